@@ -1,0 +1,30 @@
+/* The families of event names. Each parser is given a name without modifiers. */
+#pragma once
+
+#include "counter/event.h"
+
+enum parse_result {
+	PARSE_NOT_MINE,
+	PARSE_OK,
+	PARSE_FAILED, /* it is of this family, and the error says what is wrong */
+};
+
+/* cycles, L1-dcache-load-misses, page-faults, duration_time, r00c0 */
+bool generic_parse(struct event *event, const char *name);
+void generic_each(enum event_kind kind, event_visitor *visit, void *context);
+
+/* pmu/terms/, and the bare name of an event that a PMU lists */
+bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error);
+enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct error *error);
+void sysfs_each(event_visitor *visit, void *context);
+
+/* The CPU maker's names, through libpfm4 */
+enum parse_result native_parse(struct event *event, const char *name, struct error *error);
+void native_each(event_visitor *visit, void *context);
+
+/* system:name */
+enum parse_result tracepoint_parse(struct event *event, const char *name, struct error *error);
+void tracepoint_each(event_visitor *visit, void *context);
+
+/* What follows "mem:" */
+bool breakpoint_parse(struct event *event, const char *spec, struct error *error);

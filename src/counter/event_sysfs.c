@@ -1,0 +1,262 @@
+/* pmu/term=value,name/ events, from the formats and events that a PMU lists in sysfs. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counter/event_kinds.h"
+#include "counter/kernel.h"
+#include "util/file.h"
+#include "util/text.h"
+
+#define PMU_FILE "%s" PMU_DIRECTORY "/%s/"
+
+static __u64 *config_field(struct perf_event_attr *attr, const char *name)
+{
+	if (!strcmp(name, "config"))
+		return &attr->config;
+	if (!strcmp(name, "config1"))
+		return &attr->config1;
+	return strcmp(name, "config2") ? NULL : &attr->config2;
+}
+
+/* Spreads a value over a format's bit ranges, such as "config:0-7,32-35", low bits first. */
+static bool set_bits(struct event *event, char *format, const char *term, uint64_t value,
+		     struct error *error)
+{
+	char *ranges = format;
+	__u64 *field = config_field(&event->attr, strsep(&ranges, ":"));
+	struct cpuset bits; /* the same list form */
+	uint64_t rest = value;
+	int width = 0;
+
+	if (!field || !ranges || !cpuset_parse(&bits, ranges))
+		return fail(error, "term \"%s\" of PMU \"%s\" has a format that ptop cannot encode",
+			    term, event->pmu);
+	for (int bit = 0; bit < 64; bit++) {
+		if (!cpuset_has(&bits, bit))
+			continue;
+		*field = (*field & ~(1ULL << bit)) | (rest & 1) << bit;
+		rest >>= 1;
+		width++;
+	}
+	if (rest)
+		return fail(error, "%s=%#llx does not fit the %d bits that PMU \"%s\" has for it",
+			    term, (unsigned long long)value, width, event->pmu);
+	return true;
+}
+
+static void consider_name(const char *name, void *suggestion)
+{
+	suggest_consider(suggestion, name);
+}
+
+static bool unknown_term(const struct event *event, const char *term, struct error *error)
+{
+	struct suggestion suggestion = suggest_for(term);
+	char where[EVENT_NAME_SIZE];
+
+	directory_each(consider_name, &suggestion, PMU_FILE "format", kernel_root(), event->pmu);
+	directory_each(consider_name, &suggestion, PMU_FILE "events", kernel_root(), event->pmu);
+	snprintf(where, sizeof(where), "see " PMU_DIRECTORY "/%s/format and events", event->pmu);
+	suggest_error(&suggestion, "term", where, error);
+	return fail_within(error, "PMU \"%s\": ", event->pmu);
+}
+
+static bool apply_setting(struct event *event, char *term, struct error *error)
+{
+	char *text = term;
+	const char *key = text_trim(strsep(&text, "="));
+	char format[128];
+	uint64_t value = 1;
+
+	text = text ? text_trim(text) : NULL;
+	if (text && !strcmp(key, "name")) {
+		text += *text == '\'';
+		text[strcspn(text, "'")] = '\0';
+		text_copy(event->label, sizeof(event->label), text);
+		return true;
+	}
+	/* A sampling period means nothing to a count; "?" is left for the user's own term. */
+	if (!strcmp(key, "period") || (text && !strcmp(text, "?")))
+		return true;
+	if (text && !text_to_u64(text, &value))
+		return fail(error, "term \"%s\" needs a number, such as 0x3c, not \"%s\"", key,
+			    text);
+	if (config_field(&event->attr, key)) {
+		*config_field(&event->attr, key) = value;
+		return true;
+	}
+	if (file_read_text(format, sizeof(format), PMU_FILE "format/%s", kernel_root(), event->pmu,
+			   key))
+		return set_bits(event, format, key, value, error);
+	struct event generic = *event;
+
+	if (text || event->class != EVENT_CORE || !generic_parse(&generic, key) ||
+	    generic.class != EVENT_CORE)
+		return unknown_term(event, key, error);
+	event->attr.config = generic.attr.config;
+	if (generic.attr.type != PERF_TYPE_RAW)
+		event->attr.type = generic.attr.type;
+	return true;
+}
+
+static bool is_event_file(const char *name)
+{
+	return !strpbrk(name, ".=");
+}
+
+static enum parse_result apply_listed(struct event *event, const char *name, struct error *error)
+{
+	const char *root = kernel_root();
+	char terms[EVENT_NAME_SIZE];
+	char scale[64];
+	char *rest = terms;
+
+	if (!is_event_file(name) ||
+	    !file_read_text(terms, sizeof(terms), PMU_FILE "events/%s", root, event->pmu, name))
+		return PARSE_NOT_MINE;
+	while (rest)
+		if (!apply_setting(event, strsep(&rest, ","), error))
+			return PARSE_FAILED;
+	file_read_text(event->unit, sizeof(event->unit), PMU_FILE "events/%s.unit", root,
+		       event->pmu, name);
+	if (!file_read_text(scale, sizeof(scale), PMU_FILE "events/%s.scale", root, event->pmu,
+			    name) ||
+	    !text_to_double(scale, &event->scale))
+		event->scale = 1;
+	return PARSE_OK;
+}
+
+static bool choose_pmu(struct event *event, const char *name)
+{
+	struct pmu pmu;
+
+	text_copy(event->pmu, sizeof(event->pmu), name);
+	if (!pmu_read(&pmu, kernel_root(), name))
+		return false;
+	event->attr.type = pmu.type;
+	event->class = pmu.core                   ? EVENT_CORE
+		       : pmu.type < PERF_TYPE_MAX ? EVENT_SOFTWARE
+						  : EVENT_OTHER;
+	return true;
+}
+
+/* One configuration serves many machines, so a well-known PMU may be absent without error. */
+static bool accept_absent_pmu(struct event *event, const char *name, struct error *error)
+{
+	static const char *const whole[] = { "cpu",          "cpu_core", "cpu_atom",
+					     "cpu_lowpower", "msr",      "power" };
+	static const char *const families[] = { "power_", "uncore_", "cstate_", "amd_", "arm" };
+	struct suggestion suggestion = suggest_for(name);
+	bool known = false;
+
+	for (size_t i = 0; i < ARRAY_LEN(whole); i++) {
+		known |= !strcmp(name, whole[i]);
+		suggest_consider(&suggestion, whole[i]);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(families); i++)
+		known |= text_after(name, families[i]) != NULL;
+	if (known) {
+		event->class = text_after(name, "cpu") ? EVENT_CORE : EVENT_OTHER;
+		event->encoded = PTOP_NOT_SUPPORTED;
+		return true;
+	}
+	directory_each(consider_name, &suggestion, "%s" PMU_DIRECTORY, kernel_root());
+	suggest_error(&suggestion, "PMU", "see " PMU_DIRECTORY, error);
+	return false;
+}
+
+/* Stands in for an encoding, so that different events without one stay different. */
+static uint64_t hash_terms(const char *terms)
+{
+	uint64_t hash = 0;
+
+	while (*terms)
+		hash = hash * 131 + (unsigned char)*terms++;
+	return hash;
+}
+
+bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error)
+{
+	uint64_t identity = hash_terms(terms);
+
+	if (!choose_pmu(event, pmu_name)) {
+		event->attr.config = identity;
+		return accept_absent_pmu(event, pmu_name, error);
+	}
+	while (terms) {
+		char *term = text_trim(strsep(&terms, ","));
+		enum parse_result listed = *term ? apply_listed(event, term, error) : PARSE_OK;
+
+		/* Which energy domains exist differs between machines with the same PMU. */
+		if (listed == PARSE_NOT_MINE && text_after(term, "energy-")) {
+			event->attr.config = identity;
+			event->encoded = PTOP_NOT_SUPPORTED;
+		} else if (listed == PARSE_FAILED ||
+			   (listed == PARSE_NOT_MINE && !apply_setting(event, term, error))) {
+			return false;
+		}
+	}
+	return true;
+}
+
+struct bare_search {
+	const char *name;
+	char pmu[PMU_NAME_SIZE];
+};
+
+static void note_owner(const char *pmu, void *context)
+{
+	struct bare_search *search = context;
+
+	if ((!*search->pmu || !strcmp(pmu, "cpu_core")) &&
+	    file_exists(PMU_FILE "events/%s", kernel_root(), pmu, search->name))
+		text_copy(search->pmu, sizeof(search->pmu), pmu);
+}
+
+enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct error *error)
+{
+	struct bare_search search = { .name = name };
+
+	if (!*name || !is_event_file(name))
+		return PARSE_NOT_MINE;
+	directory_each(note_owner, &search, "%s" PMU_DIRECTORY, kernel_root());
+	if (!*search.pmu || !choose_pmu(event, search.pmu))
+		return PARSE_NOT_MINE;
+	return apply_listed(event, name, error);
+}
+
+struct listing {
+	event_visitor *visit;
+	void *context;
+	const char *pmu;
+};
+
+static void list_event(const char *file, void *context)
+{
+	const struct listing *listing = context;
+	char name[EVENT_NAME_SIZE];
+	char terms[EVENT_NAME_SIZE];
+
+	if (!is_event_file(file))
+		return;
+	snprintf(name, sizeof(name), "%s/%s/", listing->pmu, file);
+	file_read_text(terms, sizeof(terms), PMU_FILE "events/%s", kernel_root(), listing->pmu,
+		       file);
+	listing->visit(&(struct event_entry){ name, NULL, terms, KIND_PMU }, listing->context);
+}
+
+static void list_pmu(const char *pmu, void *context)
+{
+	struct listing *listing = context;
+
+	listing->pmu = pmu;
+	directory_each(list_event, listing, PMU_FILE "events", kernel_root(), pmu);
+}
+
+void sysfs_each(event_visitor *visit, void *context)
+{
+	struct listing listing = { visit, context, NULL };
+
+	directory_each(list_pmu, &listing, "%s" PMU_DIRECTORY, kernel_root());
+}

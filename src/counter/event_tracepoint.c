@@ -1,0 +1,87 @@
+/* system:name events, from tracefs. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "counter/event_kinds.h"
+#include "counter/kernel.h"
+#include "util/file.h"
+
+/* Where the events are, or NULL with errno set. */
+static const char *find_events(void)
+{
+	static const char *const places[] = { "/sys/kernel/tracing/events",
+					      "/sys/kernel/debug/tracing/events" };
+	int first_error = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
+		if (file_exists("%s%s", kernel_root(), places[i]))
+			return places[i];
+		if (!i)
+			first_error = errno;
+	}
+	errno = first_error;
+	return NULL;
+}
+
+enum parse_result tracepoint_parse(struct event *event, const char *name, struct error *error)
+{
+	const char *colon = strchr(name, ':');
+	long id;
+
+	if (!colon || strchr(colon + 1, ':') || strchr(name, '.'))
+		return PARSE_NOT_MINE;
+	const char *events = find_events();
+	int system_length = (int)(colon - name);
+
+	if (events &&
+	    !file_exists("%s%s/%.*s/%s", kernel_root(), events, system_length, name, colon + 1))
+		return PARSE_NOT_MINE;
+	if (!events || !file_read_long(&id, "%s%s/%.*s/%s/id", kernel_root(), events, system_length,
+				       name, colon + 1)) {
+		error_set(error, "unknown event \"%s\" (if it is a tracepoint: %s)", name,
+			  events || errno == EACCES
+				  ? "only root may read /sys/kernel/tracing here"
+				  : "run `sudo mount -t tracefs tracefs /sys/kernel/tracing`");
+		return PARSE_FAILED;
+	}
+	event->class = EVENT_SOFTWARE;
+	event->attr.type = PERF_TYPE_TRACEPOINT;
+	event->attr.config = (__u64)id;
+	return PARSE_OK;
+}
+
+struct listing {
+	event_visitor *visit;
+	void *context;
+	const char *events;
+	const char *system;
+};
+
+static void list_tracepoint(const char *file, void *context)
+{
+	const struct listing *listing = context;
+	char name[EVENT_NAME_SIZE];
+
+	if (!file_exists("%s%s/%s/%s/id", kernel_root(), listing->events, listing->system, file))
+		return;
+	snprintf(name, sizeof(name), "%s:%s", listing->system, file);
+	listing->visit(&(struct event_entry){ name, NULL, "Kernel tracepoint", KIND_TRACEPOINT },
+		       listing->context);
+}
+
+static void list_system(const char *system, void *context)
+{
+	struct listing *listing = context;
+
+	listing->system = system;
+	directory_each(list_tracepoint, listing, "%s%s/%s", kernel_root(), listing->events, system);
+}
+
+void tracepoint_each(event_visitor *visit, void *context)
+{
+	struct listing listing = { visit, context, find_events(), NULL };
+
+	if (listing.events)
+		directory_each(list_system, &listing, "%s%s", kernel_root(), listing.events);
+}

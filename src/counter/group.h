@@ -1,0 +1,40 @@
+/*
+ * Events counted together on one target.
+ *
+ * A group is one kernel group where it can be. It becomes several for each core PMU of a hybrid
+ * CPU, and for members that the kernel refuses to schedule with the others.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "counter/count.h"
+#include "counter/member.h"
+
+#define GROUP_MAX_MEMBERS 64
+
+struct group_target {
+	pid_t pid; /* a thread; 0 is the caller, and -1 whatever runs on `cpu` */
+	int cpu;   /* -1 is wherever the thread runs */
+	bool inherit;
+	bool enable_on_exec;
+};
+
+struct group;
+
+/*
+ * Opens the members that can be opened and starts them; group_read reports the others.
+ * NULL only when memory runs out.
+ */
+struct group *group_open(const struct member *members, size_t count, const struct core_pmus *cores,
+			 struct group_target target);
+void group_close(struct group *group);
+void group_enable(struct group *group, bool enable);
+
+/* Gives each member's change since the last read. False if the group broke and must be reopened. */
+bool group_read(struct group *group, struct reading *readings);
+
+size_t group_descriptors(const struct group *group);
+
+/* The errno of the first prepared member that failed to open on this target, or 0. */
+int group_open_error(const struct group *group);

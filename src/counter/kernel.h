@@ -1,0 +1,17 @@
+/*
+ * Every system call on a counter. Tests link a simulated PMU in place of kernel.c.
+ * Failures are negative errnos.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
+ssize_t kernel_counter_read(int fd, void *buffer, size_t size);
+int kernel_counter_enable(int fd, bool enable);
+void kernel_counter_close(int fd);
+
+/* The prefix of the /sys and /proc files that describe the machine these counters are on. */
+const char *kernel_root(void);

@@ -1,0 +1,159 @@
+#include "counter/member.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+
+#include "counter/kernel.h"
+#include "util/file.h"
+
+#define HYBRID_TYPE_SHIFT 32
+#define INTEL_SLOTS 0x0400
+#define INTEL_METRIC_MASK (~UINT64_C(0x0700))
+#define INTEL_FIRST_METRIC 0x8000
+
+enum ptop_status status_of_open_error(int error)
+{
+	switch (error) {
+	case EACCES:
+	case EPERM:
+		return PTOP_DENIED;
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+	case ESRCH:
+	case EINTR:
+		return PTOP_UNMONITORED;
+	case EBUSY:
+	case ENOSPC:
+		return PTOP_NOT_COUNTED;
+	default:
+		return PTOP_NOT_SUPPORTED;
+	}
+}
+
+bool member_on_core(const struct member *member, const struct pmu *core)
+{
+	return !*member->event.pmu || !strcmp(member->event.pmu, core->name);
+}
+
+struct perf_event_attr member_attr(const struct member *member, const struct pmu *core)
+{
+	struct perf_event_attr attr = member->event.attr;
+
+	if (core && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
+		attr.config |= (uint64_t)core->type << HYBRID_TYPE_SHIFT;
+	else if (core)
+		attr.type = core->type;
+	return attr;
+}
+
+bool member_needs_slots(const struct member *member)
+{
+	const struct event *event = &member->event;
+
+	return event->class == EVENT_CORE && event->attr.type == PERF_TYPE_RAW &&
+	       (event->attr.config & INTEL_METRIC_MASK) == INTEL_FIRST_METRIC &&
+	       file_exists("%s" PMU_DIRECTORY "/%s/events/slots", kernel_root(),
+			   *event->pmu ? event->pmu : "cpu");
+}
+
+struct perf_event_attr member_slots_attr(const struct member *member, const struct pmu *core)
+{
+	struct perf_event_attr attr = member_attr(member, core);
+
+	attr.config = INTEL_SLOTS;
+	return attr;
+}
+
+/* 0 or an errno. */
+static int try_on(const struct member *member, enum scope scope, const struct pmu *core)
+{
+	const struct pmu *pmu = core ? core : &member->pmu;
+	struct perf_event_attr attr = member_attr(member, core);
+	pid_t pid = scope == SCOPE_TASK ? 0 : -1;
+	int cpu = scope == SCOPE_TASK ? -1
+		  : pmu->all_cpus     ? sched_getcpu()
+				      : cpuset_first(&pmu->cpus);
+	int leader = -1;
+
+	if (member_needs_slots(member)) {
+		struct perf_event_attr slots = member_slots_attr(member, core);
+
+		slots.disabled = 1;
+		leader = kernel_counter_open(&slots, pid, cpu, -1);
+		if (leader < 0)
+			return -leader;
+	}
+	attr.disabled = leader < 0;
+	int fd = kernel_counter_open(&attr, pid, cpu, leader);
+
+	if (fd >= 0)
+		kernel_counter_close(fd);
+	if (leader >= 0)
+		kernel_counter_close(leader);
+	return fd < 0 ? -fd : 0;
+}
+
+static int try_anywhere(const struct member *member, enum scope scope,
+			const struct core_pmus *cores)
+{
+	int error = ENOENT;
+
+	if (cores->count < 2 || member->event.class != EVENT_CORE)
+		return try_on(member, scope, NULL);
+	for (size_t i = 0; error && i < cores->count; i++)
+		if (member_on_core(member, &cores->pmus[i]))
+			error = try_on(member, scope, &cores->pmus[i]);
+	return error;
+}
+
+static int try_fallbacks(struct member *member, enum scope scope, const struct core_pmus *cores)
+{
+	struct event *event = &member->event;
+	int error = try_anywhere(member, scope, cores);
+	bool narrowed = status_of_open_error(error) == PTOP_DENIED && !event->levels_chosen;
+
+	if (narrowed) {
+		event->attr.exclude_kernel = event->attr.exclude_hv = 1;
+		error = try_anywhere(member, scope, cores);
+	}
+	/* Some PMUs reject exclude_guest (msr), and some insist on it (Apple M1). */
+	if ((error == EINVAL || error == EOPNOTSUPP) && !event->guest_chosen) {
+		event->attr.exclude_guest = !event->attr.exclude_guest;
+		if (!try_anywhere(member, scope, cores))
+			error = 0;
+	}
+	/* A PMU that cannot leave the kernel out is out of this user's reach, not missing. */
+	if (narrowed && error == EINVAL && event->class == EVENT_OTHER)
+		return EACCES;
+	if (!error && event->attr.exclude_kernel && event_needs_kernel(event) &&
+	    (narrowed || event->attr.type != PERF_TYPE_TRACEPOINT))
+		return narrowed ? EACCES : EOPNOTSUPP;
+	return error;
+}
+
+static void find_pmu(struct member *member)
+{
+	if (member->event.class != EVENT_OTHER ||
+	    !pmu_read(&member->pmu, kernel_root(), member->event.pmu))
+		member->pmu.all_cpus = true;
+}
+
+void member_prepare(struct member *member, const struct event *event, enum scope scope,
+		    const struct core_pmus *cores)
+{
+	*member = (struct member){ .event = *event, .status = event->encoded };
+	find_pmu(member);
+	if (event->class == EVENT_TOOL || (member->pmu.package && scope == SCOPE_TASK))
+		member->status = PTOP_NOT_SUPPORTED;
+	if (member->status != PTOP_EXACT)
+		return;
+	member->error = try_fallbacks(member, scope, cores);
+	/* A refusal hides a missing PMU, which an open on oneself reveals. */
+	if (member->error == EACCES && scope == SCOPE_CPU && !member->pmu.package &&
+	    try_anywhere(member, SCOPE_TASK, cores) == ENOENT)
+		member->error = ENOENT;
+	if (member->error)
+		member->status = status_of_open_error(member->error);
+}

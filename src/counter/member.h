@@ -1,0 +1,35 @@
+/* An event made ready for a group: tried once, so that each later open is one call. */
+#pragma once
+
+#include "counter/event.h"
+
+enum scope {
+	SCOPE_TASK,
+	SCOPE_CPU,
+	SCOPE_COUNT,
+};
+
+struct member {
+	struct event event;      /* with the exclusion bits that the kernel accepted */
+	enum ptop_status status; /* PTOP_EXACT if it opens; otherwise groups leave it out */
+	int error;               /* the errno behind another status, or 0 */
+	struct pmu pmu;          /* where it opens */
+	unsigned part;           /* members of a group with different parts are scheduled apart */
+};
+
+/* Finds the form in which the kernel accepts the event for this scope. */
+void member_prepare(struct member *member, const struct event *event, enum scope scope,
+		    const struct core_pmus *cores);
+
+/* Whether the member is meant to count on that core PMU. */
+bool member_on_core(const struct member *member, const struct pmu *core);
+
+/* The attributes that select one core PMU of a hybrid CPU, or any when `core` is NULL. */
+struct perf_event_attr member_attr(const struct member *member, const struct pmu *core);
+
+/* Intel's top-down metrics open only in a group that `slots` leads. */
+bool member_needs_slots(const struct member *member);
+struct perf_event_attr member_slots_attr(const struct member *member, const struct pmu *core);
+
+/* The status for an errno from perf_event_open. */
+enum ptop_status status_of_open_error(int error);

@@ -1,0 +1,84 @@
+#include "counter/pmu.h"
+
+#include <string.h>
+
+#include "util/file.h"
+#include "util/text.h"
+
+static bool read_cpus(struct pmu *pmu, const char *root, const char *file)
+{
+	char list[4096];
+
+	return file_read_text(list, sizeof(list), "%s" PMU_DIRECTORY "/%s/%s", root, pmu->name,
+			      file) &&
+	       cpuset_parse(&pmu->cpus, list);
+}
+
+bool pmu_read(struct pmu *pmu, const char *root, const char *name)
+{
+	long type;
+
+	*pmu = (struct pmu){ 0 };
+	if (strlen(name) >= sizeof(pmu->name) ||
+	    !file_read_long(&type, "%s" PMU_DIRECTORY "/%s/type", root, name))
+		return false;
+	text_copy(pmu->name, sizeof(pmu->name), name);
+	pmu->type = (uint32_t)type;
+	/* Core PMUs have many names, but only they have a `cpus` file. */
+	pmu->core = read_cpus(pmu, root, "cpus");
+	pmu->package = !pmu->core && read_cpus(pmu, root, "cpumask");
+	pmu->all_cpus = !pmu->core && !pmu->package;
+	pmu->core |= !strcmp(name, "cpu");
+	return true;
+}
+
+bool pmu_covers(const struct pmu *pmu, int cpu)
+{
+	return pmu->all_cpus || cpuset_has(&pmu->cpus, cpu);
+}
+
+struct core_search {
+	struct core_pmus *cores;
+	const char *root;
+};
+
+static void add_if_core(const char *name, void *context)
+{
+	struct core_search *search = context;
+	struct core_pmus *cores = search->cores;
+	struct pmu pmu;
+
+	if (cores->count < MAX_CORE_PMUS && pmu_read(&pmu, search->root, name) && pmu.core)
+		cores->pmus[cores->count++] = pmu;
+}
+
+void core_pmus_read(struct core_pmus *cores, const char *root)
+{
+	struct core_search search = { cores, root };
+
+	cores->count = 0;
+	directory_each(add_if_core, &search, "%s" PMU_DIRECTORY, root);
+}
+
+static const char *short_type(const char *pmu_name)
+{
+	static const char *const intel[][2] = {
+		{ "cpu_core", "P" },
+		{ "cpu_atom", "E" },
+		{ "cpu_lowpower", "LP-E" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(intel); i++)
+		if (!strcmp(pmu_name, intel[i][0]))
+			return intel[i][1];
+	return text_after(pmu_name, "armv") && strchr(pmu_name, '_') ? strchr(pmu_name, '_') + 1
+								     : pmu_name;
+}
+
+const char *core_pmus_type_of(const struct core_pmus *cores, int cpu)
+{
+	for (size_t i = 0; cores->count > 1 && i < cores->count; i++)
+		if (pmu_covers(&cores->pmus[i], cpu))
+			return short_type(cores->pmus[i].name);
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* Allocation that aborts when memory runs out. src/counter must not use it. */
+#pragma once
+
+#include <stddef.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+
+__attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *xreallocarray(void *old, size_t count, size_t size);
+__attribute__((returns_nonnull)) char *xstrdup(const char *text);
+__attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t length);
+__attribute__((returns_nonnull)) char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Makes *slot a copy of text, which may be NULL. */
+void replace_string(char **slot, const char *text);

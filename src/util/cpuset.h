@@ -1,0 +1,17 @@
+/* Sets of CPU numbers, in the kernel's list form: 0-3,8. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_CPUS 8192
+
+struct cpuset {
+	uint64_t words[MAX_CPUS / 64];
+};
+
+bool cpuset_parse(struct cpuset *set, const char *list);
+bool cpuset_has(const struct cpuset *set, int cpu);
+
+/* The lowest member, or -1. */
+int cpuset_first(const struct cpuset *set);
