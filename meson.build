@@ -1,0 +1,45 @@
+project('ptop', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPTOP_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wshadow', '-Wformat=2', '-Wstrict-prototypes', '-Wmissing-prototypes',
+    '-Wundef', '-Wvla', '-Wwrite-strings', '-Wdouble-promotion',
+    '-Wno-missing-field-initializers', # members left out are meant to be zero
+    '-Wno-format-truncation'),         # messages are meant to be cut to their buffers
+  language: 'c')
+
+cc.has_header('uthash.h', required: true)
+includes = include_directories('include', 'src')
+libraries = [
+  dependency('ncursesw'),
+  dependency('inih'),
+  dependency('threads'),
+  cc.find_library('pfm', has_headers: 'perfmon/pfmlib.h'), # it has no pkg-config file
+  cc.find_library('m'),
+]
+
+builtin_config = custom_target('builtin',
+  input: files('config/ptop.ini'),
+  output: 'builtin.c',
+  command: [find_program('scripts/embed'), '@INPUT@'],
+  capture: true)
+
+subdir('src')
+
+ptop = executable('ptop', kernel_source,
+  include_directories: includes,
+  link_whole: cli,
+  link_with: core,
+  dependencies: libraries,
+  install: true)
+
+if not get_option('tests').disabled()
+  subdir('tests')
+endif

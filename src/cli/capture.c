@@ -1,0 +1,107 @@
+#include "cli/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define CHUNK 65536
+#define CHUNKS_AT_ONCE 32 /* so that a flood cannot hold up the keys */
+
+static int open_store(void)
+{
+	const char *directory = secure_getenv("TMPDIR");
+	int fd = open(directory && *directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC,
+		      0600);
+
+	return fd >= 0 ? fd : memfd_create("ptop-output", MFD_CLOEXEC);
+}
+
+bool capture_open(struct capture *capture, struct error *error)
+{
+	int ends[2];
+
+	*capture = (struct capture){ -1, -1, open_store(), false };
+	if (capture->store < 0 || pipe2(ends, O_CLOEXEC))
+		return fail(error, "cannot keep the command's output: %s (use -b)",
+			    strerror(errno));
+	capture->from = ends[0];
+	capture->into = ends[1];
+	fcntl(capture->from, F_SETFL, O_NONBLOCK);
+	return true;
+}
+
+static void close_end(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+void capture_seal(struct capture *capture)
+{
+	close_end(&capture->into);
+}
+
+void capture_drain(struct capture *capture)
+{
+	/* What splice cannot store stays in the pipe, so a full disk loses nothing. */
+	for (int i = 0; i < CHUNKS_AT_ONCE && capture->from >= 0; i++) {
+		ssize_t moved =
+			splice(capture->from, NULL, capture->store, NULL, CHUNK, SPLICE_F_NONBLOCK);
+
+		capture->stalled = moved < 0 && errno != EAGAIN && errno != EINTR;
+		if (!moved)
+			close_end(&capture->from);
+		if (moved <= 0)
+			break;
+	}
+}
+
+struct page capture_page(const struct capture *capture)
+{
+	char *text = xcalloc(CHUNK + 1, 1);
+	off_t start = MAX(lseek(capture->store, 0, SEEK_CUR) - CHUNK, 0);
+	ssize_t length = pread(capture->store, text, CHUNK, start);
+	struct page page = { 0 };
+
+	for (ssize_t i = 0; i < length; i++)
+		if (!text[i] || text[i] == '\t' || text[i] == '\r')
+			text[i] = ' ';
+	for (char *rest = text; rest && *rest;)
+		page_add(&page, TONE_PLAIN, "%s", strsep(&rest, "\n"));
+	if (!page.lines.len)
+		page_add(&page, TONE_QUIET, "The command has printed nothing yet.");
+	free(text);
+	return page;
+}
+
+/* Gives what the last read gave. */
+static ssize_t copy_out(int from, size_t most_chunks)
+{
+	static char buffer[CHUNK];
+	ssize_t length = -1;
+
+	while (most_chunks-- && (length = read(from, buffer, sizeof(buffer))) > 0)
+		if (!fwrite(buffer, (size_t)length, 1, stdout) || fflush(stdout))
+			break;
+	return length;
+}
+
+void capture_replay(struct capture *capture)
+{
+	if (capture->store >= 0 && !lseek(capture->store, 0, SEEK_SET))
+		copy_out(capture->store, SIZE_MAX);
+	close_end(&capture->store);
+	if (capture->from >= 0 && !copy_out(capture->from, CHUNKS_AT_ONCE))
+		close_end(&capture->from);
+}
+
+void capture_close(struct capture *capture)
+{
+	close_end(&capture->from);
+	close_end(&capture->into);
+	close_end(&capture->store);
+}

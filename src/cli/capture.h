@@ -1,0 +1,25 @@
+/* Keeps a command's output while the screen is up, and gives it to the terminal afterwards. */
+#pragma once
+
+#include "util/error.h"
+#include "util/page.h"
+
+struct capture {
+	int from; /* the pipe's ends; -1 when closed */
+	int into;
+	int store;
+	bool stalled; /* the store is full, so the command has to wait */
+};
+
+bool capture_open(struct capture *capture, struct error *error);
+
+/* Call once the command has its own copy of `into`. */
+void capture_seal(struct capture *capture);
+void capture_drain(struct capture *capture);
+
+/* The last of the output, as lines. */
+struct page capture_page(const struct capture *capture);
+
+/* Writes out what is stored, and then what waits in the pipe. */
+void capture_replay(struct capture *capture);
+void capture_close(struct capture *capture);

@@ -1,0 +1,29 @@
+/* The command after `--`. It is made at once, and held before its exec until counters are ready. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct child {
+	pid_t pid; /* 0 if there is none */
+	const char *name;
+	int gate; /* a byte written here lets it go on */
+	int fate; /* gives the errno if its exec fails */
+};
+
+/* With `output` other than -1, whatever would have reached the terminal goes there instead. */
+bool child_make(struct child *child, char **command, int output, struct error *error);
+
+/* 0, or the status that a shell gives for a command that cannot be run. */
+int child_release(struct child *child, struct error *error);
+
+/* Leaves it a zombie, whose CPU clock can still be read for the last frame. */
+bool child_has_ended(const struct child *child);
+
+/* Reaps the orphans that ptop has adopted. */
+void child_reap_orphans(const struct child *child);
+void child_signal(const struct child *child, int signal);
+
+/* Waits for it, and gives its status as a shell would. One that is still held never starts. */
+int child_reap(struct child *child);

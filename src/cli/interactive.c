@@ -1,0 +1,321 @@
+/* The loop behind the screen. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/param.h>
+
+#include "cli/cli.h"
+#include "cli/monitor.h"
+#include "config/values.h"
+#include "tui/terminal.h"
+#include "tui/tui.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* New columns come with numbers at once, from an interval too short to feel like a wait. */
+#define FIRST_INTERVAL_OF_A_PLAN (100 * NS_PER_MS)
+#define SECOND_INTERVAL (300 * NS_PER_MS)
+
+struct session {
+	struct monitor *monitor;
+	struct tui *tui;
+	struct tui_context context;
+	const struct frame *frame;
+	bool delay_chosen; /* by the user, so a reload leaves it */
+	bool over;
+};
+
+static void forget_screens(struct tui_context *context)
+{
+	vec_each(name, &context->screens)
+		free(*name);
+	vec_free(&context->screens);
+}
+
+static void update_context(struct session *session)
+{
+	const struct monitor *monitor = session->monitor;
+	struct tui_context *context = &session->context;
+
+	forget_screens(context);
+	context->screen = 0;
+	if (monitor->options->events)
+		*vec_push(&context->screens) = xstrdup("events");
+	vec_each(screen, &monitor->config->screens) {
+		if (monitor->plan->screen && !strcmp(monitor->plan->screen, screen->section->name))
+			context->screen = context->screens.len;
+		*vec_push(&context->screens) = xstrdup(screen->section->name);
+	}
+	context->delay = ns_to_seconds(monitor->wants.interval_ns);
+	text_copy(context->notice, sizeof(context->notice), monitor->notice);
+}
+
+static void name_targets(const struct options *options, char *text, size_t size)
+{
+	if (options->command)
+		snprintf(text, size, "%.24s", basename(options->command[0]));
+	else if (options->targets.pids.len)
+		snprintf(text, size, "pid %d%s", options->targets.pids.items[0],
+			 options->targets.pids.len > 1 ? " and others" : "");
+}
+
+/* Tells the source what is on show, and fetches what that newly needs. */
+static void follow_focus(struct session *session, bool describe)
+{
+	struct monitor *monitor = session->monitor;
+	struct source_wants *wants = &monitor->wants;
+	struct source_wants before = *wants;
+	struct tui_focus focus = tui_focus(session->tui);
+	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
+
+	wants->view = focus.view->scope;
+	wants->inspected = focus.inspected;
+	wants->all_cgroups = refs_hold(columns, field_ref(FIELD_CGROUP));
+	if (wants->view == SCOPE_TASK) {
+		wants->all_threads = focus.view->threads;
+		wants->all_cmdlines = focus.searching || focus.view->full_command ||
+				      *focus.view->filter ||
+				      refs_hold(columns, field_ref(FIELD_CMDLINE));
+		/* A user chosen on the screen is only a filter: counting goes on for the others. */
+		wants->one_user &= focus.view->one_user && focus.view->user == wants->user;
+	}
+	wants->shown.len = 0;
+	for (size_t i = 0; i < focus.shown_count; i++)
+		if (focus.shown[i].row->task)
+			*vec_push(&wants->shown) = focus.shown[i].row->task->info.pid;
+	if (describe &&
+	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||
+	     wants->all_cmdlines > before.all_cmdlines)) {
+		monitor->source->ops->describe(monitor->source, &monitor->tick);
+		model_describe(monitor->model, &monitor->tick);
+	}
+}
+
+static void show_frame(struct session *session, bool new_plan)
+{
+	session->frame = monitor_frame(session->monitor);
+	tui_take_frame(session->tui, session->frame, new_plan);
+	tui_draw(session->tui);
+}
+
+static void switch_plan(struct session *session, struct plan *plan)
+{
+	struct monitor *monitor = session->monitor;
+	struct plan *old = monitor->plan;
+
+	monitor->plan = plan;
+	monitor->source->ops->set_plan(monitor->source, plan);
+	follow_focus(session, false);
+	update_context(session);
+	monitor_restart_interval(monitor);
+	monitor_idle(monitor, MIN(FIRST_INTERVAL_OF_A_PLAN, monitor->wants.interval_ns));
+	show_frame(session, true);
+	plan_free(old);
+}
+
+static void choose_screen(struct session *session, size_t index)
+{
+	struct monitor *monitor = session->monitor;
+	const char *name =
+		monitor->options->events && !index ? NULL : session->context.screens.items[index];
+	struct error error;
+	struct plan *plan = monitor_plan(monitor, monitor->config, name, &error);
+
+	if (plan)
+		switch_plan(session, plan);
+	else
+		tui_say(session->tui, true, "%s", error.text);
+}
+
+static void reload(struct session *session)
+{
+	struct monitor *monitor = session->monitor;
+	const char *screen = monitor->plan->screen;
+	struct error error;
+	struct config *config = config_load(monitor->options->config, &error);
+
+	if (config && screen && !config_screen(config, screen, &error))
+		screen = "software";
+	struct plan *plan = config ? monitor_plan(monitor, config, screen, &error) : NULL;
+
+	if (!plan) {
+		tui_say(session->tui, true, "%s. The old configuration stays in force.",
+			error.text);
+		config_free(config);
+		return;
+	}
+	config_free(monitor->config);
+	monitor->config = config;
+	if (!session->delay_chosen)
+		monitor_set_delay(monitor, config->delay);
+	tui_say(session->tui, false, "Configuration reloaded.");
+	switch_plan(session, plan);
+}
+
+static void change_delay(struct session *session, const char *text)
+{
+	struct monitor *monitor = session->monitor;
+	struct error error;
+	double seconds;
+
+	if (!parse_delay(text, &seconds, &error)) {
+		tui_say(session->tui, true, "%s", error.text);
+		return;
+	}
+	monitor->due -= monitor->wants.interval_ns;
+	monitor_set_delay(monitor, seconds);
+	monitor->due += monitor->wants.interval_ns;
+	session->delay_chosen = true;
+	update_context(session);
+}
+
+static void send_signal(struct session *session, const struct request *request)
+{
+	int error =
+		proc_signal(request->signal.pid, request->signal.start_ns, request->signal.number);
+
+	if (error)
+		tui_say(session->tui, true, "Cannot signal %d: %s.", request->signal.pid,
+			strerror(error));
+	else
+		tui_say(session->tui, false, "Sent signal %d to %d.", request->signal.number,
+			request->signal.pid);
+}
+
+/* A shell that is told to end leaves its children running, so each is told. */
+static void end_command(const struct session *session, int signal)
+{
+	const struct child *child = &session->monitor->child;
+
+	if (!child->pid)
+		return;
+	child_signal(child, signal);
+	child_signal(child, SIGCONT);
+	vec_each(row, &session->frame->rows)
+		if (row->kind == ROW_PROCESS && row->task->info.pid != child->pid)
+			proc_signal(row->task->info.pid, row->task->info.start_ns, signal);
+}
+
+static void carry_out(struct session *session, const struct request *request)
+{
+	switch (request->kind) {
+	case REQUEST_QUIT:
+		end_command(session, SIGTERM);
+		session->over = true;
+		break;
+	case REQUEST_RELOAD:
+		reload(session);
+		break;
+	case REQUEST_SCREEN:
+		choose_screen(session, request->screen);
+		break;
+	case REQUEST_DELAY:
+		change_delay(session, request->delay);
+		break;
+	case REQUEST_SIGNAL:
+		send_signal(session, request);
+		break;
+	case REQUEST_OUTPUT:
+		if (session->monitor->child.pid)
+			tui_show_page(session->tui, "Output",
+				      capture_page(&session->monitor->capture));
+		break;
+	default:
+		break;
+	}
+}
+
+static void take_input(struct session *session)
+{
+	struct request request;
+
+	while (!session->over && (request = tui_read_input(session->tui)).kind != REQUEST_NONE) {
+		carry_out(session, &request);
+		follow_focus(session, true);
+		tui_relist(session->tui);
+	}
+}
+
+static void take_output(struct session *session)
+{
+	capture_drain(&session->monitor->capture);
+	if (session->monitor->capture.stalled)
+		tui_say(session->tui, true,
+			"No room for the command's output in TMPDIR, so it is waiting.");
+}
+
+static void step(struct session *session, int input)
+{
+	struct monitor *monitor = session->monitor;
+	bool paused = tui_focus(session->tui).paused;
+	struct pollfd fds[] = { { input, POLLIN, 0 },
+				{ monitor->capture.stalled ? -1 : monitor->capture.from, POLLIN,
+				  0 } };
+	struct signals signals =
+		monitor_wait(monitor, fds, ARRAY_LEN(fds), paused ? NEVER : monitor->due);
+	bool command_ended = signals.child && child_has_ended(&monitor->child);
+
+	/* After a hang-up that brought no signal, reading would spin. */
+	if (fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+		end_command(session, SIGHUP);
+	session->over = signals.ending || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
+	if (session->over)
+		return;
+	if (signals.suspend) {
+		terminal_release();
+		signals_suspend();
+	}
+	if (signals.resized || signals.suspend)
+		terminal_resize();
+	if (fds[1].revents)
+		take_output(session);
+	if (fds[0].revents)
+		take_input(session);
+	if (session->over)
+		return;
+	if (command_ended || (!tui_focus(session->tui).paused && now_ns() >= monitor->due)) {
+		follow_focus(session, false);
+		show_frame(session, false);
+		monitor->frames++;
+		session->over = command_ended || monitor_is_over(monitor);
+		if (monitor->capture.stalled)
+			take_output(session);
+	} else if (fds[0].revents || signals.resized || signals.suspend) {
+		tui_draw(session->tui);
+	}
+}
+
+static void run_screen(struct session *session, int input)
+{
+	struct monitor *monitor = session->monitor;
+
+	show_frame(session, true);
+	/* The first look only found what to attach to; real counts should not be long behind it. */
+	monitor_restart_interval(monitor);
+	tui_relist(session->tui);
+	if (!monitor->options->frames)
+		monitor->due = MIN(monitor->due, now_ns() + SECOND_INTERVAL);
+	while (!session->over)
+		step(session, input);
+}
+
+int run_interactive(struct monitor *monitor, int input)
+{
+	struct session session = { monitor, .delay_chosen = monitor->options->delay > 0 };
+	struct error error;
+
+	signals_catch_for_screen(terminal_rescue);
+	if (!terminal_open(input, &error))
+		return report(&error, EXIT_FAILURE);
+	name_targets(monitor->options, session.context.watching, sizeof(session.context.watching));
+	update_context(&session);
+	session.tui = tui_new(&session.context, &monitor->options->view);
+	follow_focus(&session, false);
+	int status = monitor_start(monitor, &error);
+
+	if (!status)
+		run_screen(&session, input);
+	terminal_close();
+	tui_free(session.tui);
+	forget_screens(&session.context);
+	return status ? report(&error, status) : 0;
+}

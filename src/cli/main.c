@@ -1,0 +1,42 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "util/suggest.h"
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "config", run_config },
+};
+
+/* With a standard descriptor closed, the next file opened would take its place. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
+int main(int argc, char **argv)
+{
+	fill_standard_descriptors();
+	/* Only the encoding: numbers read and print the same in every locale. */
+	setlocale(LC_CTYPE, "");
+	if (argc < 2 || argv[1][0] == '-')
+		return run_monitor(argc, argv);
+	struct suggestion suggestion = suggest_for(argv[1]);
+	struct error error;
+
+	for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			return commands[i].run(argc - 1, argv + 1);
+		suggest_consider(&suggestion, commands[i].name);
+	}
+	suggest_error(&suggestion, "command", "to watch a program, put -- before it; see --help",
+		      &error);
+	return report(&error, EXIT_USAGE);
+}

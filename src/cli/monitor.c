@@ -1,0 +1,197 @@
+#include "cli/monitor.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "collect/live.h"
+#include "config/planner.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* Long enough to find what is running, so that the first interval has counts. */
+#define FIRST_LOOK (50 * NS_PER_MS)
+
+struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
+			  const char *screen, struct error *error)
+{
+	const struct options *options = monitor->options;
+	struct plan_request request = {
+		.screen = screen,
+		.events = screen ? NULL : options->events,
+		.extra_column = !monitor->source && *options->view.sort ? options->view.sort : NULL,
+		.scopes = monitor->interactive ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
+		.headlines = monitor->interactive,
+		.headline_scope =
+			monitor->interactive && live_can_count_cpus() ? SCOPE_CPU : SCOPE_TASK,
+	};
+
+	return plan_new(config, &request, error);
+}
+
+static bool choose_plan(struct monitor *monitor, struct error *error)
+{
+	const struct options *options = monitor->options;
+	const char *named =
+		options->screen || options->events ? options->screen : monitor->config->screen;
+	bool automatic = !named && !options->events;
+
+	monitor->plan =
+		monitor_plan(monitor, monitor->config, automatic ? "overview" : named, error);
+	if (!monitor->plan || !automatic ||
+	    live_has_hardware_column(monitor->plan, options->view.scope))
+		return monitor->plan;
+	text_copy(monitor->notice, sizeof(monitor->notice), "No hardware counters here.");
+	plan_free(monitor->plan);
+	monitor->plan = monitor_plan(monitor, monitor->config, "software", error);
+	return monitor->plan;
+}
+
+static bool check_pids(const struct targets *targets, struct error *error)
+{
+	vec_each(pid, &targets->pids) {
+		pid_t process = proc_process_of(*pid);
+
+		if (!process)
+			return fail(error, "there is no process %d, or it is hidden from this user",
+				    *pid);
+		if (process != *pid)
+			return fail(error, "%d is a thread of process %d (use -p %d -H)", *pid,
+				    process, process);
+	}
+	return true;
+}
+
+void monitor_set_delay(struct monitor *monitor, double seconds)
+{
+	monitor->wants.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
+}
+
+int monitor_init(struct monitor *monitor, struct options *options, struct error *error)
+{
+	*monitor = (struct monitor){
+		.options = options,
+		.interactive = !options->batch,
+		.config = config_load(options->config, error),
+		.model = model_new(),
+		.capture = { -1, -1, -1, false },
+		.wants = { .view = options->view.scope,
+			   .all_threads = options->view.threads,
+			   .one_user = options->view.one_user,
+			   .user = options->view.user },
+	};
+	if (!monitor->config || !choose_plan(monitor, error))
+		return EXIT_USAGE;
+	monitor_set_delay(monitor, options->delay > 0 ? options->delay : monitor->config->delay);
+	if (!check_pids(&options->targets, error))
+		return EXIT_FAILURE;
+	/* Made before ptop changes its signals and limits, which the command would inherit. */
+	if (options->command &&
+	    ((monitor->interactive && !capture_open(&monitor->capture, error)) ||
+	     !child_make(&monitor->child, options->command, monitor->capture.into, error)))
+		return EXIT_FAILURE;
+	capture_seal(&monitor->capture);
+	options->targets.command = monitor->child.pid;
+	options->targets.command_line = options->command;
+	signals_catch();
+	return 0;
+}
+
+void monitor_idle(struct monitor *monitor, uint64_t ns)
+{
+	for (uint64_t end = now_ns() + ns; now_ns() < end;) {
+		uint64_t next = monitor->source->ops->service(monitor->source);
+
+		sleep_ns(excess(MIN(next, end), now_ns()));
+	}
+}
+
+int monitor_start(struct monitor *monitor, struct error *error)
+{
+	const struct targets *targets = &monitor->options->targets;
+
+	monitor->source = live_new(targets, &monitor->wants, monitor->plan, error);
+	if (!monitor->source)
+		return EXIT_FAILURE;
+	monitor->due = now_ns() + monitor->wants.interval_ns;
+	int status = child_release(&monitor->child, error);
+
+	if (!status && (monitor->interactive ||
+			(targets_are_all(targets) && monitor->wants.view == SCOPE_TASK)))
+		monitor_idle(monitor, FIRST_LOOK);
+	return status;
+}
+
+const struct frame *monitor_frame(struct monitor *monitor)
+{
+	uint64_t now = now_ns();
+	uint64_t interval = monitor->wants.interval_ns;
+
+	monitor->source->ops->tick(monitor->source, &monitor->tick);
+	child_reap_orphans(&monitor->child);
+	/* Keep the beat, unless that would make the next interval far too short. */
+	bool on_time = now >= monitor->due && now - monitor->due < interval / 2;
+
+	monitor->due = (on_time ? monitor->due : now) + interval;
+	return model_apply(monitor->model, monitor->plan, &monitor->tick);
+}
+
+void monitor_restart_interval(struct monitor *monitor)
+{
+	monitor->due = now_ns() + monitor->wants.interval_ns;
+	monitor->source->ops->tick(monitor->source, &monitor->tick);
+	model_describe(monitor->model, &monitor->tick);
+}
+
+struct signals monitor_wait(struct monitor *monitor, struct pollfd *fds, size_t count,
+			    uint64_t deadline)
+{
+	uint64_t next = monitor->source ? monitor->source->ops->service(monitor->source) : NEVER;
+	struct signals signals = signals_wait(fds, count, MIN(next, deadline));
+
+	if (signals.ending && signals.from_kill)
+		child_signal(&monitor->child, signals.ending);
+	return signals;
+}
+
+bool monitor_is_over(const struct monitor *monitor)
+{
+	return (monitor->options->frames && monitor->frames >= monitor->options->frames) ||
+	       monitor->source->ops->finished(monitor->source);
+}
+
+static int wait_for_command(struct monitor *monitor)
+{
+	bool started = monitor->child.gate < 0;
+
+	while (started && !child_has_ended(&monitor->child)) {
+		capture_replay(&monitor->capture);
+		struct pollfd output = { monitor->capture.from, POLLIN, 0 };
+
+		if (monitor_wait(monitor, &output, 1, NEVER).suspend)
+			signals_suspend();
+		child_reap_orphans(&monitor->child);
+	}
+	capture_replay(&monitor->capture);
+	return child_reap(&monitor->child);
+}
+
+int monitor_finish(struct monitor *monitor, int status)
+{
+	if (monitor->source)
+		monitor->source->ops->free(monitor->source);
+	monitor->source = NULL;
+	if (monitor->child.pid) {
+		int command_status = wait_for_command(monitor);
+
+		status = status ? status : command_status;
+	}
+	capture_close(&monitor->capture);
+	tick_done(&monitor->tick);
+	model_free(monitor->model);
+	plan_free(monitor->plan);
+	config_free(monitor->config);
+	vec_free(&monitor->wants.shown);
+	return status;
+}

@@ -1,0 +1,56 @@
+/* The live pipeline, from configuration to frames, as the screen and the printer both drive it. */
+#pragma once
+
+#include "cli/capture.h"
+#include "cli/child.h"
+#include "cli/options.h"
+#include "cli/signals.h"
+#include "config/config.h"
+#include "model/model.h"
+
+struct monitor {
+	struct options *options;
+	bool interactive;
+	struct config *config;
+	struct plan *plan;
+	struct source_wants wants;
+	struct source *source;
+	struct model *model;
+	struct tick tick;
+	struct child child;
+	struct capture capture;
+	char notice[256]; /* why counters are missing or limited */
+	uint64_t due;     /* the end of this interval */
+	long frames;
+};
+
+/* Each of these gives 0, or the status to exit with after showing the error. */
+int monitor_init(struct monitor *monitor, struct options *options, struct error *error);
+int monitor_start(struct monitor *monitor, struct error *error);
+
+/* A NULL screen is the command line's list of events. */
+struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
+			  const char *screen, struct error *error);
+
+/* Ends the interval, and gives its frame. */
+const struct frame *monitor_frame(struct monitor *monitor);
+
+/* Starts a fresh interval, dropping the counts since the last frame. */
+void monitor_restart_interval(struct monitor *monitor);
+
+/* Lets a short time pass, with the source served. */
+void monitor_idle(struct monitor *monitor, uint64_t ns);
+void monitor_set_delay(struct monitor *monitor, double seconds);
+
+/* Waits until `deadline` at the latest, serving the source and passing signals to the command. */
+struct signals monitor_wait(struct monitor *monitor, struct pollfd *fds, size_t count,
+			    uint64_t deadline);
+
+/* Whether the last frame has been taken: of -n, or of the -p targets. */
+bool monitor_is_over(const struct monitor *monitor);
+
+/* Stops counting, waits for the command, and gives its status if there is one, else `status`. */
+int monitor_finish(struct monitor *monitor, int status);
+
+int run_batch(struct monitor *monitor);
+int run_interactive(struct monitor *monitor, int input);

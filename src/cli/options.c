@@ -1,0 +1,208 @@
+#include "cli/options.h"
+
+#include <limits.h>
+
+#include "cli/cli.h"
+#include "config/values.h"
+#include "host/users.h"
+#include "util/text.h"
+
+const char monitor_usage[] =
+	"Usage: ptop [OPTION...] [-- COMMAND...]\n"
+	"       ptop config [--default | --check] [--config FILE]\n"
+	"\n"
+	"Show IPC, branch misses and cache misses for every CPU and task.\n"
+	"\n"
+	"What to watch:\n"
+	"  -p PID[,PID...]    only these processes\n"
+	"  -u USER            only this user's\n"
+	"  -- COMMAND...      start it, watch it and its descendants, and end with it\n"
+	"  -H                 a row for each thread\n"
+	"  --view tasks|cpus  what a row is\n"
+	"  --engine auto|task how tasks are counted\n"
+	"\n"
+	"What to show:\n"
+	"  --screen NAME      which columns (default: overview, or software with no PMU)\n"
+	"  -e EVENTS          these events as columns; {a,b} is a group\n"
+	"  -o COLUMN          sort by it; -COLUMN reverses the order\n"
+	"  -d SECONDS         refresh interval (default 1, least 0.05)\n"
+	"  -n N               stop after N frames\n"
+	"  --config FILE      a file laid over the built-in configuration\n"
+	"\n"
+	"Printed frames:\n"
+	"  -b                 print frames; implied when standard output is no terminal\n"
+	"  --format table|csv|json\n"
+	"  --output FILE      print them there\n"
+	"  --idle             also print rows that did not run\n"
+	"\n"
+	"  -h, --help         this text; in the screen, F1 explains keys and columns\n"
+	"  -V, --version\n";
+
+enum {
+	OPTION_FORMAT = 256,
+	OPTION_OUTPUT,
+	OPTION_IDLE,
+	OPTION_VIEW,
+	OPTION_SCREEN,
+	OPTION_CONFIG,
+	OPTION_ENGINE
+};
+
+static const struct option long_options[] = {
+	{ "format", required_argument, NULL, OPTION_FORMAT },
+	{ "output", required_argument, NULL, OPTION_OUTPUT },
+	{ "idle", no_argument, NULL, OPTION_IDLE },
+	{ "view", required_argument, NULL, OPTION_VIEW },
+	{ "screen", required_argument, NULL, OPTION_SCREEN },
+	{ "config", required_argument, NULL, OPTION_CONFIG },
+	{ "engine", required_argument, NULL, OPTION_ENGINE },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 },
+};
+
+static bool parse_pids(struct options *options, const char *list, struct error *error)
+{
+	char *copy = xstrdup(list);
+	size_t before = options->targets.pids.len;
+	bool valid = true;
+
+	for (char *rest = copy; valid && rest;) {
+		const char *item = strsep(&rest, ", \n");
+		long pid;
+
+		valid = !*item || text_to_long(item, 1, INT_MAX, &pid);
+		if (valid && *item)
+			*vec_push(&options->targets.pids) = (pid_t)pid;
+	}
+	free(copy);
+	return (valid && options->targets.pids.len > before) ||
+	       fail(error, "-p takes process ids, such as 12,345, not \"%.60s\"", list);
+}
+
+static bool parse_sort(struct view_options *view, const char *column, struct error *error)
+{
+	view->reversed = *column == '-';
+	column += *column == '-' || *column == '+';
+	text_copy(view->sort, sizeof(view->sort), text_iequal(column, "%cpu") ? "cpu" : column);
+	return *column || fail(error, "-o needs the name of a column, such as cpu");
+}
+
+static void add_events(struct options *options, const char *events)
+{
+	char *earlier = options->events;
+
+	options->events = earlier ? xasprintf("%s,%s", earlier, events) : xstrdup(events);
+	free(earlier);
+}
+
+/* 0, or the status to exit with. */
+static int parse_choice(struct options *options, int option, struct error *error)
+{
+	static const char *const formats[] = { "table", "csv", "json", NULL };
+	static const char *const views[] = { "tasks", "cpus", "cgroups", NULL };
+	static const char *const engines[] = { "auto", "task", "switch", NULL };
+	enum {
+		NOT_BUILT = 2
+	};
+	int choice;
+
+	if (option == OPTION_FORMAT) {
+		choice = suggest_choice(optarg, formats, "format", error);
+		options->format = choice < 0 ? FORMAT_TABLE : (enum frame_format)choice;
+		options->batch = true;
+		return choice < 0 ? EXIT_USAGE : 0;
+	}
+	bool is_view = option == OPTION_VIEW;
+
+	choice = suggest_choice(optarg, is_view ? views : engines, is_view ? "view" : "engine",
+				error);
+	if (is_view)
+		options->view.scope = choice == 1 ? SCOPE_CPU : SCOPE_TASK;
+	if (choice != NOT_BUILT)
+		return choice < 0 ? EXIT_USAGE : 0;
+	error_set(error, is_view ? "this version has no cgroups view (use --view tasks or cpus)"
+				 : "this version has no switch engine (use --engine task)");
+	return EXIT_FAILURE;
+}
+
+static bool parse_value(struct options *options, int option, struct error *error)
+{
+	switch (option) {
+	case 'd':
+		return parse_delay(optarg, &options->delay, error) || fail_within(error, "-d: ");
+	case 'n':
+		return text_to_long(optarg, 1, LONG_MAX, &options->frames) ||
+		       fail(error, "-n takes a number of frames from 1 up, not \"%.40s\"", optarg);
+	case 'p':
+		return parse_pids(options, optarg, error);
+	case 'u':
+		options->view.one_user = true;
+		return user_find(optarg, &options->view.user) ||
+		       fail(error, "-u: there is no user \"%.60s\" (give a name or a number)",
+			    optarg);
+	case 'o':
+		return parse_sort(&options->view, optarg, error);
+	case 'e':
+		add_events(options, optarg);
+		return true;
+	case OPTION_OUTPUT:
+		options->output = optarg;
+		options->batch = true;
+		return true;
+	case OPTION_SCREEN:
+		options->screen = optarg;
+		return true;
+	case OPTION_CONFIG:
+		options->config = optarg;
+		return true;
+	default:
+		options->batch |= option == 'b';
+		options->view.threads |= option == 'H';
+		options->idle |= option == OPTION_IDLE;
+		options->help |= option == 'h';
+		options->version |= option == 'V';
+		return option != '?';
+	}
+}
+
+static bool check_combination(const struct options *options, bool after_dashes, struct error *error)
+{
+	if (options->command && !after_dashes)
+		return fail(error, "unexpected \"%.60s\" (to watch a program, put -- before it)",
+			    options->command[0]);
+	if (after_dashes && !options->command)
+		return fail(error, "a command must follow --");
+	if (options->command && options->targets.pids.len)
+		return fail(error, "-p and a command cannot be combined (choose one)");
+	if (options->events && options->screen)
+		return fail(error, "-e and --screen both choose the columns (choose one)");
+	return true;
+}
+
+int options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	int before = optind;
+
+	*options = (struct options){ 0 };
+	for (int option;
+	     (option = next_option(argc, argv, "bd:e:Hhn:o:p:u:V", long_options, error)) != -1;) {
+		bool is_choice =
+			option == OPTION_FORMAT || option == OPTION_VIEW || option == OPTION_ENGINE;
+		int status = is_choice ? parse_choice(options, option, error)
+			     : parse_value(options, option, error) ? 0
+								   : EXIT_USAGE;
+
+		if (status)
+			return status;
+		before = optind;
+	}
+	options->command = optind < argc ? argv + optind : NULL;
+	return check_combination(options, optind > before, error) ? 0 : EXIT_USAGE;
+}
+
+void options_done(struct options *options)
+{
+	vec_free(&options->targets.pids);
+	free(options->events);
+}

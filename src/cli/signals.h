@@ -1,0 +1,24 @@
+/* Signals become flags that the main loop takes between waits. */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct signals {
+	int ending;     /* the signal that asks ptop to end, or 0 */
+	bool from_kill; /* sent to ptop alone, not by the terminal to its whole group */
+	bool resized, suspend, child;
+};
+
+void signals_catch(void);
+
+/* Also takes Ctrl-Z and resizes, and runs `rescue` before a fatal signal ends the process. */
+void signals_catch_for_screen(void (*rescue)(void));
+
+/* Sleeps until a descriptor is ready, a signal comes, or the monotonic clock reaches `deadline`. */
+struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline);
+
+/* Stops the process as Ctrl-Z would have, and returns when it is continued. */
+void signals_suspend(void);

@@ -1,0 +1,24 @@
+/* The per-CPU groups and CPU times, across hotplug. */
+#pragma once
+
+#include "collect/watch.h"
+#include "host/load.h"
+
+struct cpu;
+
+struct cpus {
+	const struct counter_set *set;
+	VEC(struct cpu) by_number;
+	size_t descriptors, budget;
+	bool resting;    /* the core's counters are lent to tasks */
+	bool took_turns; /* at some time in this interval */
+};
+
+/* Closes any earlier groups, and opens the set's on each CPU that is online. */
+void cpus_open(struct cpus *cpus, const struct counter_set *set, const struct load *load,
+	       size_t budget);
+void cpus_close(struct cpus *cpus);
+void cpus_done(struct cpus *cpus);
+
+void cpus_rest(struct cpus *cpus, bool resting);
+void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick);

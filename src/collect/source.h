@@ -1,0 +1,39 @@
+/* Whatever yields ticks. */
+#pragma once
+
+#include "model/tick.h"
+
+/* What the reader is looking at, so that a source can leave the rest unread. */
+struct source_wants {
+	enum scope view;
+	bool all_threads;
+	bool all_cmdlines;
+	bool all_cgroups;
+	bool all_shown;
+	bool one_user; /* counters go to this user's tasks only */
+	uid_t user;
+	uint64_t inspected; /* the id of a process whose threads are shown, or 0 */
+	VEC(pid_t) shown;   /* processes with a row on the screen */
+	uint64_t interval_ns;
+};
+
+struct source;
+
+struct source_ops {
+	/* Counts by another plan from now on. The old plan is not used again. */
+	void (*set_plan)(struct source *source, const struct plan *plan);
+	/* Ends the current interval. */
+	void (*tick)(struct source *source, struct tick *tick);
+	/* Gives only the descriptions of tasks that `wants` has come to need. */
+	void (*describe)(struct source *source, struct tick *tick);
+	/* Does what is due between ticks, and gives the time when more will be, or NEVER. */
+	uint64_t (*service)(struct source *source);
+	/* Whether every target has ended. */
+	bool (*finished)(const struct source *source);
+	void (*free)(struct source *source);
+};
+
+struct source {
+	const struct source_ops *ops;
+	const struct source_wants *wants;
+};

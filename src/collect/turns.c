@@ -1,0 +1,68 @@
+#include "collect/turns.h"
+
+#include <sys/param.h>
+
+#include "util/clock.h"
+
+#define SHORTEST_PERIOD (20 * NS_PER_MS)
+#define USUAL_PERIOD (80 * NS_PER_MS)
+#define PERIOD_FOR_EACH_CPU (4 * NS_PER_MS) /* a change of turn interrupts every CPU */
+
+static bool any_starved(const struct reading *readings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (readings[i].status == PTOP_EXACT &&
+		    readings[i].running < readings[i].enabled / 2)
+			return true;
+	return false;
+}
+
+static bool task_groups_fit(const struct counter_set *tasks)
+{
+	size_t count = tasks->plan->counters.len;
+	struct reading *readings = xcalloc(count, sizeof(*readings));
+	struct watch *own = watch_open(tasks, (struct group_target){ .pid = 0, .cpu = -1 });
+
+	watch_read(own, tasks, readings);
+	watch_close(own);
+	bool fit = !any_starved(readings, count);
+
+	free(readings);
+	return fit;
+}
+
+void turns_start(struct turns *turns, const struct cpus *cpus, const struct counter_set *tasks)
+{
+	*turns = (struct turns){ .possible = cpus->set->uses_core && tasks->uses_core };
+	turns->active = turns->possible && !task_groups_fit(tasks);
+}
+
+void turns_review(struct turns *turns, const struct tick *tick)
+{
+	for (size_t i = 0; turns->possible && !turns->active && i < tick->samples.len; i++)
+		turns->active = tick->samples.items[i].kind == ROW_THREAD &&
+				any_starved(tick_readings(tick, i), tick->measures);
+}
+
+uint64_t turns_service(struct turns *turns, struct cpus *cpus, const struct source_wants *wants)
+{
+	uint64_t now = now_ns();
+
+	if (!turns->active)
+		return NEVER;
+	if (now < turns->due)
+		return turns->due;
+	uint64_t period = MAX(USUAL_PERIOD, cpus->by_number.len * PERIOD_FOR_EACH_CPU);
+
+	period = MIN(period, wants->interval_ns / 3);
+	period = MAX(period, SHORTEST_PERIOD);
+	if (turns->due)
+		cpus_rest(cpus, !cpus->resting);
+	/* The view on the screen gets three quarters. Uneven turns cannot lock onto a task's
+	 * rhythm. */
+	uint64_t turn = cpus->resting == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
+
+	turns->jitter = turns->jitter * 1664525U + 1013904223U;
+	turns->due = now + turn * (96 + (turns->jitter >> 26)) / 128;
+	return turns->due;
+}

@@ -1,0 +1,250 @@
+#include "config/check.h"
+
+#include "config/values.h"
+#include "util/text.h"
+
+#define MAX_DECIMALS 9
+#define MAX_DESCRIPTOR_SETTING (1L << 30)
+#define CHAIN_BEING_MEASURED (-1)
+
+/* Runs a check on a key's value if the key is set, and names its line on failure. */
+#define CHECK(section, key, check)                           \
+	(!(value = section_text(section, key)) || (check) || \
+	 fail_at((section)->settings[key].place, error))
+
+static bool require(const struct section *section, enum key key, const char *example,
+		    struct error *error)
+{
+	if (section_text(section, key))
+		return true;
+	error_set(error, "[%s %s] needs a line such as \"%s\"", section_kind_names[section->kind],
+		  section->name, example);
+	return fail_at(section->place, error);
+}
+
+static bool check_default_screen(struct config *config, const char *name, struct error *error)
+{
+	config->screen = *name && !text_iequal(name, "auto") ? name : NULL;
+	return !config->screen || config_screen(config, name, error);
+}
+
+static bool check_settings(struct config *config, const struct section *section,
+			   struct error *error)
+{
+	const char *value;
+	long descriptors = 0;
+	bool valid = CHECK(section, KEY_DELAY, parse_delay(value, &config->delay, error)) &&
+		     CHECK(section, KEY_MIN_CPU, parse_percent(value, &config->min_cpu, error)) &&
+		     CHECK(section, KEY_MAX_DESCRIPTORS,
+			   parse_whole(value, 0, MAX_DESCRIPTOR_SETTING, &descriptors, error)) &&
+		     CHECK(section, KEY_SCREEN, check_default_screen(config, value, error));
+
+	config->max_descriptors = (size_t)descriptors;
+	return valid;
+}
+
+static bool check_free_name(const struct section *section, struct error *error)
+{
+	const char *name = section->name;
+
+	/* The last two head columns of every CSV file. */
+	if (field_find(name) < 0 && input_find(name) < 0 && !text_iequal(name, "time") &&
+	    !text_iequal(name, "status"))
+		return true;
+	error_set(error, "the name \"%s\" is ptop's own (choose another)", name);
+	return fail_at(section->place, error);
+}
+
+static bool check_alias(const struct section *section, struct error *error)
+{
+	const char *value;
+	struct event event;
+
+	return check_free_name(section, error) &&
+	       CHECK(section, KEY_EVENTS, event_parse(&event, value, error));
+}
+
+static bool check_events(struct config *config, const char *value, struct error *error)
+{
+	char *list = without_quotes(value);
+	bool valid = config_add_group(config, list, error);
+
+	free(list);
+	return valid;
+}
+
+static bool check_group(struct config *config, const struct section *section, struct error *error)
+{
+	const char *value;
+
+	if (!require(section, KEY_EVENTS, "events = cycles, instructions", error) ||
+	    !CHECK(section, KEY_EVENTS, check_events(config, value, error)))
+		return false;
+	struct group_def *group = &config->groups.items[config->groups.len - 1];
+
+	group->name = xstrdup(section->name);
+	group->built_in = section->place.built_in;
+	return CHECK(section, KEY_SCOPE, parse_scopes(value, &group->scopes, error));
+}
+
+static bool check_formula(const struct config *config, struct formula *formula, const char *text,
+			  struct error *error)
+{
+	if (!formula_parse(formula, text, error))
+		return false;
+	vec_each(name, &formula->names)
+		if (!config_check_name(config, *name, false, error))
+			return false;
+	return true;
+}
+
+static bool check_gate(const struct config *config, struct metric_def *metric, const char *text,
+		       struct error *error)
+{
+	size_t length = strcspn(text, "<>");
+
+	if (means_none(text))
+		return true;
+	if (!text[length])
+		return fail(error, "expected a comparison, such as \"branches / cpu_time > 1e6\"");
+	metric->gate_text =
+		text_trim(xstrndup(text + strspn(text, " \t"), length - strspn(text, " \t")));
+	return check_formula(config, &metric->gate, metric->gate_text, error) &&
+	       parse_threshold(text + length, &metric->gate_limit, error);
+}
+
+static bool check_metric(const struct config *config, struct metric_def *metric,
+			 struct error *error)
+{
+	const struct section *section = metric->section;
+	const char *value;
+	long decimals = -1;
+	bool valid =
+		check_free_name(section, error) &&
+		require(section, KEY_FORMULA, "formula = instructions / cycles", error) &&
+		CHECK(section, KEY_FORMULA,
+		      check_formula(config, &metric->formula, value, error)) &&
+		CHECK(section, KEY_WARN, parse_threshold(value, &metric->warn, error)) &&
+		CHECK(section, KEY_BAD, parse_threshold(value, &metric->bad, error)) &&
+		CHECK(section, KEY_ALERT_WHEN, check_gate(config, metric, value, error)) &&
+		CHECK(section, KEY_DECIMALS, parse_whole(value, 0, MAX_DECIMALS, &decimals, error));
+
+	metric->decimals = (int)decimals;
+	return valid;
+}
+
+struct trail {
+	const struct metric_def *metrics[MAX_METRIC_CHAIN];
+	int length;
+};
+
+static bool report_circle(const struct trail *trail, const struct metric_def *again,
+			  struct error *error)
+{
+	struct place place = again->section->settings[KEY_FORMULA].place;
+	bool within = false;
+
+	error_set(error, "metrics refer to each other in a circle: ");
+	for (int i = 0; i < trail->length; i++) {
+		const struct section *section = trail->metrics[i]->section;
+
+		within |= trail->metrics[i] == again;
+		if (within)
+			text_append(error->text, sizeof(error->text), "%s -> ", section->name);
+		if (within && place.built_in)
+			place = section->settings[KEY_FORMULA].place;
+	}
+	text_append(error->text, sizeof(error->text), "%s (change one formula)",
+		    again->section->name);
+	return fail_at(place, error);
+}
+
+static bool measure_chain(struct config *config, struct metric_def *metric, struct trail *trail,
+			  struct error *error)
+{
+	int longest = 0;
+
+	if (metric->chain == CHAIN_BEING_MEASURED)
+		return report_circle(trail, metric, error);
+	if (trail->length + (metric->chain ? metric->chain : 1) > MAX_METRIC_CHAIN) {
+		error_set(error, "metrics refer to each other in a circle, or over %d deep",
+			  MAX_METRIC_CHAIN);
+		return fail_at(metric->section->settings[KEY_FORMULA].place, error);
+	}
+	if (metric->chain)
+		return true;
+	metric->chain = CHAIN_BEING_MEASURED;
+	trail->metrics[trail->length++] = metric;
+	vec_each(name, &metric->formula.names) {
+		const struct metric_def *used = config_metric(config, *name);
+
+		if (used &&
+		    !measure_chain(config, &config->metrics.items[used->number], trail, error))
+			return false;
+		if (used && used->chain > longest)
+			longest = used->chain;
+	}
+	trail->length--;
+	metric->chain = longest + 1;
+	return true;
+}
+
+static bool check_columns(const struct config *config, const char *text, string_list *columns,
+			  struct error *error)
+{
+	if (!parse_list(text, columns, error))
+		return false;
+	vec_each(name, columns)
+		if (!config_check_column(config, *name, error))
+			return false;
+	return true;
+}
+
+static bool check_screen(const struct config *config, struct screen_def *screen,
+			 struct error *error)
+{
+	const struct section *section = screen->section;
+	const char *value;
+
+	return require(section, KEY_COLUMNS, "columns = pid, cpu, command", error) &&
+	       CHECK(section, KEY_COLUMNS,
+		     check_columns(config, value, &screen->columns[SCOPE_TASK], error)) &&
+	       CHECK(section, KEY_CPU_COLUMNS,
+		     check_columns(config, value, &screen->columns[SCOPE_CPU], error));
+}
+
+static void create_definitions(struct config *config)
+{
+	each_section(section, &config->document, SECTION_METRIC) {
+		struct metric_def metric = { .section = section, .number = config->metrics.len };
+
+		*vec_push(&config->metrics) = metric;
+	}
+	each_section(section, &config->document, SECTION_SCREEN)
+		vec_push(&config->screens)->section = section;
+	vec_each(metric, &config->metrics)
+		((struct section *)metric->section)->definition = metric;
+	vec_each(screen, &config->screens)
+		((struct section *)screen->section)->definition = screen;
+}
+
+bool config_check(struct config *config, struct error *error)
+{
+	struct trail trail = { .length = 0 };
+	bool valid = true;
+
+	create_definitions(config);
+	each_section(section, &config->document, SECTION_PTOP)
+		valid = valid && check_settings(config, section, error);
+	each_section(section, &config->document, SECTION_EVENTS)
+		valid = valid && check_alias(section, error);
+	each_section(section, &config->document, SECTION_GROUP)
+		valid = valid && check_group(config, section, error);
+	vec_each(metric, &config->metrics)
+		valid = valid && check_metric(config, metric, error);
+	vec_each(metric, &config->metrics)
+		valid = valid && measure_chain(config, metric, &trail, error);
+	vec_each(screen, &config->screens)
+		valid = valid && check_screen(config, screen, error);
+	return valid;
+}

@@ -1,0 +1,261 @@
+/* Loading, and looking names up. */
+#include "config/config.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "config/builtin.h"
+#include "config/check.h"
+#include "config/reader.h"
+#include "config/text_file.h"
+#include "counter/event_list.h"
+#include "counter/group.h"
+#include "util/text.h"
+
+#define SYSTEM_FILE "/etc/ptop.ini"
+
+static bool lay_file(struct config *config, const char *path, bool optional, struct error *error)
+{
+	char *text = text_file_load(path, error);
+
+	/* Under sudo or su, HOME may be a directory that this user cannot enter. */
+	if (!text)
+		return optional && (errno == ENOENT || errno == ENOTDIR ||
+				    (errno == EACCES && access(path, F_OK)));
+	bool laid = reader_lay_text(&config->document, path, text, false, error);
+
+	free(text);
+	return laid;
+}
+
+static bool lay_user_file(struct config *config, struct error *error)
+{
+	const char *base = secure_getenv("XDG_CONFIG_HOME");
+	const char *home = secure_getenv("HOME");
+	char *path = NULL;
+
+	/* A relative directory would be a search of the working directory. */
+	if (base && *base == '/')
+		path = xasprintf("%s/ptop/ptop.ini", base);
+	else if (home && *home == '/')
+		path = xasprintf("%s/.config/ptop/ptop.ini", home);
+	bool laid = !path || lay_file(config, path, true, error);
+
+	free(path);
+	return laid;
+}
+
+static bool lay_builtin(struct config *config, const struct builtin_file *file, struct error *error)
+{
+	char *name = xasprintf("built-in %s", file->name);
+	bool laid = reader_lay_text(&config->document, name, file->text, true, error);
+
+	free(name);
+	return laid;
+}
+
+static struct config *finish(struct config *config, bool laid, struct error *error)
+{
+	if (laid && config_check(config, error))
+		return config;
+	config_free(config);
+	return NULL;
+}
+
+struct config *config_load(const char *path, struct error *error)
+{
+	struct config *config = xcalloc(1, sizeof(*config));
+	bool laid = lay_builtin(config, &builtin_files[0], error) &&
+		    lay_file(config, SYSTEM_FILE, true, error) && lay_user_file(config, error) &&
+		    (!path || lay_file(config, path, false, error));
+
+	return finish(config, laid, error);
+}
+
+struct config *config_from_text(const char *name, const char *text, struct error *error)
+{
+	struct config *config = xcalloc(1, sizeof(*config));
+	bool laid = lay_builtin(config, &builtin_files[0], error) &&
+		    reader_lay_text(&config->document, name, text, false, error);
+
+	return finish(config, laid, error);
+}
+
+void group_defs_done(group_defs *groups)
+{
+	vec_each(group, groups) {
+		vec_each(event, &group->events)
+			free(event->name);
+		vec_free(&group->events);
+		free(group->name);
+	}
+	vec_free(groups);
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	vec_each(metric, &config->metrics) {
+		formula_done(&metric->formula);
+		formula_done(&metric->gate);
+		free(metric->gate_text);
+	}
+	vec_each(screen, &config->screens) {
+		for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+			vec_each(name, &screen->columns[scope])
+				free(*name);
+			vec_free(&screen->columns[scope]);
+		}
+	}
+	vec_free(&config->metrics);
+	vec_free(&config->screens);
+	group_defs_done(&config->groups);
+	document_done(&config->document);
+	free(config);
+}
+
+const struct metric_def *config_metric(const struct config *config, const char *name)
+{
+	const struct section *section = document_find(&config->document, SECTION_METRIC, name);
+
+	return section ? section->definition : NULL;
+}
+
+static void consider_sections(const struct config *config, enum section_kind kind,
+			      struct suggestion *suggestion)
+{
+	each_section(section, &config->document, kind)
+		suggest_consider(suggestion, section->name);
+}
+
+const struct screen_def *config_screen(const struct config *config, const char *name,
+				       struct error *error)
+{
+	const struct section *section = document_find(&config->document, SECTION_SCREEN, name);
+	struct suggestion suggestion = suggest_for(name);
+
+	if (section)
+		return section->definition;
+	consider_sections(config, SECTION_SCREEN, &suggestion);
+	suggest_error(&suggestion, "screen", "`ptop list screen` shows the known ones", error);
+	return NULL;
+}
+
+/* Replaces an event's error if one of the configuration's own names is the likelier meaning. */
+static void prefer_own_name(const struct suggestion *own, const char *kind, struct error *error)
+{
+	struct suggestion any = *own;
+
+	if (!*own->best)
+		return;
+	event_suggest(&any);
+	if (any.distance == own->distance)
+		suggest_error(own, kind, "", error);
+}
+
+bool config_event(const struct config *config, const char *name, struct event *event,
+		  struct error *error)
+{
+	size_t length = strcspn(name, ":");
+	char *base = xstrndup(name, length);
+	const struct section *alias = document_find(&config->document, SECTION_EVENTS, base);
+	struct suggestion suggestion = suggest_for(name);
+
+	free(base);
+	if (alias) {
+		bool parsed = event_parse(event, section_text(alias, KEY_EVENTS), error);
+
+		*event->label = '\0';
+		return parsed &&
+		       event_apply_modifiers(event, name + length + !!name[length], error);
+	}
+	if (event_parse(event, name, error))
+		return true;
+	consider_sections(config, SECTION_EVENTS, &suggestion);
+	prefer_own_name(&suggestion, "event", error);
+	return false;
+}
+
+bool config_check_name(const struct config *config, const char *name, bool is_column,
+		       struct error *error)
+{
+	struct suggestion suggestion = suggest_for(name);
+	struct event event;
+
+	if (document_find(&config->document, SECTION_METRIC, name) ||
+	    (is_column ? field_find(name) : input_find(name)) >= 0 ||
+	    config_event(config, name, &event, error))
+		return true;
+	if (input_find(name) >= 0)
+		return fail(error, "\"%s\" is an input of formulas (make a metric of it)", name);
+	if (field_find(name) >= 0)
+		return fail(error, "\"%s\" is a field, which formulas cannot use", name);
+	consider_sections(config, SECTION_METRIC, &suggestion);
+	for (int i = 0; is_column && i < FIELD_COUNT; i++)
+		suggest_consider(&suggestion, fields[i].name);
+	for (int i = 0; !is_column && i < INPUT_COUNT; i++)
+		if (inputs[i].name)
+			suggest_consider(&suggestion, inputs[i].name);
+	prefer_own_name(&suggestion, is_column ? "column" : "name", error);
+	if (!is_column && strchr(name, '-') && !strstr(error->text, "did you mean"))
+		text_append(error->text, sizeof(error->text), "; subtraction takes spaces: a - b");
+	return false;
+}
+
+bool config_check_column(const struct config *config, const char *name, struct error *error)
+{
+	if (config_check_name(config, name, true, error))
+		return true;
+	if (text_after(error->text, "unknown event") && !strchr(name, ':')) {
+		struct error cause = *error;
+
+		error_set(error, "unknown column%s", text_after(cause.text, "unknown event"));
+	}
+	return false;
+}
+
+static bool add_event(const struct config *config, struct group_def *group,
+		      const struct event_list_item *item, struct error *error)
+{
+	struct event event;
+
+	if (group->events.len == GROUP_MAX_MEMBERS)
+		return fail(error, "a group has more than %d events (split it)", GROUP_MAX_MEMBERS);
+	if (!config_event(config, item->name, &event, error) ||
+	    !event_apply_modifiers(&event, item->group_modifiers, error))
+		return false;
+	*vec_push(&group->events) =
+		(struct named_event){ xstrdup(*event.label ? event.label : item->name), event };
+	return true;
+}
+
+static bool read_events(const struct config *config, const char *text, group_defs *groups,
+			bool one_group, struct error *error)
+{
+	struct event_list list = { .at = text };
+	struct event_list_item item;
+	struct group_def *group = NULL;
+	int result;
+
+	while ((result = event_list_next(&list, &item, error)) > 0) {
+		if (!group || (item.starts_group && !one_group)) {
+			group = vec_push(groups);
+			group->scopes = ALL_SCOPES;
+		}
+		if (!add_event(config, group, &item, error))
+			return false;
+	}
+	return !result && (group || fail(error, "the list of events is empty (name at least one)"));
+}
+
+bool config_event_groups(const struct config *config, const char *list, group_defs *groups,
+			 struct error *error)
+{
+	return read_events(config, list, groups, false, error);
+}
+
+bool config_add_group(struct config *config, const char *list, struct error *error)
+{
+	return read_events(config, list, &config->groups, true, error);
+}

@@ -1,0 +1,79 @@
+/* A configuration in which every value has been checked. */
+#pragma once
+
+#include "config/document.h"
+#include "model/plan.h"
+
+#define MIN_DELAY 0.05
+#define MAX_DELAY 86400
+#define MAX_METRIC_CHAIN 256
+
+struct named_event {
+	char *name;
+	struct event event;
+};
+
+struct group_def {
+	char *name;
+	VEC(struct named_event) events;
+	unsigned scopes;
+	bool built_in;
+};
+
+typedef VEC(struct group_def) group_defs;
+typedef VEC(char *) string_list;
+
+struct metric_def {
+	const struct section *section;
+	size_t number; /* its place among the metrics */
+	struct formula formula;
+	char *gate_text;
+	struct formula gate;
+	struct threshold warn, bad, gate_limit;
+	int decimals; /* -1: as many as suit the number */
+	int chain;    /* the longest run of metrics that it refers to, itself included */
+};
+
+struct screen_def {
+	const struct section *section;
+	string_list columns[SCOPE_COUNT];
+};
+
+struct config {
+	struct document document;
+	double delay;
+	double min_cpu;
+	size_t max_descriptors;
+	const char *screen; /* NULL: chosen by what counts */
+	group_defs groups;
+	VEC(struct metric_def) metrics;
+	VEC(struct screen_def) screens;
+};
+
+/* The built-in files, /etc/ptop.ini, the user's file, then `path` unless it is NULL. */
+struct config *config_load(const char *path, struct error *error);
+
+/* The built-in ptop.ini with only this text laid over it. */
+struct config *config_from_text(const char *name, const char *text, struct error *error);
+void config_free(struct config *config);
+
+const struct metric_def *config_metric(const struct config *config, const char *name);
+const struct screen_def *config_screen(const struct config *config, const char *name,
+				       struct error *error);
+
+/* An event by its own name or by a short one from [events]. */
+bool config_event(const struct config *config, const char *name, struct event *event,
+		  struct error *error);
+
+/* Appends a group for each pair of braces, and for each event outside them. */
+bool config_event_groups(const struct config *config, const char *list, group_defs *groups,
+			 struct error *error);
+void group_defs_done(group_defs *groups);
+
+/* Whether a name is a field, a metric or an event. */
+bool config_check_column(const struct config *config, const char *name, struct error *error);
+
+static inline const char *section_text(const struct section *section, enum key key)
+{
+	return section->settings[key].value;
+}

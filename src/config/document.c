@@ -1,0 +1,178 @@
+#include "config/document.h"
+
+#include "util/suggest.h"
+#include "util/text.h"
+
+#define IN(kind) (1U << SECTION_##kind)
+
+const char *const section_kind_names[] = { "ptop", "events", "group", "metric", "screen", NULL };
+
+static const struct {
+	const char *name;
+	unsigned sections;
+} keys[KEY_COUNT] = {
+	[KEY_DELAY] = { "delay", IN(PTOP) },
+	[KEY_SCREEN] = { "screen", IN(PTOP) },
+	[KEY_MIN_CPU] = { "min_cpu", IN(PTOP) },
+	[KEY_MAX_DESCRIPTORS] = { "max_descriptors", IN(PTOP) },
+	[KEY_EVENTS] = { "events", IN(GROUP) },
+	[KEY_SCOPE] = { "scope", IN(GROUP) },
+	[KEY_TITLE] = { "title", IN(METRIC) },
+	[KEY_FORMULA] = { "formula", IN(METRIC) },
+	[KEY_DECIMALS] = { "decimals", IN(METRIC) },
+	[KEY_WARN] = { "warn", IN(METRIC) },
+	[KEY_BAD] = { "bad", IN(METRIC) },
+	[KEY_ALERT_WHEN] = { "alert_when", IN(METRIC) },
+	[KEY_COLUMNS] = { "columns", IN(SCREEN) },
+	[KEY_CPU_COLUMNS] = { "cpu_columns", IN(SCREEN) },
+	[KEY_HELP] = { "help", IN(METRIC) | IN(SCREEN) },
+	[KEY_HINT] = { "hint", IN(METRIC) },
+};
+
+/* The second key was written to go with the first, and lapses when a later file replaces that. */
+static const enum key companions[][2] = {
+	{ KEY_FORMULA, KEY_ALERT_WHEN },
+	{ KEY_COLUMNS, KEY_CPU_COLUMNS },
+};
+
+static char *fold(const char *name)
+{
+	char *folded = xstrdup(name);
+
+	for (char *at = folded; *at; at++)
+		*at = to_lower(*at);
+	return folded;
+}
+
+struct section *document_find(const struct document *document, enum section_kind kind,
+			      const char *name)
+{
+	char *folded = fold(name);
+	struct section *section;
+
+	HASH_FIND_STR(document->sections[kind], folded, section);
+	free(folded);
+	return section;
+}
+
+struct section *document_section(struct document *document, enum section_kind kind,
+				 const char *name, struct place place)
+{
+	struct section *section = document_find(document, kind, name);
+
+	if (!section) {
+		section = xcalloc(1, sizeof(*section));
+		section->kind = kind;
+		section->name = xstrdup(name);
+		section->folded_name = fold(name);
+		HASH_ADD_KEYPTR(hh, document->sections[kind], section->folded_name, strlen(name),
+				section);
+	}
+	section->place = place;
+	return section;
+}
+
+bool section_find_key(const struct section *section, const char *name, enum key *key,
+		      struct error *error)
+{
+	const char *names[KEY_COUNT + 1] = { NULL };
+	enum key choices[KEY_COUNT];
+	int count = 0;
+
+	for (int i = 0; i < KEY_COUNT; i++) {
+		if (keys[i].sections & 1U << section->kind) {
+			choices[count] = (enum key)i;
+			names[count++] = keys[i].name;
+		}
+	}
+	int choice = suggest_choice(name, names, "key", error);
+
+	if (choice < 0 || choice >= count)
+		return false;
+	*key = choices[choice];
+	return true;
+}
+
+bool section_set(struct section *section, enum key key, const char *value, struct place place,
+		 struct error *error)
+{
+	struct setting *setting = &section->settings[key];
+
+	if (setting->value && setting->place.file == place.file)
+		return fail(error, "\"%s\" is already set on line %d (remove one of the two)",
+			    section->kind == SECTION_EVENTS ? section->name : keys[key].name,
+			    setting->place.line);
+	bool changed = !setting->value || strcmp(setting->value, value) != 0;
+
+	for (size_t i = 0; changed && i < ARRAY_LEN(companions); i++) {
+		struct setting *companion = &section->settings[companions[i][1]];
+
+		if (key == companions[i][0] && companion->place.file != place.file)
+			replace_string(&companion->value, NULL);
+	}
+	replace_string(&setting->value, value);
+	setting->place = place;
+	return true;
+}
+
+static bool needs_quotes(const char *value)
+{
+	size_t length = strlen(value);
+
+	return strpbrk(value, ";#") || strchr("\"' \t", value[0]) || is_space(value[length - 1]);
+}
+
+static void print_setting(FILE *out, const char *key, const char *value)
+{
+	if (!*value)
+		fprintf(out, "%s =\n", key);
+	else if (!needs_quotes(value))
+		fprintf(out, "%s = %s\n", key, value);
+	else if (strchr(value, '"'))
+		fprintf(out, "%s = '%s'\n", key, value);
+	else
+		fprintf(out, "%s = \"%s\"\n", key, value);
+}
+
+static void print_section(FILE *out, const struct section *section)
+{
+	if (section->kind == SECTION_EVENTS) {
+		print_setting(out, section->name, section->settings[KEY_EVENTS].value);
+		return;
+	}
+	fprintf(out, "\n[%s%s%s]\n", section_kind_names[section->kind], *section->name ? " " : "",
+		section->name);
+	for (int key = 0; key < KEY_COUNT; key++)
+		if (section->settings[key].value)
+			print_setting(out, keys[key].name, section->settings[key].value);
+}
+
+void document_print(const struct document *document, FILE *out)
+{
+	for (int kind = 0; kind < SECTION_KINDS; kind++) {
+		if (kind == SECTION_EVENTS && document->sections[kind])
+			fputs("\n[events]\n", out);
+		each_section(section, document, kind)
+			print_section(out, section);
+	}
+}
+
+void document_done(struct document *document)
+{
+	for (int kind = 0; kind < SECTION_KINDS; kind++) {
+		struct section *section = document->sections[kind];
+
+		HASH_CLEAR(hh, document->sections[kind]);
+		for (struct section *next; section; section = next) {
+			next = section->hh.next;
+			for (int key = 0; key < KEY_COUNT; key++)
+				free(section->settings[key].value);
+			free(section->name);
+			free(section->folded_name);
+			free(section);
+		}
+	}
+	vec_each(file, &document->files)
+		free(*file);
+	vec_free(&document->files);
+}

@@ -1,0 +1,90 @@
+/* The sections and keys of ini files, laid over one another, before their values are checked. */
+#pragma once
+
+#include <stdio.h>
+#include <uthash.h>
+
+#include "util/error.h"
+#include "util/vec.h"
+
+enum section_kind {
+	SECTION_PTOP,
+	SECTION_EVENTS, /* each key is kept as a section of its own, with the one key KEY_EVENTS */
+	SECTION_GROUP,
+	SECTION_METRIC,
+	SECTION_SCREEN,
+	SECTION_KINDS,
+};
+
+enum key {
+	KEY_DELAY,
+	KEY_SCREEN,
+	KEY_MIN_CPU,
+	KEY_MAX_DESCRIPTORS,
+	KEY_EVENTS,
+	KEY_SCOPE,
+	KEY_TITLE,
+	KEY_FORMULA,
+	KEY_DECIMALS,
+	KEY_WARN,
+	KEY_BAD,
+	KEY_ALERT_WHEN,
+	KEY_COLUMNS,
+	KEY_CPU_COLUMNS,
+	KEY_HELP,
+	KEY_HINT,
+	KEY_COUNT,
+};
+
+struct place {
+	const char *file; /* the same pointer for the same layer */
+	int line;
+	bool built_in;
+};
+
+struct setting {
+	char *value; /* NULL if unset */
+	struct place place;
+};
+
+struct section {
+	enum section_kind kind;
+	char *name;
+	struct place place; /* of its latest header */
+	struct setting settings[KEY_COUNT];
+	void *definition; /* what config.c made of it */
+	char *folded_name;
+	UT_hash_handle hh;
+};
+
+struct document {
+	struct section *sections[SECTION_KINDS]; /* in the order first met */
+	VEC(char *) files;
+};
+
+extern const char *const section_kind_names[SECTION_KINDS + 1];
+
+#define each_section(section, document, kind)                               \
+	for (struct section *section = (document)->sections[kind]; section; \
+	     section = section->hh.next)
+
+/* Names match in any letter case. */
+struct section *document_find(const struct document *document, enum section_kind kind,
+			      const char *name);
+struct section *document_section(struct document *document, enum section_kind kind,
+				 const char *name, struct place place);
+
+bool section_find_key(const struct section *section, const char *name, enum key *key,
+		      struct error *error);
+bool section_set(struct section *section, enum key key, const char *value, struct place place,
+		 struct error *error);
+
+/* Writes it as one ini file that reads back the same. */
+void document_print(const struct document *document, FILE *out);
+void document_done(struct document *document);
+
+/* Puts "file:line: " before the error, and gives false. */
+static inline bool fail_at(struct place place, struct error *error)
+{
+	return fail_within(error, "%s:%d: ", place.file, place.line);
+}

@@ -1,0 +1,322 @@
+#include "config/planner.h"
+
+#include "config/binder.h"
+#include "util/text.h"
+
+#define MAX_COUNTERS 1024
+
+struct metric_progress {
+	bool judged, allowed, planned;
+	size_t index;
+};
+
+struct planner {
+	struct plan *plan;
+	const struct config *config;
+	struct binder binder;
+	struct metric_progress *metrics;            /* by the definitions' numbers */
+	VEC(const struct metric_def *) definitions; /* by the plan's indices */
+};
+
+typedef VEC(struct named_event) named_events;
+
+static size_t plan_metric(struct planner *planner, const struct metric_def *def, enum scope scope);
+
+static bool names_event(const struct planner *planner, const char *name)
+{
+	return input_find(name) < 0 && !config_metric(planner->config, name);
+}
+
+static named_events events_of(const struct planner *planner, const struct formula *formula)
+{
+	named_events events = { 0 };
+	struct error checked_before;
+
+	vec_each(name, &formula->names) {
+		if (!names_event(planner, *name))
+			continue;
+		struct named_event *event = vec_push(&events);
+
+		event->name = *name;
+		config_event(planner->config, *name, &event->event, &checked_before);
+	}
+	return events;
+}
+
+static bool metric_allowed(struct planner *planner, const struct metric_def *def);
+
+static bool formula_allowed(struct planner *planner, const struct formula *formula)
+{
+	named_events events = events_of(planner, formula);
+	bool allowed = binder_allows(&planner->binder, events.items, events.len);
+
+	vec_free(&events);
+	vec_each(name, &formula->names) {
+		const struct metric_def *used = config_metric(planner->config, *name);
+
+		allowed = allowed && (!used || metric_allowed(planner, used));
+	}
+	return allowed;
+}
+
+static bool metric_allowed(struct planner *planner, const struct metric_def *def)
+{
+	struct metric_progress *progress = &planner->metrics[def->number];
+
+	if (!progress->judged)
+		progress->allowed = formula_allowed(planner, &def->formula);
+	progress->judged = true;
+	return progress->allowed;
+}
+
+static refs bind_formula(struct planner *planner, const struct formula *formula, enum scope scope)
+{
+	named_events events = events_of(planner, formula);
+	size_t *counters = xcalloc(events.len, sizeof(*counters));
+	size_t next_event = 0;
+	refs operands = { 0 };
+
+	binder_bind(&planner->binder, events.items, events.len, scope, counters);
+	vec_each(name, &formula->names) {
+		const struct metric_def *metric = config_metric(planner->config, *name);
+		int input = input_find(*name);
+		struct ref operand = { REF_INPUT, (size_t)input };
+
+		if (input >= 0)
+			planner->plan->inputs |= INPUT_BIT(input);
+		else if (metric)
+			operand = (struct ref){ REF_METRIC, plan_metric(planner, metric, scope) };
+		else
+			operand = (struct ref){ REF_COUNTER, counters[next_event++] };
+		*vec_push(&operands) = operand;
+	}
+	free(counters);
+	vec_free(&events);
+	return operands;
+}
+
+static void copy_formula(struct bound_formula *bound, const char *text)
+{
+	struct error checked_before;
+
+	bound->text = xstrdup(text);
+	formula_parse(&bound->formula, text, &checked_before);
+}
+
+static char *copy_text(const struct section *section, enum key key, const char *otherwise)
+{
+	const char *text = section_text(section, key);
+
+	return xstrdup(text && *text ? text : otherwise);
+}
+
+static void add_metric(struct planner *planner, const struct metric_def *def)
+{
+	const struct section *section = def->section;
+	struct plan_metric *metric = vec_push(&planner->plan->metrics);
+
+	*vec_push(&planner->definitions) = def;
+	*metric = (struct plan_metric){
+		.name = xstrdup(section->name),
+		.title = copy_text(section, KEY_TITLE, section->name),
+		.help = copy_text(section, KEY_HELP, ""),
+		.hint = copy_text(section, KEY_HINT, ""),
+		.decimals = def->decimals,
+		.warn = def->warn,
+		.bad = def->bad,
+		.gate_limit = def->gate_limit,
+	};
+	copy_formula(&metric->value, section_text(section, KEY_FORMULA));
+}
+
+static size_t plan_metric(struct planner *planner, const struct metric_def *def, enum scope scope)
+{
+	struct metric_progress *progress = &planner->metrics[def->number];
+	struct plan *plan = planner->plan;
+
+	if (progress->planned && plan->metrics.items[progress->index].scopes & SCOPE_BIT(scope))
+		return progress->index;
+	refs operands = bind_formula(planner, &def->formula, scope);
+
+	if (!progress->planned) {
+		progress->planned = true;
+		progress->index = plan->metrics.len;
+		add_metric(planner, def);
+	}
+	plan->metrics.items[progress->index].scopes |= SCOPE_BIT(scope);
+	plan->metrics.items[progress->index].value.operands[scope] = operands;
+	return progress->index;
+}
+
+/* Gates come last, since one may refer to any metric, its own included. */
+static void plan_gates(struct planner *planner, enum scope scope)
+{
+	struct plan *plan = planner->plan;
+
+	for (size_t i = 0; i < planner->definitions.len; i++) {
+		const struct metric_def *def = planner->definitions.items[i];
+
+		if (!def->gate_text || !(plan->metrics.items[i].scopes & SCOPE_BIT(scope)) ||
+		    !formula_allowed(planner, &def->gate))
+			continue;
+		refs operands = bind_formula(planner, &def->gate, scope);
+		struct bound_formula *gate = &plan->metrics.items[i].gate;
+
+		if (!gate->text)
+			copy_formula(gate, def->gate_text);
+		gate->operands[scope] = operands;
+	}
+}
+
+/* REF_NONE for a field that these rows lack, and for events that may not be counted. */
+static struct ref plan_column(struct planner *planner, const char *name, enum scope scope)
+{
+	const struct metric_def *metric = config_metric(planner->config, name);
+	struct named_event event = { .name = (char *)name };
+	struct ref column = { REF_NONE, 0 };
+	struct error checked_before;
+	int field = field_find(name);
+
+	if (field >= 0) {
+		if (scope == SCOPE_CPU ? fields[field].for_cpus : fields[field].for_tasks)
+			column = field_ref((enum field)field);
+	} else if (metric) {
+		if (metric_allowed(planner, metric))
+			column = (struct ref){ REF_METRIC, plan_metric(planner, metric, scope) };
+	} else if (config_event(planner->config, name, &event.event, &checked_before) &&
+		   binder_allows(&planner->binder, &event, 1)) {
+		column.kind = REF_COUNTER;
+		binder_bind(&planner->binder, &event, 1, scope, &column.index);
+	}
+	return column;
+}
+
+static void add_column(struct planner *planner, const char *name, enum scope scope)
+{
+	struct ref column = plan_column(planner, name, scope);
+	refs *columns = &planner->plan->columns[scope];
+
+	if (column.kind != REF_NONE && !refs_hold(columns, column))
+		*vec_push(columns) = column;
+}
+
+static void plan_screen(struct planner *planner, const struct screen_def *screen, enum scope scope)
+{
+	const string_list *names =
+		&screen->columns[screen->columns[scope].len ? scope : SCOPE_TASK];
+
+	vec_each(name, names)
+		add_column(planner, *name, scope);
+}
+
+static bool uses_events(const struct metric_def *def)
+{
+	vec_each(name, &def->formula.names)
+		if (input_find(*name) < 0)
+			return true;
+	return false;
+}
+
+static bool is_for_tasks_only(const struct metric_def *def)
+{
+	vec_each(name, &def->formula.names)
+		if (input_find(*name) >= FIRST_SUMMED_INPUT)
+			return true;
+	return false;
+}
+
+static void plan_event_columns(struct planner *planner, enum scope scope)
+{
+	add_column(planner, "pid", scope);
+	add_column(planner, "user", scope);
+	add_column(planner, "cpu", scope);
+	for (size_t i = 0; i < planner->plan->counters.len; i++)
+		*vec_push(&planner->plan->columns[scope]) = (struct ref){ REF_COUNTER, i };
+	vec_each(def, &planner->config->metrics)
+		if (uses_events(def))
+			add_column(planner, def->section->name, scope);
+	vec_each(def, &planner->config->metrics)
+		if (scope == SCOPE_TASK || !is_for_tasks_only(def))
+			add_column(planner, def->section->name, scope);
+	add_column(planner, "command", scope);
+}
+
+static bool plan_extra_column(struct planner *planner, const char *name, enum scope scope,
+			      struct error *error)
+{
+	refs *columns = &planner->plan->columns[scope];
+
+	vec_each(column, columns)
+		if (text_iequal(name, plan_name_of(planner->plan, *column)) ||
+		    text_iequal(name, plan_title_of(planner->plan, *column)))
+			return true;
+	if (!config_check_column(planner->config, name, error))
+		return false;
+	struct ref column = plan_column(planner, name, scope);
+
+	if (column.kind == REF_NONE && field_find(name) < 0)
+		return fail(error, "column \"%s\" needs events that -e does not list (add them)",
+			    name);
+	/* A field needs no planning, and rows can be sorted by one that is not shown. */
+	if (column.kind > REF_FIELD && !refs_hold(columns, column))
+		refs_insert(columns, columns->len - (columns->len > 1), column);
+	return true;
+}
+
+static bool plan_scope(struct planner *planner, const struct plan_request *request,
+		       const struct screen_def *screen, enum scope scope, struct error *error)
+{
+	static const char *const headlines[HEADLINE_COUNT] = { "ipc", "branch_miss", "cache_miss" };
+	struct plan *plan = planner->plan;
+
+	if (scope == SCOPE_CPU)
+		add_column(planner, "cpu_id", scope);
+	if (screen)
+		plan_screen(planner, screen, scope);
+	else
+		plan_event_columns(planner, scope);
+	if (request->extra_column &&
+	    !plan_extra_column(planner, request->extra_column, scope, error))
+		return false;
+	for (int i = 0;
+	     request->headlines && scope == request->headline_scope && i < HEADLINE_COUNT; i++)
+		plan->headlines[i] = plan_column(planner, headlines[i], scope);
+	plan_gates(planner, scope);
+	return plan->counters.len <= MAX_COUNTERS ||
+	       fail(error, "more than %d events would be counted at once (ask for fewer)",
+		    MAX_COUNTERS);
+}
+
+struct plan *plan_new(const struct config *config, const struct plan_request *request,
+		      struct error *error)
+{
+	const struct screen_def *screen =
+		request->events ? NULL : config_screen(config, request->screen, error);
+
+	if (!screen && !request->events)
+		return NULL;
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+	struct planner planner = { .plan = plan, .config = config };
+
+	*plan = (struct plan){
+		.screen = screen ? xstrdup(screen->section->name) : NULL,
+		.scopes = request->scopes,
+		.headline_scope = request->headline_scope,
+		.inputs = INPUT_BIT(INPUT_CPU_TIME),
+		.min_cpu = config->min_cpu,
+		.max_descriptors = config->max_descriptors,
+	};
+	planner.metrics = xcalloc(config->metrics.len, sizeof(*planner.metrics));
+	bool planned = binder_init(&planner.binder, plan, config, request->events, error);
+
+	for (int scope = 0; planned && scope < SCOPE_COUNT; scope++)
+		if (request->scopes & SCOPE_BIT(scope))
+			planned = plan_scope(&planner, request, screen, (enum scope)scope, error);
+	binder_done(&planner.binder);
+	vec_free(&planner.definitions);
+	free(planner.metrics);
+	if (planned)
+		return plan;
+	plan_free(plan);
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* Makes a plan of the part of a configuration that a screen needs. */
+#pragma once
+
+#include "config/config.h"
+
+struct plan_request {
+	const char *screen;
+	const char *events;       /* as for -e, in place of the screen */
+	const char *extra_column; /* added if the columns lack it; may be NULL */
+	unsigned scopes;
+	bool headlines;
+	enum scope headline_scope;
+};
+
+struct plan *plan_new(const struct config *config, const struct plan_request *request,
+		      struct error *error);

@@ -1,0 +1,209 @@
+/*
+ * inih tells sections, keys and comments apart. Its packaged builds split long lines, join
+ * indented ones, cut section names and give no line numbers, so it is fed one trimmed line at a
+ * time, and names and values are taken from the whole line.
+ */
+#include "config/reader.h"
+
+#include <ini.h>
+
+#include "model/formula.h"
+#include "util/suggest.h"
+#include "util/text.h"
+
+#define MAX_NAME 64
+
+struct reader {
+	struct document *document;
+	const char *rest;
+	struct place place;
+	char buffer[CONFIG_MAX_LINE + 1];
+	char *line;
+	bool awaiting_key; /* inih was given a line that should reach the handler */
+	bool in_events;
+	struct section *section;
+	bool failed;
+	struct error *error;
+};
+
+static bool is_comment_or_end(const char *text)
+{
+	text += strspn(text, " \t");
+	return !*text || *text == ';' || *text == '#';
+}
+
+/* The inside of a value that is one quoted string, or NULL. */
+static char *unquote(char *value)
+{
+	char quote = *value;
+
+	if (quote != '"' && quote != '\'')
+		return NULL;
+	for (char *end = value; (end = strchr(end + 1, quote));) {
+		if (is_comment_or_end(end + 1)) {
+			*end = '\0';
+			return value + 1;
+		}
+		/* "a", "b" is a list of quoted items. */
+		if (end[1 + strspn(end + 1, " \t")] == ',' && quote == '"')
+			break;
+	}
+	return NULL;
+}
+
+static char *clean_value(char *value, bool is_prose)
+{
+	char *inside = unquote(value + strspn(value, " \t"));
+
+	if (inside)
+		return inside;
+	for (char *at = value; *at; at++) {
+		bool after_space = at > value && is_space(at[-1]);
+
+		/* In prose, and in names such as cycles#2, the marks can be text. */
+		if ((*at == ';' && (after_space || !is_prose)) ||
+		    (*at == '#' && (after_space || (!is_prose && !is_digit(at[1]))))) {
+			*at = '\0';
+			break;
+		}
+	}
+	return text_trim(value);
+}
+
+static bool check_name(const char *name, enum section_kind kind, struct error *error)
+{
+	bool in_formulas = kind == SECTION_METRIC || kind == SECTION_EVENTS;
+
+	if (strlen(name) > MAX_NAME)
+		return fail(error, "the name \"%.20s...\" is longer than %d bytes", name, MAX_NAME);
+	if (in_formulas && (!formula_is_name(name) || strchr(name, ':')))
+		return fail(
+			error,
+			"formulas could not refer to \"%s\" (start with a letter, and use letters, digits and _)",
+			name);
+	return true;
+}
+
+static bool start_section(struct reader *reader)
+{
+	char *name = reader->line + 1;
+	char *end = strchr(name, ']');
+
+	if (!end)
+		return fail(reader->error, "the section header lacks its closing \"]\"");
+	if (!is_comment_or_end(end + 1))
+		return fail(reader->error,
+			    "text follows the section header (move it to its own line)");
+	*end = '\0';
+	name = text_trim(name);
+	const char *kind_name = strsep(&name, " \t");
+	int kind = suggest_choice(kind_name, section_kind_names, "section", reader->error);
+
+	if (kind < 0)
+		return false;
+	const char *own_name = name ? clean_value(name, true) : "";
+	bool named = kind != SECTION_PTOP && kind != SECTION_EVENTS;
+
+	if (named != (*own_name != '\0'))
+		return fail(reader->error,
+			    named ? "the section needs a name: write [%s NAME]"
+				  : "the section takes no name: write [%s]",
+			    section_kind_names[kind]);
+	reader->in_events = kind == SECTION_EVENTS;
+	if (reader->in_events)
+		return true;
+	reader->section = document_section(reader->document, (enum section_kind)kind, own_name,
+					   reader->place);
+	return check_name(own_name, (enum section_kind)kind, reader->error);
+}
+
+static bool take_setting(struct reader *reader, const char *name)
+{
+	char *value = reader->line + strcspn(reader->line, "=:") + 1;
+	struct section *section = reader->section;
+	enum key key = KEY_EVENTS;
+
+	if (!*name)
+		return fail(reader->error, "the line has no key before its \"%c\"", value[-1]);
+	if (reader->in_events) {
+		if (!check_name(name, SECTION_EVENTS, reader->error))
+			return false;
+		section = document_section(reader->document, SECTION_EVENTS, name, reader->place);
+	} else if (!section) {
+		return fail(reader->error,
+			    "\"%s\" is in no section (put a header such as [ptop] above it)", name);
+	} else if (!section_find_key(section, name, &key, reader->error)) {
+		return false;
+	}
+	bool is_prose = key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT;
+
+	return section_set(section, key, clean_value(value, is_prose), reader->place,
+			   reader->error);
+}
+
+static int handle_setting(void *context, const char *section, const char *name, const char *value)
+{
+	struct reader *reader = context;
+
+	(void)section;
+	(void)value;
+	reader->awaiting_key = false;
+	reader->failed = !take_setting(reader, name);
+	return !reader->failed;
+}
+
+static bool take_line(struct reader *reader)
+{
+	size_t length = strcspn(reader->rest, "\r\n");
+
+	reader->place.line++;
+	if (length > CONFIG_MAX_LINE)
+		return fail(reader->error, "the line is longer than %d bytes (shorten it)",
+			    CONFIG_MAX_LINE);
+	text_copy(reader->buffer, length + 1, reader->rest);
+	reader->rest += length;
+	reader->rest += text_after(reader->rest, "\r\n") ? 2 : *reader->rest != '\0';
+	reader->line = text_trim(reader->buffer);
+	if (*reader->line != '[') {
+		reader->awaiting_key = !is_comment_or_end(reader->line);
+		return true;
+	}
+	bool started = start_section(reader);
+
+	*reader->line = '\0';
+	return started;
+}
+
+static char *feed_line(char *out, int size, void *context)
+{
+	struct reader *reader = context;
+
+	if (reader->awaiting_key)
+		reader->failed =
+			!fail(reader->error,
+			      "expected KEY = VALUE, not \"%.40s\" (a value stays on one line)",
+			      reader->line);
+	if (reader->failed || !*reader->rest)
+		return NULL;
+	reader->failed = !take_line(reader);
+	if (reader->failed)
+		return NULL;
+	/* Short enough that inih cannot take it for a line that it has to split. */
+	text_copy(out, (size_t)size - 4, reader->line);
+	return out;
+}
+
+bool reader_lay_text(struct document *document, const char *file, const char *text, bool built_in,
+		     struct error *error)
+{
+	struct reader reader = {
+		.document = document,
+		.rest = text,
+		.place = { xstrdup(file), 0, built_in },
+		.error = error,
+	};
+
+	*vec_push(&document->files) = (char *)reader.place.file;
+	ini_parse_stream(feed_line, &reader, handle_setting, &reader);
+	return !reader.failed || fail_at(reader.place, error);
+}

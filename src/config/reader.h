@@ -1,0 +1,9 @@
+/* Reads ini text as people save it, and lays it over a document. */
+#pragma once
+
+#include "config/document.h"
+
+#define CONFIG_MAX_LINE 8192
+
+bool reader_lay_text(struct document *document, const char *file, const char *text, bool built_in,
+		     struct error *error);

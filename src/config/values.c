@@ -1,0 +1,107 @@
+#include "config/values.h"
+
+#include "counter/event_list.h"
+#include "util/text.h"
+
+static const char *comma_hint(const char *text)
+{
+	return strchr(text, ',') ? " (write decimals with a point)" : "";
+}
+
+bool parse_delay(const char *text, double *seconds, struct error *error)
+{
+	if (text_to_double(text, seconds) && *seconds >= MIN_DELAY && *seconds <= MAX_DELAY)
+		return true;
+	return fail(error, "the delay must be a number of seconds from %g to %d, not \"%.40s\"%s",
+		    MIN_DELAY, MAX_DELAY, text, comma_hint(text));
+}
+
+/* A number, with or without a percent sign. */
+static bool parse_amount(const char *text, double *number)
+{
+	char copy[64];
+	size_t length = strlen(text);
+
+	if (length >= sizeof(copy))
+		return false;
+	text_copy(copy, length + (!length || text[length - 1] != '%'), text);
+	return text_to_double(text_trim(copy), number);
+}
+
+bool parse_percent(const char *text, double *percent, struct error *error)
+{
+	return (parse_amount(text, percent) && *percent >= 0) ||
+	       fail(error, "expected a percentage, not \"%.40s\"%s", text, comma_hint(text));
+}
+
+bool parse_whole(const char *text, long least, long most, long *number, struct error *error)
+{
+	return text_to_long(text, least, most, number) ||
+	       fail(error, "expected a whole number from %ld to %ld, not \"%.40s\"", least, most,
+		    text);
+}
+
+bool means_none(const char *text)
+{
+	return !*text || text_iequal(text, "none");
+}
+
+bool parse_threshold(const char *text, struct threshold *threshold, struct error *error)
+{
+	*threshold = (struct threshold){ COMPARE_NEVER, 0 };
+	if (means_none(text))
+		return true;
+	for (int comparison = COMPARE_AT_LEAST; comparison > COMPARE_NEVER; comparison--) {
+		const char *limit =
+			text_after(text, comparison_symbol((enum comparison)comparison));
+
+		threshold->comparison = (enum comparison)comparison;
+		if (limit && parse_amount(limit, &threshold->limit))
+			return true;
+	}
+	return fail(error, "expected a threshold such as \"< 0.5\" or \"> 10\", not \"%.40s\"%s",
+		    text, comma_hint(text));
+}
+
+char *without_quotes(const char *text)
+{
+	char *copy = xstrdup(text);
+	char *out = copy;
+
+	for (; *text; text++)
+		if (*text != '"' && *text != '\'')
+			*out++ = *text;
+	*out = '\0';
+	return copy;
+}
+
+bool parse_list(const char *text, string_list *names, struct error *error)
+{
+	char *plain = without_quotes(text);
+	struct event_list list = { .at = plain };
+	struct event_list_item item;
+	int result;
+
+	while ((result = event_list_next(&list, &item, error)) > 0)
+		*vec_push(names) = xstrdup(item.name);
+	free(plain);
+	return !result && (names->len || fail(error, "the list is empty (name at least one item)"));
+}
+
+bool parse_scopes(const char *text, unsigned *scopes, struct error *error)
+{
+	static const char *const choices[] = { [SCOPE_TASK] = "task", [SCOPE_CPU] = "cpu", NULL };
+	string_list names = { 0 };
+	bool valid = parse_list(text, &names, error);
+
+	*scopes = 0;
+	vec_each(name, &names) {
+		int scope = valid ? suggest_choice(*name, choices, "scope", error) : -1;
+
+		valid = scope >= 0;
+		*scopes |= valid ? SCOPE_BIT(scope) : 0;
+		free(*name);
+	}
+	vec_free(&names);
+	return valid;
+}

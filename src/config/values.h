@@ -1,0 +1,19 @@
+/* The small forms that settings take. */
+#pragma once
+
+#include "config/config.h"
+
+bool parse_delay(const char *text, double *seconds, struct error *error);
+bool parse_percent(const char *text, double *percent, struct error *error);
+bool parse_whole(const char *text, long least, long most, long *number, struct error *error);
+bool parse_threshold(const char *text, struct threshold *threshold, struct error *error);
+bool parse_scopes(const char *text, unsigned *scopes, struct error *error);
+
+/* Names between commas; an event's own commas stay in it. */
+bool parse_list(const char *text, string_list *names, struct error *error);
+
+/* A copy to free, for lists whose items are quoted one by one. */
+char *without_quotes(const char *text);
+
+/* Whether a value turns its setting off. */
+bool means_none(const char *text);

@@ -1,0 +1,23 @@
+/* Which CPUs are online and how they spent their time, from /proc/stat. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/vec.h"
+
+struct cpu_times {
+	int cpu;
+	uint64_t user_ns;
+	uint64_t system_ns; /* with interrupts */
+	uint64_t unused_ns; /* idle, waiting for I/O, or taken by the hypervisor */
+};
+
+struct load {
+	VEC(struct cpu_times) cpus; /* in rising order */
+	uint64_t forks;             /* tasks made since boot; 0 if the kernel does not say */
+	VEC(char) text;
+};
+
+bool load_read(struct load *load, const char *root);
+void load_done(struct load *load);

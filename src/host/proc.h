@@ -1,0 +1,60 @@
+/* Processes and threads, from /proc. A `tid` of 0 means the process as a whole. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/vec.h"
+
+#define PROC_NAME_SIZE 64
+#define PROC_TEXT_SIZE 4096
+
+struct proc_stat {
+	char name[PROC_NAME_SIZE];
+	char state;
+	bool kernel_thread;
+	pid_t ppid;
+	int cpu;
+	unsigned threads;
+	uint64_t user_ns, system_ns;
+	uint64_t start_ns; /* since boot */
+	uint64_t rss_bytes;
+};
+
+struct proc_entry {
+	pid_t id;
+	ino_t inode; /* changes when the id is reused, and now and then when it is not */
+};
+
+typedef VEC(struct proc_entry) proc_entries;
+
+/* The threads of a process, or with 0 every process. */
+bool proc_list(pid_t pid, proc_entries *entries);
+
+bool proc_parse_stat(const char *text, struct proc_stat *stat);
+bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
+
+/* The kernel advances both CPU times at context switches and timer ticks, not continuously. */
+bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns);
+bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns);
+bool proc_has_schedstat(void);
+
+bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced);
+bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations);
+bool proc_read_owner(pid_t pid, uid_t *uid);
+bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE]);
+bool proc_read_cgroup(pid_t pid, char text[PROC_TEXT_SIZE]);
+
+/* The process that a thread belongs to, or 0. */
+pid_t proc_process_of(pid_t tid);
+
+/* Whether /proc numbers tasks as this process's system calls do. */
+bool proc_matches_namespace(void);
+bool proc_in_initial_namespace(void);
+size_t proc_open_descriptors(void);
+
+/* 0 or an errno. ESRCH if the id now belongs to a process that started at another time. */
+int proc_signal(pid_t pid, uint64_t start_ns, int signal);
+
+uint64_t proc_ticks_to_ns(uint64_t ticks);

@@ -1,0 +1,32 @@
+# The system calls stand apart, so that tests can link a simulated PMU in their place.
+kernel_source = files('counter/kernel.c')
+
+core = static_library('core', builtin_config,
+  'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
+  'util/text.c', 'util/utf8.c',
+  'counter/count.c', 'counter/event.c', 'counter/event_breakpoint.c', 'counter/event_generic.c',
+  'counter/event_list.c', 'counter/event_native.c', 'counter/event_sysfs.c',
+  'counter/event_tracepoint.c', 'counter/group.c', 'counter/member.c', 'counter/pmu.c',
+  'host/load.c', 'host/proc.c', 'host/users.c',
+  'model/field.c', 'model/figures.c', 'model/formula.c', 'model/frame.c', 'model/model.c',
+  'model/plan.c', 'model/tick.c',
+  'config/binder.c', 'config/check.c', 'config/config.c', 'config/document.c', 'config/planner.c',
+  'config/reader.c', 'config/text_file.c', 'config/values.c',
+  'collect/budget.c', 'collect/cpus.c', 'collect/discovery.c', 'collect/live.c',
+  'collect/process.c', 'collect/remainder.c', 'collect/task_engine.c', 'collect/thread.c',
+  'collect/turns.c', 'collect/watch.c',
+  'view/cell.c', 'view/datum.c', 'view/layout.c', 'view/listing.c', 'view/tree.c',
+  'view/trends.c', 'view/verdict.c',
+  'output/frames_csv.c', 'output/frames_json.c', 'output/frames_table.c', 'output/json.c',
+  'tui/browse.c', 'tui/detail.c', 'tui/dialog.c', 'tui/footer.c', 'tui/graph.c', 'tui/header.c',
+  'tui/help.c', 'tui/input.c', 'tui/menu.c', 'tui/meters.c', 'tui/pager.c', 'tui/pen.c',
+  'tui/table.c', 'tui/terminal.c', 'tui/theme.c', 'tui/tui.c',
+  include_directories: includes,
+  dependencies: libraries)
+
+cli = static_library('cli',
+  'cli/batch.c', 'cli/capture.c', 'cli/child.c', 'cli/cli.c', 'cli/config_command.c',
+  'cli/interactive.c', 'cli/main.c', 'cli/monitor.c', 'cli/monitor_command.c', 'cli/options.c',
+  'cli/signals.c',
+  include_directories: includes,
+  dependencies: libraries)

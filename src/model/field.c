@@ -1,0 +1,46 @@
+#include "model/field.h"
+
+#include "util/text.h"
+
+/* clang-format off */
+const struct field_info fields[FIELD_COUNT] = {
+	/*                    name         title      width text   tasks  CPUs */
+	[FIELD_PID]       = { "pid",       "PID",     7,    false, true,  false, "Process id." },
+	[FIELD_TID]       = { "tid",       "TID",     7,    false, true,  false, "Thread id." },
+	[FIELD_PPID]      = { "ppid",      "PPID",    7,    false, true,  false, "The parent's process id." },
+	[FIELD_USER]      = { "user",      "USER",    8,    true,  true,  false, "The effective user." },
+	[FIELD_STATE]     = { "state",     "S",       2,    true,  true,  false, "R running, S sleeping, D waiting for I/O, T stopped, Z ended." },
+	[FIELD_THREADS]   = { "threads",   "THR",     4,    false, true,  false, "Threads in the process." },
+	[FIELD_RSS]       = { "rss",       "RSS",     5,    false, true,  false, "Resident memory." },
+	[FIELD_CPU_ID]    = { "cpu_id",    "CPU",     4,    false, true,  true,  "The CPU's number; for a task, where it last ran." },
+	[FIELD_CORE_TYPE] = { "core_type", "CORE",    10,   true,  false, true,  "The kind of core, on a hybrid CPU." },
+	[FIELD_CGROUP]    = { "cgroup",    "CGROUP",  24,   true,  true,  false, "The control group." },
+	[FIELD_COVERAGE]  = { "coverage",  "COUNTED", 7,    false, true,  true,  "The share of the row's time that its least covered counter counted." },
+	[FIELD_COMMAND]   = { "command",   "COMMAND", 15,   true,  true,  false, "The kernel's short name for the task." },
+	[FIELD_CMDLINE]   = { "cmdline",   "COMMAND LINE", 30, true, true, false, "The program and its arguments." },
+};
+/* clang-format on */
+
+const struct input_info inputs[INPUT_COUNT] = {
+	[INPUT_INTERVAL] = { "interval", 1e-9 },
+	[INPUT_CPU_TIME] = { "cpu_time", 1e-9 },
+	[INPUT_RUN_DELAY] = { "run_delay", 1e-9 },
+	[INPUT_VOLUNTARY_SWITCHES] = { "voluntary_switches", 1 },
+	[INPUT_FORCED_SWITCHES] = { "forced_switches", 1 },
+};
+
+int field_find(const char *name)
+{
+	for (int i = 0; i < FIELD_COUNT; i++)
+		if (text_iequal(name, fields[i].name))
+			return i;
+	return -1;
+}
+
+int input_find(const char *name)
+{
+	for (int i = 0; i < INPUT_COUNT; i++)
+		if (inputs[i].name && text_iequal(name, inputs[i].name))
+			return i;
+	return -1;
+}

@@ -1,0 +1,62 @@
+/* The columns that describe a row, and the inputs that a formula can have without a counter. */
+#pragma once
+
+#include <stdbool.h>
+
+enum field {
+	FIELD_PID,
+	FIELD_TID,
+	FIELD_PPID,
+	FIELD_USER,
+	FIELD_STATE,
+	FIELD_THREADS,
+	FIELD_RSS,
+	FIELD_CPU_ID,
+	FIELD_CORE_TYPE,
+	FIELD_CGROUP,
+	FIELD_COVERAGE,
+	FIELD_COMMAND,
+	FIELD_CMDLINE,
+	FIELD_COUNT,
+};
+
+struct field_info {
+	const char *name;
+	const char *title;
+	int width;
+	bool is_text;
+	bool for_tasks;
+	bool for_cpus;
+	const char *help;
+};
+
+extern const struct field_info fields[FIELD_COUNT];
+
+/* -1 if there is none. */
+int field_find(const char *name);
+
+enum input {
+	/* The kernel keeps these for a whole process. */
+	INPUT_INTERVAL,
+	INPUT_CPU_TIME,
+	INPUT_USER_TIME,
+	INPUT_SYSTEM_TIME,
+	/* These are summed from threads. */
+	INPUT_RUN_DELAY,
+	INPUT_VOLUNTARY_SWITCHES,
+	INPUT_FORCED_SWITCHES,
+	INPUT_MIGRATIONS,
+	INPUT_COUNT,
+};
+
+#define FIRST_SUMMED_INPUT INPUT_RUN_DELAY
+#define INPUT_BIT(input) (1U << (input))
+
+struct input_info {
+	const char *name; /* NULL if it only stands in for an event */
+	double scale;     /* from the count to what a formula sees */
+};
+
+extern const struct input_info inputs[INPUT_COUNT];
+
+int input_find(const char *name);

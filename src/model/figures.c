@@ -1,0 +1,136 @@
+#include "model/figures.h"
+
+#include <math.h>
+
+void figures_add_readings(struct figures *figures, const struct plan *plan,
+			  const struct reading *readings)
+{
+	for (size_t i = 0; i < plan_measures(plan); i++) {
+		struct count count = count_from_reading(&readings[i]);
+
+		count_add(&figures->measures[i].count, &count);
+	}
+	figures->ran = true;
+}
+
+void figures_add(struct figures *sum, const struct figures *term, const struct plan *plan,
+		 size_t first)
+{
+	for (size_t i = first; i < plan_measures(plan); i++)
+		count_add(&sum->measures[i].count, &term->measures[i].count);
+	sum->ran |= term->ran;
+}
+
+struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref)
+{
+	switch (ref.kind) {
+	case REF_INPUT:
+		return value_of_count(&figures->measures[ref.index].count, inputs[ref.index].scale);
+	case REF_COUNTER:
+		return value_of_count(&figures_counter(figures, ref.index)->count,
+				      plan->counters.items[ref.index].event.scale);
+	case REF_METRIC:
+		return figures->metrics[ref.index].value;
+	default:
+		return value_unknown(PTOP_NOT_SUPPORTED);
+	}
+}
+
+enum alert figures_alert(const struct figures *figures, struct ref ref)
+{
+	return ref.kind == REF_METRIC ? figures->metrics[ref.index].alert : ALERT_NONE;
+}
+
+static void use_stand_in(struct figures *figures, struct measure *measure, unsigned stand_ins)
+{
+	struct count sum = { 0 };
+
+	if (!stand_ins || status_has_number(measure->count.status))
+		return;
+	for (int input = 0; input < INPUT_COUNT; input++)
+		if (stand_ins & INPUT_BIT(input))
+			count_add(&sum, &figures->measures[input].count);
+	if (status_has_number(sum.status))
+		*measure = (struct measure){ sum, .from_proc = true };
+}
+
+struct evaluation {
+	const struct figures *figures;
+	const struct plan *plan;
+	const refs *operands;
+};
+
+static struct value look_up(size_t name, const void *context)
+{
+	const struct evaluation *evaluation = context;
+	struct ref operand = evaluation->operands->items[name];
+	struct value value = figures_value(evaluation->figures, evaluation->plan, operand);
+
+	/* Time passes for a sleeper too, and its rates are still idle. */
+	if (!evaluation->figures->ran && value.status == PTOP_EXACT)
+		value.status = PTOP_IDLE;
+	return value;
+}
+
+static struct value evaluate(const struct figures *figures, const struct plan *plan,
+			     const struct bound_formula *bound)
+{
+	struct evaluation evaluation = { figures, plan, &bound->operands[figures->scope] };
+
+	if (evaluation.operands->len != bound->formula.names.len)
+		return value_unknown(PTOP_NOT_SUPPORTED);
+	return formula_evaluate(&bound->formula, look_up, &evaluation);
+}
+
+static enum alert judge(const struct figures *figures, const struct plan *plan,
+			const struct plan_metric *metric, struct value value)
+{
+	enum alert alert = threshold_passed(metric->bad, value.number)    ? ALERT_BAD
+			   : threshold_passed(metric->warn, value.number) ? ALERT_WARN
+									  : ALERT_NONE;
+
+	if (!alert || !figures->active || !value_known(value))
+		return ALERT_NONE;
+	if (!metric->gate.text)
+		return alert;
+	struct value gate = evaluate(figures, plan, &metric->gate);
+
+	return value_known(gate) && threshold_passed(metric->gate_limit, gate.number) ? alert
+										      : ALERT_NONE;
+}
+
+static struct value least_coverage(const struct figures *figures, const struct plan *plan)
+{
+	double least = INFINITY;
+	enum ptop_status reason = PTOP_NOT_SUPPORTED;
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		const struct count *count = &figures_counter(figures, i)->count;
+
+		if (status_has_number(count->status) || count->status == PTOP_NOT_COUNTED)
+			least = fmin(least, count_coverage(count));
+		else if (count->status < reason)
+			reason = count->status;
+	}
+	if (isinf(least))
+		return value_unknown(reason);
+	return (struct value){ 100 * least, 1, figures->ran ? PTOP_EXACT : PTOP_IDLE };
+}
+
+void figures_finish(struct figures *figures, const struct plan *plan, uint64_t interval_ns)
+{
+	struct reading interval = reading_whole(interval_ns, interval_ns);
+	double cpu_ns = (double)figures->measures[INPUT_CPU_TIME].count.value;
+
+	figures->measures[INPUT_INTERVAL].count = count_from_reading(&interval);
+	figures->active = figures->ran && 100 * cpu_ns >= plan->min_cpu * (double)interval_ns;
+	for (size_t i = 0; i < plan->counters.len; i++)
+		use_stand_in(figures, &figures->measures[INPUT_COUNT + i],
+			     plan->counters.items[i].stand_ins);
+	figures->coverage = least_coverage(figures, plan);
+	for (size_t i = 0; i < plan->metrics.len; i++)
+		figures->metrics[i].value = evaluate(figures, plan, &plan->metrics.items[i].value);
+	for (size_t i = 0; i < plan->metrics.len; i++)
+		figures->metrics[i].alert =
+			judge(figures, plan, &plan->metrics.items[i], figures->metrics[i].value);
+}

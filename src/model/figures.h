@@ -1,0 +1,48 @@
+/* All the numbers of one row for one interval. */
+#pragma once
+
+#include "model/tick.h"
+
+enum alert {
+	ALERT_NONE,
+	ALERT_WARN,
+	ALERT_BAD,
+};
+
+struct measure {
+	struct count count;
+	bool from_proc; /* an input stands in for the counter */
+};
+
+struct metric_result {
+	struct value value;
+	enum alert alert;
+};
+
+struct figures {
+	struct measure *measures;      /* plan_measures() of them */
+	struct metric_result *metrics; /* one for each of the plan's */
+	enum scope scope;
+	bool ran;
+	bool active;           /* it ran enough for its ratios to mean something */
+	struct value coverage; /* of the least covered counter, in percent */
+};
+
+void figures_add_readings(struct figures *figures, const struct plan *plan,
+			  const struct reading *readings);
+
+/* Adds the measures from `first` on. Both must be unfinished. */
+void figures_add(struct figures *sum, const struct figures *term, const struct plan *plan,
+		 size_t first);
+
+/* Works out the metrics and their alerts, once all counts are in. */
+void figures_finish(struct figures *figures, const struct plan *plan, uint64_t interval_ns);
+
+/* The value of an input, a counter or a metric. */
+struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref);
+enum alert figures_alert(const struct figures *figures, struct ref ref);
+
+static inline const struct measure *figures_counter(const struct figures *figures, size_t counter)
+{
+	return &figures->measures[INPUT_COUNT + counter];
+}

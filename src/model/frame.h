@@ -1,0 +1,43 @@
+/* One interval, worked out: a row for every task and CPU, and the machine's totals. */
+#pragma once
+
+#include <uthash.h>
+
+#include "model/figures.h"
+
+struct task {
+	struct task_info info;
+	struct task *process;    /* itself, for a process */
+	struct figures *figures; /* NULL if it did not run in this frame */
+	uint64_t last_ran;       /* the number of that frame */
+	UT_hash_handle hh;
+};
+
+struct row {
+	enum row_kind kind;
+	const struct task *task; /* for a process or a thread */
+	int cpu;                 /* for a CPU */
+	const char *core_type;
+	const struct figures *figures;
+};
+
+/* What stays the same about a row from frame to frame. Never 0. */
+typedef uint64_t row_key;
+
+struct frame {
+	const struct plan *plan;
+	uint64_t number;
+	struct tick_summary summary;
+	VEC(struct counter_state) counters[SCOPE_COUNT];
+	VEC(struct row) rows;
+	const struct figures *totals[SCOPE_COUNT];
+	struct value load; /* percent of all CPUs' time */
+	size_t cpus, processes, threads;
+};
+
+row_key row_key_of(const struct row *row);
+const struct row *frame_find(const struct frame *frame, row_key key);
+const char *row_kind_name(enum row_kind kind);
+
+/* The mode that a column's counters share, if they counted in only one. */
+enum event_mode frame_mode_of(const struct frame *frame, struct ref column, enum scope scope);

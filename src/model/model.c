@@ -1,0 +1,235 @@
+#include "model/model.h"
+
+/* Figures that are not one sample's. */
+enum {
+	IDLE_TASK,
+	IDLE_DENIED_TASK,
+	ALL_TASKS,
+	ALL_CPUS,
+	SHARED_FIGURES
+};
+
+struct model {
+	struct frame frame;
+	struct task *tasks;
+	size_t taskless_rows; /* these lead the frame's rows */
+	VEC(struct figures) figures;
+	VEC(struct measure) measures;
+	VEC(struct metric_result) metrics;
+};
+
+struct model *model_new(void)
+{
+	return xcalloc(1, sizeof(struct model));
+}
+
+static void remove_tasks(struct model *model, bool all)
+{
+	struct task *task, *next;
+
+	HASH_ITER(hh, model->tasks, task, next) {
+		task->figures = NULL;
+		if (!all && !task->info.gone)
+			continue;
+		HASH_DEL(model->tasks, task);
+		free(task->info.cmdline);
+		free(task->info.cgroup);
+		free(task);
+	}
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	remove_tasks(model, true);
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_free(&model->frame.counters[scope]);
+	vec_free(&model->frame.rows);
+	vec_free(&model->figures);
+	vec_free(&model->measures);
+	vec_free(&model->metrics);
+	free(model);
+}
+
+static struct task *find_task(const struct model *model, uint64_t id)
+{
+	struct task *task;
+
+	HASH_FIND(hh, model->tasks, &id, sizeof(id), task);
+	return task;
+}
+
+static void update_task(struct model *model, const struct task_info *info)
+{
+	struct task *task = find_task(model, info->id);
+
+	if (!task) {
+		struct task *process = find_task(model, info->process_id);
+
+		if (info->process_id && !process)
+			return;
+		task = xcalloc(1, sizeof(*task));
+		task->info.id = info->id;
+		task->process = process ? process : task;
+		HASH_ADD(hh, model->tasks, info.id, sizeof(info->id), task);
+	}
+	char *cmdline = task->info.cmdline;
+	char *cgroup = task->info.cgroup;
+
+	/* An ended process has no command line left to read; keep the one that it had. */
+	if (info->cmdline && (*info->cmdline || !cmdline))
+		replace_string(&cmdline, info->cmdline);
+	if (info->cgroup)
+		replace_string(&cgroup, info->cgroup);
+	task->info = *info;
+	task->info.cmdline = cmdline;
+	task->info.cgroup = cgroup;
+}
+
+static void allocate_figures(struct model *model, const struct plan *plan, size_t count)
+{
+	size_t measures = plan_measures(plan);
+	size_t metrics = plan->metrics.len;
+
+	model->figures.len = model->measures.len = model->metrics.len = 0;
+	vec_extend(&model->figures, count);
+	vec_extend(&model->measures, count * measures);
+	vec_extend(&model->metrics, count * metrics);
+	for (size_t i = 0; i < count; i++) {
+		model->figures.items[i].measures = &model->measures.items[i * measures];
+		model->figures.items[i].metrics = &model->metrics.items[i * metrics];
+	}
+	model->figures.items[ALL_CPUS].scope = SCOPE_CPU;
+}
+
+/* A zero is no truer than the counter that would have counted it. */
+static void mark_unavailable(struct figures *figures, const struct tick *tick, bool denied)
+{
+	size_t measure = INPUT_COUNT;
+
+	for (int input = 0; figures->scope == SCOPE_TASK && input < INPUT_COUNT; input++)
+		if (tick->summary.missing_inputs & INPUT_BIT(input))
+			figures->measures[input].count =
+				(struct count){ .status = PTOP_NOT_SUPPORTED };
+	vec_each(state, &tick->counters[figures->scope]) {
+		if (state->status != PTOP_EXACT)
+			figures->measures[measure].count =
+				(struct count){ .status = state->status };
+		else if (denied)
+			figures->measures[measure].count = (struct count){ .status = PTOP_DENIED };
+		measure++;
+	}
+}
+
+static void take_sample(struct model *model, const struct tick *tick, size_t index)
+{
+	const struct plan *plan = model->frame.plan;
+	const struct sample *sample = &tick->samples.items[index];
+	struct figures *figures = &model->figures.items[SHARED_FIGURES + index];
+	struct task *task = NULL;
+
+	figures->scope = sample->kind == ROW_CPU ? SCOPE_CPU : SCOPE_TASK;
+	figures_add_readings(figures, plan, tick_readings(tick, index));
+	if (sample->kind == ROW_PROCESS || sample->kind == ROW_THREAD)
+		task = find_task(model, sample->id);
+	else
+		*vec_push(&model->frame.rows) = (struct row){ sample->kind, NULL, (int)sample->id,
+							      sample->core_type, figures };
+	if (!task)
+		return;
+	task->figures = figures;
+	task->last_ran = model->frame.number;
+	if (task->process != task && task->process->figures)
+		figures_add(task->process->figures, figures, plan, FIRST_SUMMED_INPUT);
+}
+
+static void sum_totals(struct model *model, const struct tick *tick)
+{
+	struct frame *frame = &model->frame;
+	struct figures *figures = model->figures.items;
+
+	frame->cpus = 0;
+	for (size_t i = 0; i < tick->samples.len; i++) {
+		enum row_kind kind = tick->samples.items[i].kind;
+		const struct task *task =
+			kind == ROW_PROCESS ? find_task(model, tick->samples.items[i].id) : NULL;
+
+		frame->cpus += kind == ROW_CPU;
+		if (kind == ROW_CPU || (task && !task->info.denied))
+			figures_add(&figures[task ? ALL_TASKS : ALL_CPUS],
+				    &figures[SHARED_FIGURES + i], frame->plan, 0);
+	}
+	frame->totals[SCOPE_TASK] = &figures[ALL_TASKS];
+	frame->totals[SCOPE_CPU] = &figures[ALL_CPUS];
+	double capacity = (double)frame->cpus * (double)frame->summary.interval_ns;
+
+	frame->load = capacity > 0
+			      ? value_of_count(&figures[ALL_CPUS].measures[INPUT_CPU_TIME].count,
+					       100 / capacity)
+			      : value_unknown(PTOP_NOT_SUPPORTED);
+}
+
+static void list_task_rows(struct model *model)
+{
+	struct frame *frame = &model->frame;
+
+	frame->rows.len = model->taskless_rows;
+	frame->processes = frame->threads = 0;
+	for (const struct task *task = model->tasks; task; task = task->hh.next) {
+		bool is_process = task->process == task;
+		const struct figures *idle =
+			&model->figures
+				 .items[task->process->info.denied ? IDLE_DENIED_TASK : IDLE_TASK];
+
+		if (task->info.gone && !task->figures && !task->info.target)
+			continue;
+		*vec_push(&frame->rows) = (struct row){
+			.kind = is_process ? ROW_PROCESS : ROW_THREAD,
+			.task = task,
+			.figures = task->figures ? task->figures : idle,
+		};
+		if (is_process && !task->info.gone) {
+			frame->processes++;
+			frame->threads += task->info.threads;
+		}
+	}
+}
+
+void model_describe(struct model *model, const struct tick *tick)
+{
+	vec_each(info, &tick->tasks)
+		update_task(model, info);
+	if (model->frame.number)
+		list_task_rows(model);
+}
+
+const struct frame *model_apply(struct model *model, const struct plan *plan,
+				const struct tick *tick)
+{
+	struct frame *frame = &model->frame;
+
+	frame->plan = plan;
+	frame->number++;
+	frame->summary = tick->summary;
+	frame->rows.len = 0;
+	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+		frame->counters[scope].len = 0;
+		vec_each(state, &tick->counters[scope])
+			*vec_push(&frame->counters[scope]) = *state;
+	}
+	remove_tasks(model, false);
+	vec_each(info, &tick->tasks)
+		update_task(model, info);
+	allocate_figures(model, plan, SHARED_FIGURES + tick->samples.len);
+	for (size_t i = 0; i < tick->samples.len; i++)
+		take_sample(model, tick, i);
+	model->taskless_rows = frame->rows.len;
+	sum_totals(model, tick);
+	vec_each(figures, &model->figures) {
+		mark_unavailable(figures, tick, figures == &model->figures.items[IDLE_DENIED_TASK]);
+		figures_finish(figures, plan, tick->summary.interval_ns);
+	}
+	list_task_rows(model);
+	return frame;
+}

@@ -1,0 +1,116 @@
+#include "model/plan.h"
+
+static void bound_formula_done(struct bound_formula *bound)
+{
+	free(bound->text);
+	formula_done(&bound->formula);
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_free(&bound->operands[scope]);
+}
+
+void plan_free(struct plan *plan)
+{
+	if (!plan)
+		return;
+	vec_each(counter, &plan->counters)
+		free(counter->name);
+	vec_each(group, &plan->groups)
+		free(group->name);
+	vec_each(metric, &plan->metrics) {
+		free(metric->name);
+		free(metric->title);
+		free(metric->help);
+		free(metric->hint);
+		bound_formula_done(&metric->value);
+		bound_formula_done(&metric->gate);
+	}
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		vec_free(&plan->columns[scope]);
+	vec_free(&plan->counters);
+	vec_free(&plan->groups);
+	vec_free(&plan->metrics);
+	free(plan->screen);
+	free(plan);
+}
+
+bool refs_hold(const refs *list, struct ref ref)
+{
+	vec_each(item, list)
+		if (ref_equal(*item, ref))
+			return true;
+	return false;
+}
+
+void refs_insert(refs *list, size_t at, struct ref ref)
+{
+	vec_push(list);
+	memmove(&list->items[at + 1], &list->items[at], (list->len - 1 - at) * sizeof(ref));
+	list->items[at] = ref;
+}
+
+const char *plan_name_of(const struct plan *plan, struct ref column)
+{
+	switch (column.kind) {
+	case REF_FIELD:
+		return fields[column.index].name;
+	case REF_COUNTER:
+		return plan->counters.items[column.index].name;
+	case REF_METRIC:
+		return plan->metrics.items[column.index].name;
+	default:
+		return "";
+	}
+}
+
+const char *plan_title_of(const struct plan *plan, struct ref column)
+{
+	if (column.kind == REF_FIELD)
+		return fields[column.index].title;
+	if (column.kind == REF_METRIC)
+		return plan->metrics.items[column.index].title;
+	return plan_name_of(plan, column);
+}
+
+bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope, size_t counter)
+{
+	if (column.kind != REF_METRIC)
+		return ref_equal(column, (struct ref){ REF_COUNTER, counter });
+	bool *reached = xcalloc(column.index + 1, sizeof(*reached));
+	bool used = false;
+
+	reached[column.index] = true;
+	for (size_t i = column.index + 1; i--;) {
+		if (!reached[i])
+			continue;
+		vec_each(operand, &plan->metrics.items[i].value.operands[scope]) {
+			if (operand->kind == REF_METRIC)
+				reached[operand->index] = true;
+			used |= ref_equal(*operand, (struct ref){ REF_COUNTER, counter });
+		}
+	}
+	free(reached);
+	return used;
+}
+
+bool threshold_passed(struct threshold threshold, double number)
+{
+	switch (threshold.comparison) {
+	case COMPARE_BELOW:
+		return number < threshold.limit;
+	case COMPARE_AT_MOST:
+		return number <= threshold.limit;
+	case COMPARE_ABOVE:
+		return number > threshold.limit;
+	case COMPARE_AT_LEAST:
+		return number >= threshold.limit;
+	default:
+		return false;
+	}
+}
+
+const char *comparison_symbol(enum comparison comparison)
+{
+	static const char *const symbols[] = { "", "<", "<=", ">", ">=" };
+
+	return symbols[comparison];
+}

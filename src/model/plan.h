@@ -1,0 +1,120 @@
+/* What to count and what to show: the part of a checked configuration that is in use. */
+#pragma once
+
+#include "counter/member.h"
+#include "model/field.h"
+#include "model/formula.h"
+
+#define SCOPE_BIT(scope) (1U << (scope))
+#define ALL_SCOPES (SCOPE_BIT(SCOPE_TASK) | SCOPE_BIT(SCOPE_CPU))
+
+enum ref_kind {
+	REF_NONE,
+	REF_FIELD,
+	REF_INPUT,
+	REF_COUNTER,
+	REF_METRIC,
+};
+
+/* A column, or what a name in a formula stands for. */
+struct ref {
+	enum ref_kind kind;
+	size_t index;
+};
+
+typedef VEC(struct ref) refs;
+
+enum comparison {
+	COMPARE_NEVER,
+	COMPARE_BELOW,
+	COMPARE_AT_MOST,
+	COMPARE_ABOVE,
+	COMPARE_AT_LEAST,
+};
+
+struct threshold {
+	enum comparison comparison;
+	double limit;
+};
+
+struct plan_counter {
+	char *name; /* as written; a repeat is "cycles#2" */
+	struct event event;
+	size_t group;
+	unsigned stand_ins; /* the inputs whose sum replaces a count that cannot be had */
+};
+
+struct plan_group {
+	char *name;
+	size_t first, count; /* of the plan's counters */
+	unsigned scopes;
+};
+
+struct bound_formula {
+	char *text;
+	struct formula formula;
+	refs operands[SCOPE_COUNT]; /* one for each name, in the scopes where it is evaluated */
+};
+
+struct plan_metric {
+	char *name, *title, *help, *hint;
+	int decimals;
+	unsigned scopes;
+	struct bound_formula value;
+	struct threshold warn, bad;
+	/* Highlights need this formula to pass `gate_limit`. Its text is NULL if there is none. */
+	struct bound_formula gate;
+	struct threshold gate_limit;
+};
+
+enum {
+	HEADLINE_IPC,
+	HEADLINE_BRANCH_MISS,
+	HEADLINE_CACHE_MISS,
+	HEADLINE_COUNT
+};
+
+struct plan {
+	char *screen; /* NULL when the columns are a list of events */
+	VEC(struct plan_counter) counters;
+	VEC(struct plan_group) groups;
+	VEC(struct plan_metric) metrics; /* each after those that it refers to */
+	refs columns[SCOPE_COUNT];
+	struct ref headlines[HEADLINE_COUNT];
+	enum scope headline_scope;
+	unsigned scopes;
+	unsigned inputs; /* those that something uses */
+	double min_cpu;  /* percent of a CPU that a row must use to be highlighted */
+	size_t max_descriptors;
+};
+
+void plan_free(struct plan *plan);
+
+/* A row's measures are its inputs, and then the plan's counters. */
+static inline size_t plan_measures(const struct plan *plan)
+{
+	return INPUT_COUNT + plan->counters.len;
+}
+
+static inline bool ref_equal(struct ref a, struct ref b)
+{
+	return a.kind == b.kind && a.index == b.index;
+}
+
+static inline struct ref field_ref(enum field field)
+{
+	return (struct ref){ REF_FIELD, field };
+}
+
+bool refs_hold(const refs *list, struct ref ref);
+void refs_insert(refs *list, size_t at, struct ref ref);
+
+const char *plan_name_of(const struct plan *plan, struct ref column);
+const char *plan_title_of(const struct plan *plan, struct ref column);
+
+/* Whether a column's value depends on this counter, in this scope. */
+bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope,
+		       size_t counter);
+
+bool threshold_passed(struct threshold threshold, double number);
+const char *comparison_symbol(enum comparison comparison);

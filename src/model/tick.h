@@ -1,0 +1,100 @@
+/*
+ * One interval's raw changes. It holds no descriptors, and only what happened:
+ * a task with no sample did not run.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/plan.h"
+
+#define TASK_NAME_SIZE 64
+
+/* What is known of a task, sent when it is first seen and when that changes. */
+struct task_info {
+	uint64_t id;         /* never reused, unlike a pid */
+	uint64_t process_id; /* of a thread's process; 0 for a process */
+	pid_t pid, tid, ppid;
+	uid_t uid;
+	int cpu;
+	unsigned threads;
+	uint64_t rss_bytes;
+	uint64_t start_ns; /* since boot */
+	char state;
+	bool kernel_thread;
+	bool target; /* named by the user, so shown even when idle */
+	bool denied; /* the kernel refused to count it */
+	bool exited;
+	bool gone; /* reaped: this is its last tick */
+	char name[TASK_NAME_SIZE];
+	const char *user;
+	char *cmdline, *cgroup; /* NULL: not read this time */
+};
+
+enum row_kind {
+	ROW_PROCESS,
+	ROW_THREAD,
+	ROW_CPU,
+	ROW_UNATTRIBUTED,
+};
+
+/*
+ * A process's sample precedes those of its threads. It holds the inputs that the kernel keeps
+ * for whole processes, and for the other measures whatever no thread accounts for.
+ */
+struct sample {
+	enum row_kind kind;
+	uint64_t id; /* a task's id, or a CPU's number */
+	const char *core_type;
+};
+
+struct counter_state {
+	enum ptop_status status; /* PTOP_EXACT, or why no target has it */
+	enum event_mode mode;
+};
+
+struct tick_summary {
+	uint64_t time_ns; /* since the epoch */
+	uint64_t boot_time_ns;
+	uint64_t interval_ns;
+	uint64_t own_cpu_ns; /* what ptop itself used */
+	const char *engine;
+	size_t threads_watched, threads_waiting; /* the latter for want of descriptors */
+	bool taking_turns;
+	unsigned missing_inputs; /* those that this kernel does not keep for tasks */
+};
+
+struct tick {
+	struct tick_summary summary;
+	VEC(struct counter_state) counters[SCOPE_COUNT];
+	VEC(struct task_info) tasks;
+	VEC(struct sample) samples;
+	VEC(struct reading) readings; /* `measures` for each sample */
+	size_t measures;
+};
+
+void tick_reset(struct tick *tick, const struct plan *plan);
+void tick_done(struct tick *tick);
+
+/* Takes over the info's strings. */
+void tick_add_task(struct tick *tick, const struct task_info *info);
+
+/* Gives the sample's readings, all idle. They move when another sample is added. */
+struct reading *tick_add_sample(struct tick *tick, struct sample sample);
+
+static inline struct reading *tick_readings(const struct tick *tick, size_t sample)
+{
+	return &tick->readings.items[sample * tick->measures];
+}
+
+/* The reading of an input that was followed for all of `time_ns`. */
+static inline struct reading reading_whole(uint64_t amount, uint64_t time_ns)
+{
+	return (struct reading){ amount, time_ns, time_ns, .status = PTOP_EXACT };
+}
+
+static inline struct reading reading_unknown(enum ptop_status status, uint64_t time_ns)
+{
+	return (struct reading){ .unwatched = status == PTOP_NOT_SUPPORTED ? 0 : time_ns,
+				 .status = status };
+}

@@ -1,0 +1,87 @@
+#include "output/frames.h"
+#include "util/clock.h"
+#include "util/utf8.h"
+#include "view/cell.h"
+#include "view/layout.h"
+
+/* Pads only before text, so that no line ends in spaces. */
+static void put_at(FILE *out, int *x, int target, const char *text)
+{
+	if (!*text)
+		return;
+	fprintf(out, "%*s", target - *x, "");
+	display_print(out, text);
+	*x = target + display_width(text);
+}
+
+static void put_slot(FILE *out, int *x, const struct slot_layout *slot, const char *text,
+		     const char *suffix)
+{
+	int slack = column_is_text(slot->column) ? 0 : slot->width - display_width(text);
+
+	put_at(out, x, slot->x + slack, text);
+	put_at(out, x, slot->x + slot->width, suffix);
+}
+
+static void put_title(const struct printing *printing)
+{
+	const struct frame *frame = printing->frame;
+	const struct tick_summary *summary = &frame->summary;
+	struct cell load = cell_of_value(frame->load, 1, UNLIMITED_WIDTH);
+	char time[CELL_SIZE];
+
+	format_time_of_day(time, summary->time_ns);
+	fprintf(printing->out, "%sptop %s  interval %.2f s  %zu CPU%s  busy %s%%",
+		printing->first ? "" : "\n", time, ns_to_seconds(summary->interval_ns), frame->cpus,
+		frame->cpus == 1 ? "" : "s", load.number);
+	if (summary->threads_waiting)
+		fprintf(printing->out, "  counting %zu of %zu tasks (out of descriptors)",
+			summary->threads_watched,
+			summary->threads_watched + summary->threads_waiting);
+	fputc('\n', printing->out);
+	if (printing->first && *printing->notice) {
+		display_print(printing->out, printing->notice);
+		fputc('\n', printing->out);
+	}
+}
+
+static void put_legend(FILE *out, unsigned statuses)
+{
+	const char *separator = "(";
+
+	for (enum ptop_status status = PTOP_SCALED; status < STATUS_COUNT; status++) {
+		if (statuses & 1U << status) {
+			fprintf(out, "%s%s %s", separator, status_mark(status),
+				status_meaning(status));
+			separator = "; ";
+		}
+	}
+	fputs(*separator == ';' ? ")\n" : "", out);
+}
+
+void print_table(const struct printing *printing)
+{
+	const struct frame *frame = printing->frame;
+	struct layout layout = { 0 };
+	unsigned statuses = 0;
+	int x = 0;
+
+	put_title(printing);
+	layout_whole(&layout, frame, printing->listing, printing->scope);
+	vec_each(slot, &layout.slots)
+		put_slot(printing->out, &x, slot, plan_title_of(frame->plan, slot->column),
+			 mode_suffix(slot->mode));
+	fputc('\n', printing->out);
+	vec_each(line, &printing->listing->lines) {
+		x = 0;
+		vec_each(slot, &layout.slots) {
+			struct cell cell = cell_of(frame, line->row, slot->column, UNLIMITED_WIDTH);
+
+			put_slot(printing->out, &x, slot, cell_text(&cell), alert_mark(cell.alert));
+			statuses |= 1U << cell.status;
+		}
+		fputc('\n', printing->out);
+	}
+	put_legend(printing->out, statuses);
+	vec_free(&layout.slots);
+}

@@ -1,0 +1,186 @@
+/* The drill-down: one process or CPU, with its history, its counters and its threads. */
+#include <math.h>
+#include <sys/param.h>
+
+#include "tui/graph.h"
+#include "tui/state.h"
+#include "util/text.h"
+#include "util/utf8.h"
+#include "view/cell.h"
+
+#define LEAST_GRAPH_WIDTH 19
+#define MOST_GRAPH_HEIGHT 6
+#define LEAST_TABLE_HEIGHT 4
+#define COUNT_WIDTH 17
+#define FIGURE_WIDTH 7
+
+static void draw_identity(const struct frame *frame, const struct row *row, struct area *area)
+{
+	struct pen pen = pen_in(area_take_top(area, 1), 0);
+
+	if (!row->task) {
+		pen_printf(&pen, STYLE_HEADER, " CPU %d ", row->cpu);
+		pen_printf(&pen, STYLE_PLAIN, " %s", row->core_type ? row->core_type : "");
+		return;
+	}
+	const struct task_info *info = &row->task->info;
+	struct cell rss = cell_of(frame, row, field_ref(FIELD_RSS), FIGURE_WIDTH);
+
+	pen_printf(&pen, STYLE_HEADER, " %d %s ", info->pid, info->name);
+	pen_printf(&pen, STYLE_PLAIN, " %s, %u thread%s, %s resident  ", info->user, info->threads,
+		   info->threads == 1 ? "" : "s", rss.number);
+	pen_put(&pen, STYLE_QUIET, info->cmdline ? info->cmdline : "");
+}
+
+static void draw_graph(const struct frame *frame, const struct row *row, struct ref column,
+		       const struct series *series, struct area area)
+{
+	const struct plan *plan = frame->plan;
+	struct pen pen = pen_in(area_take_top(&area, 1), 0);
+	struct cell now = cell_of(frame, row, column, FIGURE_WIDTH);
+	enum style style = style_of_figure(now.status, now.alert);
+	float peak = series_peak(series, (unsigned)area.width);
+	struct cell top = cell_of_value((struct value){ (double)peak, 1, PTOP_EXACT },
+					column_decimals(plan, column), FIGURE_WIDTH);
+	char scale[CELL_SIZE + 8];
+
+	pen_printf(&pen, STYLE_ACCENT, "%s ", plan_title_of(plan, column));
+	if (display_width(now.number) <= pen_room(&pen))
+		pen_printf(&pen, style == STYLE_PLAIN ? STYLE_STRONG : style, "%s%s", now.number,
+			   alert_mark(now.alert));
+	snprintf(scale, sizeof(scale), " max %s", top.number);
+	if (peak > 0)
+		pen_put_right(&pen, STYLE_QUIET, scale, pen_room(&pen));
+	graph_draw(area, series, peak,
+		   column.kind == REF_METRIC && row->figures->active
+			   ? &plan->metrics.items[column.index]
+			   : NULL);
+}
+
+static void draw_graphs(const struct tui *tui, const struct row *row, struct area *area, int lines)
+{
+	static const struct series empty;
+	const refs *columns = &tui->trends.columns[row->figures->scope];
+	const struct series *series = trends_of(&tui->trends, tui->inspected);
+	int count = (int)columns->len;
+	int across = MIN(count, MAX(area->width / LEAST_GRAPH_WIDTH, 1));
+
+	if (!count || lines < 2)
+		return;
+	int rows = MIN((count + across - 1) / across, lines / 2);
+	int height = MIN(lines / rows, MOST_GRAPH_HEIGHT + 1);
+
+	across = MIN(across, (count + rows - 1) / rows);
+	struct area block = area_take_top(area, rows * height);
+	int width = block.width / across;
+
+	for (int i = 0; i < count && i < rows * across; i++) {
+		struct area cell = { block.y + i / across * height,
+				     block.x + i % across * width + 1, height,
+				     MIN(width - 2, TREND_LENGTH) };
+
+		draw_graph(tui->frame, row, columns->items[i], series ? &series[i] : &empty, cell);
+	}
+}
+
+static void draw_count(struct pen *pen, enum style style, const struct count *count,
+		       uint64_t number, int width)
+{
+	char text[CELL_SIZE];
+
+	format_grouped(text, number);
+	if (display_width(text) >= width)
+		text_copy(
+			text, sizeof(text),
+			cell_of_value((struct value){ (double)number, 1, PTOP_EXACT }, 0, width - 1)
+				.number);
+	pen_put_right(pen, style,
+		      status_has_number(count->status) ? text : status_mark(count->status), width);
+}
+
+static void draw_counter(const struct frame *frame, const struct figures *figures, size_t index,
+			 int name_width, int count_width, struct pen pen)
+{
+	const struct plan_counter *counter = &frame->plan->counters.items[index];
+	const struct measure *measure = figures_counter(figures, index);
+	const struct count *count = &measure->count;
+	enum event_mode mode = frame->counters[figures->scope].items[index].mode;
+	enum style style = style_of_figure(count->status, ALERT_NONE);
+	struct pen name = pen_take(&pen, name_width);
+	char coverage[CELL_SIZE] = "";
+
+	pen_printf(&name, STYLE_PLAIN, " %s", counter->name);
+	draw_count(&pen, style, count, count->raw, count_width);
+	draw_count(&pen, style, count, count->value, count_width);
+	if (status_has_number(count->status) || count->status == PTOP_NOT_COUNTED)
+		snprintf(coverage, sizeof(coverage), "%.1f%%",
+			 floor(1000 * count_coverage(count)) / 10);
+	pen_put_right(&pen, style, coverage, 10);
+	pen_printf(&pen, style, "  %s", status_name(count->status));
+	if (measure->from_proc)
+		pen_put(&pen, STYLE_QUIET, ", from /proc");
+	else if (status_has_number(count->status) && mode != MODE_ALL)
+		pen_put(&pen, STYLE_QUIET, mode == MODE_USER ? ", user mode" : ", kernel mode");
+}
+
+static bool is_counted_in(const struct plan *plan, size_t counter, enum scope scope)
+{
+	return plan->groups.items[plan->counters.items[counter].group].scopes & SCOPE_BIT(scope);
+}
+
+static void draw_counters(struct tui *tui, const struct figures *figures, const refs *counters,
+			  struct area area)
+{
+	const struct plan *plan = tui->frame->plan;
+	struct pen pen = pen_in(area_take_top(&area, 1), 0);
+	int count_width = area.width >= 100  ? COUNT_WIDTH + 3
+			  : area.width >= 76 ? COUNT_WIDTH - 2
+					     : 10;
+	int name_width = 10;
+
+	vec_each(counter, counters)
+		name_width = MAX(name_width, display_width(plan_name_of(plan, *counter)) + 1);
+	name_width = MIN(name_width, area.width / 3);
+	/* Tab steps through the list a paneful at a time, and then starts again. */
+	if (tui->first_counter * (size_t)MAX(area.height, 1) >= counters->len)
+		tui->first_counter = 0;
+	size_t first = tui->first_counter * (size_t)area.height;
+
+	pen_printf(&pen, STYLE_HEADER, " %-*s%*s%*s%10s  STATUS", name_width - 1, "COUNTER",
+		   count_width, "RAW", count_width, "CORRECTED", "COVERAGE");
+	if (counters->len > (size_t)area.height)
+		pen_printf(&pen, STYLE_HEADER, "  (%zu-%zu of %zu)", first + 1,
+			   MIN(first + (size_t)area.height, counters->len), counters->len);
+	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
+	for (size_t i = first; i < counters->len; i++)
+		draw_counter(tui->frame, figures, counters->items[i].index, name_width, count_width,
+			     pen_in(area, (int)(i - first)));
+}
+
+void detail_draw(struct tui *tui, struct area area)
+{
+	const struct frame *frame = tui->frame;
+	const struct row *row = frame_find(frame, tui->inspected);
+	refs counters = { 0 };
+
+	if (!row)
+		return;
+	const struct row *chosen =
+		row->task && table_row(&tui->detail) ? table_row(&tui->detail) : row;
+
+	for (size_t i = 0; i < frame->plan->counters.len; i++)
+		if (is_counted_in(frame->plan, i, row->figures->scope))
+			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
+	draw_identity(frame, row, &area);
+	int spare = area.height - (row->task ? LEAST_TABLE_HEIGHT : 0);
+	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
+
+	draw_graphs(tui, row, &area, MIN(spare - counter_lines, MAX(area.height * 2 / 7, 2)));
+	area_take_top(&area, area.height - counter_lines > 12);
+	if (counter_lines)
+		draw_counters(tui, chosen->figures, &counters, area_take_top(&area, counter_lines));
+	area_take_top(&area, counter_lines && area.height > 11);
+	if (row->task)
+		table_draw(&tui->detail, frame, area);
+	vec_free(&counters);
+}

@@ -1,0 +1,172 @@
+/* The lines below the table: the selected row in words, and the keys or a prompt. */
+#include <curses.h>
+#include <sys/param.h>
+
+#include "tui/state.h"
+#include "util/text.h"
+#include "util/utf8.h"
+#include "view/verdict.h"
+
+#define MAX_MESSAGE_LINES 4
+
+struct button {
+	const char *key_name, *label;
+	int key;
+	int least_width; /* of a screen that has room for it */
+};
+
+#define F_KEY(number) SPECIAL(KEY_F(number))
+
+static const struct button main_buttons[] = {
+	{ "F1", "Help", F_KEY(1), 0 },    { "F3", "Search", F_KEY(3), 44 },
+	{ "F4", "Filter", F_KEY(4), 54 }, { "F5", "Tree", F_KEY(5), 70 },
+	{ "F6", "Sort", F_KEY(6), 62 },   { "Enter", "Inspect", '\r', 0 },
+	{ "Tab", "View", '\t', 88 },      { "H", "Threads", 'H', 108 },
+	{ "u", "User", 'u', 122 },        { "i", "Idle", 'i', 128 },
+	{ "F", "Follow", 'F', 136 },      { "Z", "Pause", 'Z', 96 },
+	{ "R", "Reload", 'R', 144 },      { "F9", "Kill", F_KEY(9), 78 },
+	{ "F10", "Quit", F_KEY(10), 0 },  { NULL, NULL, 0, 0 },
+};
+static const struct button detail_buttons[] = {
+	{ "Esc", "Back", ESCAPE, 0 },    { "F1", "Help", F_KEY(1), 0 },
+	{ "F6", "Sort", F_KEY(6), 0 },   { "Tab", "More counters", '\t', 70 },
+	{ "Z", "Pause", 'Z', 50 },       { "F9", "Kill", F_KEY(9), 0 },
+	{ "F10", "Quit", F_KEY(10), 0 }, { NULL, NULL, 0, 0 },
+};
+static const struct button counters_buttons[] = {
+	{ "F1", "Help", F_KEY(1), 0 },
+	{ "Tab", "View", '\t', 0 },
+	{ "PgDn", "More", SPECIAL(KEY_NPAGE), 0 },
+	{ "F10", "Quit", F_KEY(10), 0 },
+	{ NULL, NULL, 0, 0 },
+};
+static const struct button page_buttons[] = {
+	{ "Esc", "Back", ESCAPE, 0 },
+	{ "PgDn", "More", SPECIAL(KEY_NPAGE), 0 },
+	{ NULL, NULL, 0, 0 },
+};
+static const struct button dialog_buttons[] = {
+	{ "Enter", "Done", '\r', 0 },
+	{ "Esc", "Cancel", ESCAPE, 0 },
+	{ NULL, NULL, 0, 0 },
+};
+static const struct button search_buttons[] = {
+	{ "F3", "Next", F_KEY(3), 0 },
+	{ "Esc", "Cancel", ESCAPE, 0 },
+	{ NULL, NULL, 0, 0 },
+};
+static const struct button confirm_buttons[] = {
+	{ "y", "Send", 'y', 0 },
+	{ "n", "Cancel", 'n', 0 },
+	{ NULL, NULL, 0, 0 },
+};
+
+static void draw_buttons(struct tui *tui, struct pen *pen, const struct button *buttons)
+{
+	for (; buttons->label; buttons++) {
+		int from = pen->x;
+
+		if (pen->end < buttons->least_width)
+			continue;
+		pen_put(pen, STYLE_STRONG, buttons->key_name);
+		pen_printf(pen, STYLE_BUTTON, " %s", buttons->label);
+		add_hotspot(tui, pen, from, buttons->key, 0);
+		pen_take(pen, 1);
+	}
+}
+
+static void draw_prompt(struct tui *tui, struct pen *pen, const char *label)
+{
+	draw_buttons(tui, pen, tui->mode == TYPING_SEARCH ? search_buttons : dialog_buttons);
+	pen_printf(pen, STYLE_STRONG, " %s: ", label);
+	pen_put(pen, tui->search_failed ? STYLE_DANGER : STYLE_PLAIN, tui->input);
+	pen_put(pen, STYLE_SELECTED, " ");
+	pen_put(pen, STYLE_QUIET, tui->search_failed ? " not found" : "");
+}
+
+static void draw_keys(struct tui *tui, struct pen pen)
+{
+	switch (tui->mode) {
+	case BROWSING:
+		draw_buttons(tui, &pen,
+			     tui->inspected             ? detail_buttons
+			     : tui->tab == TAB_COUNTERS ? counters_buttons
+							: main_buttons);
+		break;
+	case TYPING_SEARCH:
+		draw_prompt(tui, &pen, "Search");
+		break;
+	case TYPING_FILTER:
+		draw_prompt(tui, &pen, "Filter");
+		break;
+	case TYPING_DELAY:
+		draw_prompt(tui, &pen, "Interval in seconds");
+		break;
+	case CONFIRMING_SIGNAL:
+		pen_printf(&pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", tui->signal.signal_name,
+			   tui->signal.pid, tui->signal.name);
+		pen_take(&pen, 1);
+		draw_buttons(tui, &pen, confirm_buttons);
+		break;
+	default:
+		draw_buttons(tui, &pen, tui->mode == READING_PAGE ? page_buttons : dialog_buttons);
+	}
+}
+
+static void draw_message(const struct tui *tui, struct area *area)
+{
+	struct page message = { 0 };
+
+	page_add(&message, TONE_PLAIN, "%s", tui->message);
+	struct page wrapped = page_wrap(&message, area->width - 2, true);
+	struct area block = area_take_bottom(area, (int)MIN(wrapped.lines.len, MAX_MESSAGE_LINES));
+
+	for (int i = 0; i < block.height; i++) {
+		struct pen pen = pen_in(block, i);
+		enum style style = tui->message_is_error ? STYLE_BAD_CELL : STYLE_STRONG;
+
+		pen_printf(&pen, style, " %s", wrapped.lines.items[i].text);
+		pen_pad(&pen, style, pen_room(&pen));
+	}
+	page_done(&wrapped);
+	page_done(&message);
+}
+
+/* The settings that hide or hold rows, which would otherwise be easy to forget. */
+static void describe_settings(const struct table *table, char *text, size_t size)
+{
+	const struct view_options *options = &table->options;
+
+	if (*options->filter)
+		text_append(text, size, " [filter: %s]", options->filter);
+	text_append(text, size, "%s%s%s%s", options->one_user ? " [one user]" : "",
+		    options->hide_idle ? " [no idle]" : "",
+		    options->hide_kernel ? " [no kernel]" : "",
+		    table->following ? " [following]" : "");
+}
+
+static void draw_verdict(struct tui *tui, struct pen pen)
+{
+	const struct table *table = active_table(tui);
+	const struct row *row = table_row(table);
+	char settings[256] = "";
+	char text[512] = "";
+
+	describe_settings(table, settings, sizeof(settings));
+	enum alert alert = row ? verdict_write(text, sizeof(text), tui->frame, row) : ALERT_NONE;
+	struct pen words = pen_take(&pen, pen_room(&pen) - display_width(settings));
+
+	pen_printf(&words, alert ? STYLE_STRONG : STYLE_PLAIN, " %.*s",
+		   (int)display_wrap(text, pen_room(&words) - 1), text);
+	pen_put(&pen, STYLE_ACCENT, settings);
+}
+
+void footer_draw(struct tui *tui, struct area *area)
+{
+	if (area->height > 3 || tui->mode != BROWSING)
+		draw_keys(tui, pen_in(area_take_bottom(area, 1), 0));
+	if (*tui->message)
+		draw_message(tui, area);
+	else if (area->height > 6 && tui->mode != READING_PAGE && tui->tab != TAB_COUNTERS)
+		draw_verdict(tui, pen_in(area_take_bottom(area, 1), 0));
+}

@@ -1,0 +1,40 @@
+#include "tui/graph.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+static enum style style_of_point(const struct plan_metric *metric, double point)
+{
+	if (metric && threshold_passed(metric->bad, point))
+		return STYLE_DANGER;
+	return metric && threshold_passed(metric->warn, point) ? STYLE_CAUTION : STYLE_ACCENT;
+}
+
+void graph_draw(struct area area, const struct series *series, float peak,
+		const struct plan_metric *metric)
+{
+	const struct glyphs *glyphs = theme_glyphs();
+	/* Room above the peak keeps a steady series from merging with the line over it. */
+	int steps = area.height * RAMP_STEPS - (area.height == 1 ? 2 : 3);
+
+	for (int age = 0; age < area.width; age++) {
+		struct area column = { area.y, area.x + area.width - 1 - age, area.height, 1 };
+		float point = series_at(series, (unsigned)age);
+		struct pen floor = pen_in(column, area.height - 1);
+
+		/* A zero is the lowest mark, so that an unknown can look different. */
+		if (isnan(point)) {
+			pen_put(&floor, STYLE_QUIET, glyphs->gap);
+			continue;
+		}
+		float share = peak > 0 ? fminf(fmaxf(point / peak, 0), 1) : 0;
+		int level = MAX((int)lroundf(share * (float)steps), 1);
+
+		for (int line = area.height - 1; level > 0; line--, level -= RAMP_STEPS) {
+			struct pen pen = pen_in(column, line);
+
+			pen_put(&pen, style_of_point(metric, (double)point),
+				glyphs->ramp[MIN(level, RAMP_STEPS) - 1]);
+		}
+	}
+}

@@ -1,0 +1,207 @@
+/* The lines above the table: title, machine-wide figures and tabs. */
+#include <stdarg.h>
+#include <sys/param.h>
+
+#include "tui/graph.h"
+#include "tui/state.h"
+#include "util/text.h"
+#include "util/utf8.h"
+#include "view/cell.h"
+
+#define FIGURE_WIDTH 6
+#define WIDTH_FOR_ONE_LINE 120
+#define HEIGHT_FOR_TWO_LINES 16
+
+/* A fact is shown whole or not at all. */
+static void put_fact(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+
+static void put_fact(struct pen *pen, enum style style, const char *format, ...)
+{
+	char text[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (!*text || display_width(text) + 3 > pen_room(pen))
+		return;
+	pen_printf(pen, STYLE_QUIET, " %s ", theme_glyphs()->dot);
+	pen_put(pen, style, text);
+}
+
+void header_draw_title(struct tui *tui, struct area *area)
+{
+	const struct frame *frame = tui->frame;
+	const struct tick_summary *summary = &frame->summary;
+	struct pen line = pen_in(area_take_top(area, 1), 0);
+	struct pen pen = pen_take(&line, pen_room(&line) - (area->width >= 40 ? 10 : 0));
+	char time[CELL_SIZE];
+
+	format_time_of_day(time, summary->time_ns);
+	pen_put_right(&line, STYLE_STRONG, time, 9);
+	pen_put(&pen, STYLE_STRONG, " ptop");
+	if (tui->paused)
+		put_fact(&pen, STYLE_WARN_CELL, " PAUSED ");
+	if (summary->threads_waiting)
+		put_fact(&pen, STYLE_WARN_CELL, "counting %zu of %zu tasks",
+			 summary->threads_watched,
+			 summary->threads_watched + summary->threads_waiting);
+	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
+	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
+	put_fact(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
+		 frame->processes == 1 ? "" : "es");
+	put_fact(&pen, STYLE_PLAIN, "%g s", tui->context->delay);
+	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",
+		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
+	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->machine);
+	put_fact(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
+	put_fact(&pen, STYLE_PLAIN, "%s engine", summary->engine);
+	if (summary->taking_turns)
+		put_fact(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
+}
+
+struct figure {
+	char title[64];
+	struct cell cell;
+	const struct series *series;
+	float peak; /* 0: the series' own */
+};
+
+static void draw_figure(struct pen pen, const struct figure *figure, int title_width)
+{
+	pen_printf(&pen, STYLE_ACCENT, " %s ", figure->title);
+	pen_take(&pen, title_width - display_width(figure->title));
+	enum style style = style_of_figure(figure->cell.status, figure->cell.alert);
+
+	pen_put_right(&pen, style == STYLE_PLAIN ? STYLE_STRONG : style, figure->cell.number,
+		      FIGURE_WIDTH);
+	pen_printf(&pen, style, "%-2s", alert_mark(figure->cell.alert));
+	struct area spark = { pen.y, pen.x + 1, 1, MIN(pen_room(&pen) - 2, TREND_LENGTH) };
+
+	if (spark.width > 0)
+		graph_draw(spark, figure->series,
+			   figure->peak > 0 ? figure->peak
+					    : series_peak(figure->series, (unsigned)spark.width),
+			   NULL);
+}
+
+/* Gives whether any ratio can be had. */
+static bool gather_figures(const struct tui *tui, struct figure *figures, int *count)
+{
+	const struct frame *frame = tui->frame;
+	const struct plan *plan = frame->plan;
+	const struct figures *total = frame->totals[plan->headline_scope];
+	bool any = false;
+
+	figures[0] = (struct figure){ "CPU%", cell_of_value(frame->load, 1, FIGURE_WIDTH),
+				      &tui->trends.load, 100 };
+	*count = 1;
+	for (int i = 0; i < HEADLINE_COUNT; i++) {
+		struct ref metric = plan->headlines[i];
+		struct value value = figures_value(total, plan, metric);
+
+		if (metric.kind == REF_NONE)
+			continue;
+		struct figure *figure = &figures[(*count)++];
+
+		*figure = (struct figure){
+			.cell = cell_of_value(value, column_decimals(plan, metric), FIGURE_WIDTH),
+			.series = &tui->trends.headlines[i],
+		};
+		figure->cell.alert = figures_alert(total, metric);
+		text_append(figure->title, sizeof(figure->title), "%s%s",
+			    plan_title_of(plan, metric),
+			    mode_suffix(frame_mode_of(frame, metric, plan->headline_scope)));
+		any |= value.status < PTOP_UNRELIABLE;
+	}
+	return any;
+}
+
+static void draw_without_ratios(struct pen pen, const struct figure *figures, int count)
+{
+	char words[256] = "";
+
+	for (int i = 1; i < count; i++)
+		text_append(words, sizeof(words), "  %s %s", figures[i].title,
+			    figures[i].cell.number);
+	int width = display_width(words) + 1;
+
+	draw_figure(pen_take(&pen, pen_room(&pen) - (pen_room(&pen) > width + 20 ? width : 0)),
+		    figures, 0);
+	pen_put(&pen, STYLE_QUIET, words);
+}
+
+void header_draw_figures(struct tui *tui, struct area *area)
+{
+	struct figure figures[1 + HEADLINE_COUNT];
+	int count;
+
+	if (!gather_figures(tui, figures, &count)) {
+		draw_without_ratios(pen_in(area_take_top(area, 1), 0), figures, count);
+		return;
+	}
+	bool stacked = area->width < WIDTH_FOR_ONE_LINE && area->height >= HEIGHT_FOR_TWO_LINES &&
+		       count > 2;
+	int lines = 1 + stacked;
+	int across = (count + lines - 1) / lines;
+	struct area block = area_take_top(area, lines);
+
+	for (int i = 0; i < count; i++) {
+		struct pen line = pen_in(block, i % lines);
+		int neighbour =
+			stacked && (i ^ 1) < count ? display_width(figures[i ^ 1].title) : 0;
+
+		pen_take(&line, i / lines * (block.width / across));
+		draw_figure(pen_take(&line, block.width / across), &figures[i], neighbour);
+	}
+}
+
+static int screen_tab_width(const struct tui_context *context, size_t screen)
+{
+	return display_width(context->screens.items[screen]) + (screen < 9 ? 3 : 1);
+}
+
+static void draw_screens(struct tui *tui, struct pen *pen)
+{
+	const struct tui_context *context = tui->context;
+	size_t first = context->screen;
+
+	for (int room = pen_room(pen) - 3 - screen_tab_width(context, first); first; first--) {
+		room -= screen_tab_width(context, first - 1);
+		if (room < 0)
+			break;
+	}
+	pen_put(pen, STYLE_QUIET, first ? theme_glyphs()->left : "");
+	for (size_t i = first; i < context->screens.len; i++) {
+		int from = pen->x;
+
+		if (i != context->screen && screen_tab_width(context, i) + 1 > pen_room(pen)) {
+			pen_printf(pen, STYLE_QUIET, " %s", theme_glyphs()->right);
+			break;
+		}
+		pen_put(pen, STYLE_PLAIN, " ");
+		if (i < 9)
+			pen_printf(pen, i == context->screen ? STYLE_SORTED : STYLE_QUIET, "%zu ",
+				   i + 1);
+		pen_put(pen, i == context->screen ? STYLE_SORTED : STYLE_PLAIN,
+			context->screens.items[i]);
+		add_hotspot(tui, pen, from, CLICK_SCREEN, i);
+	}
+}
+
+void header_draw_tabs(struct tui *tui, struct area *area)
+{
+	static const char *const names[TAB_COUNT] = { "Tasks", "CPUs", "Counters" };
+	struct pen pen = pen_in(area_take_top(area, 1), 0);
+
+	for (size_t tab = 0; tab < TAB_COUNT; tab++) {
+		int from = pen.x;
+
+		pen_printf(&pen, tab == tui->tab ? STYLE_HEADER : STYLE_PLAIN, " %s ", names[tab]);
+		add_hotspot(tui, &pen, from, CLICK_TAB, tab);
+	}
+	if (tui->tab == TAB_COUNTERS)
+		return;
+	pen_put(&pen, STYLE_QUIET, theme_glyphs()->rule);
+	draw_screens(tui, &pen);
+}

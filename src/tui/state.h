@@ -1,0 +1,103 @@
+/* What the parts of the screen share. */
+#pragma once
+
+#include "tui/menu.h"
+#include "tui/pager.h"
+#include "tui/table.h"
+#include "tui/tui.h"
+#include "view/trends.h"
+
+enum tab {
+	TAB_TASKS,
+	TAB_CPUS,
+	TAB_COUNTERS,
+	TAB_COUNT
+};
+
+enum mode {
+	BROWSING,
+	TYPING_SEARCH,
+	TYPING_FILTER,
+	TYPING_DELAY,
+	CHOOSING_SORT,
+	CHOOSING_USER,
+	CHOOSING_SIGNAL,
+	CONFIRMING_SIGNAL,
+	READING_PAGE,
+};
+
+/* Clicks are turned into keys. These stand for what has no key. */
+enum {
+	CLICK_TAB = 0x200000,
+	CLICK_SCREEN,
+	CLICK_CPU,
+	CLICK_SORT
+};
+
+/* A key of ncurses's own, kept apart from characters. */
+#define SPECIAL(key) (0x110000 + (key))
+#define ESCAPE 27
+#define CONTROL(letter) ((letter)&0x1f)
+
+struct hotspot {
+	int y, x, end;
+	int key;
+	size_t which;
+};
+
+/* Taken when the menu opens, so that a row moving under the cursor changes nothing. */
+struct signal_target {
+	pid_t pid;
+	uint64_t start_ns;
+	char name[TASK_NAME_SIZE];
+	int number;
+	const char *signal_name;
+};
+
+struct tui {
+	const struct tui_context *context;
+	const struct frame *frame;
+	struct trends trends;
+	enum tab tab;
+	enum mode mode;
+	struct table tables[SCOPE_COUNT];
+	row_key inspected; /* 0 outside the drill-down */
+	struct table detail;
+	size_t first_counter; /* the drill-down's list of counters scrolls */
+	bool paused;
+	char input[FILTER_SIZE];
+	char search[FILTER_SIZE];
+	bool search_failed;
+	struct menu menu;
+	struct page page;
+	const char *page_title;
+	struct pager pager, counters_pager;
+	struct signal_target signal;
+	char message[sizeof(struct error) + 64];
+	bool message_is_error;
+	VEC(struct hotspot) hotspots;
+};
+
+/* The table that the cursor keys move in. */
+struct table *active_table(struct tui *tui);
+void add_hotspot(struct tui *tui, const struct pen *pen, int from, int key, size_t which);
+
+/* Each takes the lines that it uses from the top or the bottom of the area. */
+void header_draw_title(struct tui *tui, struct area *area);
+void header_draw_figures(struct tui *tui, struct area *area);
+void header_draw_tabs(struct tui *tui, struct area *area);
+void meters_draw(struct tui *tui, struct area *area, int most_lines);
+void footer_draw(struct tui *tui, struct area *area);
+
+void detail_draw(struct tui *tui, struct area area);
+struct page help_page(const struct tui *tui);
+
+/* Keys while rows are shown, and while a prompt or a menu is open. */
+struct request browse_key(struct tui *tui, int key, size_t which);
+struct request dialog_key(struct tui *tui, int key);
+void dialog_open(struct tui *tui, enum mode mode);
+void search_step(struct tui *tui, int direction);
+void sort_by(struct tui *tui, struct ref column);
+
+/* How far a key moves a cursor in a list with that many lines to a page; 0 if it does not. */
+long key_movement(int key, int page);

@@ -1,0 +1,195 @@
+#include "tui/table.h"
+
+#include <sys/param.h>
+
+#include "util/utf8.h"
+#include "view/cell.h"
+
+#define SIDEWAYS_STEP 16
+
+const struct row *table_row(const struct table *table)
+{
+	return table->cursor < table->listing.lines.len
+		       ? table->listing.lines.items[table->cursor].row
+		       : NULL;
+}
+
+void table_select(struct table *table, size_t line)
+{
+	table->cursor = MIN(line, MAX(table->listing.lines.len, 1) - 1);
+	table->selected = table_row(table) ? row_key_of(table_row(table)) : 0;
+}
+
+void table_move(struct table *table, long lines)
+{
+	table->following = false;
+	table_select(table, (size_t)MAX((long)table->cursor + lines, 0));
+}
+
+void table_relist(struct table *table, const struct frame *frame)
+{
+	size_t line = 0;
+
+	listing_build(&table->listing, frame, &table->options);
+	size_t count = table->listing.lines.len;
+
+	while (table->selected && line < count &&
+	       row_key_of(table->listing.lines.items[line].row) != table->selected)
+		line++;
+	bool in_sight = line >= table->top && line < table->top + (size_t)table->rows_area.height;
+
+	table->following &= line < count;
+	if (table->selected)
+		table_select(table,
+			     line < count && (in_sight || table->following) ? line : table->cursor);
+	else
+		table->cursor = MIN(table->cursor, MAX(count, 1) - 1);
+}
+
+void table_scroll_sideways(struct table *table, bool right)
+{
+	if (right && table->layout.hidden_after)
+		table->columns_skipped++;
+	else if (right && table->options.full_command)
+		table->command_skipped += SIDEWAYS_STEP;
+	else if (!right && table->command_skipped)
+		table->command_skipped -= SIDEWAYS_STEP;
+	else if (!right && table->columns_skipped)
+		table->columns_skipped--;
+}
+
+void table_fold(struct table *table, bool collapse)
+{
+	size_t kept = 0;
+
+	table_select(table, table->cursor);
+	vec_each(key, &table->options.collapsed)
+		if (*key != table->selected)
+			table->options.collapsed.items[kept++] = *key;
+	table->options.collapsed.len = kept;
+	if (collapse)
+		*vec_push(&table->options.collapsed) = table->selected;
+}
+
+static void draw_titles(const struct table *table, const struct frame *frame, struct pen pen)
+{
+	const struct glyphs *glyphs = theme_glyphs();
+	const char *arrow = table->listing.descending ? glyphs->down : glyphs->up;
+	struct pen edge = pen;
+
+	vec_each(slot, &table->layout.slots) {
+		bool sorted = ref_equal(slot->column, table->listing.sort);
+		enum style style = sorted ? STYLE_SORTED : STYLE_HEADER;
+		const char *title = plan_title_of(frame->plan, slot->column);
+		struct pen part = pen_take(&pen, slot->width + slot->suffix + 1);
+
+		if (!column_is_text(slot->column))
+			pen_pad(&part, style,
+				slot->width - display_width(title) - (sorted && !slot->suffix));
+		pen_printf(&part, style, "%s%s%s", title, mode_suffix(slot->mode),
+			   sorted ? arrow : "");
+		pen_pad(&part, style, pen_room(&part));
+	}
+	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
+	if (table->columns_skipped)
+		pen_put(&edge, STYLE_SORTED, glyphs->left);
+	edge.x = MAX(edge.end - 1, edge.x);
+	if (table->layout.hidden_after)
+		pen_put(&edge, STYLE_SORTED, glyphs->right);
+}
+
+static void draw_branches(struct pen *pen, const struct line *line, enum style style)
+{
+	const struct glyphs *glyphs = theme_glyphs();
+
+	for (int depth = 0; depth < line->depth; depth++) {
+		bool continues = line->continuing >> depth & 1;
+
+		if (depth < line->depth - 1)
+			pen_put(pen, style, continues ? glyphs->trunk : "  ");
+		else
+			pen_put(pen, style, continues ? glyphs->branch : glyphs->last_branch);
+	}
+	pen_put(pen, style, line->collapsed ? "+" : line->depth ? " " : "");
+}
+
+static const char *skip_cells(const char *text, int cells)
+{
+	for (int width = 0; *text && cells > 0; cells -= width)
+		display_next(&text, &width);
+	return text;
+}
+
+static enum style text_style(const struct row *row, struct ref column)
+{
+	if (!row->figures->ran || !row->task || row->task->info.exited)
+		return column_is_command(column) && row->task ? STYLE_PLAIN : STYLE_QUIET;
+	if (!column_is_command(column))
+		return STYLE_PLAIN;
+	return row->kind == ROW_THREAD ? STYLE_GOOD : STYLE_STRONG;
+}
+
+static void draw_line(const struct table *table, const struct frame *frame, const struct line *line,
+		      bool selected, struct pen pen)
+{
+	const struct row *row = line->row;
+
+	if (selected)
+		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, STYLE_SELECTED, pen_room(&pen));
+	vec_each(slot, &table->layout.slots) {
+		struct cell cell = cell_of(frame, row, slot->column, slot->width);
+		struct pen part = pen_take(&pen, slot->width + slot->suffix);
+		enum style style = column_is_text(slot->column) && row->kind != ROW_CPU
+					   ? text_style(row, slot->column)
+					   : style_of_figure(cell.status, cell.alert);
+		const char *text = cell_text(&cell);
+
+		if (selected && !cell.alert)
+			style = STYLE_SELECTED;
+		if (table->options.process_id && row->kind == ROW_PROCESS &&
+		    ref_equal(slot->column, field_ref(FIELD_TID)))
+			text = "all";
+		if (column_is_command(slot->column)) {
+			draw_branches(&part, line, selected ? style : STYLE_ACCENT);
+			pen_put(&part, style, skip_cells(text, table->command_skipped));
+			if (row->task && row->task->info.exited)
+				pen_put(&part, selected ? style : STYLE_QUIET, " (ended)");
+		} else if (column_is_text(slot->column)) {
+			pen_put(&part, style, text);
+		} else {
+			pen_put_right(&part, style, text, slot->width);
+			if (cell.alert)
+				pen_printf(&part, style, "%-2s", alert_mark(cell.alert));
+		}
+		pen_take(&pen, 1);
+	}
+}
+
+void table_draw(struct table *table, const struct frame *frame, struct area area)
+{
+	size_t count = table->listing.lines.len;
+
+	layout_fit(&table->layout, frame, &table->listing, table->options.scope, area.width,
+		   table->columns_skipped);
+	draw_titles(table, frame, pen_in(area_take_top(&area, 1), 0));
+	table->rows_area = area;
+	size_t height = (size_t)MAX(area.height, 1);
+
+	table->top = MIN(table->top, table->cursor);
+	table->top = MIN(table->top, MAX(count, height) - height);
+	table->top = MAX(table->top, MAX(table->cursor + 1, height) - height);
+	for (size_t i = table->top; i < count && i < table->top + height; i++)
+		draw_line(table, frame, &table->listing.lines.items[i], i == table->cursor,
+			  pen_in(area, (int)(i - table->top)));
+	struct pen pen = pen_in(area, 0);
+
+	if (!count)
+		pen_put(&pen, STYLE_QUIET, " Nothing to show.");
+}
+
+void table_done(struct table *table)
+{
+	listing_done(&table->listing);
+	vec_free(&table->layout.slots);
+	vec_free(&table->options.collapsed);
+}

@@ -1,0 +1,95 @@
+#include "tui/terminal.h"
+
+#include <curses.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "tui/theme.h"
+#include "util/text.h"
+
+#define ESCAPE_DELAY_MS 25
+
+static SCREEN *screen;
+static FILE *keys;
+static struct termios saved_modes;
+static char farewell[256];
+
+static const char *capability(const char *name)
+{
+	const char *text = tigetstr(name);
+
+	return text && (intptr_t)text != -1 ? text : "";
+}
+
+static void prepare_farewell(void)
+{
+	static const char *const names[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+
+	text_copy(farewell, sizeof(farewell), has_mouse() ? "\033[?1006;1000l" : "");
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		text_append(farewell, sizeof(farewell), "%s", capability(names[i]));
+}
+
+bool terminal_open(int input, struct error *error)
+{
+	const char *type = getenv("TERM");
+
+	tcgetattr(STDOUT_FILENO, &saved_modes);
+	keys = input == STDIN_FILENO ? stdin : fdopen(input, "r");
+	screen = keys && type && *type ? newterm(NULL, stdout, keys) : NULL;
+	if (!screen || !*capability("cup")) {
+		terminal_close();
+		return fail(
+			error,
+			"cannot draw on a terminal of type \"%s\" (set TERM=xterm, or print frames with -b)",
+			type ? type : "");
+	}
+	cbreak();
+	noecho();
+	nonl();
+	curs_set(0);
+	keypad(stdscr, TRUE);
+	nodelay(stdscr, TRUE);
+	leaveok(stdscr, TRUE);
+	typeahead(-1);
+	set_escdelay(ESCAPE_DELAY_MS);
+	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+	mouseinterval(0);
+	theme_start();
+	prepare_farewell();
+	terminal_resize();
+	return true;
+}
+
+void terminal_release(void)
+{
+	if (screen && !isendwin())
+		endwin();
+}
+
+void terminal_close(void)
+{
+	terminal_release();
+	if (screen)
+		delscreen(screen);
+	screen = NULL;
+}
+
+void terminal_resize(void)
+{
+	struct winsize size;
+
+	/* Asked of the terminal itself, since an exported COLUMNS would freeze ncurses's answer. */
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+}
+
+void terminal_rescue(void)
+{
+	if (screen && write(STDOUT_FILENO, farewell, strlen(farewell)) >= 0)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &saved_modes);
+}

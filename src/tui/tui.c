@@ -1,0 +1,174 @@
+/* The screen's life, and where its parts go. */
+#include <curses.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/param.h>
+
+#include "tui/state.h"
+#include "util/utf8.h"
+
+#define MOST_METER_LINES 8
+
+struct tui *tui_new(const struct tui_context *context, const struct view_options *options)
+{
+	struct tui *tui = xcalloc(1, sizeof(*tui));
+
+	tui->context = context;
+	tui->tab = options->scope == SCOPE_CPU ? TAB_CPUS : TAB_TASKS;
+	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+		struct view_options *own = &tui->tables[scope].options;
+
+		*own = *options;
+		own->scope = (enum scope)scope;
+		if (own->scope != options->scope)
+			*own->sort = '\0';
+	}
+	return tui;
+}
+
+void tui_free(struct tui *tui)
+{
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		table_done(&tui->tables[scope]);
+	table_done(&tui->detail);
+	trends_done(&tui->trends);
+	menu_done(&tui->menu);
+	page_done(&tui->page);
+	vec_free(&tui->hotspots);
+	free(tui);
+}
+
+struct table *active_table(struct tui *tui)
+{
+	if (tui->inspected && tui->detail.options.process_id)
+		return &tui->detail;
+	return &tui->tables[tui->tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK];
+}
+
+void add_hotspot(struct tui *tui, const struct pen *pen, int from, int key, size_t which)
+{
+	*vec_push(&tui->hotspots) = (struct hotspot){ pen->y, from, pen->x, key, which };
+}
+
+void tui_say(struct tui *tui, bool is_error, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(tui->message, sizeof(tui->message), format, args);
+	va_end(args);
+	tui->message_is_error = is_error;
+}
+
+void tui_show_page(struct tui *tui, const char *title, struct page page)
+{
+	page_done(&tui->page);
+	tui->page = page;
+	tui->page_title = title;
+	tui->pager.top = INT_MAX;
+	tui->mode = READING_PAGE;
+}
+
+void tui_relist(struct tui *tui)
+{
+	if (tui->inspected && !frame_find(tui->frame, tui->inspected)) {
+		tui->inspected = 0;
+		tui_say(tui, false,
+			tui->tab == TAB_CPUS ? "That CPU went offline."
+					     : "That process has ended.");
+	}
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		table_relist(&tui->tables[scope], tui->frame);
+	if (active_table(tui) == &tui->detail)
+		table_relist(&tui->detail, tui->frame);
+}
+
+void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
+{
+	tui->frame = frame;
+	if (new_plan) {
+		trends_set_plan(&tui->trends, frame->plan);
+		tui->tables[SCOPE_TASK].columns_skipped = tui->tables[SCOPE_CPU].columns_skipped =
+			0;
+		tui->detail.columns_skipped = 0;
+		tui->paused = false;
+	}
+	trends_add(&tui->trends, frame, tui->inspected);
+	tui_relist(tui);
+}
+
+struct tui_focus tui_focus(const struct tui *tui)
+{
+	const struct table *table = &tui->tables[tui->tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK];
+	size_t top = MIN(table->top, table->listing.lines.len);
+
+	return (struct tui_focus){
+		.view = &table->options,
+		.inspected = tui->inspected ? tui->detail.options.process_id : 0,
+		.searching = tui->mode == TYPING_SEARCH || tui->mode == TYPING_FILTER,
+		.paused = tui->paused,
+		.on_counters = tui->tab == TAB_COUNTERS,
+		.shown = top < table->listing.lines.len ? &table->listing.lines.items[top] : NULL,
+		.shown_count = MIN(table->listing.lines.len - top, (size_t)table->rows_area.height),
+	};
+}
+
+static void draw_notice(const struct tui *tui, struct area *area)
+{
+	const char *notice = tui->context->notice;
+	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
+
+	pen_printf(&pen, STYLE_CAUTION, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
+		   notice);
+}
+
+/* On a short screen the header gives way to rows, its least useful lines first. */
+static void draw_overview(struct tui *tui, struct area area)
+{
+	int height = area.height;
+
+	if (height > 6)
+		header_draw_figures(tui, &area);
+	meters_draw(tui, &area, MIN(height / 5, MOST_METER_LINES));
+	if (height > 8)
+		draw_notice(tui, &area);
+	area_take_top(&area, height > 30);
+	if (height > 4)
+		header_draw_tabs(tui, &area);
+	if (tui->tab == TAB_COUNTERS)
+		pager_draw(&tui->counters_pager, &tui->context->counters, area);
+	else
+		table_draw(active_table(tui), tui->frame, area);
+}
+
+static void draw_page(struct tui *tui, struct area area)
+{
+	struct pen pen = pen_in(area_take_top(&area, 1), 0);
+
+	pen_printf(&pen, STYLE_HEADER, " %s", tui->page_title);
+	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
+	pager_draw(&tui->pager, &tui->page, area);
+}
+
+void tui_draw(struct tui *tui)
+{
+	struct area area = { 0, 0, LINES, COLS };
+
+	erase();
+	tui->hotspots.len = 0;
+	footer_draw(tui, &area);
+	struct area above_footer = area;
+
+	if (area.height > 2 && tui->mode != READING_PAGE)
+		header_draw_title(tui, &area);
+	if (tui->mode == READING_PAGE)
+		draw_page(tui, area);
+	else if (tui->inspected)
+		detail_draw(tui, area);
+	else
+		draw_overview(tui, area);
+	if (tui->mode == CHOOSING_SORT || tui->mode == CHOOSING_USER ||
+	    tui->mode == CHOOSING_SIGNAL)
+		menu_draw(&tui->menu, above_footer);
+	refresh();
+}

@@ -1,0 +1,139 @@
+#include "view/cell.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "util/clock.h"
+
+static const struct {
+	const char *mark;
+	const char *meaning;
+} statuses[STATUS_COUNT] = {
+	[PTOP_IDLE] = { "", "did not run: a true zero" },
+	[PTOP_EXACT] = { "", "counted all the time" },
+	[PTOP_SCALED] = { "~", "estimated from part of the time" },
+	[PTOP_PARTIAL] = { "*", "some threads or time went unwatched" },
+	[PTOP_UNDEFINED] = { "-", "nothing to divide by" },
+	[PTOP_NOT_COUNTED] = { "missed", "ran, and never got a counter" },
+	[PTOP_UNMONITORED] = { "?", "not attached yet, or no descriptor to spare" },
+	[PTOP_UNRELIABLE] = { "faulty", "the counter failed its probe" },
+	[PTOP_DENIED] = { "denied", "no permission to count it" },
+	[PTOP_NOT_SUPPORTED] = { "n/a", "no such counter here" },
+};
+
+const char *status_mark(enum ptop_status status)
+{
+	return statuses[status].mark;
+}
+
+const char *status_meaning(enum ptop_status status)
+{
+	return statuses[status].meaning;
+}
+
+const char *alert_mark(enum alert alert)
+{
+	return alert == ALERT_BAD ? "!!" : alert == ALERT_WARN ? "!" : "";
+}
+
+const char *mode_suffix(enum event_mode mode)
+{
+	return mode == MODE_USER ? ":u" : mode == MODE_KERNEL ? ":k" : "";
+}
+
+static int three_figures(double number)
+{
+	return fabs(number) < 9.995 ? 2 : fabs(number) < 99.95 ? 1 : 0;
+}
+
+static void format_scaled(char *text, size_t size, double number, double step, const char *prefixes)
+{
+	for (number /= step; fabs(number) >= 999.5 && prefixes[1]; prefixes++)
+		number /= step;
+	if (fabs(number) >= 999.5)
+		snprintf(text, size, "%.0e", number * pow(step, 6));
+	else
+		snprintf(text, size, "%.*f%c", three_figures(number), number, *prefixes);
+}
+
+static void format_number(char *text, size_t size, double number, int decimals, int width)
+{
+	if (decimals < 0 && number != 0 && fabs(number) < 0.01) {
+		snprintf(text, size, fabs(number) < 1e-4 ? "%.0e" : "%.4f", number);
+		return;
+	}
+	if (decimals < 0)
+		decimals = number == rint(number) ? 0 : three_figures(number);
+	for (; decimals >= 0; decimals--)
+		if (snprintf(text, size, "%.*f", decimals, number) <= width)
+			return;
+	if (fabs(number) >= 1000)
+		format_scaled(text, size, number, 1000, "kMGTPE");
+}
+
+struct cell cell_of_value(struct value value, int decimals, int width)
+{
+	struct cell cell = { .status = value.status };
+	int used = snprintf(cell.number, sizeof(cell.number), "%s", status_mark(value.status));
+
+	if (value_known(value))
+		format_number(cell.number + used, sizeof(cell.number) - (size_t)used, value.number,
+			      decimals, width - used);
+	return cell;
+}
+
+int column_decimals(const struct plan *plan, struct ref column)
+{
+	return column.kind == REF_METRIC ? plan->metrics.items[column.index].decimals : -1;
+}
+
+bool column_has_alerts(const struct plan *plan, struct ref column)
+{
+	return column.kind == REF_METRIC && (plan->metrics.items[column.index].warn.comparison ||
+					     plan->metrics.items[column.index].bad.comparison);
+}
+
+struct cell cell_of(const struct frame *frame, const struct row *row, struct ref column, int width)
+{
+	struct datum datum = datum_of(frame, row, column);
+	struct cell cell = { .text = datum.text, .status = datum.value.status };
+
+	if (datum.type == DATUM_NONE || datum.type == DATUM_TEXT)
+		return (struct cell){ .text = datum.text, .status = PTOP_EXACT };
+	if (ref_equal(column, field_ref(FIELD_RSS)) && datum.whole) {
+		format_scaled(cell.number, sizeof(cell.number), datum.value.number, 1024, "KMGTPE");
+	} else if (ref_equal(column, field_ref(FIELD_COVERAGE)) && value_known(datum.value)) {
+		/* Rounded down, so that 100% means all. */
+		snprintf(cell.number, sizeof(cell.number), "%.0f%%", floor(datum.value.number));
+	} else if (datum.type == DATUM_REAL || !value_known(datum.value) ||
+		   (snprintf(cell.number, sizeof(cell.number), "%s%" PRIu64,
+			     status_mark(cell.status), datum.whole) > width &&
+		    column_is_measured(column))) {
+		cell = cell_of_value(datum.value, column_decimals(frame->plan, column), width);
+	}
+	cell.alert = figures_alert(row->figures, column);
+	return cell;
+}
+
+void format_grouped(char text[CELL_SIZE], uint64_t number)
+{
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, number);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*text++ = ',';
+		*text++ = digits[i];
+	}
+	*text = '\0';
+}
+
+void format_time_of_day(char text[CELL_SIZE], uint64_t epoch_ns)
+{
+	time_t seconds = (time_t)(epoch_ns / NS_PER_S);
+	struct tm local = { 0 };
+
+	localtime_r(&seconds, &local);
+	strftime(text, CELL_SIZE, "%H:%M:%S", &local);
+}

@@ -1,0 +1,39 @@
+/* Numbers as people read them. Every kind of doubt shows in the text itself, without colour. */
+#pragma once
+
+#include "view/datum.h"
+
+#define CELL_SIZE 40
+#define ALERT_MARK_WIDTH 2
+#define UNLIMITED_WIDTH (CELL_SIZE - 8)
+
+struct cell {
+	const char *text; /* NULL when it is in `number` */
+	char number[CELL_SIZE];
+	enum ptop_status status;
+	enum alert alert;
+};
+
+/* Numbers too long for `width` are shortened, as in 3.01G. */
+struct cell cell_of(const struct frame *frame, const struct row *row, struct ref column, int width);
+struct cell cell_of_value(struct value value, int decimals, int width);
+
+static inline const char *cell_text(const struct cell *cell)
+{
+	return cell->text ? cell->text : cell->number;
+}
+
+int column_decimals(const struct plan *plan, struct ref column);
+bool column_has_alerts(const struct plan *plan, struct ref column);
+
+/* The sign before an estimate, or the word in place of an unknown. */
+const char *status_mark(enum ptop_status status);
+const char *status_meaning(enum ptop_status status);
+const char *alert_mark(enum alert alert);
+
+/* ":u", ":k" or "". */
+const char *mode_suffix(enum event_mode mode);
+
+/* 1234567 as 1,234,567. */
+void format_grouped(char text[CELL_SIZE], uint64_t number);
+void format_time_of_day(char text[CELL_SIZE], uint64_t epoch_ns);

@@ -1,0 +1,90 @@
+#include "view/datum.h"
+
+static struct datum text(const char *content)
+{
+	return (struct datum){ content ? DATUM_TEXT : DATUM_NONE, .text = content };
+}
+
+static struct datum whole(uint64_t number)
+{
+	return (struct datum){ DATUM_WHOLE, .whole = number,
+			       .value = { (double)number, 1, PTOP_EXACT } };
+}
+
+static const char *state_text(char state)
+{
+	static const char *const states[] = { "R", "S", "D", "T", "t", "Z", "X", "I", "P" };
+
+	for (size_t i = 0; i < ARRAY_LEN(states); i++)
+		if (*states[i] == state)
+			return states[i];
+	return "?";
+}
+
+const char *row_name(const struct row *row)
+{
+	return row->task                       ? row->task->info.name
+	       : row->kind == ROW_UNATTRIBUTED ? "(unattributed)"
+					       : NULL;
+}
+
+static struct datum task_field(const struct task *task, enum field field)
+{
+	const struct task_info *process = &task->process->info;
+
+	switch (field) {
+	case FIELD_PID:
+		return whole((uint64_t)task->info.pid);
+	case FIELD_TID:
+		return whole((uint64_t)task->info.tid);
+	case FIELD_PPID:
+		return whole((uint64_t)process->ppid);
+	case FIELD_USER:
+		return text(process->user);
+	case FIELD_STATE:
+		return text(state_text(task->info.state));
+	case FIELD_THREADS:
+		return whole(process->threads);
+	case FIELD_RSS:
+		return whole(process->rss_bytes);
+	case FIELD_CPU_ID:
+		return whole((uint64_t)task->info.cpu);
+	case FIELD_CGROUP:
+		return text(process->cgroup);
+	case FIELD_CMDLINE:
+		return text(process->cmdline && *process->cmdline ? process->cmdline
+								  : task->info.name);
+	case FIELD_COMMAND:
+		return text(task->info.name);
+	default:
+		return text(NULL);
+	}
+}
+
+static struct datum field_of(const struct row *row, enum field field)
+{
+	if (field == FIELD_COVERAGE)
+		return (struct datum){ DATUM_REAL, .value = row->figures->coverage };
+	if (row->task)
+		return task_field(row->task, field);
+	if (field == FIELD_CPU_ID && row->kind == ROW_CPU)
+		return whole((uint64_t)row->cpu);
+	if (field == FIELD_CORE_TYPE)
+		return text(row->core_type);
+	return text(column_is_command(field_ref(field)) ? row_name(row) : NULL);
+}
+
+struct datum datum_of(const struct frame *frame, const struct row *row, struct ref column)
+{
+	if (column.kind == REF_FIELD)
+		return field_of(row, (enum field)column.index);
+	struct datum datum = { DATUM_REAL,
+			       .value = figures_value(row->figures, frame->plan, column) };
+
+	if (column.kind == REF_COUNTER &&
+	    frame->plan->counters.items[column.index].event.scale == 1) {
+		datum.type = DATUM_WHOLE;
+		datum.whole = figures_counter(row->figures, column.index)->count.value;
+	}
+	return datum;
+}

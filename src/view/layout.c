@@ -1,0 +1,100 @@
+#include "view/layout.h"
+
+#include <sys/param.h>
+
+#include "util/utf8.h"
+#include "view/cell.h"
+
+#define NUMBER_WIDTH 6
+#define LEAST_COMMAND_WIDTH 10
+#define MAX_TITLE_WIDTH 28
+
+static int id_width(const struct listing *listing)
+{
+	pid_t greatest = 0;
+
+	vec_each(line, &listing->lines) {
+		const struct task *task = line->row->task;
+
+		if (task)
+			greatest |= task->info.pid | task->info.tid | task->process->info.ppid;
+	}
+	return greatest > 999999 ? 7 : greatest > 99999 ? 6 : 5;
+}
+
+static struct slot_layout natural_slot(const struct frame *frame, const struct listing *listing,
+				       struct ref column, enum scope scope)
+{
+	const char *title = plan_title_of(frame->plan, column);
+	struct slot_layout slot = { column, .width = display_width(title) };
+	int least = column.kind == REF_FIELD ? fields[column.index].width : NUMBER_WIDTH;
+
+	if (column.kind == REF_FIELD && column.index <= FIELD_PPID)
+		least = id_width(listing);
+	slot.width = MAX(slot.width, least);
+	if (column_is_measured(column) && !strchr(title, ':'))
+		slot.mode = frame_mode_of(frame, column, scope);
+	if (slot.mode != MODE_ALL || column_has_alerts(frame->plan, column))
+		slot.suffix = ALERT_MARK_WIDTH;
+	return slot;
+}
+
+static int place_slots(struct layout *layout)
+{
+	int x = 0;
+
+	vec_each(slot, &layout->slots) {
+		slot->x = x;
+		x += slot->width + slot->suffix + 1;
+	}
+	return x;
+}
+
+void layout_fit(struct layout *layout, const struct frame *frame, const struct listing *listing,
+		enum scope scope, int width, size_t skip)
+{
+	size_t count = listing->columns.len;
+	bool ends_in_command = count > 1 && column_is_command(listing->columns.items[count - 1]);
+	int room = ends_in_command ? width - LEAST_COMMAND_WIDTH : width + 1;
+
+	layout->slots.len = layout->hidden_after = 0;
+	for (size_t i = 0; i < count - ends_in_command; i++) {
+		struct slot_layout slot =
+			natural_slot(frame, listing, listing->columns.items[i], scope);
+
+		if (i && i <= skip)
+			continue;
+		slot.width = MIN(slot.width, MAX_TITLE_WIDTH);
+		room -= slot.width + slot.suffix + 1;
+		if (room >= 0 || !i)
+			*vec_push(&layout->slots) = slot;
+		else
+			layout->hidden_after++;
+	}
+	if (ends_in_command)
+		vec_push(&layout->slots)->column = listing->columns.items[count - 1];
+	place_slots(layout);
+	struct slot_layout *last =
+		layout->slots.len ? &layout->slots.items[layout->slots.len - 1] : NULL;
+
+	if (last && column_is_text(last->column))
+		last->width = MAX(width - last->x, 0);
+}
+
+void layout_whole(struct layout *layout, const struct frame *frame, const struct listing *listing,
+		  enum scope scope)
+{
+	layout->slots.len = layout->hidden_after = 0;
+	vec_each(column, &listing->columns) {
+		struct slot_layout slot = natural_slot(frame, listing, *column, scope);
+
+		vec_each(line, &listing->lines) {
+			struct cell cell = cell_of(frame, line->row, *column, UNLIMITED_WIDTH);
+			int width = display_width(cell_text(&cell));
+
+			slot.width = MAX(slot.width, width);
+		}
+		*vec_push(&layout->slots) = slot;
+	}
+	place_slots(layout);
+}

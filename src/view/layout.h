@@ -1,0 +1,25 @@
+/* Where each column goes on a line of a given width. */
+#pragma once
+
+#include "view/listing.h"
+
+struct slot_layout {
+	struct ref column;
+	int x;
+	int width;  /* of the number or text */
+	int suffix; /* cells after it, for an alert's mark and the title's mode */
+	enum event_mode mode;
+};
+
+struct layout {
+	VEC(struct slot_layout) slots;
+	size_t hidden_after; /* columns that did not fit */
+};
+
+/* For a terminal: leaves out `skip` columns after the first, and keeps the command in sight. */
+void layout_fit(struct layout *layout, const struct frame *frame, const struct listing *listing,
+		enum scope scope, int width, size_t skip);
+
+/* For printing: every column, as wide as its widest cell. */
+void layout_whole(struct layout *layout, const struct frame *frame, const struct listing *listing,
+		  enum scope scope);

@@ -1,0 +1,173 @@
+#include "view/listing.h"
+
+#include <stdio.h>
+
+#include "util/text.h"
+#include "view/tree.h"
+
+struct sortable {
+	const struct row *row;
+	struct datum key;
+	int direction;
+};
+
+bool row_matches(const struct row *row, const char *text)
+{
+	const struct task *task = row->task;
+	char id[16];
+
+	snprintf(id, sizeof(id), "%d", task ? task->info.tid : row->cpu);
+	if (!strcmp(id, text) || (row_name(row) && text_icontains(row_name(row), text)))
+		return true;
+	const struct task_info *process = task ? &task->process->info : NULL;
+
+	return process && (text_icontains(process->name, text) ||
+			   (process->cmdline && text_icontains(process->cmdline, text)));
+}
+
+static bool is_of_view(const struct row *row, const struct view_options *options)
+{
+	switch (row->kind) {
+	case ROW_CPU:
+		return options->scope == SCOPE_CPU;
+	case ROW_PROCESS:
+		return options->scope == SCOPE_TASK && (!options->threads || options->tree);
+	case ROW_THREAD:
+		return options->scope == SCOPE_TASK && options->threads &&
+		       (!options->tree || row->task->process->info.threads > 1);
+	default:
+		return options->scope == SCOPE_TASK && !options->one_user;
+	}
+}
+
+static bool is_shown(const struct row *row, const struct view_options *options)
+{
+	const struct task_info *process = row->task ? &row->task->process->info : NULL;
+
+	if (options->process_id)
+		return process && process->id == options->process_id;
+	if (!is_of_view(row, options))
+		return false;
+	if (process && ((options->hide_idle && !row->figures->ran && !process->target) ||
+			(options->hide_kernel && process->kernel_thread) ||
+			(options->one_user && process->uid != options->user)))
+		return false;
+	return !*options->filter || row->kind == ROW_CPU || row_matches(row, options->filter);
+}
+
+static bool has_core_types(const struct frame *frame)
+{
+	return frame->rows.len && frame->rows.items[0].core_type;
+}
+
+static void choose_columns(refs *columns, const struct frame *frame,
+			   const struct view_options *options)
+{
+	const refs *planned = &frame->plan->columns[options->scope];
+	struct ref tid = field_ref(FIELD_TID);
+	struct ref core_type = field_ref(FIELD_CORE_TYPE);
+	bool threads = options->scope == SCOPE_TASK && (options->threads || options->process_id);
+
+	columns->len = 0;
+	vec_each(column, planned) {
+		bool is_pid = ref_equal(*column, field_ref(FIELD_PID));
+
+		if (options->full_command && column_is_command(*column))
+			*vec_push(columns) = field_ref(FIELD_CMDLINE);
+		else if (!options->process_id ||
+			 !(is_pid || ref_equal(*column, field_ref(FIELD_USER))))
+			*vec_push(columns) = *column;
+		if (is_pid && threads && !refs_hold(planned, tid))
+			*vec_push(columns) = tid;
+	}
+	if (options->scope == SCOPE_CPU && has_core_types(frame) && !refs_hold(columns, core_type))
+		refs_insert(columns, columns->len > 0, core_type);
+}
+
+static struct ref find_column(const struct listing *listing, const struct plan *plan,
+			      const char *name)
+{
+	vec_each(column, &listing->columns)
+		if (text_iequal(name, plan_name_of(plan, *column)))
+			return *column;
+	vec_each(column, &listing->columns)
+		if (text_iequal(name, plan_title_of(plan, *column)))
+			return *column;
+	return field_find(name) < 0 ? (struct ref){ REF_NONE, 0 }
+				    : field_ref((enum field)field_find(name));
+}
+
+static void choose_sort(struct listing *listing, const struct plan *plan,
+			const struct view_options *options)
+{
+	struct ref sort = find_column(listing, plan, options->sort);
+
+	if (sort.kind == REF_NONE)
+		sort = find_column(listing, plan, options->scope == SCOPE_CPU ? "cpu_id" : "cpu");
+	if (sort.kind == REF_NONE)
+		sort = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
+	bool is_amount =
+		sort.kind != REF_FIELD || sort.index == FIELD_RSS || sort.index == FIELD_THREADS;
+
+	listing->sort = sort;
+	listing->descending = is_amount != options->reversed;
+}
+
+static bool has_content(const struct datum *datum)
+{
+	return datum->type == DATUM_TEXT ||
+	       (datum->type != DATUM_NONE && value_known(datum->value));
+}
+
+static int compare_keys(const struct datum *a, const struct datum *b)
+{
+	if (a->type == DATUM_TEXT)
+		return strcmp(a->text, b->text);
+	return a->type == DATUM_WHOLE ? ORDER(a->whole, b->whole)
+				      : ORDER(a->value.number, b->value.number);
+}
+
+/* Unknowns come last either way. Among equals, what ran lately comes first. */
+static int compare_sortables(const void *left, const void *right)
+{
+	const struct sortable *a = left, *b = right;
+	const struct task *first = a->row->task, *second = b->row->task;
+	int order = ORDER(has_content(&b->key), has_content(&a->key));
+
+	if (!order && has_content(&a->key))
+		order = a->direction * compare_keys(&a->key, &b->key);
+	if (!order && first && second)
+		order = first->last_ran != second->last_ran
+				? ORDER(second->last_ran, first->last_ran)
+			: first->info.kernel_thread != second->info.kernel_thread
+				? ORDER(first->info.kernel_thread, second->info.kernel_thread)
+				: ORDER(first->info.tid, second->info.tid);
+	return order ? order : ORDER(row_key_of(a->row), row_key_of(b->row));
+}
+
+void listing_build(struct listing *listing, const struct frame *frame,
+		   const struct view_options *options)
+{
+	VEC(struct sortable) sortables = { 0 };
+
+	choose_columns(&listing->columns, frame, options);
+	choose_sort(listing, frame->plan, options);
+	vec_each(row, &frame->rows)
+		if (is_shown(row, options))
+			*vec_push(&sortables) =
+				(struct sortable){ row, datum_of(frame, row, listing->sort),
+						   listing->descending ? -1 : 1 };
+	vec_sort(&sortables, compare_sortables);
+	listing->lines.len = 0;
+	vec_each(sortable, &sortables)
+		vec_push(&listing->lines)->row = sortable->row;
+	vec_free(&sortables);
+	if (options->scope == SCOPE_TASK && (options->tree || options->process_id))
+		tree_arrange(listing, options);
+}
+
+void listing_done(struct listing *listing)
+{
+	vec_free(&listing->lines);
+	vec_free(&listing->columns);
+}

@@ -1,0 +1,43 @@
+/* Which rows are shown, in what order, under which columns. */
+#pragma once
+
+#include "view/datum.h"
+
+#define FILTER_SIZE 128
+
+struct view_options {
+	enum scope scope;
+	bool threads;
+	bool tree;
+	bool full_command;
+	bool hide_idle;
+	bool hide_kernel;
+	bool one_user;
+	uid_t user;
+	char filter[FILTER_SIZE];
+	char sort[EVENT_NAME_SIZE]; /* a column's name or title; empty for the default */
+	bool reversed;
+	uint64_t process_id;    /* if set: only this process, and then its threads */
+	VEC(row_key) collapsed; /* in the tree */
+};
+
+struct line {
+	const struct row *row;
+	int depth;
+	uint64_t continuing; /* bit d: the branch at depth d + 1 has more lines below */
+	bool collapsed;
+};
+
+struct listing {
+	VEC(struct line) lines;
+	refs columns;
+	struct ref sort;
+	bool descending;
+};
+
+void listing_build(struct listing *listing, const struct frame *frame,
+		   const struct view_options *options);
+void listing_done(struct listing *listing);
+
+/* Whether a row's name, command line or id holds the text, in any letter case. */
+bool row_matches(const struct row *row, const char *text);

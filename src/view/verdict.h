@@ -1,0 +1,7 @@
+/* What a row's figures suggest, in plain words. */
+#pragma once
+
+#include "view/datum.h"
+
+/* Gives the row's gravest alert. */
+enum alert verdict_write(char *text, size_t size, const struct frame *frame, const struct row *row);
