@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Shared by the other scripts: where things are, installing packages, and building.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Debian's own interpreter sees the python3-* packages; another on the PATH may not.
+python=/usr/bin/python3
+[[ -x $python ]] || python=python3
+
+build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm4-dev libinih-dev
+	uthash-dev)
+test_packages=(libcmocka-dev python3-pytest python3-pyte ncurses-base util-linux procps)
+
+say() { echo "${0##*/}: $*" >&2; }
+
+# Installs whichever of the packages are missing, and says so first.
+need_packages() {
+	local missing=() sudo=() package
+	if ! command -v apt-get >/dev/null; then
+		command -v meson >/dev/null && return
+		say "there is no apt here; install the packages that docs/building.md lists"
+		return 1
+	fi
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	say "installing missing packages: ${missing[*]}"
+	((EUID == 0)) || sudo=(sudo)
+	if ! { "${sudo[@]}" apt-get update -qq &&
+		"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+			--no-install-recommends "${missing[@]}"; } </dev/null >&2; then
+		say "could not install them; as root, run: apt-get install ${missing[*]}"
+		return 1
+	fi
+}
+
+# build/, unless another user owns it or the source is read-only.
+default_build_directory() {
+	local cache=${XDG_CACHE_HOME:-${HOME:-/}/.cache} name
+	name=ptop-$EUID-$(cksum <<<"$root" | cut -d' ' -f1)
+	if [[ -O $root/build || (! -e $root/build && -w $root) ]]; then
+		echo "$root/build"
+	elif mkdir -p "$cache/$name" 2>/dev/null && [[ -O $cache/$name ]]; then
+		echo "$cache/$name"
+	else
+		mktemp -d
+	fi
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1 </dev/null) || { echo "$output" >&2 && return 1; }
+}
+
+# configure DIRECTORY [MESON OPTION...]
+configure() {
+	if [[ ! -e $1/build.ninja ]]; then
+		say "building in $1"
+		quietly meson setup "$@" "$root"
+	elif (($# > 1)); then
+		quietly meson configure "$@"
+	fi
+}
+
+# Runs a command in a PID namespace of its own, where it sees no other process.
+isolated() {
+	local how=(unshare --pid --fork --kill-child --mount-proc)
+	((EUID == 0)) || how+=(--map-current-user)
+	if "${how[@]}" true 2>/dev/null; then
+		# The shell stays as the namespace's init, to reap orphans.
+		PTOP_ISOLATED=1 "${how[@]}" bash -c '"$@"; exit' init "$@"
+	else
+		"$@"
+	fi
+}
+
+run_pytest() {
+	PYTHONDONTWRITEBYTECODE=1 isolated "$python" -m pytest -q -rsfE -p no:cacheprovider "$@"
+}

@@ -1,0 +1,17 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+
+# Never under a sanitizer, whose own page faults and threads would spoil the known counts.
+executable('workload', 'workload/workload.c',
+  dependencies: dependency('threads'),
+  override_options: ['b_sanitize=none'])
+
+simulated_pmu = static_library('simulated-pmu', 'sim/pmu.c', 'sim/scenario.c',
+  include_directories: includes)
+
+executable('ptop-sim',
+  link_whole: [cli, simulated_pmu],
+  link_with: core,
+  dependencies: libraries)

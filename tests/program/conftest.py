@@ -1,0 +1,94 @@
+import os
+import pathlib
+import shutil
+import tempfile
+
+import pytest
+
+from support.programs import Program
+from support.terminal import Terminal
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("PTOP_BUILD", ROOT / "build"))
+
+
+def open_directory():
+    """A temporary directory that tests which drop to `nobody` can read too."""
+    with tempfile.TemporaryDirectory(prefix="ptop-test-") as path:
+        os.chmod(path, 0o755)
+        yield pathlib.Path(path)
+
+
+@pytest.fixture(scope="session")
+def binaries():
+    for directory in open_directory():
+        for name in "ptop", "tests/ptop-sim", "tests/workload":
+            shutil.copy(BUILD / name, directory)
+        yield directory
+
+
+@pytest.fixture
+def scratch():
+    yield from open_directory()
+
+
+def program(path, scratch, **env):
+    result = Program(path, {"XDG_CONFIG_HOME": str(scratch), **env})
+    yield result
+    result.stop_all()
+
+
+@pytest.fixture
+def ptop(binaries, scratch):
+    yield from program(binaries / "ptop", scratch)
+
+
+@pytest.fixture
+def workload(binaries, scratch):
+    yield from program(binaries / "workload", scratch)
+
+
+@pytest.fixture
+def sim(binaries, scratch):
+    """ptop on the simulated PMU. `sim.scenario(...)` takes the lines of tests/sim/sim.h."""
+    path = scratch / "scenario"
+
+    def scenario(*lines):
+        (scratch / "scenario.new").write_text("\n".join(lines))
+        os.replace(scratch / "scenario.new", path)
+
+    for result in program(binaries / "ptop-sim", scratch, PTOP_SIM=str(path)):
+        result.scenario = scenario
+        yield result
+
+
+@pytest.fixture
+def counting(ptop):
+    """Skips the test where this user may not count even software events."""
+    frames = ptop.frames("-e", "page-faults", "--", "true")
+    if frames[-1]["rows"][0]["counters"]["page-faults"]["status"] in ("denied", "not_supported"):
+        pytest.skip("perf_event_open is not allowed here")
+
+
+@pytest.fixture
+def ini(scratch):
+    def write(content, name="test.ini"):
+        path = scratch / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+    return write
+
+
+@pytest.fixture
+def terminal():
+    opened = []
+
+    def start(program, *arguments, env=None, **options):
+        opened.append(Terminal(program.command(*arguments), env={**program.env, **(env or {})},
+                               **options))
+        return opened[-1]
+
+    yield start
+    for each in opened:
+        each.close()

@@ -1,0 +1,359 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "counter/kernel.h"
+#include "host/proc.h"
+#include "sim.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/text.h"
+
+#define SCENARIO_SIZE 16384
+#define GROUP_FORMAT \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct counter {
+	int fd, leader;
+	pid_t pid;
+	int cpu;
+	uint32_t type, core_type;
+	uint64_t config, read_format;
+	bool takes_counter, on, dissolved;
+	char who[32];
+	uint64_t target_time;
+	long double value, enabled, running;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sim_scenario scenario;
+static VEC(struct counter) counters;
+static bool manual;
+static uint64_t manual_time;
+static int reads;
+
+static struct counter *find(int fd)
+{
+	vec_each(counter, &counters)
+		if (counter->fd == fd)
+			return counter;
+	return NULL;
+}
+
+static const struct sim_core *find_core(uint32_t type)
+{
+	for (int i = 0; i < scenario.core_count; i++)
+		if (scenario.cores[i].type == type)
+			return &scenario.cores[i];
+	return NULL;
+}
+
+static uint64_t read_target_time(struct counter *counter)
+{
+	uint64_t time = counter->target_time, delay;
+
+	if (manual)
+		return manual_time;
+	if (counter->pid < 0)
+		return now_ns();
+	proc_read_schedstat(counter->pid, counter->pid, &time, &delay);
+	if (counter->pid == gettid())
+		time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	char name[32];
+
+	if (file_read_text(name, sizeof(name), "/proc/%d/comm", counter->pid))
+		text_copy(counter->who, sizeof(counter->who), name);
+	return MAX(time, counter->target_time);
+}
+
+static int group_size(int leader)
+{
+	int size = 0;
+
+	vec_each(counter, &counters)
+		size += counter->leader == leader && counter->takes_counter;
+	return size;
+}
+
+/* The counters that the enabled groups of one task, or of one CPU, ask for. */
+static int demand(pid_t pid, int cpu, uint32_t core_type, int room)
+{
+	int total = 0;
+
+	vec_each(counter, &counters) {
+		if (counter->fd != counter->leader || !counter->on || counter->pid != pid ||
+		    counter->cpu != cpu || counter->core_type != core_type)
+			continue;
+		int size = group_size(counter->fd);
+
+		total += size <= room ? size : 0;
+	}
+	return total;
+}
+
+/* Per-CPU groups are placed first, and each kind rotates within what is left to it. */
+static long double share_of_time(const struct counter *leader)
+{
+	const struct sim_core *core = find_core(leader->core_type);
+	int size = group_size(leader->fd);
+	int room = scenario.counters - scenario.reserved;
+
+	if (!size)
+		return 1;
+	if (leader->pid >= 0)
+		room -= demand(-1, core ? cpuset_first(&core->cpus) : 0, leader->core_type, room);
+	if (size > room)
+		return 0;
+	int wanted = demand(leader->pid, leader->cpu, leader->core_type, room);
+	int placed = wanted <= room ? wanted : room - room % size;
+
+	return (long double)placed / wanted *
+	       (core && leader->pid >= 0 ? (long double)core->share : 1);
+}
+
+static long double rate_of(const struct counter *counter, const char *who)
+{
+	const struct sim_core *core = find_core(counter->core_type);
+	double rate = 0;
+
+	for (int i = 0; i < scenario.rule_count; i++) {
+		const struct sim_rule *rule = &scenario.rules[i];
+
+		if (!rule->missing && rule->type == counter->type &&
+		    rule->config == counter->config &&
+		    (!strcmp(rule->who, "*") || !strcmp(rule->who, who)))
+			rate = rule->rate;
+	}
+	return (long double)(rate * (core ? core->speed : 1));
+}
+
+static void catch_up(struct counter *leader)
+{
+	uint64_t time = read_target_time(leader);
+	long double elapsed = (long double)(time - leader->target_time);
+
+	leader->target_time = time;
+	leader->dissolved |= leader->cpu >= 0 && leader->cpu == scenario.offline;
+	if (!leader->on || leader->dissolved || elapsed <= 0)
+		return;
+	long double running = elapsed * share_of_time(leader);
+
+	leader->enabled += elapsed;
+	leader->running += running;
+	vec_each(counter, &counters)
+		if (counter->leader == leader->fd)
+			counter->value += running * rate_of(counter, leader->who);
+}
+
+/* Before anything changes who gets the counters. */
+static void catch_up_rivals_of(pid_t pid)
+{
+	vec_each(counter, &counters)
+		if (counter->fd == counter->leader && (pid < 0 || counter->pid == pid))
+			catch_up(counter);
+}
+
+static void enter(void)
+{
+	static char current[SCENARIO_SIZE] = "(none yet)";
+	char text[SCENARIO_SIZE];
+	const char *path = getenv("PTOP_SIM");
+
+	pthread_mutex_lock(&lock);
+	if (manual)
+		return;
+	file_read_text(text, sizeof(text), "%s", path ? path : "/dev/null");
+	if (!strcmp(text, current))
+		return;
+	catch_up_rivals_of(-1);
+	text_copy(current, sizeof(current), text);
+	sim_scenario_parse(&scenario, text);
+}
+
+static long leave(long result)
+{
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+static struct counter describe(const struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	struct counter counter = { .pid = pid ? pid : gettid(),
+				   .cpu = cpu,
+				   .type = attr->type,
+				   .config = attr->config,
+				   .read_format = attr->read_format };
+
+	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) {
+		counter.core_type = (uint32_t)(attr->config >> 32);
+		counter.config = attr->config & UINT32_MAX;
+		counter.takes_counter = true;
+	} else if (attr->type == PERF_TYPE_RAW || find_core(attr->type)) {
+		counter.core_type = attr->type;
+		counter.type = PERF_TYPE_RAW;
+		counter.takes_counter = true;
+	} else if (attr->type >= PERF_TYPE_MAX) {
+		counter.type = PERF_TYPE_RAW; /* another PMU; its rules are written as raw events */
+	}
+	if (!scenario.core_count)
+		counter.core_type = 0;
+	else if (counter.takes_counter && !counter.core_type)
+		counter.core_type = scenario.cores[0].type;
+	if (cpu >= 0)
+		snprintf(counter.who, sizeof(counter.who), "cpu%d", cpu);
+	return counter;
+}
+
+static bool is_missing(const struct counter *counter)
+{
+	const struct sim_core *core = find_core(counter->core_type);
+
+	for (int i = 0; i < scenario.rule_count; i++) {
+		const struct sim_rule *rule = &scenario.rules[i];
+
+		if (rule->missing && rule->type == counter->type &&
+		    rule->config == counter->config &&
+		    (!rule->core_type || rule->core_type == counter->core_type))
+			return true;
+	}
+	return (counter->takes_counter && !scenario.counters) ||
+	       (core && counter->cpu >= 0 && !cpuset_has(&core->cpus, counter->cpu));
+}
+
+static int refusal(const struct perf_event_attr *attr, const struct counter *counter, int leader_fd)
+{
+	const struct counter *leader = find(leader_fd);
+	int level = scenario.paranoid;
+
+	if (scenario.refuse)
+		return scenario.refuse;
+	if (level >= 3 || (level == 2 && !attr->exclude_kernel) || (level >= 1 && counter->pid < 0))
+		return EACCES;
+	if (!manual && counter->pid > 0 && !file_exists("/proc/%d", counter->pid))
+		return ESRCH;
+	if (counter->cpu >= 0 && counter->cpu == scenario.offline)
+		return ENODEV;
+	if (is_missing(counter))
+		return ENOENT;
+	if (leader && counter->takes_counter &&
+	    (group_size(leader_fd) == scenario.counters ||
+	     (leader->takes_counter && leader->core_type != counter->core_type)))
+		return EINVAL;
+	return 0;
+}
+
+int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
+{
+	enter();
+	struct counter counter = describe(attr, pid, cpu);
+	int error = refusal(attr, &counter, leader);
+
+	if (error)
+		return (int)leave(-error);
+	/* A real descriptor, so that the real limit applies. */
+	counter.fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	if (counter.fd < 0)
+		return (int)leave(-errno);
+	catch_up_rivals_of(counter.pid);
+	counter.leader = leader < 0 ? counter.fd : leader;
+	counter.on = !attr->disabled || attr->enable_on_exec;
+	counter.target_time = read_target_time(&counter);
+	*vec_push(&counters) = counter;
+	return (int)leave(counter.fd);
+}
+
+static uint64_t rounded(long double number)
+{
+	return (uint64_t)(number + 0.5L);
+}
+
+ssize_t kernel_counter_read(int fd, void *buffer, size_t size)
+{
+	uint64_t reply[3 + 128];
+	size_t count = 0;
+
+	enter();
+	struct counter *leader = find(fd);
+
+	reads++;
+	if (!leader || leader->leader != fd || leader->read_format != GROUP_FORMAT)
+		return leave(-EBADF);
+	if (scenario.echild > 0) {
+		scenario.echild--;
+		return leave(-ECHILD);
+	}
+	catch_up(leader);
+	vec_each(counter, &counters)
+		if (counter->leader == fd && (counter == leader || !leader->dissolved))
+			reply[3 + count++] = rounded(counter->value);
+	reply[0] = count;
+	reply[1] = rounded(leader->enabled);
+	reply[2] = rounded(leader->running);
+	size_t length = (3 + count) * sizeof(reply[0]);
+
+	if (length > size)
+		return leave(-ENOSPC);
+	memcpy(buffer, reply, length);
+	return leave((long)length);
+}
+
+int kernel_counter_enable(int fd, bool enable)
+{
+	enter();
+	struct counter *counter = find(fd);
+
+	if (!counter)
+		return (int)leave(-EBADF);
+	catch_up_rivals_of(counter->pid);
+	counter->on = enable;
+	return (int)leave(0);
+}
+
+void kernel_counter_close(int fd)
+{
+	enter();
+	struct counter *counter = find(fd);
+
+	if (!counter)
+		abort();
+	if (counter->on)
+		catch_up_rivals_of(counter->pid);
+	counters.len--;
+	memmove(counter, counter + 1,
+		(size_t)(counters.items + counters.len - counter) * sizeof(*counter));
+	close(fd);
+	leave(0);
+}
+
+const char *kernel_root(void)
+{
+	enter();
+	leave(0);
+	return scenario.root;
+}
+
+void sim_start(const char *text)
+{
+	manual = true;
+	catch_up_rivals_of(-1);
+	sim_scenario_parse(&scenario, text);
+}
+
+void sim_advance(uint64_t ns)
+{
+	manual_time += ns;
+	catch_up_rivals_of(-1);
+}
+
+int sim_open_count(void)
+{
+	return (int)counters.len;
+}
+
+int sim_read_count(void)
+{
+	return reads;
+}

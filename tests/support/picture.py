@@ -1,0 +1,44 @@
+"""Draws a terminal's screen as a picture."""
+
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+FONT_SIZE = 15
+CELL = (9, 19)
+MARGIN = 8
+BLOCKS = "▁▂▃▄▅▆▇█"
+DARK = {"paper": "#14161b", "ink": "#d5d8de", "black": "#14161b", "red": "#d9434e",
+        "green": "#5fb865", "brown": "#e0b341", "cyan": "#4fb6c6", "white": "#ffffff"}
+LIGHT = {"paper": "#ffffff", "ink": "#1c1e22", "black": "#000000", "red": "#cc0000",
+         "green": "#4e9a06", "brown": "#c4a000", "cyan": "#06989a", "white": "#ffffff"}
+
+
+def colours(cell, palette):
+    ink = ImageColor.getrgb(palette.get(cell.fg, palette["ink"]))
+    paper = ImageColor.getrgb(palette.get(cell.bg, palette["paper"]))
+    if cell.italics:
+        ink = tuple((3 * a + 2 * b) // 5 for a, b in zip(ink, paper))
+    return (paper, ink) if cell.reverse else (ink, paper)
+
+
+def save(screen, path, palette=DARK):
+    fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE)
+             for weight in ("", "-Bold")]
+    width, height = CELL
+    size = (screen.columns * width + 2 * MARGIN, screen.lines * height + 2 * MARGIN)
+    image = Image.new("RGB", size, palette["paper"])
+    draw = ImageDraw.Draw(image)
+    for y in range(screen.lines):
+        for x in range(screen.columns):
+            cell = screen.buffer[y][x]
+            ink, paper = colours(cell, palette)
+            left, top = MARGIN + x * width, MARGIN + y * height
+            right, bottom = left + width - 1, top + height - 1
+            draw.rectangle((left, top, right, bottom), paper)
+            if cell.data and cell.data in BLOCKS:
+                filled = (BLOCKS.index(cell.data) + 1) * height // len(BLOCKS)
+                draw.rectangle((left, bottom - filled + 1, right, bottom), ink)
+            else:
+                draw.text((left, top), cell.data, ink, fonts[cell.bold])
+            if cell.underscore:
+                draw.line((left, bottom, right, bottom), ink)
+    image.quantize(128, dither=0).save(path, optimize=True)

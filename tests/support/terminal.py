@@ -1,0 +1,136 @@
+"""Runs a program on a pseudo-terminal, and keeps the screen that it draws."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import termios
+import time
+
+import pyte
+
+KEYS = {
+    "enter": "\r", "esc": "\x1b", "tab": "\t", "backspace": "\x7f",
+    "up": "\x1bOA", "down": "\x1bOB", "right": "\x1bOC", "left": "\x1bOD",
+    "home": "\x1bOH", "end": "\x1bOF", "pgup": "\x1b[5~", "pgdn": "\x1b[6~",
+    "f1": "\x1bOP", "f3": "\x1bOR", "f4": "\x1bOS", "f5": "\x1b[15~", "f6": "\x1b[17~",
+    "f9": "\x1b[20~", "f10": "\x1b[21~",
+}
+
+
+class Screen(pyte.Screen):
+    """Adds what xterm's description uses and pyte lacks. Dim text is kept as italics."""
+
+    last_character = " "
+
+    def draw(self, data):
+        self.last_character = data[-1:]
+        super().draw(data)
+
+    def repeat(self, count=1, **_):
+        super().draw(self.last_character * count)
+
+    def scroll(self, count, edge, step):
+        line = self.cursor.y
+        self.cursor.y = (self.margins or (0, self.lines - 1))[edge]
+        for _ in range(count or 1):
+            step()
+        self.cursor.y = line
+
+    def scroll_up(self, count=1, **_):
+        self.scroll(count, 1, self.index)
+
+    def scroll_down(self, count=1, **_):
+        self.scroll(count, 0, self.reverse_index)
+
+    def select_graphic_rendition(self, *codes, **_):
+        super().select_graphic_rendition(*(3 if code == 2 else code for code in codes))
+
+
+class Stream(pyte.ByteStream):
+    csi = {**pyte.ByteStream.csi, "b": "repeat", "S": "scroll_up", "T": "scroll_down"}
+    events = pyte.ByteStream.events | {"repeat", "scroll_up", "scroll_down"}
+
+
+class Terminal:
+    def __init__(self, command, columns=100, lines=30, env=None, controlling=True, **options):
+        self.master, self.slave = pty.openpty()
+        self.screen = Screen(columns, lines)
+        self.stream = Stream(self.screen)
+        self.output = b""
+        self.resize(columns, lines)
+        self.first_modes = self.modes()
+        self.process = subprocess.Popen(
+            [str(word) for word in command], stdin=self.slave, stdout=self.slave,
+            stderr=self.slave, start_new_session=True,
+            env={**os.environ, "TERM": "xterm", "LC_ALL": "C.UTF-8", "NO_COLOR": "",
+                 **(env or {})},
+            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
+            **options)
+
+    def modes(self):
+        return termios.tcgetattr(self.slave)
+
+    def resize(self, columns, lines):
+        self.screen.resize(lines, columns)
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+
+    def read(self, seconds):
+        """Takes in output for that long, and then until a redraw is over."""
+        end = time.monotonic() + seconds
+        while select.select([self.master], [], [], max(end - time.monotonic(), 0.01))[0]:
+            data = os.read(self.master, 65536)
+            self.output += data
+            self.stream.feed(data)
+            if time.monotonic() > end + 1:
+                break
+
+    @property
+    def lines(self):
+        return ["".join(self.screen.buffer[y][x].data for x in range(self.screen.columns))
+                for y in range(self.screen.lines)]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    def until(self, condition, seconds=15):
+        """Waits for text to appear, or for a function to give something true."""
+        end = time.monotonic() + seconds
+        while True:
+            self.read(0.02)
+            result = condition() if callable(condition) else condition in self.text
+            if result:
+                return result
+            assert time.monotonic() < end, f"never saw {condition!r} on:\n{self.text}"
+
+    def press(self, *keys):
+        for key in keys:
+            os.write(self.master, KEYS.get(key, key).encode())
+            self.read(0.15 if key == "esc" else 0.03)
+
+    def find(self, text):
+        return next(((line.index(text), y) for y, line in enumerate(self.lines) if text in line),
+                    None)
+
+    def click(self, text, button=0):
+        x, y = self.until(lambda: self.find(text))
+        self.press(f"\x1b[<{button};{x + 1};{y + 1}M\x1b[<{button};{x + 1};{y + 1}m")
+
+    def wait(self):
+        self.until(lambda: self.process.poll() is not None)
+        self.read(0)
+        return self.process.returncode
+
+    def hang_up(self):
+        os.close(self.master)
+        self.master = None
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        for descriptor in self.master, self.slave:
+            if descriptor is not None:
+                os.close(descriptor)
