@@ -65,6 +65,7 @@ static void forget_strangers(struct task_engine *engine)
 		stranger->present = false;
 		if (present)
 			continue;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 		HASH_DEL(engine->strangers, stranger);
 		free(stranger);
 	}

@@ -31,6 +31,7 @@ static void remove_tasks(struct model *model, bool all)
 		task->figures = NULL;
 		if (!all && !task->info.gone)
 			continue;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 		HASH_DEL(model->tasks, task);
 		free(task->info.cmdline);
 		free(task->info.cgroup);

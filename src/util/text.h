@@ -28,7 +28,7 @@ static inline bool is_space(char c)
 }
 
 bool text_iequal(const char *a, const char *b);
-bool text_icontains(const char *text, const char *part);
+__attribute__((nonnull)) bool text_icontains(const char *text, const char *part);
 
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);

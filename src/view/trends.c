@@ -41,6 +41,7 @@ static void forget_rows(struct trends *trends, uint64_t ran_before)
 	HASH_ITER(hh, trends->rows, trend, next) {
 		if (trend->last_ran >= ran_before)
 			continue;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 		HASH_DEL(trends->rows, trend);
 		free(trend);
 	}

@@ -26,7 +26,7 @@
 #include "util/cpuset.h"
 
 /* Replaces the scenario. Open counters stay open. */
-void sim_start(const char *scenario);
+void sim_start(const char *text);
 
 /* Every target runs for this long. */
 void sim_advance(uint64_t ns);
