@@ -15,3 +15,14 @@ executable('ptop-sim',
   link_whole: [cli, simulated_pmu],
   link_with: core,
   dependencies: libraries)
+
+executable('on-terminal', 'workload/on_terminal.c',
+  dependencies: cc.find_library('util', required: false))
+
+foreach name : ['count', 'formula', 'pipeline', 'text']
+  test(name, executable(name + '-test', 'unit' / name + '_test.c',
+    include_directories: includes,
+    link_whole: simulated_pmu,
+    link_with: core,
+    dependencies: [libraries, cmocka]))
+endforeach

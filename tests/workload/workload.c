@@ -9,6 +9,7 @@
  *   say         print the thread's id        wait        read a line
  *   thread=STEPS  fork=STEPS  join           STEPS are joined with '+'
  *   repeat=N:STEP                            exec PROGRAM...     exit=STATUS
+ *   thread-exec PROGRAM...   say, wait and exec in another thread
  *   leave       end this thread only
  */
 #include <pthread.h>
@@ -204,6 +205,12 @@ static void wait_for_line(void)
 		;
 }
 
+static void exec_from_thread(void)
+{
+	start_thread("say+wait+exec");
+	pause();
+}
+
 static int run_bare_step(const char *step)
 {
 	if (!strcmp(step, "say"))
@@ -218,6 +225,8 @@ static int run_bare_step(const char *step)
 		pthread_exit(NULL);
 	else if (!strcmp(step, "exec"))
 		return execvp(rest_of_arguments[0], rest_of_arguments);
+	else if (!strcmp(step, "thread-exec"))
+		exec_from_thread();
 	else
 		return -1;
 	return 0;

@@ -1,0 +1,339 @@
+"""The real screen, driven by keys and the mouse."""
+
+import os
+import random
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support.programs import AS_NOBODY, needs_isolation, needs_root
+
+FAST = ("-d", "0.1")
+LEAVE_SCREEN = b"\x1b[?1049l"
+CHASE = ("rate chase instructions 0.6", "rate chase cache-misses 0.036")
+
+
+def table(screen):
+    lines = screen.lines
+    top = next((y for y, line in enumerate(lines) if "COMMAND" in line), len(lines))
+    return [line for line in lines[top + 1:-2] if line.strip()]
+
+
+def names(screen):
+    return [line.split()[-1] for line in table(screen)]
+
+
+def selected(screen):
+    return screen.lines[-2].split(":")[0].strip()
+
+
+def line_with(screen, *parts):
+    return next((line for line in screen.lines if all(part in line for part in parts)), None)
+
+
+def cell(screen, text):
+    x, y = screen.find(text)
+    return screen.screen.buffer[y][x]
+
+
+@pytest.fixture
+def trio(workload):
+    """A busy process, one with a waking thread, and a sleeper."""
+    started = [workload.start("name=chase", "say", "spin=60"),
+               workload.start("name=waker", "thread=name=helper+wake=100", "say", "pause"),
+               workload.start("name=sleeper", "say", "sleep=1000")]
+    for process in started:
+        process.said()
+    return started
+
+
+@pytest.fixture
+def watch(terminal, sim, trio):
+    def start(*arguments, **options):
+        screen = terminal(sim, *FAST, "-p", ",".join(str(each.pid) for each in trio), *arguments,
+                          **options)
+        screen.until(lambda: len(table(screen)) >= 3)
+        return screen
+
+    sim.scenario(*CHASE)
+    return start
+
+
+def test_poor_ratios_are_highlighted_and_explained(watch):
+    screen = watch()
+    screen.until(lambda: line_with(screen, "0.20!!", "72.0!!", "chase"))
+    assert cell(screen, "0.20!!").bg == "red"
+    screen.until("waiting for memory")
+    assert "!" not in line_with(screen, "waker")
+    assert re.search(r"IPC +~?2\.00 .*[▁-█]", screen.text)
+
+
+def test_marks_need_no_colour_and_no_unicode(watch, sim):
+    sim.scenario(*CHASE, "counters 2", "missing branch-misses", "paranoid 2")
+    screen = watch(env={"NO_COLOR": "1", "LC_ALL": "C"})
+    screen.until(lambda: line_with(screen, "~0.20!!", "n/a", "chase"))
+    assert "IPC:u" in line_with(screen, "COMMAND")
+    assert screen.output.isascii() and not re.search(rb"\x1b\[[34][0-7]m", screen.output)
+
+
+@needs_isolation
+def test_cpus_and_tasks_take_turns_on_a_full_pmu(terminal, sim, trio):
+    sim.scenario(*CHASE)
+    screen = terminal(sim, "-d", "0.3")
+    screen.until(lambda: line_with(screen, "~0.20!!", "chase") and line_with(screen, "]", "~2.00"))
+    screen.press("tab")
+    screen.until(lambda: line_with(screen, "~2.00", "~2.0", "~10.0", "%"))
+
+
+@needs_isolation
+def test_no_turns_are_taken_where_both_fit(terminal, sim, trio):
+    sim.scenario(*CHASE, "counters 12")
+    screen = terminal(sim, *FAST)
+    screen.until(lambda: line_with(screen, " 0.20!!", "100% chase")
+                 and line_with(screen, "]  2.00"))
+
+
+def test_without_a_pmu_the_software_screen_says_why(watch, sim):
+    sim.scenario("counters 0")
+    screen = watch(columns=80, lines=24)
+    assert line_with(screen, "CPU%", "FAULT/s", "VCSW/s", "FCSW/s", "WAIT%", "RSS", "COMMAND")
+    assert line_with(screen, "No hardware counters", "ptop doctor")
+
+
+def test_sorting(watch):
+    screen = watch()
+    screen.until(lambda: names(screen) == ["chase", "waker", "sleeper"])
+    screen.press("I")
+    screen.until(lambda: names(screen) == ["sleeper", "waker", "chase"])
+    screen.press("f6", "end", "enter")
+    screen.until(lambda: names(screen) == ["chase", "sleeper", "waker"])
+    screen.click("COMMAND")
+    screen.until(lambda: names(screen) == ["waker", "sleeper", "chase"])
+
+
+def test_search_filter_and_idle(watch):
+    screen = watch()
+    screen.press("/", "SLEEP", "enter")
+    screen.until(lambda: selected(screen) == "sleeper")
+    screen.press("f4", "wake=100", "enter")
+    screen.until(lambda: names(screen) == ["waker"] and "[filter: wake=100]" in screen.text)
+    screen.press("esc", "f3", "zzz")
+    screen.until("not found")
+    assert len(names(screen)) == 3
+
+
+@needs_isolation
+def test_hiding_idle_tasks(terminal, sim, trio):
+    screen = terminal(sim, *FAST)
+    screen.until(lambda: "sleeper" in names(screen))
+    screen.press("i")
+    screen.until(lambda: "sleeper" not in names(screen) and "chase" in names(screen))
+
+
+@needs_root
+@needs_isolation
+def test_choosing_a_user(terminal, sim, workload):
+    workload.start("name=theirs", "say", "pause", **AS_NOBODY).said()
+    screen = terminal(sim, *FAST)
+    screen.until(lambda: "theirs" in names(screen))
+    screen.press("u", "end", "enter")
+    screen.until(lambda: names(screen) == ["theirs"])
+
+
+def test_threads_and_command_lines(watch):
+    screen = watch(columns=160)
+    screen.press("H")
+    screen.until(lambda: "helper" in names(screen) and line_with(screen, "PID", "TID"))
+    screen.press("H", "p")
+    screen.until("name=sleeper say sleep=1000")
+
+
+def test_the_tree_folds(terminal, sim, workload):
+    screen = terminal(sim, *FAST, "--", workload.path, "name=parent",
+                      "repeat=2:fork=name=child+pause", "pause", columns=120)
+    screen.press("t")
+    screen.until(lambda: line_with(screen, "├─ child") and line_with(screen, "└─ child"))
+    screen.press("-")
+    screen.until(lambda: names(screen) == ["+parent"])
+    screen.press("q")
+    screen.wait()
+
+
+def test_the_selection_follows_its_row(watch):
+    screen = watch()
+    screen.until(lambda: selected(screen) == "chase")
+    screen.press("F", "I")
+    screen.until(lambda: names(screen)[-1] == "chase" and "[following]" in screen.text)
+    assert selected(screen) == "chase"
+
+
+def test_pause_and_interval(watch):
+    screen = watch()
+    screen.press("Z")
+    screen.until("PAUSED")
+    frozen = screen.text
+    screen.read(0.5)
+    assert screen.text == frozen
+    screen.press("Z", "d", "0.01", "enter")
+    screen.until("from 0.05")
+    screen.press("d", "0.25", "enter")
+    screen.until(lambda: "0.25 s" in screen.lines[0] and "PAUSED" not in screen.text)
+
+
+def test_a_signal_needs_confirmation(watch, trio):
+    screen = watch()
+    screen.press("/", "sleeper", "enter", "k", "enter")
+    screen.until(f"Send SIGTERM to {trio[2].pid} (sleeper)?")
+    screen.press("n")
+    screen.until("No signal was sent")
+    assert trio[2].poll() is None
+    screen.press("f9", "down", "enter", "y")
+    assert trio[2].wait(10) == -signal.SIGKILL
+
+
+def test_the_drill_down(watch):
+    screen = watch()
+    screen.press("/", "waker", "enter", "enter")
+    screen.until(lambda: line_with(screen, "COUNTER", "RAW", "CORRECTED", "COVERAGE"))
+    screen.until(lambda: re.search(r"cache-misses +[\d,]+ +[\d,]+ +[\d.]+% +(exact|scaled)",
+                                   screen.text))
+    assert "helper" in names(screen) and "chase" not in screen.text
+    assert re.search("[▁-█]", screen.text)
+    screen.press("esc")
+    screen.until(lambda: len(names(screen)) == 3 and selected(screen) == "waker")
+
+
+def test_filtering_and_drilling_keep_the_counters_open(terminal, ptop, trio, counting):
+    screen = terminal(ptop, *FAST, "-p", trio[0].pid, "-e", "page-faults")
+    screen.until("chase")
+
+    def counters():
+        directory = f"/proc/{screen.process.pid}/fd"
+        return {name: os.lstat(f"{directory}/{name}").st_ino for name in os.listdir(directory)
+                if "perf_event" in os.readlink(f"{directory}/{name}")}
+    screen.press("Z")
+    before = counters()
+    screen.press("Z", "f4", "nothing", "enter", "esc", "enter", "esc", "Z")
+    assert before and counters() == before
+
+
+def test_the_mouse(watch):
+    screen = watch()
+    screen.click("sleeper")
+    screen.until(lambda: selected(screen) == "sleeper")
+    screen.click("waker", button=64)
+    screen.until(lambda: selected(screen) == "chase")
+    screen.click("software")
+    screen.until("VCSW/s")
+    screen.click("CPUs ")
+    screen.click("Tasks")
+    screen.click("Quit")
+    assert screen.wait() == 0
+
+
+def test_help_gives_formulas(watch):
+    screen = watch()
+    screen.press("f1")
+    screen.until("= instructions / cycles; warn < 1; bad < 0.5")
+    screen.press("end")
+    screen.until("never got a counter")
+
+
+def test_a_failed_reload_keeps_the_old_configuration(watch, ini):
+    config = ini("[metric ipc]\ntitle = FIRST\n")
+    screen = watch("--config", config)
+    ini("[metric ipc]\ntitle = SECOND\nformula = cylces\n")
+    screen.press("R")
+    screen.until('test.ini:3: unknown event "cylces"')
+    assert line_with(screen, "FIRST", "COMMAND")
+    ini("[metric ipc]\ntitle = THIRD\n")
+    screen.press("R")
+    screen.until(lambda: line_with(screen, "THIRD", "COMMAND") and "0.20!!" in screen.text)
+
+
+def test_256_cpus_stay_compact(watch, sim, scratch):
+    (scratch / "proc").mkdir()
+    (scratch / "proc/stat").write_text("".join(f"cpu{2 * n} 1 0 1 1 0 0 0 0\n" for n in range(256)))
+    sim.scenario(f"root {scratch}", "counters 0")
+    screen = watch(columns=80, lines=24)
+    assert "256 CPUs" in screen.lines[0] and screen.find("COMMAND")[1] <= 9
+    screen.press("tab", "end")
+    screen.until("CPU 510:")
+
+
+def test_awkward_names_keep_columns_aligned(terminal, sim, workload, ini):
+    pids = [workload.start("name=" + name, "say", "pause").said()
+            for name in ("日本語", "\x1b]0;x\x07\n", "e\u0301\u202e")]
+    config = ini("[screen s]\ncolumns = command, threads, state\n")
+    screen = terminal(sim, *FAST, "--config", config, "--screen", "s", "-p",
+                      ",".join(map(str, pids)))
+    screen.until("日本語")
+    top = screen.find("COMMAND")[1]
+    x = screen.lines[top].index("THR") + 2
+    assert [screen.screen.buffer[top + n][x].data for n in (1, 2, 3)] == ["1"] * 3
+    assert b"\x1b]0" not in screen.output and b"\x07" not in screen.output
+
+
+def test_any_size_and_any_keys(watch):
+    screen = watch(env={"COLUMNS": "100", "LINES": "30"})
+    chance = random.Random(1)
+    keys = [*"tHpiFIu/\\<12[]+-n?", "enter", "esc", "esc", "tab", "up", "down", "right", "end"]
+    for size in [(1, 1), (2, 40), (300, 2), (10, 5), (20, 8), (39, 12), (400, 120), (61, 17)] * 2:
+        screen.resize(*size)
+        screen.press(*chance.choices(keys, k=8))
+    screen.press("esc", "esc")
+    screen.resize(130, 40)
+    screen.until(lambda: "F10" in screen.lines[39] and re.search(r"\d\d:\d\d $", screen.lines[0]))
+
+
+@pytest.mark.parametrize("ending", ["q", "\x03", signal.SIGTERM, signal.SIGHUP, signal.SIGABRT])
+def test_the_terminal_is_restored(watch, ending):
+    screen = watch(controlling=ending == "\x03")
+    assert screen.modes() != screen.first_modes
+    screen.press(ending) if isinstance(ending, str) else screen.process.send_signal(ending)
+    assert screen.wait() == (-ending if ending == signal.SIGABRT else 0)
+    assert screen.modes() == screen.first_modes and LEAVE_SCREEN in screen.output
+
+
+def test_ctrl_z_and_fg(terminal, sim, workload):
+    shell = type(sim)("bash", {**sim.env, "PS1": "ready> ", "HISTFILE": ""})
+    screen = terminal(shell, "--norc", "--noediting", "-i")
+    screen.press(f"{sim.path} -d 0.1 -p {os.getpid()}\r")
+    screen.until("COMMAND")
+    screen.press("\x1a")
+    screen.until("Stopped")
+    assert LEAVE_SCREEN in screen.output
+    screen.screen.reset()
+    screen.press("fg\r")
+    screen.until("COMMAND")
+    screen.press("q")
+    screen.until(lambda: screen.output.count(LEAVE_SCREEN) == 2)
+
+
+@pytest.mark.parametrize("with_signal", [True, False])
+def test_a_hang_up_ends_it(watch, with_signal):
+    screen = watch("-d", "100", controlling=with_signal)
+    screen.hang_up()
+    assert screen.process.wait(10) == 0
+
+
+@pytest.mark.parametrize("term", ["no-such-terminal", "dumb", ""])
+def test_an_unusable_terminal_is_explained(terminal, ptop, term):
+    screen = terminal(ptop, env={"TERM": term, "ASAN_OPTIONS": "detect_leaks=0"})
+    assert screen.wait() == 1 and "TERM=xterm" in screen.text
+
+
+def test_a_commands_output_waits_for_the_screen_to_close(terminal, sim, scratch):
+    gate = scratch / "gate"
+    os.mkfifo(gate)
+    script = f"seq 50000; echo last$((1+1)) >/dev/stderr; read line <{gate}; exit 5"
+    screen = terminal(sim, *FAST, "--", "sh", "-c", script)
+    screen.until("COMMAND")
+    screen.until(lambda: screen.press("o") or "last2" in screen.text or screen.press("esc"))
+    gate.write_text("\n")
+    screen.stream.feed = lambda data: None
+    assert screen.wait() == 5
+    after = screen.output.split(LEAVE_SCREEN)[-1].replace(b"\r", b"")
+    assert after.endswith(subprocess.check_output(["seq", "50000"]) + b"last2\n")

@@ -1,0 +1,189 @@
+#include "unit.h"
+
+#include "model/formula.h"
+#include "util/text.h"
+
+#define TEXT_SIZE 8192
+
+static struct value values[3]; /* of a, b and c */
+
+static struct value look_up(size_t name, const void *formula)
+{
+	return values[((const struct formula *)formula)->names.items[name][0] - 'a'];
+}
+
+static struct value evaluate(const char *text)
+{
+	struct formula formula;
+	struct error error;
+
+	if (!formula_parse(&formula, text, &error))
+		fail_msg("%s: %s", text, error.text);
+	struct value value = formula_evaluate(&formula, look_up, &formula);
+
+	formula_done(&formula);
+	return value;
+}
+
+static void assert_refused(const char *text, const char *words)
+{
+	struct formula formula;
+	struct error error;
+
+	assert_false(formula_parse(&formula, text, &error));
+	assert_holds(error.text, words);
+	formula_done(&formula);
+}
+
+TEST(precedence_and_direction)
+{
+	assert_near(evaluate("2 + 3 * 4").number, 14, 0);
+	assert_near(evaluate("100 / 10 / 5").number, 2, 0);
+	assert_near(evaluate("10 - 3 - 2").number, 5, 0);
+	assert_near(evaluate("-(1 + 2) * -2").number, 6, 0);
+	assert_near(evaluate("min(4, max(1, 2, 3)) + 1e-1 + .4").number, 3.5, 1e-15);
+}
+
+TEST(a_hyphen_joins_a_name)
+{
+	struct formula formula;
+	struct error error;
+
+	assert_true(formula_parse(&formula, "L1-dcache-loads:u - branch-misses", &error));
+	assert_int_equal(formula.names.len, 2);
+	assert_string_equal(formula.names.items[0], "L1-dcache-loads:u");
+	formula_done(&formula);
+	assert_refused("2-1", "subtraction takes spaces");
+}
+
+TEST(the_weakest_status_and_least_coverage_pass_through)
+{
+	values[0] = (struct value){ 6, 1, PTOP_EXACT };
+	values[1] = (struct value){ 3, 0.25, PTOP_SCALED };
+	values[2] = value_unknown(PTOP_DENIED);
+	assert_int_equal(evaluate("a / b").status, PTOP_SCALED);
+	assert_near(evaluate("a / b").coverage, 0.25, 0);
+	assert_int_equal(evaluate("a + 0 * c").status, PTOP_DENIED);
+	assert_int_equal(evaluate("a / c").status, PTOP_DENIED);
+	assert_int_equal(evaluate("max(a, c)").status, PTOP_DENIED);
+}
+
+TEST(division_by_zero_is_undefined_wherever_it_stands)
+{
+	values[0] = (struct value){ 0, 1, PTOP_IDLE };
+	assert_int_equal(evaluate("a / a").status, PTOP_UNDEFINED);
+	assert_int_equal(evaluate("min(1, 1 / a)").status, PTOP_UNDEFINED);
+	assert_int_equal(evaluate("1e308 * 1e308").status, PTOP_UNDEFINED);
+	assert_int_equal(evaluate("100 * a").status, PTOP_IDLE);
+	assert_int_equal(evaluate("1 - a").status, PTOP_EXACT);
+}
+
+TEST(mistakes_are_named)
+{
+	assert_refused("", "ends where");
+	assert_refused("a +", "ends where");
+	assert_refused("(a", "\")\"");
+	assert_refused("a b", "expected +, -, * or /");
+	assert_refused("sqrt(a)", "unknown function \"sqrt\"");
+	assert_refused("min(a)", "second argument");
+	assert_refused("1,5 * a", "at \",5");
+	assert_refused("cpu/event=0x3c/ * 2", "short name from [events]");
+	assert_refused("msr/tsc/", "short name from [events]");
+}
+
+static void nest(char *text, int depth)
+{
+	*text = '\0';
+	for (int i = 0; i < depth; i++)
+		text_append(text, TEXT_SIZE, "1 + 1 * max(0, ");
+	text_append(text, TEXT_SIZE, "1 + 1 * 1");
+	for (int i = 0; i < depth; i++)
+		text_append(text, TEXT_SIZE, ")");
+}
+
+TEST(brackets_nest_64_deep_and_no_more)
+{
+	char text[TEXT_SIZE];
+
+	nest(text, 64);
+	assert_near(evaluate(text).number, 66, 0);
+	nest(text, 65);
+	assert_refused(text, "over 64 deep");
+}
+
+/* Writes a random formula, and gives its value worked out directly. */
+static double generate(uint64_t *seed, int depth, char *text)
+{
+	uint64_t kind = random_below(seed, depth ? 8 : 2);
+
+	if (kind < 2) {
+		uint64_t pick = random_below(seed, 3);
+
+		text_append(text, TEXT_SIZE, "%c", (int)((kind ? 'a' : '0') + pick));
+		return kind ? values[pick].number : (double)pick;
+	}
+	text_append(text, TEXT_SIZE, "%s(", kind == 6 ? "min" : kind == 7 ? "max" : "");
+	double left = generate(seed, depth - 1, text);
+
+	text_append(text, TEXT_SIZE, " %c ", "+-*/,,"[kind - 2]);
+	double right = generate(seed, depth - 1, text);
+	double results[] = { left + right,      left - right,
+			     left * right,      right != 0 ? left / right : (double)NAN,
+			     fmin(left, right), fmax(left, right) };
+
+	text_append(text, TEXT_SIZE, ")");
+	return isnan(left + right) ? (double)NAN : results[kind - 2];
+}
+
+TEST(random_formulas_match_direct_arithmetic)
+{
+	uint64_t seed = 3;
+
+	for (int i = 0; i < 5000; i++) {
+		char text[TEXT_SIZE] = "";
+
+		for (int name = 0; name < 3; name++)
+			values[name] =
+				(struct value){ (double)random_below(&seed, 1000), 1, PTOP_EXACT };
+		double truth = generate(&seed, 5, text);
+		struct value value = evaluate(text);
+
+		assert_int_equal(value.status, isnan(truth) ? PTOP_UNDEFINED : PTOP_EXACT);
+		if (!isnan(truth))
+			assert_near(value.number, truth, 0);
+	}
+}
+
+TEST(random_text_is_parsed_or_refused_in_words)
+{
+	static const char alphabet[] = "abc01.e+-*/(), \xff";
+	uint64_t seed = 4;
+
+	for (int i = 0; i < 50000; i++) {
+		char text[16] = "";
+		struct formula formula;
+		struct error error = { "" };
+
+		for (uint64_t at = random_below(&seed, sizeof(text)); at--;)
+			text[at] = alphabet[random_below(&seed, sizeof(alphabet) - 1)];
+		assert_true(formula_parse(&formula, text, &error) ? formula.steps.len > 0
+								  : *error.text != 0);
+		formula_done(&formula);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(precedence_and_direction),
+		cmocka_unit_test(a_hyphen_joins_a_name),
+		cmocka_unit_test(the_weakest_status_and_least_coverage_pass_through),
+		cmocka_unit_test(division_by_zero_is_undefined_wherever_it_stands),
+		cmocka_unit_test(mistakes_are_named),
+		cmocka_unit_test(brackets_nest_64_deep_and_no_more),
+		cmocka_unit_test(random_formulas_match_direct_arithmetic),
+		cmocka_unit_test(random_text_is_parsed_or_refused_in_words),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
