@@ -59,7 +59,7 @@ quietly() {
 configure() {
 	if [[ ! -e $1/build.ninja ]]; then
 		say "building in $1"
-		quietly meson setup "$@" "$root"
+		quietly meson setup "$1" "$root" "${@:2}"
 	elif (($# > 1)); then
 		quietly meson configure "$@"
 	fi

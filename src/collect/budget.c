@@ -72,15 +72,14 @@ static bool evict_for(const struct thread *asker, claims *holders, struct tracki
 	return true;
 }
 
-void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking,
-		      const struct source_wants *wants)
+void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking)
 {
 	uint64_t deadline = now_ns() + ATTACH_TIME_LIMIT;
 	claims holders = { 0 };
 	claims askers = { 0 };
 
 	if (tracking->set->descriptors)
-		gather(processes, wants, &holders, &askers);
+		gather(processes, tracking->wants, &holders, &askers);
 	budget->watched = holders.len;
 	budget->waiting = 0;
 	vec_sort(&askers, busiest_first);

@@ -182,7 +182,7 @@ static bool measure_threads(struct process *process, const struct tracking *trac
 
 		if (thread->ran_last_time != recent)
 			continue;
-		thread_measure(thread, tracking);
+		thread_measure(thread, tracking, process_shows_threads(process, tracking));
 		/* A thread that calls exec takes over the first thread's id, with its own totals.
 		 */
 		if (thread->tid == process->pid && thread->known && process->threads.len > 1 &&

@@ -39,6 +39,12 @@ bool process_has_exited(const struct process *process);
 void process_announce(struct process *process, bool with_cmdline, bool with_cgroup,
 		      struct tick *tick);
 
+static inline bool process_shows_threads(const struct process *process,
+					 const struct tracking *tracking)
+{
+	return tracking->wants->all_threads || tracking->wants->inspected == process->id;
+}
+
 /* Finds the threads of a process that has not run, so that its next interval has a start. */
 void process_list_threads(struct process *process, struct tracking *tracking);
 

@@ -47,11 +47,11 @@ void task_engine_init(struct task_engine *engine, const struct targets *targets,
 {
 	*engine = (struct task_engine){
 		.tracking = { .set = set,
+			      .wants = wants,
 			      .interval_start_ns = clock_ns(CLOCK_BOOTTIME),
 			      .has_schedstat = proc_has_schedstat() },
 		.budget.limit = descriptors,
 		.targets = targets,
-		.wants = wants,
 		.forks = forks,
 		.look_pause = QUICK_LOOK,
 	};
@@ -64,7 +64,7 @@ void task_engine_init(struct task_engine *engine, const struct targets *targets,
 		add_target(engine, targets->command, true);
 	vec_each(pid, &targets->pids)
 		add_target(engine, *pid, false);
-	budget_share_out(&engine->budget, engine->processes, &engine->tracking, wants);
+	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
 }
 
 static void remove_process(struct task_engine *engine, struct process *process)
@@ -99,13 +99,13 @@ void task_engine_reattach(struct task_engine *engine, size_t descriptors)
 		vec_each(thread, &process->threads)
 			if ((*thread)->wants_watch && (*thread)->known)
 				thread_take_baseline(*thread, &engine->tracking);
-	budget_share_out(&engine->budget, engine->processes, &engine->tracking, engine->wants);
+	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
 }
 
 static void describe_process(struct task_engine *engine, struct process *process, bool shown,
 			     struct tick *tick)
 {
-	const struct source_wants *wants = engine->wants;
+	const struct source_wants *wants = engine->tracking.wants;
 	bool inspected = process->id == wants->inspected;
 	bool needs_cmdline = wants->all_cmdlines || inspected || process->target;
 	bool needs_cgroup = wants->all_cgroups;
@@ -113,11 +113,17 @@ static void describe_process(struct task_engine *engine, struct process *process
 	if (!process->announced || (needs_cmdline && !process->has_cmdline) ||
 	    (needs_cgroup && !process->has_cgroup) || (shown && process_refresh(process)))
 		process_announce(process, needs_cmdline, needs_cgroup, tick);
-	if (wants->all_threads || inspected)
+	bool shows_threads = process_shows_threads(process, &engine->tracking);
+
+	if (shows_threads)
 		process_list_threads(process, &engine->tracking);
-	vec_each(thread, &process->threads)
-		if (!(*thread)->announced && !(*thread)->newborn)
-			thread_announce(*thread, process->id, tick);
+	vec_each(item, &process->threads) {
+		struct thread *thread = *item;
+		bool refreshed = shows_threads && thread->stat_is_old && thread_refresh(thread);
+
+		if ((refreshed || !thread->announced) && !thread->newborn)
+			thread_announce(thread, process->id, tick);
+	}
 }
 
 void task_engine_describe(struct task_engine *engine, struct tick *tick)
@@ -141,11 +147,12 @@ static void refresh_sleepers(struct task_engine *engine, bool any_ended, struct 
 				(!parent || process_has_exited(parent));
 
 		describe_process(engine, process,
-				 orphaned || (!process->ran_last_time && is_due(engine, process) &&
-					      (engine->wants->all_shown || process->target)),
+				 orphaned ||
+					 (!process->ran_last_time && is_due(engine, process) &&
+					  (engine->tracking.wants->all_shown || process->target)),
 				 tick);
 	}
-	vec_each(pid, &engine->wants->shown) {
+	vec_each(pid, &engine->tracking.wants->shown) {
 		struct process *process = discovery_find(engine, *pid);
 
 		if (process && !process->ran_last_time && is_due(engine, process))
@@ -160,7 +167,7 @@ static bool advance(struct task_engine *engine, struct process *process, struct 
 		   (process_has_exited(process) && !process->end_sampled);
 
 	if (process->gone || (ran && !process_sample(process, &engine->tracking,
-						     engine->wants->all_cgroups, tick))) {
+						     engine->tracking.wants->all_cgroups, tick))) {
 		process_sample_last(process, &engine->tracking, tick);
 		remove_process(engine, process);
 		return false;
@@ -236,7 +243,7 @@ void task_engine_tick(struct task_engine *engine, uint64_t forks, struct tick *t
 	if (engine->tracking.tasks_were_born)
 		add_newcomers(engine, tick);
 	engine->tracking.interval_start_ns = started_ns;
-	budget_share_out(&engine->budget, engine->processes, &engine->tracking, engine->wants);
+	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
 	mark_denied(engine, tick);
 	refresh_sleepers(engine, any_ended, tick);
 	tick->summary.threads_watched = engine->budget.watched;

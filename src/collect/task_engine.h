@@ -21,7 +21,6 @@ struct task_engine {
 	struct tracking tracking;
 	struct budget budget;
 	const struct targets *targets;
-	const struct source_wants *wants;
 	struct process *processes;  /* by pid */
 	struct stranger *strangers; /* pids that are not to be watched */
 	proc_entries entries;

@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #define ALL_INPUTS (INPUT_BIT(INPUT_COUNT) - 1)
+#define STAT_INPUTS (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))
 #define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
 
 static bool read_cpu_time(struct thread *thread, const struct tracking *tracking)
@@ -59,8 +60,7 @@ static unsigned read_totals(const struct thread *thread, const struct tracking *
 			    uint64_t *totals)
 {
 	unsigned needed = tracking->set->plan->inputs;
-	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | INPUT_BIT(INPUT_USER_TIME) |
-			INPUT_BIT(INPUT_SYSTEM_TIME);
+	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : STAT_INPUTS);
 
 	totals[INPUT_CPU_TIME] = thread->cpu_ns;
 	totals[INPUT_USER_TIME] = thread->stat.user_ns;
@@ -101,18 +101,28 @@ bool thread_has_news(const struct thread *thread, const struct tracking *trackin
 	       !tracking->has_schedstat || thread->cpu_ns != thread->totals[INPUT_CPU_TIME];
 }
 
-void thread_measure(struct thread *thread, const struct tracking *tracking)
+bool thread_refresh(struct thread *thread)
+{
+	struct proc_stat stat;
+
+	if (!proc_read_stat(thread->pid, thread->tid, &stat) ||
+	    stat.start_ns != thread->stat.start_ns)
+		return false;
+	thread->stat = stat;
+	thread->stat_is_old = false;
+	return true;
+}
+
+void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown)
 {
 	uint64_t before = thread->cpu_ns;
-	struct proc_stat stat;
 
 	thread->dead = !read_cpu_time(thread, tracking) || thread->cpu_ns < before;
 	if (thread->dead || !thread_has_news(thread, tracking))
 		return;
-	thread->dead = !proc_read_stat(thread->pid, thread->tid, &stat) ||
-		       stat.start_ns != thread->stat.start_ns;
-	if (!thread->dead)
-		thread->stat = stat;
+	thread->stat_is_old = true;
+	if (shown || tracking->set->plan->inputs & STAT_INPUTS)
+		thread->dead = !thread_refresh(thread);
 }
 
 struct task_info task_info_from(const struct proc_stat *stat)

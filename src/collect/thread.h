@@ -1,6 +1,7 @@
 /* One thread under the task engine: its totals from /proc, and its counters. */
 #pragma once
 
+#include "collect/source.h"
 #include "collect/watch.h"
 #include "host/proc.h"
 
@@ -13,6 +14,7 @@ struct tracking {
 	uint64_t next_id;
 	uint64_t interval_start_ns; /* since boot */
 	size_t descriptors;
+	const struct source_wants *wants;
 	bool has_schedstat;
 	bool tasks_were_born; /* anywhere on the machine, in this interval */
 };
@@ -33,6 +35,7 @@ struct thread {
 	bool ran_last_time;
 	bool dead;
 	bool announced;
+	bool stat_is_old; /* it has run since, while no row showed it */
 };
 
 /* What is known of a thread's process in this interval. */
@@ -56,7 +59,8 @@ void thread_free(struct thread *thread, struct tracking *tracking);
 void thread_take_baseline(struct thread *thread, const struct tracking *tracking);
 
 /* Reads its CPU time, and finds out whether it is dead. */
-void thread_measure(struct thread *thread, const struct tracking *tracking);
+void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown);
+bool thread_refresh(struct thread *thread);
 bool thread_has_news(const struct thread *thread, const struct tracking *tracking);
 
 /* Adds the thread's description and sample to the tick, and starts its next interval. */

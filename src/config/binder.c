@@ -134,7 +134,6 @@ static void add_counter(struct plan *plan, const struct named_event *named)
 	};
 
 	*vec_push(&plan->counters) = counter;
-	plan->inputs |= counter.stand_ins;
 }
 
 static const struct plan_group *plan_group(struct binder *binder, size_t index, unsigned scopes)
@@ -158,6 +157,8 @@ static const struct plan_group *plan_group(struct binder *binder, size_t index, 
 	struct plan_group *group = &plan->groups.items[binder->planned.items[index]];
 
 	group->scopes |= scopes & def->scopes;
+	for (size_t i = 0; scopes & SCOPE_BIT(SCOPE_TASK) && i < group->count; i++)
+		plan->inputs |= plan->counters.items[group->first + i].stand_ins;
 	return group;
 }
 

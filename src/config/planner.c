@@ -83,7 +83,7 @@ static refs bind_formula(struct planner *planner, const struct formula *formula,
 		struct ref operand = { REF_INPUT, (size_t)input };
 
 		if (input >= 0)
-			planner->plan->inputs |= INPUT_BIT(input);
+			planner->plan->inputs |= scope == SCOPE_TASK ? INPUT_BIT(input) : 0;
 		else if (metric)
 			operand = (struct ref){ REF_METRIC, plan_metric(planner, metric, scope) };
 		else

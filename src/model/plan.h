@@ -83,7 +83,7 @@ struct plan {
 	struct ref headlines[HEADLINE_COUNT];
 	enum scope headline_scope;
 	unsigned scopes;
-	unsigned inputs; /* those that something uses */
+	unsigned inputs; /* those that tasks' rows use */
 	double min_cpu;  /* percent of a CPU that a row must use to be highlighted */
 	size_t max_descriptors;
 };

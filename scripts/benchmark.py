@@ -1,0 +1,126 @@
+#!/usr/bin/python3
+"""Runs the monitors side by side on 160x50 terminals, among many sleeping processes."""
+
+import argparse
+import fcntl
+import os
+import pty
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+
+THREADS = 5
+WAKERS = 10
+WARM_UP_SECONDS = 3
+STARTS = 7
+
+
+class Monitor:
+    """A program on a terminal of its own, whose output is read and dropped."""
+
+    def __init__(self, command: list[str], home: str) -> None:
+        self.terminal, other_end = pty.openpty()
+        fcntl.ioctl(other_end, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
+        environment = {"PATH": os.environ["PATH"], "HOME": home, "TERM": "xterm-256color",
+                       "LANG": "C.UTF-8"}
+        self.started = time.monotonic()
+        self.process = subprocess.Popen(command, stdin=other_end, stdout=other_end,
+                                        stderr=other_end, env=environment, start_new_session=True)
+        os.close(other_end)
+
+    def seconds_to_first_screen(self) -> float:
+        output = b""
+        while b"crowd" not in output and b"workload" not in output:
+            output += os.read(self.terminal, 1 << 16)
+        return time.monotonic() - self.started
+
+    def cpu_seconds(self) -> float:
+        return time.clock_gettime(~self.process.pid << 3 | 2)  # the process's CPU clock
+
+    def megabytes(self, key: str) -> float:
+        with open(f"/proc/{self.process.pid}/status") as status:
+            return next(int(line.split()[1]) for line in status if line.startswith(key)) / 1024
+
+    def descriptors(self) -> int:
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        os.close(self.terminal)
+
+
+def drain(monitors: list[Monitor], seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        for terminal in select.select([each.terminal for each in monitors], [], [], left)[0]:
+            os.read(terminal, 1 << 16)
+
+
+def start_crowd(workload: str, processes: int) -> list["subprocess.Popen[bytes]"]:
+    crowd = []
+    for number in range(processes):
+        step = "wake=50" if number < WAKERS else "pause"
+        crowd.append(subprocess.Popen(
+            [workload, "name=crowd", f"repeat={THREADS - 1}:thread={step}", step]))
+    time.sleep(1)
+    return crowd
+
+
+def first_screen_ms(command: list[str], home: str) -> float:
+    times = []
+    for _ in range(STARTS):
+        monitor = Monitor(command, home)
+        times.append(monitor.seconds_to_first_screen())
+        monitor.stop()
+    return 1000 * statistics.median(times)
+
+
+def compare(commands: dict[str, list[str]], seconds: int, home: str) -> None:
+    first_screens = {name: first_screen_ms(command, home) for name, command in commands.items()}
+    monitors = {}
+    for name, command in commands.items():
+        monitors[name] = Monitor(command, home)
+        drain(list(monitors.values()), 0.3)  # so that their refreshes do not fall together
+    drain(list(monitors.values()), WARM_UP_SECONDS)
+    before = {name: monitor.cpu_seconds() for name, monitor in monitors.items()}
+    drain(list(monitors.values()), seconds)
+    used = {name: monitor.cpu_seconds() - before[name] for name, monitor in monitors.items()}
+    print("| | CPU ms each second | share of top's | resident MB | peak MB | descriptors "
+          "| first screen, ms |\n|---|--:|--:|--:|--:|--:|--:|")
+    for name, monitor in monitors.items():
+        print(f"| {name} | {1000 * used[name] / seconds:.2f} | {used[name] / used['top']:.3f} "
+              f"| {monitor.megabytes('VmRSS'):.1f} | {monitor.megabytes('VmHWM'):.1f} "
+              f"| {monitor.descriptors()} | {first_screens[name]:.0f} |")
+        monitor.stop()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
+    parser.add_argument("build", help=argparse.SUPPRESS)
+    parser.add_argument("--processes", type=int, default=1000)
+    parser.add_argument("--seconds", type=int, default=30)
+    options = parser.parse_args()
+    if not os.environ.get("PTOP_ISOLATED"):
+        sys.exit("benchmark: cannot make a PID namespace; run it as root")
+    ptop = [f"{options.build}/ptop", "-d", "1", "--engine"]
+    commands = {"ptop, task engine": [*ptop, "task"], "top": ["top", "-d", "1"],
+                "htop": ["htop", "-d", "10"]}
+    crowd = start_crowd(f"{options.build}/tests/workload", options.processes)
+    try:
+        print(f"{options.processes} processes of {THREADS} threads, {options.seconds} s\n")
+        with tempfile.TemporaryDirectory() as home:
+            compare(commands, options.seconds, home)
+    finally:
+        for process in crowd:
+            process.kill()
+            process.wait()
+
+
+if __name__ == "__main__":
+    main()
