@@ -25,12 +25,7 @@ libraries = [
   cc.find_library('m'),
 ]
 
-builtin_config = custom_target('builtin',
-  input: files('config/ptop.ini'),
-  output: 'builtin.c',
-  command: [find_program('scripts/embed'), '@INPUT@'],
-  capture: true)
-
+subdir('config')
 subdir('src')
 
 ptop = executable('ptop', kernel_source,

@@ -26,3 +26,9 @@ foreach name : ['count', 'formula', 'pipeline', 'text']
     link_with: core,
     dependencies: [libraries, cmocka]))
 endforeach
+
+executable('event-attrs', 'unit/event_attrs.c',
+  include_directories: includes,
+  link_whole: simulated_pmu,
+  link_with: core,
+  dependencies: libraries)

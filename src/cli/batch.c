@@ -49,12 +49,18 @@ static void print_frames(struct monitor *monitor, FILE *out)
 		const struct frame *frame = monitor_frame(monitor);
 
 		listing_build(&listing, frame, &options->view);
-		printers[options->format](
-			&(struct printing){ out, frame, &listing, options->view.scope,
-					    !monitor->frames++, monitor->notice });
+		printers[options->format](&(struct printing){
+			out, frame, &listing, options->view.scope, !monitor->frames++,
+			monitor->findings.diagnosis.headline });
 		cause = fflush(out) || ferror(out) ? errno : 0;
 		if (cause || monitor_is_over(monitor))
 			break;
+		/* A CSV file has one header, so it keeps its columns. */
+		struct plan *plan =
+			options->format == FORMAT_CSV ? NULL : monitor_review(monitor, frame);
+
+		if (plan)
+			plan_free(monitor_swap_plan(monitor, plan));
 	}
 	listing_done(&listing);
 	errno = cause;

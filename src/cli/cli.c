@@ -1,8 +1,10 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "util/suggest.h"
 #include "util/text.h"
@@ -47,6 +49,13 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	else
 		suggest_error(&suggestion, "option", "see --help", error);
 	return '?';
+}
+
+int output_width(void)
+{
+	struct winsize size;
+
+	return !ioctl(fileno(stdout), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : INT_MAX;
 }
 
 int finish_output(FILE *out, const char *name, int status)

@@ -12,6 +12,8 @@ enum {
 
 int run_monitor(int argc, char **argv);
 int run_config(int argc, char **argv);
+int run_doctor(int argc, char **argv);
+int run_list(int argc, char **argv);
 
 /* Prints the error, which may quote untrusted text, and gives `status`. */
 int report(const struct error *error, int status);
@@ -19,6 +21,9 @@ int report(const struct error *error, int status);
 /* getopt_long, but a wrong option gives '?' and an error in ptop's own words. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error);
+
+/* The width to wrap prose to: the terminal's, or with none, wide enough for grep. */
+int output_width(void);
 
 /* Flushes, and gives the status to exit with: a closed pipe is no failure, a full disk is. */
 int finish_output(FILE *out, const char *name, int status);

@@ -13,6 +13,7 @@
 
 /* New columns come with numbers at once, from an interval too short to feel like a wait. */
 #define FIRST_INTERVAL_OF_A_PLAN (100 * NS_PER_MS)
+#define FINDINGS_PAUSE (2 * NS_PER_S)
 #define SECOND_INTERVAL (300 * NS_PER_MS)
 
 struct session {
@@ -46,7 +47,6 @@ static void update_context(struct session *session)
 		*vec_push(&context->screens) = xstrdup(screen->section->name);
 	}
 	context->delay = ns_to_seconds(monitor->wants.interval_ns);
-	text_copy(context->notice, sizeof(context->notice), monitor->notice);
 }
 
 static void name_targets(const struct options *options, char *text, size_t size)
@@ -90,23 +90,44 @@ static void follow_focus(struct session *session, bool describe)
 	}
 }
 
+static void show_findings(struct session *session)
+{
+	struct findings *findings = &session->monitor->findings;
+	struct tui_context *context = &session->context;
+	bool brief = findings->examination.count == EXAMINED_BRIEFLY;
+
+	if (tui_focus(session->tui).on_counters) {
+		if (brief || now_ns() > findings->examined_at + FINDINGS_PAUSE)
+			findings_refresh(findings, session->monitor->source, false);
+		findings_page(findings, &context->counters);
+	}
+	text_copy(context->notice, sizeof(context->notice), findings->diagnosis.headline);
+	text_copy(context->machine, sizeof(context->machine),
+		  findings->diagnosis.platform->is_virtual ? findings->diagnosis.platform->name
+							   : "");
+}
+
+static void draw(struct session *session)
+{
+	show_findings(session);
+	tui_draw(session->tui);
+}
+
 static void show_frame(struct session *session, bool new_plan)
 {
 	session->frame = monitor_frame(session->monitor);
 	tui_take_frame(session->tui, session->frame, new_plan);
-	tui_draw(session->tui);
+	draw(session);
 }
 
 static void switch_plan(struct session *session, struct plan *plan)
 {
 	struct monitor *monitor = session->monitor;
-	struct plan *old = monitor->plan;
+	struct plan *old = monitor_swap_plan(monitor, plan);
 
-	monitor->plan = plan;
-	monitor->source->ops->set_plan(monitor->source, plan);
+	tui_relist(session->tui);
 	follow_focus(session, false);
 	update_context(session);
-	monitor_restart_interval(monitor);
 	monitor_idle(monitor, MIN(FIRST_INTERVAL_OF_A_PLAN, monitor->wants.interval_ns));
 	show_frame(session, true);
 	plan_free(old);
@@ -120,10 +141,17 @@ static void choose_screen(struct session *session, size_t index)
 	struct error error;
 	struct plan *plan = monitor_plan(monitor, monitor->config, name, &error);
 
-	if (plan)
-		switch_plan(session, plan);
-	else
+	if (!plan) {
 		tui_say(session->tui, true, "%s", error.text);
+		return;
+	}
+	const char *help =
+		name ? section_text(config_screen(monitor->config, name, &error)->section, KEY_HELP)
+		     : NULL;
+
+	monitor->automatic = false;
+	tui_say(session->tui, false, "%s", help ? help : "");
+	switch_plan(session, plan);
 }
 
 static void reload(struct session *session)
@@ -279,8 +307,12 @@ static void step(struct session *session, int input)
 		session->over = command_ended || monitor_is_over(monitor);
 		if (monitor->capture.stalled)
 			take_output(session);
+		struct plan *plan = session->over ? NULL : monitor_review(monitor, session->frame);
+
+		if (plan)
+			switch_plan(session, plan);
 	} else if (fds[0].revents || signals.resized || signals.suspend) {
-		tui_draw(session->tui);
+		draw(session);
 	}
 }
 
@@ -316,6 +348,7 @@ int run_interactive(struct monitor *monitor, int input)
 		run_screen(&session, input);
 	terminal_close();
 	tui_free(session.tui);
+	page_done(&session.context.counters);
 	forget_screens(&session.context);
 	return status ? report(&error, status) : 0;
 }

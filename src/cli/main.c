@@ -11,6 +11,8 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "config", run_config },
+	{ "doctor", run_doctor },
+	{ "list", run_list },
 };
 
 /* With a standard descriptor closed, the next file opened would take its place. */

@@ -12,6 +12,7 @@
 
 /* Long enough to find what is running, so that the first interval has counts. */
 #define FIRST_LOOK (50 * NS_PER_MS)
+#define REVIEW_PAUSE (3 * NS_PER_S)
 
 struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
 			  const char *screen, struct error *error)
@@ -20,14 +21,26 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 	struct plan_request request = {
 		.screen = screen,
 		.events = screen ? NULL : options->events,
-		.extra_column = !monitor->source && *options->view.sort ? options->view.sort : NULL,
+		.extra_column = *options->view.sort && (!monitor->source || !monitor->interactive)
+					? options->view.sort
+					: NULL,
 		.scopes = monitor->interactive ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
 		.headlines = monitor->interactive,
 		.headline_scope =
-			monitor->interactive && live_can_count_cpus() ? SCOPE_CPU : SCOPE_TASK,
+			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
 	};
 
 	return plan_new(config, &request, error);
+}
+
+static struct plan *plan_what_counts(const struct monitor *monitor, struct error *error)
+{
+	struct plan *plan = monitor_plan(monitor, monitor->config, "overview", error);
+
+	if (!plan || live_has_hardware_column(plan, monitor->options->view.scope))
+		return plan;
+	plan_free(plan);
+	return monitor_plan(monitor, monitor->config, "software", error);
 }
 
 static bool choose_plan(struct monitor *monitor, struct error *error)
@@ -35,17 +48,51 @@ static bool choose_plan(struct monitor *monitor, struct error *error)
 	const struct options *options = monitor->options;
 	const char *named =
 		options->screen || options->events ? options->screen : monitor->config->screen;
-	bool automatic = !named && !options->events;
 
-	monitor->plan =
-		monitor_plan(monitor, monitor->config, automatic ? "overview" : named, error);
-	if (!monitor->plan || !automatic ||
-	    live_has_hardware_column(monitor->plan, options->view.scope))
-		return monitor->plan;
-	text_copy(monitor->notice, sizeof(monitor->notice), "No hardware counters here.");
-	plan_free(monitor->plan);
-	monitor->plan = monitor_plan(monitor, monitor->config, "software", error);
+	findings_refresh(&monitor->findings, NULL, true);
+	monitor->automatic = !named && !options->events;
+	monitor->plan = monitor->automatic ? plan_what_counts(monitor, error)
+					   : monitor_plan(monitor, monitor->config, named, error);
 	return monitor->plan;
+}
+
+struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan)
+{
+	struct plan *old = monitor->plan;
+
+	monitor->plan = plan;
+	monitor->source->ops->set_plan(monitor->source, plan);
+	monitor_restart_interval(monitor);
+	return old;
+}
+
+struct plan *monitor_review(struct monitor *monitor, const struct frame *frame)
+{
+	struct findings *findings = &monitor->findings;
+	struct source *source = monitor->source;
+	bool was_healthy = findings->diagnosis.healthy;
+	bool counted_cpus = findings->examination.counts_cpus;
+	bool reopened = frame->summary.reopenings != monitor->reopenings;
+	struct error error;
+
+	/* A plan without hardware events would never notice them coming. */
+	if (!reopened && (was_healthy || now_ns() < findings->examined_at + REVIEW_PAUSE))
+		return NULL;
+	monitor->reopenings = frame->summary.reopenings;
+	findings_refresh(findings, source, true);
+	if (!reopened && was_healthy == findings->diagnosis.healthy)
+		return NULL;
+	source->ops->make_room(source, true);
+	struct plan *plan = monitor->automatic ? plan_what_counts(monitor, &error)
+					       : monitor_plan(monitor, monitor->config,
+							      monitor->plan->screen, &error);
+
+	source->ops->make_room(source, false);
+	if (plan && ((monitor->interactive && counted_cpus != findings->examination.counts_cpus) ||
+		     (monitor->automatic && strcmp(plan->screen, monitor->plan->screen) != 0)))
+		return plan;
+	plan_free(plan);
+	return NULL;
 }
 
 static bool check_pids(const struct targets *targets, struct error *error)
@@ -188,6 +235,7 @@ int monitor_finish(struct monitor *monitor, int status)
 		status = status ? status : command_status;
 	}
 	capture_close(&monitor->capture);
+	findings_done(&monitor->findings);
 	tick_done(&monitor->tick);
 	model_free(monitor->model);
 	plan_free(monitor->plan);

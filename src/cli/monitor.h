@@ -3,6 +3,7 @@
 
 #include "cli/capture.h"
 #include "cli/child.h"
+#include "cli/findings.h"
 #include "cli/options.h"
 #include "cli/signals.h"
 #include "config/config.h"
@@ -19,8 +20,10 @@ struct monitor {
 	struct tick tick;
 	struct child child;
 	struct capture capture;
-	char notice[256]; /* why counters are missing or limited */
-	uint64_t due;     /* the end of this interval */
+	struct findings findings;
+	bool automatic;      /* the screen follows what counts, as the user has chosen none */
+	unsigned reopenings; /* as of the findings */
+	uint64_t due;        /* the end of this interval */
 	long frames;
 };
 
@@ -31,6 +34,12 @@ int monitor_start(struct monitor *monitor, struct error *error);
 /* A NULL screen is the command line's list of events. */
 struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
 			  const char *screen, struct error *error);
+
+/* Counts by another plan. Gives the old one, to be freed once no frame needs it. */
+struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan);
+
+/* Follows counters that have appeared or vanished. Gives a plan to change to, or NULL. */
+struct plan *monitor_review(struct monitor *monitor, const struct frame *frame);
 
 /* Ends the interval, and gives its frame. */
 const struct frame *monitor_frame(struct monitor *monitor);

@@ -9,7 +9,9 @@
 
 const char monitor_usage[] =
 	"Usage: ptop [OPTION...] [-- COMMAND...]\n"
-	"       ptop config [--default | --check] [--config FILE]\n"
+	"       ptop doctor   which counters work here, why not, and the fix\n"
+	"       ptop list     events, metrics and screens\n"
+	"       ptop config   print or check the configuration\n"
 	"\n"
 	"Show IPC, branch misses and cache misses for every CPU and task.\n"
 	"\n"

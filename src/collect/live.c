@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "collect/health.h"
 #include "collect/remainder.h"
 #include "collect/turns.h"
 #include "counter/kernel.h"
@@ -15,6 +16,8 @@ struct live {
 	struct source source;
 	struct core_pmus cores;
 	struct counter_set sets[SCOPE_COUNT];
+	struct health health;
+	unsigned reopenings;
 	struct load load;
 	struct cpus cpus;
 	struct turns turns;
@@ -38,32 +41,90 @@ static size_t claim_descriptors(void)
 			      proc_open_descriptors() + SPARE_DESCRIPTORS);
 }
 
-/* Opens the per-CPU groups, and gives the descriptors that are left for tasks. */
-static size_t start_plan(struct live *live, const struct plan *plan)
+static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan *plan,
+			 const struct core_pmus *cores, struct health *health)
 {
-	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-		counter_set_done(&live->sets[scope]);
-		counter_set_init(&live->sets[scope], plan, (enum scope)scope, &live->cores);
-	}
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		counter_set_init(&sets[scope], plan, (enum scope)scope, cores);
+	health_examine(health, sets);
+}
+
+static void free_sets(struct counter_set sets[SCOPE_COUNT])
+{
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		counter_set_done(&sets[scope]);
+}
+
+/* Opens the per-CPU groups, and gives the descriptors that are left for tasks. */
+static size_t open_cpus(struct live *live)
+{
 	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
 
 	cpus_open(&live->cpus, &live->sets[SCOPE_CPU], &live->load,
 		  tasks->descriptors ? live->descriptors / 2 : live->descriptors);
 	turns_start(&live->turns, &live->cpus, tasks);
-	return MIN(live->descriptors - live->cpus.descriptors, plan->max_descriptors);
+	return MIN(live->descriptors - live->cpus.descriptors, tasks->plan->max_descriptors);
+}
+
+static void close_counters(struct live *live)
+{
+	task_engine_detach(&live->engine);
+	remainder_drop_counters(&live->remainder);
+	cpus_close(&live->cpus);
+	free_sets(live->sets);
+}
+
+static void reopen_counters(struct live *live)
+{
+	size_t descriptors = open_cpus(live);
+
+	if (live->follows_tasks)
+		task_engine_reattach(&live->engine, descriptors);
 }
 
 static void set_plan(struct source *source, const struct plan *plan)
 {
 	struct live *live = (struct live *)source;
 
-	task_engine_detach(&live->engine);
-	remainder_drop_counters(&live->remainder);
-	cpus_close(&live->cpus);
-	size_t descriptors = start_plan(live, plan);
+	close_counters(live);
+	health_done(&live->health);
+	prepare_sets(live->sets, plan, &live->cores, &live->health);
+	reopen_counters(live);
+}
 
-	if (live->follows_tasks)
-		task_engine_reattach(&live->engine, descriptors);
+static void make_room(struct source *source, bool room)
+{
+	struct live *live = (struct live *)source;
+
+	if (live->sets[SCOPE_CPU].uses_core)
+		cpus_rest(&live->cpus, room);
+	task_engine_rest_own(&live->engine, room);
+}
+
+/* Starts and stops using counters as they appear and vanish. */
+static void reexamine(struct live *live, struct tick *tick)
+{
+	struct counter_set sets[SCOPE_COUNT];
+
+	make_room(&live->source, true);
+	prepare_sets(sets, live->sets[SCOPE_TASK].plan, &live->cores, &live->health);
+	make_room(&live->source, false);
+	if (counter_set_equal(&sets[SCOPE_TASK], &live->sets[SCOPE_TASK]) &&
+	    counter_set_equal(&sets[SCOPE_CPU], &live->sets[SCOPE_CPU])) {
+		free_sets(sets);
+		return;
+	}
+	/* A counter that has gone silent did so in the interval just read. */
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		for (size_t i = 0; i < tick->counters[scope].len; i++)
+			if (sets[scope].members[i].status > PTOP_EXACT &&
+			    sets[scope].members[i].status != PTOP_DENIED)
+				tick->counters[scope].items[i].status =
+					sets[scope].members[i].status;
+	close_counters(live);
+	memcpy(live->sets, sets, sizeof(sets));
+	reopen_counters(live);
+	live->reopenings++;
 }
 
 static void tick_tasks(struct live *live, struct tick *tick)
@@ -100,6 +161,9 @@ static void take_tick(struct source *source, struct tick *tick)
 	cpus_tick(&live->cpus, &live->load, tick);
 	if (live->follows_tasks)
 		tick_tasks(live, tick);
+	if (health_review(&live->health, live->sets, tick))
+		reexamine(live, tick);
+	tick->summary.reopenings = live->reopenings;
 }
 
 static void describe(struct source *source, struct tick *tick)
@@ -134,16 +198,16 @@ static void free_live(struct source *source)
 	remainder_done(&live->remainder);
 	cpus_done(&live->cpus);
 	load_done(&live->load);
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		counter_set_done(&live->sets[scope]);
+	free_sets(live->sets);
+	health_done(&live->health);
 	free(live);
 }
 
 struct source *live_new(const struct targets *targets, const struct source_wants *wants,
 			const struct plan *plan, struct error *error)
 {
-	static const struct source_ops ops = { set_plan, take_tick, describe,
-					       service,  finished,  free_live };
+	static const struct source_ops ops = { set_plan,  take_tick, describe, service,
+					       make_room, finished,  free_live };
 	struct live *live = xcalloc(1, sizeof(*live));
 
 	live->source = (struct source){ &ops, wants };
@@ -160,7 +224,8 @@ struct source *live_new(const struct targets *targets, const struct source_wants
 	live->descriptors = claim_descriptors();
 	live->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
-	size_t descriptors = start_plan(live, plan);
+	prepare_sets(live->sets, plan, &live->cores, &live->health);
+	size_t descriptors = open_cpus(live);
 	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
 
 	if (live->follows_tasks && targets->command && descriptors > 2 * tasks->descriptors) {
@@ -183,26 +248,15 @@ struct source *live_new(const struct targets *targets, const struct source_wants
 	return &live->source;
 }
 
-bool live_can_count_cpus(void)
-{
-	struct core_pmus cores = { .count = 0 };
-	struct member member;
-	struct event event;
-	struct error error;
-
-	event_parse(&event, "cpu-clock", &error);
-	member_prepare(&member, &event, SCOPE_CPU, &cores);
-	return member.status == PTOP_EXACT;
-}
-
 bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 {
+	struct counter_set sets[SCOPE_COUNT];
+	struct health health = { .probe_pause = 0 };
 	struct core_pmus cores;
-	struct counter_set set;
 	bool found = false;
 
 	core_pmus_read(&cores, kernel_root());
-	counter_set_init(&set, plan, scope, &cores);
+	prepare_sets(sets, plan, &cores, &health);
 	vec_each(column, &plan->columns[scope]) {
 		bool hardware = false, whole = true;
 
@@ -210,10 +264,11 @@ bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 			if (!plan_uses_counter(plan, *column, scope, i))
 				continue;
 			hardware |= plan->counters.items[i].event.class == EVENT_CORE;
-			whole &= set.members[i].status == PTOP_EXACT;
+			whole &= sets[scope].members[i].status == PTOP_EXACT;
 		}
 		found |= hardware && whole;
 	}
-	counter_set_done(&set);
+	free_sets(sets);
+	health_done(&health);
 	return found;
 }

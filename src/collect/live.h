@@ -7,8 +7,5 @@
 struct source *live_new(const struct targets *targets, const struct source_wants *wants,
 			const struct plan *plan, struct error *error);
 
-/* Whether the kernel lets this process count whole CPUs. */
-bool live_can_count_cpus(void);
-
-/* Whether all the counters behind any column with a hardware event can be opened. */
+/* Whether all the counters behind any column with a hardware event count. Needs the PMU free. */
 bool live_has_hardware_column(const struct plan *plan, enum scope scope);

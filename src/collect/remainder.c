@@ -145,10 +145,13 @@ void remainder_add_row(struct remainder *remainder, const struct plan *plan, str
 	if (totals[INPUT_CPU_TIME].status != PTOP_EXACT)
 		return;
 	uint64_t seen_ns = time_in_tasks(tick);
-	uint64_t left_ns = excess(totals[INPUT_CPU_TIME].raw, seen_ns);
+	uint64_t *ahead_ns = &remainder->read_ahead.items[INPUT_CPU_TIME];
+	uint64_t left_ns = excess(totals[INPUT_CPU_TIME].raw, seen_ns + *ahead_ns);
 	uint64_t noise_ns = 2 * NS_PER_MS + seen_ns / 100;
 	bool events_left = subtract_tasks(remainder, plan, tick) && !remainder->of_machine;
 
+	/* Carried for one interval only, since the two clocks also drift apart. */
+	*ahead_ns = excess(seen_ns, totals[INPUT_CPU_TIME].raw);
 	for (size_t i = 0; remainder->of_machine && i < tick->samples.len; i++)
 		noise_ns += tick->samples.items[i].kind == ROW_CPU ? 2 * CPU_TIME_STEP : 0;
 	if (left_ns <= noise_ns && !events_left)

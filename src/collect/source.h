@@ -28,6 +28,8 @@ struct source_ops {
 	void (*describe)(struct source *source, struct tick *tick);
 	/* Does what is due between ticks, and gives the time when more will be, or NEVER. */
 	uint64_t (*service)(struct source *source);
+	/* Lends the core's counters to a probe on the calling thread, or takes them back. */
+	void (*make_room)(struct source *source, bool room);
 	/* Whether every target has ended. */
 	bool (*finished)(const struct source *source);
 	void (*free)(struct source *source);

@@ -1,6 +1,7 @@
 #include "collect/task_engine.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "collect/discovery.h"
 #include "util/clock.h"
@@ -100,6 +101,19 @@ void task_engine_reattach(struct task_engine *engine, size_t descriptors)
 			if ((*thread)->wants_watch && (*thread)->known)
 				thread_take_baseline(*thread, &engine->tracking);
 	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
+}
+
+void task_engine_rest_own(struct task_engine *engine, bool resting)
+{
+	const struct process *own = discovery_find(engine, getpid());
+	struct thread *thread = own && own->threads.len ? own->threads.items[0] : NULL;
+	uint64_t now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (thread && thread->watch && engine->tracking.set->uses_core) {
+		watch_enable_core(thread->watch, engine->tracking.set, !resting);
+		thread->unwatched_ns += resting ? 0 : now - engine->resting_since;
+	}
+	engine->resting_since = now;
 }
 
 static void describe_process(struct task_engine *engine, struct process *process, bool shown,

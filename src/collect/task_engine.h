@@ -28,6 +28,7 @@ struct task_engine {
 	uint64_t ticks;
 	pid_t last_pid;
 	uint64_t look_due, look_pause;
+	uint64_t resting_since; /* on ptop's own CPU clock */
 };
 
 void task_engine_init(struct task_engine *engine, const struct targets *targets,
@@ -38,6 +39,9 @@ void task_engine_done(struct task_engine *engine);
 /* Closes every counter; and opens those of another set. */
 void task_engine_detach(struct task_engine *engine);
 void task_engine_reattach(struct task_engine *engine, size_t descriptors);
+
+/* Stops or restarts the core counters on ptop's own thread. */
+void task_engine_rest_own(struct task_engine *engine, bool resting);
 
 /* `forks` is the machine's count of tasks made, or 0 if that is unknown. */
 void task_engine_tick(struct task_engine *engine, uint64_t forks, struct tick *tick);

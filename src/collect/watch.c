@@ -38,13 +38,37 @@ void counter_set_done(struct counter_set *set)
 	set->members = NULL;
 }
 
+void counter_set_distrust(struct counter_set *set, size_t counter)
+{
+	struct member *member = &set->members[counter];
+
+	if (member->status != PTOP_EXACT)
+		return;
+	set->descriptors -= descriptors_for(set, member);
+	member->status = PTOP_UNRELIABLE;
+	set->uses_core = false;
+	for (size_t i = 0; i < set->plan->counters.len; i++)
+		set->uses_core |= takes_core_counter(&set->members[i]);
+}
+
+bool counter_set_equal(const struct counter_set *a, const struct counter_set *b)
+{
+	for (size_t i = 0; i < a->plan->counters.len; i++)
+		if (a->members[i].status != b->members[i].status ||
+		    a->members[i].part != b->members[i].part ||
+		    !event_same_levels(&a->members[i].event, &b->members[i].event))
+			return false;
+	return true;
+}
+
 void counter_set_report(const struct counter_set *set, struct tick *tick)
 {
 	for (size_t i = 0; i < set->plan->counters.len; i++) {
 		const struct member *member = &set->members[i];
 
 		*vec_push(&tick->counters[set->scope]) =
-			(struct counter_state){ member->status, event_mode(&member->event) };
+			(struct counter_state){ member->status, event_mode(&member->event),
+						member->part };
 	}
 }
 

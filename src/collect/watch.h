@@ -16,6 +16,12 @@ struct counter_set {
 void counter_set_init(struct counter_set *set, const struct plan *plan, enum scope scope,
 		      const struct core_pmus *cores);
 void counter_set_done(struct counter_set *set);
+
+/* Leaves a counter that failed its probe out of all later watches. */
+void counter_set_distrust(struct counter_set *set, size_t counter);
+
+/* Whether watches of the two would be the same. */
+bool counter_set_equal(const struct counter_set *a, const struct counter_set *b);
 void counter_set_report(const struct counter_set *set, struct tick *tick);
 
 /* Whether the group takes any of a core's counters. */

@@ -58,10 +58,13 @@ static bool check_free_name(const struct section *section, struct error *error)
 static bool check_alias(const struct section *section, struct error *error)
 {
 	const char *value;
-	struct event event;
+	struct event *event = section->definition;
+	bool valid = check_free_name(section, error) &&
+		     CHECK(section, KEY_EVENTS, event_parse(event, value, error));
 
-	return check_free_name(section, error) &&
-	       CHECK(section, KEY_EVENTS, event_parse(&event, value, error));
+	*event->label = '\0';
+	event->raw &= !section->settings[KEY_EVENTS].place.built_in;
+	return valid;
 }
 
 static bool check_events(struct config *config, const char *value, struct error *error)
@@ -215,6 +218,11 @@ static bool check_screen(const struct config *config, struct screen_def *screen,
 
 static void create_definitions(struct config *config)
 {
+	struct event *alias =
+		vec_extend(&config->aliases, HASH_COUNT(config->document.sections[SECTION_EVENTS]));
+
+	each_section(section, &config->document, SECTION_EVENTS)
+		section->definition = alias++;
 	each_section(section, &config->document, SECTION_METRIC) {
 		struct metric_def metric = { .section = section, .number = config->metrics.len };
 

@@ -2,6 +2,7 @@
 #include "config/config.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include "config/builtin.h"
@@ -10,6 +11,8 @@
 #include "config/text_file.h"
 #include "counter/event_list.h"
 #include "counter/group.h"
+#include "counter/kernel.h"
+#include "host/cpu_model.h"
 #include "util/text.h"
 
 #define SYSTEM_FILE "/etc/ptop.ini"
@@ -45,12 +48,32 @@ static bool lay_user_file(struct config *config, struct error *error)
 	return laid;
 }
 
-static bool lay_builtin(struct config *config, const struct builtin_file *file, struct error *error)
+/* A file's first line may limit it to CPUs whose description matches a ksh-style pattern. */
+static bool applies(const struct builtin_file *file, const char *cpu)
 {
-	char *name = xasprintf("built-in %s", file->name);
-	bool laid = reader_lay_text(&config->document, name, file->text, true, error);
+	const char *line = text_after(file->text, "; applies to: ");
+	char pattern[256];
 
-	free(name);
+	if (line)
+		snprintf(pattern, sizeof(pattern), "%.*s", (int)strcspn(line, "\n"), line);
+	return !line || !fnmatch(pattern, cpu, FNM_EXTMATCH);
+}
+
+static bool lay_builtins(struct config *config, struct error *error)
+{
+	struct cpu_model model;
+	char cpu[sizeof(model.id) + 8];
+	bool laid = true;
+
+	cpu_model_read(&model, kernel_root());
+	snprintf(cpu, sizeof(cpu), "%s%s", model.id, model.smt ? " smt" : "");
+	for (size_t i = 0; laid && i < builtin_file_count; i++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "built-in %s", builtin_files[i].name);
+		laid = !applies(&builtin_files[i], cpu) ||
+		       reader_lay_text(&config->document, name, builtin_files[i].text, true, error);
+	}
 	return laid;
 }
 
@@ -65,9 +88,8 @@ static struct config *finish(struct config *config, bool laid, struct error *err
 struct config *config_load(const char *path, struct error *error)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtin(config, &builtin_files[0], error) &&
-		    lay_file(config, SYSTEM_FILE, true, error) && lay_user_file(config, error) &&
-		    (!path || lay_file(config, path, false, error));
+	bool laid = lay_builtins(config, error) && lay_file(config, SYSTEM_FILE, true, error) &&
+		    lay_user_file(config, error) && (!path || lay_file(config, path, false, error));
 
 	return finish(config, laid, error);
 }
@@ -75,7 +97,7 @@ struct config *config_load(const char *path, struct error *error)
 struct config *config_from_text(const char *name, const char *text, struct error *error)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtin(config, &builtin_files[0], error) &&
+	bool laid = lay_builtins(config, error) &&
 		    reader_lay_text(&config->document, name, text, false, error);
 
 	return finish(config, laid, error);
@@ -108,6 +130,7 @@ void config_free(struct config *config)
 			vec_free(&screen->columns[scope]);
 		}
 	}
+	vec_free(&config->aliases);
 	vec_free(&config->metrics);
 	vec_free(&config->screens);
 	group_defs_done(&config->groups);
@@ -164,11 +187,8 @@ bool config_event(const struct config *config, const char *name, struct event *e
 
 	free(base);
 	if (alias) {
-		bool parsed = event_parse(event, section_text(alias, KEY_EVENTS), error);
-
-		*event->label = '\0';
-		return parsed &&
-		       event_apply_modifiers(event, name + length + !!name[length], error);
+		*event = *(const struct event *)alias->definition;
+		return event_apply_modifiers(event, name + length + !!name[length], error);
 	}
 	if (event_parse(event, name, error))
 		return true;
@@ -223,7 +243,7 @@ static bool add_event(const struct config *config, struct group_def *group,
 	if (group->events.len == GROUP_MAX_MEMBERS)
 		return fail(error, "a group has more than %d events (split it)", GROUP_MAX_MEMBERS);
 	if (!config_event(config, item->name, &event, error) ||
-	    !event_apply_modifiers(&event, item->group_modifiers, error))
+	    !event_apply_group_modifiers(&event, item->group_modifiers, error))
 		return false;
 	*vec_push(&group->events) =
 		(struct named_event){ xstrdup(*event.label ? event.label : item->name), event };

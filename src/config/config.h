@@ -45,6 +45,7 @@ struct config {
 	double min_cpu;
 	size_t max_descriptors;
 	const char *screen; /* NULL: chosen by what counts */
+	VEC(struct event) aliases;
 	group_defs groups;
 	VEC(struct metric_def) metrics;
 	VEC(struct screen_def) screens;
@@ -53,7 +54,7 @@ struct config {
 /* The built-in files, /etc/ptop.ini, the user's file, then `path` unless it is NULL. */
 struct config *config_load(const char *path, struct error *error);
 
-/* The built-in ptop.ini with only this text laid over it. */
+/* The built-in files with only this text laid over it. */
 struct config *config_from_text(const char *name, const char *text, struct error *error);
 void config_free(struct config *config);
 

@@ -273,7 +273,7 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 		add_column(planner, "cpu_id", scope);
 	if (screen)
 		plan_screen(planner, screen, scope);
-	else
+	else if (request->events)
 		plan_event_columns(planner, scope);
 	if (request->extra_column &&
 	    !plan_extra_column(planner, request->extra_column, scope, error))
@@ -290,10 +290,11 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 struct plan *plan_new(const struct config *config, const struct plan_request *request,
 		      struct error *error)
 {
-	const struct screen_def *screen =
-		request->events ? NULL : config_screen(config, request->screen, error);
+	const struct screen_def *screen = request->screen && !request->events
+						  ? config_screen(config, request->screen, error)
+						  : NULL;
 
-	if (!screen && !request->events)
+	if (!screen && request->screen && !request->events)
 		return NULL;
 	struct plan *plan = xcalloc(1, sizeof(*plan));
 	struct planner planner = { .plan = plan, .config = config };

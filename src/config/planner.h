@@ -5,7 +5,7 @@
 
 struct plan_request {
 	const char *screen;
-	const char *events;       /* as for -e, in place of the screen */
+	const char *events;       /* as for -e, in place of the screen; both may be NULL */
 	const char *extra_column; /* added if the columns lack it; may be NULL */
 	unsigned scopes;
 	bool headlines;

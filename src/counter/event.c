@@ -62,6 +62,17 @@ bool event_apply_modifiers(struct event *event, const char *letters, struct erro
 	return true;
 }
 
+bool event_apply_group_modifiers(struct event *event, const char *letters, struct error *error)
+{
+	bool excluded_guests = event->attr.exclude_guest;
+	bool applied = event_apply_modifiers(event, letters, error);
+
+	/* As in perf: only G brings guests back in. */
+	if (excluded_guests && !event->guest_chosen)
+		event->attr.exclude_guest = 1;
+	return applied;
+}
+
 /* Cuts a final ":letters" from the name, and gives the letters. */
 static const char *cut_modifiers(char *name)
 {

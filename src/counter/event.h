@@ -37,7 +37,14 @@ struct event {
 	char pmu[PMU_NAME_SIZE]; /* empty unless the name chose a PMU */
 	char label[64];          /* from a name= term */
 	char unit[32];
-	double scale;       /* units for each count */
+	double scale; /* units for each count */
+	/* A name that several core PMUs list has a code for each. */
+	struct {
+		uint32_t type;
+		uint64_t config;
+	} variants[MAX_CORE_PMUS];
+	size_t variant_count;
+	bool raw;           /* a bare code, which no table vouches for */
 	bool levels_chosen; /* by u, k or h, so never narrowed for want of permission */
 	bool guest_chosen;  /* by G or H */
 	/* PTOP_EXACT, or why a well-formed name has no encoding on this machine. */
@@ -48,6 +55,9 @@ bool event_parse(struct event *event, const char *name, struct error *error);
 
 /* Applies letters such as "uk" on top of those that the event has. */
 bool event_apply_modifiers(struct event *event, const char *letters, struct error *error);
+
+/* The same for the letters after a group's braces. */
+bool event_apply_group_modifiers(struct event *event, const char *letters, struct error *error);
 
 /* Whether two events count the same thing, and whether at the same privilege levels. */
 bool event_same_source(const struct event *a, const struct event *b);

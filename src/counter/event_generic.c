@@ -139,6 +139,7 @@ static bool parse_raw(struct event *event, const char *name)
 	if (!length || length > 16 || digits[length])
 		return false;
 	event->class = EVENT_CORE;
+	event->raw = true;
 	event->attr.type = PERF_TYPE_RAW;
 	event->attr.config = strtoull(digits, NULL, 16);
 	return true;

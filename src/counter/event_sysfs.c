@@ -176,9 +176,25 @@ static uint64_t hash_terms(const char *terms)
 	return hash;
 }
 
+/* Names that only some CPUs have, and whose absence is no typing error. */
+static bool is_listed_elsewhere(const char *name)
+{
+	static const char *const names[] = { "energy-pkg",       "energy-cores",
+					     "energy-ram",       "energy-gpu",
+					     "energy-psys",      "slots",
+					     "topdown-retiring", "topdown-bad-spec",
+					     "topdown-fe-bound", "topdown-be-bound" };
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
+
 bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error)
 {
 	uint64_t identity = hash_terms(terms);
+	bool named = false;
 
 	if (!choose_pmu(event, pmu_name)) {
 		event->attr.config = identity;
@@ -188,8 +204,8 @@ bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct 
 		char *term = text_trim(strsep(&terms, ","));
 		enum parse_result listed = *term ? apply_listed(event, term, error) : PARSE_OK;
 
-		/* Which energy domains exist differs between machines with the same PMU. */
-		if (listed == PARSE_NOT_MINE && text_after(term, "energy-")) {
+		named |= listed == PARSE_OK && *term;
+		if (listed == PARSE_NOT_MINE && is_listed_elsewhere(term)) {
 			event->attr.config = identity;
 			event->encoded = PTOP_NOT_SUPPORTED;
 		} else if (listed == PARSE_FAILED ||
@@ -197,33 +213,56 @@ bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct 
 			return false;
 		}
 	}
+	event->raw = !named && event->class == EVENT_CORE && event->attr.type >= PERF_TYPE_RAW;
 	return true;
 }
 
 struct bare_search {
 	const char *name;
-	char pmu[PMU_NAME_SIZE];
+	struct event *event;
+	struct error *error;
+	enum parse_result result;
 };
 
-static void note_owner(const char *pmu, void *context)
+static void parse_if_listed(const char *pmu, void *context)
 {
 	struct bare_search *search = context;
+	struct event *event = search->event;
+	struct event own = *event;
 
-	if ((!*search->pmu || !strcmp(pmu, "cpu_core")) &&
-	    file_exists(PMU_FILE "events/%s", kernel_root(), pmu, search->name))
-		text_copy(search->pmu, sizeof(search->pmu), pmu);
+	own.attr.config = 0;
+	if (search->result == PARSE_FAILED ||
+	    !file_exists(PMU_FILE "events/%s", kernel_root(), pmu, search->name) ||
+	    !choose_pmu(&own, pmu))
+		return;
+	if (search->result == PARSE_OK && (own.class != EVENT_CORE || event->class != EVENT_CORE)) {
+		error_set(search->error, "several PMUs have an event \"%s\" (write %s/%s/)",
+			  search->name, pmu, search->name);
+		search->result = PARSE_FAILED;
+		return;
+	}
+	search->result = apply_listed(&own, search->name, search->error);
+	*event = own;
+	if (own.class != EVENT_CORE || event->variant_count == MAX_CORE_PMUS)
+		return;
+	event->variants[event->variant_count].type = own.attr.type;
+	event->variants[event->variant_count++].config = own.attr.config;
+	if (event->variant_count > 1)
+		*event->pmu = '\0';
 }
 
 enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct error *error)
 {
-	struct bare_search search = { .name = name };
+	struct bare_search search = { name, event, error, PARSE_NOT_MINE };
 
-	if (!*name || !is_event_file(name))
-		return PARSE_NOT_MINE;
-	directory_each(note_owner, &search, "%s" PMU_DIRECTORY, kernel_root());
-	if (!*search.pmu || !choose_pmu(event, search.pmu))
-		return PARSE_NOT_MINE;
-	return apply_listed(event, name, error);
+	if (*name && is_event_file(name))
+		directory_each(parse_if_listed, &search, "%s" PMU_DIRECTORY, kernel_root());
+	if (search.result != PARSE_NOT_MINE || !is_listed_elsewhere(name))
+		return search.result;
+	event->class = text_after(name, "energy-") ? EVENT_OTHER : EVENT_CORE;
+	event->attr.config = hash_terms(name);
+	event->encoded = PTOP_NOT_SUPPORTED;
+	return PARSE_OK;
 }
 
 struct listing {

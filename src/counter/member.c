@@ -8,6 +8,7 @@
 #include "util/file.h"
 
 #define HYBRID_TYPE_SHIFT 32
+#define INTEL_CYCLES 0x003c
 #define INTEL_SLOTS 0x0400
 #define INTEL_METRIC_MASK (~UINT64_C(0x0700))
 #define INTEL_FIRST_METRIC 0x8000
@@ -32,15 +33,30 @@ enum ptop_status status_of_open_error(int error)
 	}
 }
 
+static const uint64_t *variant_for(const struct event *event, const struct pmu *core)
+{
+	for (size_t i = 0; core && i < event->variant_count; i++)
+		if (event->variants[i].type == core->type)
+			return &event->variants[i].config;
+	return NULL;
+}
+
 bool member_on_core(const struct member *member, const struct pmu *core)
 {
-	return !*member->event.pmu || !strcmp(member->event.pmu, core->name);
+	const struct event *event = &member->event;
+
+	if (event->variant_count)
+		return variant_for(event, core);
+	return !*event->pmu || !strcmp(event->pmu, core->name);
 }
 
 struct perf_event_attr member_attr(const struct member *member, const struct pmu *core)
 {
 	struct perf_event_attr attr = member->event.attr;
+	const uint64_t *variant = variant_for(&member->event, core);
 
+	if (variant)
+		attr.config = *variant;
 	if (core && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
 		attr.config |= (uint64_t)core->type << HYBRID_TYPE_SHIFT;
 	else if (core)
@@ -48,21 +64,29 @@ struct perf_event_attr member_attr(const struct member *member, const struct pmu
 	return attr;
 }
 
+static bool is_intel_metric(uint32_t type, uint64_t config)
+{
+	return type == PERF_TYPE_RAW && (config & INTEL_METRIC_MASK) == INTEL_FIRST_METRIC;
+}
+
 bool member_needs_slots(const struct member *member)
 {
 	const struct event *event = &member->event;
+	bool metric =
+		event->class == EVENT_CORE && is_intel_metric(event->attr.type, event->attr.config);
 
-	return event->class == EVENT_CORE && event->attr.type == PERF_TYPE_RAW &&
-	       (event->attr.config & INTEL_METRIC_MASK) == INTEL_FIRST_METRIC &&
-	       file_exists("%s" PMU_DIRECTORY "/%s/events/slots", kernel_root(),
-			   *event->pmu ? event->pmu : "cpu");
+	for (size_t i = 0; i < event->variant_count; i++)
+		metric |= is_intel_metric(event->variants[i].type, event->variants[i].config);
+	return metric && (file_exists("%s" PMU_DIRECTORY "/cpu/events/slots", kernel_root()) ||
+			  file_exists("%s" PMU_DIRECTORY "/cpu_core/events/slots", kernel_root()));
 }
 
 struct perf_event_attr member_slots_attr(const struct member *member, const struct pmu *core)
 {
 	struct perf_event_attr attr = member_attr(member, core);
 
-	attr.config = INTEL_SLOTS;
+	/* E-cores have ordinary events under these names, which any leader will do for. */
+	attr.config = is_intel_metric(attr.type, attr.config) ? INTEL_SLOTS : INTEL_CYCLES;
 	return attr;
 }
 

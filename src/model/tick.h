@@ -51,6 +51,7 @@ struct sample {
 struct counter_state {
 	enum ptop_status status; /* PTOP_EXACT, or why no target has it */
 	enum event_mode mode;
+	unsigned part; /* 0 unless its group had to be split */
 };
 
 struct tick_summary {
@@ -61,6 +62,7 @@ struct tick_summary {
 	const char *engine;
 	size_t threads_watched, threads_waiting; /* the latter for want of descriptors */
 	bool taking_turns;
+	unsigned reopenings;     /* how often counters have appeared, vanished or been regrouped */
 	unsigned missing_inputs; /* those that this kernel does not keep for tasks */
 };
 

@@ -51,7 +51,7 @@ static void write_counter(struct json *json, const struct frame *frame,
 	const struct plan_counter *counter = &frame->plan->counters.items[index];
 	const struct measure *measure = figures_counter(figures, index);
 	const struct count *count = &measure->count;
-	enum event_mode mode = frame->counters[figures->scope].items[index].mode;
+	const struct counter_state *state = &frame->counters[figures->scope].items[index];
 	bool known = status_has_number(count->status);
 
 	json_open(json, counter->name, '{');
@@ -71,8 +71,10 @@ static void write_counter(struct json *json, const struct frame *frame,
 		json_string(json, "source", "proc");
 	else
 		json_string(json, "group", frame->plan->groups.items[counter->group].name);
-	if (known && !measure->from_proc && mode != MODE_ALL)
-		json_string(json, "mode", mode == MODE_USER ? "user" : "kernel");
+	if (state->part)
+		json_whole(json, "part", state->part);
+	if (known && !measure->from_proc && state->mode != MODE_ALL)
+		json_string(json, "mode", state->mode == MODE_USER ? "user" : "kernel");
 	if (counter->event.scale != 1)
 		json_real(json, "scale", counter->event.scale);
 	if (*counter->event.unit)

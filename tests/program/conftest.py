@@ -22,7 +22,7 @@ def open_directory():
 @pytest.fixture(scope="session")
 def binaries():
     for directory in open_directory():
-        for name in "ptop", "tests/ptop-sim", "tests/workload":
+        for name in "ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs":
             shutil.copy(BUILD / name, directory)
         yield directory
 
@@ -92,3 +92,16 @@ def terminal():
     yield start
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def tree(scratch):
+    """Writes files of /proc and /sys under a root, and gives the root."""
+    def write(*parts):
+        for files in ({"proc/stat": "cpu0 1 0 1 1 0 0 0 0\ncpu1 1 0 1 1 0 0 0 0"}, *parts):
+            for name, content in files.items():
+                path = scratch / "tree" / name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(f"{content}\n")
+        return scratch / "tree"
+    return write

@@ -71,7 +71,7 @@ def test_a_frame_has_the_documented_shape(sim, workload):
         "value": None, "raw": None, "coverage": None, "status": "not_supported"}.items()
     assert row["metrics"]["ipc"] == pytest.approx(0.4) and row["metrics"]["cache_miss"] is None
     assert row["metric_status"] == {"cpu": "exact", "ipc": "scaled", "branch_miss": "scaled",
-                                    "cache_miss": "not_supported"}
+                                    "cache_miss": "not_supported", "wasted": "scaled"}
     assert row["alerts"] == {"ipc": "bad", "branch_miss": "warn"}
 
 

@@ -337,3 +337,18 @@ def test_a_commands_output_waits_for_the_screen_to_close(terminal, sim, scratch)
     assert screen.wait() == 5
     after = screen.output.split(LEAVE_SCREEN)[-1].replace(b"\r", b"")
     assert after.endswith(subprocess.check_output(["seq", "50000"]) + b"last2\n")
+
+
+def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
+    sim.scenario("counters 0")
+    screen = watch(lines=50)
+    screen.press("tab", "tab")
+    screen.until(lambda: line_with(screen, "cycles", "not_supported"))
+    sim.scenario(*CHASE)
+    screen.until(lambda: re.search(r"\d\d:\d\d:\d\d .*not_supported -> ", screen.text))
+    screen.until("Hardware counters work")
+    screen.press("tab")
+    screen.until(lambda: line_with(screen, "0.20!!", "chase"))
+    sim.scenario("rate * cycles 0", "rate * instructions 0", "rate * branches 0",
+                 "rate * cache-references 0")
+    screen.until(lambda: "read zero" in screen.text and line_with(screen, "FAULT/s", "COMMAND"))

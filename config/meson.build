@@ -1,0 +1,10 @@
+# Laid over each other in this order, where a file's first line matches the CPU.
+builtin_config = custom_target('builtin',
+  input: files(
+    'ptop.ini', 'screens.ini',
+    'cpu/intel.ini', 'cpu/skylake.ini', 'cpu/skylake-smt.ini',
+    'cpu/zen.ini', 'cpu/zen4.ini', 'cpu/zen5.ini',
+    'cpu/arm.ini', 'cpu/neoverse.ini', 'cpu/neoverse-n2-early.ini', 'cpu/neoverse-v2.ini'),
+  output: 'builtin.c',
+  command: [find_program('../scripts/embed'), '@INPUT@'],
+  capture: true)

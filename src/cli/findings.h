@@ -1,0 +1,17 @@
+/* The doctor's findings inside the monitor: the notice line, and the Counters view with its log. */
+#pragma once
+
+#include "collect/source.h"
+#include "doctor/report.h"
+
+struct findings {
+	struct examination examination;
+	struct diagnosis diagnosis;
+	struct page log;
+	uint64_t examined_at; /* 0 before the first */
+};
+
+/* Takes the core's counters from `source`, if there is one, while it probes. */
+void findings_refresh(struct findings *findings, struct source *source, bool brief);
+void findings_page(const struct findings *findings, struct page *page);
+void findings_done(struct findings *findings);

@@ -1,0 +1,265 @@
+/* ptop list */
+#include <fnmatch.h>
+#include <signal.h>
+
+#include "cli/cli.h"
+#include "config/planner.h"
+#include "doctor/availability.h"
+#include "output/json.h"
+#include "util/page.h"
+#include "util/text.h"
+
+#define NAME_INDENT 30
+
+static const char usage[] =
+	"Usage: ptop list [--json] [--config FILE] [PATTERN]\n"
+	"\n"
+	"List events, metrics and screens, each with whether it counts here. PATTERN is\n"
+	"part of a name, a glob, or a kind: hardware, cache, software, tool, pmu, native,\n"
+	"tracepoint, alias, metric or screen. Native events and tracepoints are many, and\n"
+	"are listed only for a PATTERN.\n";
+
+struct lister {
+	const struct config *config;
+	const char *pattern;
+	struct availability availability;
+	struct json json; /* its file is NULL for text */
+	struct page page;
+	const char *heading; /* to go before the next item */
+	size_t found;
+};
+
+struct item {
+	const char *key; /* "event", "metric" or "screen" */
+	const char *kind;
+	const char *name, *alias, *description, *status;
+	const char *detail_key, *detail;
+};
+
+static const char *const kind_names[KIND_COUNT][2] = {
+	{ "hardware", "Hardware events" }, { "cache", "Cache events" },
+	{ "software", "Software events" }, { "tool", "Times" },
+	{ "pmu", "PMU events" },           { "native", "Native events" },
+	{ "tracepoint", "Tracepoints" },
+};
+
+static bool matches(const struct lister *lister, const char *kind, const char *name,
+		    const char *alias)
+{
+	const char *pattern = lister->pattern;
+	const char *after_kind = pattern ? text_iafter(pattern, kind) : NULL;
+
+	return !pattern || (after_kind && (!*after_kind || !strcmp(after_kind, "s"))) ||
+	       text_icontains(name, pattern) || !fnmatch(pattern, name, FNM_CASEFOLD) ||
+	       (alias && matches(lister, kind, alias, NULL));
+}
+
+static void show(struct lister *lister, const struct item *item)
+{
+	struct json *json = &lister->json;
+	const char *description = item->description ? item->description : "";
+
+	lister->found++;
+	if (!json->out) {
+		if (lister->heading)
+			page_add_heading(&lister->page, lister->heading);
+		lister->heading = NULL;
+		page_add_labelled(&lister->page, TONE_PLAIN, NAME_INDENT, item->name,
+				  "%s: %s%s%s%s", item->status,
+				  *description || !item->detail ? description : item->detail,
+				  item->alias ? " (or " : "", item->alias ? item->alias : "",
+				  item->alias ? ")" : "");
+		return;
+	}
+	json_open(json, NULL, '{');
+	json_string(json, item->key, item->name);
+	json_string(json, "kind", item->kind);
+	json_string(json, "status", item->status);
+	json_string(json, "description", description);
+	if (item->alias)
+		json_string(json, "alias", item->alias);
+	if (item->detail)
+		json_string(json, item->detail_key, item->detail);
+	json_close(json, '}');
+}
+
+static void show_event(struct lister *lister, struct item item)
+{
+	struct event event;
+	struct error error;
+
+	if (!matches(lister, item.kind, item.name, item.alias))
+		return;
+	item.key = "event";
+	item.status = finding_name(config_event(lister->config, item.name, &event, &error)
+					   ? availability_of(&lister->availability, &event)
+					   : FOUND_NOT_SUPPORTED);
+	show(lister, &item);
+}
+
+static void visit_event(const struct event_entry *entry, void *lister)
+{
+	show_event(lister, (struct item){ .kind = kind_names[entry->kind][0],
+					  .name = entry->name,
+					  .alias = entry->alias,
+					  .description = entry->description });
+}
+
+static void list_events(struct lister *lister)
+{
+	for (int kind = 0; kind < (lister->pattern ? KIND_COUNT : KIND_NATIVE); kind++) {
+		lister->heading = kind_names[kind][1];
+		event_each((enum event_kind)kind, visit_event, lister);
+	}
+	lister->heading = "Short names";
+	each_section(section, &lister->config->document, SECTION_EVENTS)
+		show_event(lister,
+			   (struct item){ .kind = "alias",
+					  .name = section->name,
+					  .description = section_text(section, KEY_EVENTS) });
+}
+
+/* A count that /proc can stand in for is always to be had. */
+static enum finding column_finding(struct lister *lister, const struct plan *plan,
+				   struct ref column, enum scope scope, bool *has_events)
+{
+	enum finding worst = FOUND_OK;
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		const struct plan_counter *counter = &plan->counters.items[i];
+
+		if (counter->stand_ins || !plan_uses_counter(plan, column, scope, i))
+			continue;
+		enum finding finding = availability_of(&lister->availability, &counter->event);
+
+		worst = finding > worst ? finding : worst;
+		*has_events = true;
+	}
+	return worst;
+}
+
+/* "partial" if some of the columns that need events count, and others do not. */
+static const char *plan_status(struct lister *lister, const struct plan_request *request)
+{
+	struct error error;
+	struct plan *plan = plan_new(lister->config, request, &error);
+	enum finding worst = plan ? FOUND_OK : FOUND_NOT_SUPPORTED;
+	bool any_works = false;
+
+	for (int scope = 0; plan && scope < SCOPE_COUNT; scope++) {
+		vec_each(column, &plan->columns[scope]) {
+			bool has_events = false;
+			enum finding finding = column_finding(lister, plan, *column,
+							      (enum scope)scope, &has_events);
+
+			worst = finding > worst ? finding : worst;
+			any_works |= has_events && finding == FOUND_OK;
+		}
+	}
+	plan_free(plan);
+	return worst != FOUND_OK && any_works ? "partial" : finding_name(worst);
+}
+
+static void list_sections(struct lister *lister, enum section_kind kind)
+{
+	bool metric = kind == SECTION_METRIC;
+	const char *word = section_kind_names[kind];
+
+	lister->heading = metric ? "Metrics" : "Screens";
+	each_section(section, &lister->config->document, kind) {
+		struct plan_request request = { .screen = metric ? NULL : section->name,
+						.extra_column = metric ? section->name : NULL,
+						.scopes = ALL_SCOPES };
+
+		if (matches(lister, word, section->name, NULL))
+			show(lister,
+			     &(struct item){
+				     word, word, section->name, NULL,
+				     section_text(section, KEY_HELP), plan_status(lister, &request),
+				     metric ? "formula" : "columns",
+				     section_text(section, metric ? KEY_FORMULA : KEY_COLUMNS) });
+	}
+}
+
+static void list_as_json(struct lister *lister)
+{
+	struct json *json = &lister->json;
+
+	json_open(json, NULL, '{');
+	json_whole(json, "version", 1);
+	json_open(json, "events", '[');
+	list_events(lister);
+	json_close(json, ']');
+	json_open(json, "metrics", '[');
+	list_sections(lister, SECTION_METRIC);
+	json_close(json, ']');
+	json_open(json, "screens", '[');
+	list_sections(lister, SECTION_SCREEN);
+	json_close(json, ']');
+	json_close(json, '}');
+	putchar('\n');
+}
+
+static void list_as_text(struct lister *lister)
+{
+	list_events(lister);
+	list_sections(lister, SECTION_METRIC);
+	list_sections(lister, SECTION_SCREEN);
+	if (!lister->pattern)
+		page_add_heading(&lister->page,
+				 "`ptop list native` and `ptop list tracepoint` show more.");
+	else if (!lister->found)
+		page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", lister->pattern);
+	page_print(&lister->page, stdout, output_width());
+	page_done(&lister->page);
+}
+
+static int list(struct lister *lister, const char *path)
+{
+	struct error error;
+	struct config *config = config_load(path, &error);
+
+	if (!config)
+		return report(&error, EXIT_USAGE);
+	lister->config = config;
+	availability_init(&lister->availability);
+	if (lister->json.out)
+		list_as_json(lister);
+	else
+		list_as_text(lister);
+	availability_done(&lister->availability);
+	config_free(config);
+	return EXIT_SUCCESS;
+}
+
+int run_list(int argc, char **argv)
+{
+	static const struct option known[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "config", required_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct lister lister = { 0 };
+	const char *path = NULL;
+	struct error error;
+	bool help = false;
+
+	while (optind < argc) {
+		int option = next_option(argc, argv, "h", known, &error);
+
+		if (option == -1 && optind < argc && lister.pattern)
+			error_set(&error, "unexpected \"%s\" (give one pattern)", argv[optind]);
+		if (option == '?' || (option == -1 && optind < argc && lister.pattern))
+			return report(&error, EXIT_USAGE);
+		if (option == -1 && optind < argc)
+			lister.pattern = argv[optind++];
+		lister.json.out = option == 'j' ? stdout : lister.json.out;
+		path = option == 'c' ? optarg : path;
+		help |= option == 'h';
+	}
+	signal(SIGPIPE, SIG_IGN);
+	if (help)
+		fputs(usage, stdout);
+	return finish_output(stdout, "standard output", help ? EXIT_SUCCESS : list(&lister, path));
+}

@@ -1,0 +1,153 @@
+#include "collect/health.h"
+
+#include <sys/param.h>
+
+#include "collect/split.h"
+#include "probe/probe.h"
+#include "util/clock.h"
+
+#define CHECK_PAUSE (2 * NS_PER_S)
+#define LONGEST_PROBE_PAUSE (30 * NS_PER_S)
+#define DOUBT_TICKS 30
+#define ENOUGH_TO_JUDGE_NS (10 * NS_PER_MS)
+
+static bool is_faulty(enum finding finding)
+{
+	return finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE;
+}
+
+static void probe_counter(struct counter_health *counter, const struct event *event,
+			  const struct core_pmus *cores)
+{
+	struct proof proof = probe_event(event, cores);
+
+	/* What no work can force is trusted as far as the core's cycles are. */
+	if (proof.finding == FOUND_OK && !proof.counted)
+		proof.finding = probe_named("cycles", cores).finding;
+	counter->faulty = is_faulty(proof.finding);
+	counter->has_counted |= proof.counted > 0;
+}
+
+void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
+{
+	const struct plan *plan = sets[0].plan;
+
+	if (!health->counters.len)
+		vec_extend(&health->counters, plan->counters.len);
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		struct counter_health *counter = &health->counters.items[i];
+		const struct event *event = &plan->counters.items[i].event;
+		bool opens = false;
+
+		for (int scope = 0; scope < SCOPE_COUNT; scope++) {
+			counter->opens[scope] = sets[scope].members[i].status;
+			counter->modes[scope] = event_mode(&sets[scope].members[i].event);
+			opens |= counter->opens[scope] == PTOP_EXACT;
+		}
+		counter->faulty = false;
+		if (opens && event->class == EVENT_CORE)
+			probe_counter(counter, event, sets[0].cores);
+		for (int scope = 0; counter->faulty && scope < SCOPE_COUNT; scope++)
+			counter_set_distrust(&sets[scope], i);
+	}
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		split_groups(&sets[scope]);
+	health->reopen_due = now_ns() + CHECK_PAUSE;
+}
+
+void health_done(struct health *health)
+{
+	vec_free(&health->counters);
+	*health = (struct health){ .probe_pause = 0 };
+}
+
+static bool opens_differently(const struct health *health, const struct counter_set *set)
+{
+	const struct plan *plan = set->plan;
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		const struct plan_counter *counter = &plan->counters.items[i];
+		const struct counter_health *known = &health->counters.items[i];
+		struct member member;
+
+		/* Closing a tracepoint waits for every CPU, and a breakpoint needs a scarce slot.
+		 */
+		if (!(plan->groups.items[counter->group].scopes & SCOPE_BIT(set->scope)) ||
+		    (known->opens[set->scope] == PTOP_EXACT &&
+		     counter->event.class == EVENT_SOFTWARE &&
+		     counter->event.attr.type != PERF_TYPE_SOFTWARE))
+			continue;
+		member_prepare(&member, &counter->event, set->scope, set->cores);
+		if (member.status != PTOP_UNMONITORED &&
+		    (member.status != known->opens[set->scope] ||
+		     event_mode(&member.event) != known->modes[set->scope]))
+			return true;
+	}
+	return false;
+}
+
+static struct reading sum_over_targets(const struct tick *tick, size_t counter, enum row_kind kind)
+{
+	struct reading sum = { .status = PTOP_EXACT };
+
+	for (size_t i = 0; i < tick->samples.len; i++) {
+		const struct reading *reading = &tick_readings(tick, i)[INPUT_COUNT + counter];
+
+		if (tick->samples.items[i].kind == kind && reading->status == PTOP_EXACT) {
+			sum.raw += reading->raw;
+			sum.enabled += reading->enabled;
+			sum.running += reading->running;
+		}
+	}
+	return sum;
+}
+
+static bool gives_cause(struct counter_health *counter, const struct event *event,
+			struct reading sum)
+{
+	counter->has_counted |= sum.raw > 0;
+	if (event->class != EVENT_CORE)
+		return false;
+	return sum.running ? sum.running >= ENOUGH_TO_JUDGE_NS &&
+				     probe_doubts(event, sum.raw, sum.running)
+			   : sum.enabled >= ENOUGH_TO_JUDGE_NS;
+}
+
+bool health_review(struct health *health, const struct counter_set sets[SCOPE_COUNT],
+		   struct tick *tick)
+{
+	const struct plan *plan = sets[0].plan;
+	bool cause = false, any_faulty = false;
+	uint64_t now = now_ns();
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		struct counter_health *counter = &health->counters.items[i];
+		const struct event *event = &plan->counters.items[i].event;
+		bool odd = gives_cause(counter, event, sum_over_targets(tick, i, ROW_THREAD));
+
+		odd |= gives_cause(counter, event, sum_over_targets(tick, i, ROW_CPU));
+		if (odd && !counter->doubt)
+			health->probe_due = 0;
+		counter->doubt = odd ? DOUBT_TICKS : counter->doubt - (counter->doubt > 0);
+		cause |= odd;
+		any_faulty |= counter->faulty;
+		/* A code that the CPU does not know opens too, and reads just like a rare event. */
+		for (int scope = 0; event->raw && !counter->has_counted && scope < SCOPE_COUNT;
+		     scope++)
+			if (tick->counters[scope].items[i].status == PTOP_EXACT)
+				tick->counters[scope].items[i].status = PTOP_UNRELIABLE;
+	}
+	if ((cause || any_faulty) && now >= health->probe_due) {
+		/* A quiet target can give cause for ever, so each probe waits longer than the last.
+		 */
+		health->probe_pause = MIN(health->probe_pause + CHECK_PAUSE,
+					  any_faulty ? 2 * CHECK_PAUSE : LONGEST_PROBE_PAUSE);
+		health->probe_due = now + health->probe_pause;
+		return true;
+	}
+	if (now < health->reopen_due)
+		return false;
+	health->reopen_due = now + CHECK_PAUSE;
+	return opens_differently(health, &sets[SCOPE_TASK]) ||
+	       opens_differently(health, &sets[SCOPE_CPU]);
+}

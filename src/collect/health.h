@@ -1,0 +1,31 @@
+/*
+ * Keeps track of which of a plan's counters can be believed.
+ *
+ * Probing takes the core's counters for a moment, so a counter that works is probed again only
+ * when its own counts give cause.
+ */
+#pragma once
+
+#include "collect/watch.h"
+
+struct counter_health {
+	enum ptop_status opens[SCOPE_COUNT];
+	enum event_mode modes[SCOPE_COUNT];
+	bool faulty;
+	bool has_counted;
+	unsigned doubt; /* ticks until its odd counts are news again */
+};
+
+struct health {
+	VEC(struct counter_health) counters;
+	uint64_t reopen_due, probe_due, probe_pause;
+};
+
+/* Probes freshly prepared sets, marks what fails, and splits what never runs. Needs the PMU free.
+ */
+void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT]);
+void health_done(struct health *health);
+
+/* Marks raw codes that have yet to count. Gives whether the counters should be examined again. */
+bool health_review(struct health *health, const struct counter_set sets[SCOPE_COUNT],
+		   struct tick *tick);

@@ -1,0 +1,62 @@
+#include "doctor/examination.h"
+
+#include "counter/kernel.h"
+
+static const char *const names[] = {
+	"cycles",
+	"instructions",
+	"task-clock",
+	"branches",
+	"branch-misses",
+	"cache-references",
+	"cache-misses",
+	"stalled-cycles-frontend",
+	"stalled-cycles-backend",
+	"ref-cycles",
+	"bus-cycles",
+	"L1-dcache-loads",
+	"L1-dcache-load-misses",
+	"L1-icache-load-misses",
+	"LLC-loads",
+	"LLC-load-misses",
+	"dTLB-loads",
+	"dTLB-load-misses",
+	"iTLB-load-misses",
+	"cpu-clock",
+	"page-faults",
+	"minor-faults",
+	"major-faults",
+	"context-switches",
+	"cpu-migrations",
+	"alignment-faults",
+	"emulation-faults",
+};
+
+_Static_assert(ARRAY_LEN(names) <= MAX_EXAMINED, "raise MAX_EXAMINED");
+
+void examine(struct examination *examination, const char *root, bool brief)
+{
+	struct core_pmus cores;
+	struct event event;
+	struct error error;
+
+	*examination = (struct examination){ .count = brief ? EXAMINED_BRIEFLY : ARRAY_LEN(names) };
+	facts_read(&examination->facts, root);
+	core_pmus_read(&cores, kernel_root());
+	for (size_t i = 0; i < examination->count; i++) {
+		event_parse(&event, names[i], &error);
+		bool hardware = event.class == EVENT_CORE;
+
+		examination->events[i] =
+			(struct examined){ names[i], hardware,
+					   brief && !hardware
+						   ? probe_open(&event, SCOPE_TASK, &cores)
+						   : probe_event(&event, &cores) };
+	}
+	event_parse(&event, "cpu-clock", &error);
+	examination->counts_cpus = probe_open(&event, SCOPE_CPU, &cores).finding == FOUND_OK;
+	if (brief)
+		return;
+	examination->counters_at_once = probe_counters_at_once(&cores);
+	examination->wakeup = probe_wakeup();
+}

@@ -1,0 +1,34 @@
+/* Everything that a diagnosis rests on: the facts, and what the live probes showed. */
+#pragma once
+
+#include "host/facts.h"
+#include "probe/probe.h"
+#include "probe/wakeup.h"
+
+#define MAX_EXAMINED 40
+
+/* Every examination starts with these. */
+enum {
+	EXAMINED_CYCLES,
+	EXAMINED_INSTRUCTIONS,
+	EXAMINED_SOFTWARE,
+	EXAMINED_BRIEFLY
+};
+
+struct examined {
+	const char *name;
+	bool hardware;
+	struct proof proof;
+};
+
+struct examination {
+	struct facts facts;
+	struct examined events[MAX_EXAMINED];
+	size_t count;
+	bool counts_cpus;
+	unsigned counters_at_once;
+	enum wakeup wakeup;
+};
+
+/* `root` holds the facts; the probes are live. A brief one tells only enough for a headline. */
+void examine(struct examination *examination, const char *root, bool brief);

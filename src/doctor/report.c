@@ -1,0 +1,238 @@
+#include "doctor/report.h"
+
+#include <linux/capability.h>
+
+#include "util/text.h"
+
+#define FACT_INDENT 16
+#define EVENT_INDENT 27
+#define LINE_SIZE 1024
+
+const char *pmu_fact_kind(const struct pmu_fact *pmu)
+{
+	static const char *const kinds[][2] = {
+		{ "intel_pt", "trace" },      { "intel_bts", "trace" },
+		{ "arm_spe", "trace" },       { "cs_etm", "trace" },
+		{ "ibs_", "trace" },          { "software", "software" },
+		{ "tracepoint", "software" }, { "breakpoint", "software" },
+		{ "kprobe", "software" },     { "uprobe", "software" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		if (text_after(pmu->name, kinds[i][0]))
+			return kinds[i][1];
+	return pmu->core ? "core" : "other";
+}
+
+const char *wakeup_name(enum wakeup wakeup)
+{
+	return wakeup == WAKEUP_HALF_FULL      ? "half_full"
+	       : wakeup == WAKEUP_EVERY_SAMPLE ? "every_sample"
+					       : NULL;
+}
+
+const char *capability_name(size_t index, int *capability)
+{
+	static const char *const names[] = { "CAP_PERFMON", "CAP_BPF", "CAP_SYS_ADMIN",
+					     "CAP_SYS_PTRACE", NULL };
+	static const int numbers[] = { CAP_PERFMON, CAP_BPF, CAP_SYS_ADMIN, CAP_SYS_PTRACE, 0 };
+
+	*capability = numbers[index];
+	return names[index];
+}
+
+static void add_fact(struct page *page, const char *label, const char *text)
+{
+	page_add_labelled(page, TONE_PLAIN, FACT_INDENT, label, "%s", *text ? text : "unknown");
+}
+
+static void append_number(char *text, const char *name, long number, const char *unit)
+{
+	if (number == UNKNOWN_NUMBER)
+		return;
+	text_append(text, LINE_SIZE, "%s%s ", *text ? ", " : "", name);
+	if (number < 0 && *unit)
+		text_append(text, LINE_SIZE, "unlimited");
+	else
+		text_append(text, LINE_SIZE, "%ld%s", number, unit);
+}
+
+static void add_pmus(struct page *page, const struct facts *facts, const char *label,
+		     const char *kind)
+{
+	char text[LINE_SIZE] = "";
+
+	for (unsigned i = 0; i < facts->pmu_count; i++) {
+		const struct pmu_fact *pmu = &facts->pmus[i];
+
+		if (strcmp(pmu_fact_kind(pmu), kind) != 0)
+			continue;
+		text_append(text, sizeof(text), "%s%s", *text ? ", " : "", pmu->name);
+		if (pmu->units > 1)
+			text_append(text, sizeof(text), " (%u)", pmu->units);
+	}
+	add_fact(page, label, *text ? text : "none");
+}
+
+static void add_permissions(struct page *page, const struct facts *facts)
+{
+	char text[LINE_SIZE] = "";
+	const char *name;
+	int capability;
+
+	append_number(text, "perf_event_paranoid", facts->paranoid, "");
+	if (facts->seccomp)
+		text_append(text, sizeof(text), "%sa seccomp filter is on", *text ? ", " : "");
+	add_fact(page, "Permission", text);
+	*text = '\0';
+	for (size_t i = 0; (name = capability_name(i, &capability)); i++)
+		if (facts_have_capability(facts, capability))
+			text_append(text, sizeof(text), "%s%s", *text ? ", " : "", name);
+	add_fact(page, "Capabilities",
+		 *text || !facts->capabilities_known ? text
+		 : facts->user_namespace             ? "none outside this user namespace"
+						     : "none");
+	*text = '\0';
+	append_number(text, "descriptors", facts->open_files, " at most");
+	append_number(text, "locked memory",
+		      facts->locked_bytes > 0 ? facts->locked_bytes / 1024 : facts->locked_bytes,
+		      " KiB");
+	append_number(text, "ring memory", facts->mlock_kb, " KiB for each CPU");
+	append_number(text, "samples", facts->max_sample_rate, " a second");
+	add_fact(page, "Limits", text);
+}
+
+static void add_machine(struct page *page, const struct examination *examination,
+			const struct diagnosis *diagnosis)
+{
+	const struct facts *facts = &examination->facts;
+	char cpu[LINE_SIZE] = "";
+
+	page_add_heading(page, "Machine");
+	add_fact(page, "Platform", diagnosis->platform->name);
+	add_fact(page, "Container", diagnosis->container ? diagnosis->container->name : "none");
+	add_fact(page, "Kernel", facts->release);
+	text_append(cpu, sizeof(cpu), *facts->cpu.name && *facts->cpu.id ? "%s (%s)" : "%s%s",
+		    facts->cpu.name, facts->cpu.id);
+	add_fact(page, "CPU", cpu);
+	add_pmus(page, facts, "Core PMUs", "core");
+	add_pmus(page, facts, "Trace units", "trace");
+	add_pmus(page, facts, "Other PMUs", "other");
+	page_add_labelled(page, TONE_PLAIN, FACT_INDENT, "Counters", "%u run at once%s",
+			  examination->counters_at_once,
+			  facts->nmi_watchdog > 0 ? ", beside the NMI watchdog" : "");
+	add_fact(page, "Wake-ups",
+		 examination->wakeup == WAKEUP_HALF_FULL
+			 ? "wakeup_events=0 wakes a reader when the ring is half full"
+		 : examination->wakeup == WAKEUP_EVERY_SAMPLE
+			 ? "wakeup_events=0 wakes a reader at every sample"
+			 : "");
+	add_permissions(page, facts);
+}
+
+static void add_reach(struct page *page, const struct examination *examination,
+		      const struct diagnosis *diagnosis)
+{
+	bool all = !strcmp(diagnosis->task_reach, "all");
+	bool none = !strcmp(diagnosis->task_reach, "none");
+
+	page_add_heading(page, "What ptop can do here");
+	add_fact(page, "task engine",
+		 none  ? "runs, with no counters"
+		 : all ? "counts every task"
+		       : "counts your own tasks");
+	add_fact(page, "Tasks view",
+		 all    ? "counters for every task"
+		 : none ? "CPU%, switches and memory, from /proc"
+			: "counters for your tasks, CPU% for the rest");
+	add_fact(page, "CPUs view",
+		 examination->counts_cpus ? "counters for every CPU" : "load only");
+}
+
+static void add_events(struct page *page, const struct examination *examination, bool hardware)
+{
+	page_add_heading(page, hardware ? "Hardware events" : "Software events");
+	for (size_t i = 0; i < examination->count; i++) {
+		const struct examined *event = &examination->events[i];
+		enum finding finding = diagnose_finding(examination, &event->proof);
+		char reason[LINE_SIZE];
+
+		if (event->hardware != hardware)
+			continue;
+		diagnose_reason(reason, sizeof(reason), examination, event);
+		page_add_labelled(page,
+				  finding == FOUND_OK              ? TONE_GOOD
+				  : finding == FOUND_NOT_SUPPORTED ? TONE_QUIET
+								   : TONE_BAD,
+				  EVENT_INDENT, event->name, "%s: %s", finding_name(finding),
+				  reason);
+	}
+}
+
+void report_page(struct page *page, const struct examination *examination)
+{
+	struct diagnosis diagnosis;
+
+	diagnose(&diagnosis, examination);
+	page_add(page, diagnosis.healthy ? TONE_GOOD : TONE_BAD, "%s", diagnosis.verdict);
+	for (size_t i = 0; i < diagnosis.advice_count; i++) {
+		page_add(page, TONE_PLAIN, "%s", "");
+		page_add(page, TONE_PLAIN, "%s%s", i ? "Also: " : "", diagnosis.advice[i].text);
+		if (diagnosis.advice[i].command)
+			page_add_labelled(page, TONE_VERBATIM, 4, "", "%s",
+					  diagnosis.advice[i].command);
+	}
+	add_machine(page, examination, &diagnosis);
+	add_reach(page, examination, &diagnosis);
+	add_events(page, examination, true);
+	add_events(page, examination, false);
+}
+
+static void compare_words(changes *found, const char *what, const char *before, const char *after)
+{
+	if (!strcmp(before, after))
+		return;
+	struct change *change = vec_push(found);
+
+	change->what = what;
+	text_copy(change->before, sizeof(change->before), before);
+	text_copy(change->after, sizeof(change->after), after);
+}
+
+static void compare_numbers(changes *found, const char *what, long before, long after)
+{
+	char texts[2][32];
+
+	snprintf(texts[0], sizeof(texts[0]), "%ld", before);
+	snprintf(texts[1], sizeof(texts[1]), "%ld", after);
+	compare_words(found, what, before == UNKNOWN_NUMBER ? "unknown" : texts[0],
+		      after == UNKNOWN_NUMBER ? "unknown" : texts[1]);
+}
+
+static const char *mode_name(const struct examination *examination)
+{
+	return examination->events[EXAMINED_CYCLES].proof.mode == MODE_USER ? "user"
+									    : "user and kernel";
+}
+
+void report_changes(changes *found, const struct examination *before,
+		    const struct examination *after)
+{
+	compare_numbers(found, "perf_event_paranoid", before->facts.paranoid,
+			after->facts.paranoid);
+	compare_numbers(found, "nmi_watchdog", before->facts.nmi_watchdog,
+			after->facts.nmi_watchdog);
+	compare_words(found, "cpu", before->facts.cpu.id, after->facts.cpu.id);
+	compare_words(found, "per-CPU counting", before->counts_cpus ? "ok" : "denied",
+		      after->counts_cpus ? "ok" : "denied");
+	for (size_t i = 0; i < before->count && i < after->count; i++)
+		compare_words(found, after->events[i].name,
+			      finding_name(diagnose_finding(before, &before->events[i].proof)),
+			      finding_name(diagnose_finding(after, &after->events[i].proof)));
+	if (!before->events[EXAMINED_CYCLES].proof.finding &&
+	    !after->events[EXAMINED_CYCLES].proof.finding)
+		compare_words(found, "modes counted", mode_name(before), mode_name(after));
+	if (before->count > EXAMINED_BRIEFLY && after->count > EXAMINED_BRIEFLY)
+		compare_numbers(found, "counters at once", before->counters_at_once,
+				after->counters_at_once);
+}

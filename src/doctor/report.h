@@ -1,0 +1,23 @@
+/* An examination and its diagnosis, for people and for programs. */
+#pragma once
+
+#include "doctor/diagnosis.h"
+#include "util/page.h"
+
+struct change {
+	const char *what;
+	char before[32], after[32];
+};
+
+typedef VEC(struct change) changes;
+
+void report_page(struct page *page, const struct examination *examination);
+void report_changes(changes *found, const struct examination *before,
+		    const struct examination *after);
+
+/* "core", "trace", "software" or "other". */
+const char *pmu_fact_kind(const struct pmu_fact *pmu);
+const char *wakeup_name(enum wakeup wakeup);
+
+/* The capabilities that matter to ptop; NULL after the last. */
+const char *capability_name(size_t index, int *capability);

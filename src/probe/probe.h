@@ -1,0 +1,42 @@
+/* Proves a counter by counting known work on the calling thread. */
+#pragma once
+
+#include "counter/group.h"
+
+/* From best to worst. */
+enum finding {
+	FOUND_OK,
+	FOUND_NEVER_SCHEDULED,
+	FOUND_IMPLAUSIBLE,
+	FOUND_READS_ZERO,
+	FOUND_DENIED,
+	FOUND_BLOCKED, /* only a diagnosis can tell this from the next */
+	FOUND_NOT_SUPPORTED,
+};
+
+struct proof {
+	enum finding finding;
+	int error; /* the errno of a failed open */
+	enum event_mode mode;
+	uint64_t counted;
+	uint64_t least; /* what the work must have caused; 0 if it cannot force this event */
+};
+
+const char *finding_name(enum finding finding);
+
+/* Only opens it; and opens it and counts the work. */
+struct proof probe_open(const struct event *event, enum scope scope, const struct core_pmus *cores);
+struct proof probe_event(const struct event *event, const struct core_pmus *cores);
+struct proof probe_named(const char *name, const struct core_pmus *cores);
+
+/* Whether the known work must make this event count. */
+bool probe_can_force(const struct event *event);
+
+/* Whether that many events in that much running time is too few or too many to be true. */
+bool probe_doubts(const struct event *event, uint64_t counted, uint64_t running_ns);
+
+/* Whether these members all get counters at once. */
+bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores);
+
+/* The largest group of cycles and instructions that runs. */
+unsigned probe_counters_at_once(const struct core_pmus *cores);

@@ -1,0 +1,97 @@
+#include "probe/work.h"
+
+#include <sched.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+
+#define CACHE_LINE 64
+#define COIN_TOSSES 10000
+#define ODD_STRIDE 1031 /* lines; odd, so that it reaches them all, and wide for the prefetcher */
+
+static volatile uint64_t sink;
+
+static void loop(uint64_t left)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(left) : : "cc");
+#elif defined(__aarch64__)
+	__asm__ volatile("1: subs %0, %0, 1; b.ne 1b" : "+r"(left) : : "cc");
+#else
+	while (left--)
+		sink = left;
+#endif
+}
+
+static void mispredict(void)
+{
+	uint64_t state = now_ns() | 1;
+
+	for (int i = 0; i < COIN_TOSSES; i++) {
+		state = state * 6364136223846793005U + 1442695040888963407U;
+		if (state >> 63)
+			sink++;
+	}
+}
+
+/* Flushing forces misses in every level, without a buffer larger than the last. */
+static void evict(const volatile char *line)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("clflush (%0); mfence" : : "r"(line) : "memory");
+#elif defined(__aarch64__)
+	__asm__ volatile("dc civac, %0; dsb ish" : : "r"(line) : "memory");
+#else
+	(void)line;
+#endif
+}
+
+static bool miss_memory(void)
+{
+	size_t page = (size_t)getpagesize();
+	size_t size = WORK_FAULTS * page;
+	volatile char *memory =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	madvise((void *)memory, size, MADV_NOHUGEPAGE);
+	for (size_t at = 0; at < size; at += page) {
+		memory[at] = 0;
+		evict(&memory[at]);
+	}
+	/* Each address depends on the load before it, so the core has to wait. */
+	for (size_t i = 0, at = 0; i < WORK_LOADS; i++)
+		at = (at + (size_t)memory[at] + (size_t)ODD_STRIDE * CACHE_LINE) % size;
+	munmap((void *)memory, size);
+	return true;
+}
+
+bool work_compute(void)
+{
+	loop(WORK_LOOPS);
+	mispredict();
+	return miss_memory();
+}
+
+void work_switch(void)
+{
+	sleep_ns(NS_PER_MS / 5);
+}
+
+bool work_migrate(void)
+{
+	cpu_set_t allowed, others;
+	int cpu = sched_getcpu();
+
+	if (cpu < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return false;
+	others = allowed;
+	CPU_CLR((size_t)cpu, &others);
+	bool moved = CPU_COUNT(&others) && !sched_setaffinity(0, sizeof(others), &others);
+
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return moved;
+}
