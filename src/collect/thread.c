@@ -269,7 +269,7 @@ int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec
 	}
 	thread->watch = watch;
 	tracking->descriptors += watch->descriptors;
-	thread->unwatched_ns = excess(now.cpu_ns, thread->totals[INPUT_CPU_TIME]);
+	thread->unwatched_ns = at_exec ? 0 : excess(now.cpu_ns, thread->totals[INPUT_CPU_TIME]);
 	/* Its clock may not show it yet, but a thread has run by the time it is found. */
 	if (thread->newborn && !thread->unwatched_ns)
 		thread->unwatched_ns = 1;

@@ -156,6 +156,9 @@ static void draw_verdict(struct tui *tui, struct pen pen)
 	enum alert alert = row ? verdict_write(text, sizeof(text), tui->frame, row) : ALERT_NONE;
 	struct pen words = pen_take(&pen, pen_room(&pen) - display_width(settings));
 
+	for (char *clause;
+	     display_width(text) >= pen_room(&words) && (clause = strrchr(text, ';'));)
+		*clause = '\0';
 	pen_printf(&words, alert ? STYLE_STRONG : STYLE_PLAIN, " %.*s",
 		   (int)display_wrap(text, pen_room(&words) - 1), text);
 	pen_put(&pen, STYLE_ACCENT, settings);

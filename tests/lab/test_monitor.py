@@ -28,7 +28,7 @@ def test_the_overview_counts_what_the_pmu_has(lab):
     [row] = rows(lab.json("ptop --format json -d 100 -- workload loop=100000000"))
     assert row["metrics"]["ipc"] == pytest.approx(0.5, abs=0.005)
     assert row["metric_status"] == {"cpu": "exact", "ipc": "exact", "branch_miss": "not_supported",
-                                    "cache_miss": "not_supported"}
+                                    "cache_miss": "not_supported", "wasted": "exact"}
 
 
 def test_root_sees_ipc_for_tasks_and_cpus_on_the_screen(lab):
