@@ -33,6 +33,16 @@ static uint64_t saturating_add(uint64_t a, uint64_t b)
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
+void reading_add(struct reading *total, const struct reading *next)
+{
+	total->raw = saturating_add(total->raw, next->raw);
+	total->enabled = saturating_add(total->enabled, next->enabled);
+	total->running = saturating_add(total->running, next->running);
+	total->unwatched = saturating_add(total->unwatched, next->unwatched);
+	/* Where the gap has a length, what was counted around it still stands, as partial. */
+	total->status = next->unwatched && total->running ? PTOP_EXACT : next->status;
+}
+
 struct count count_from_reading(const struct reading *reading)
 {
 	struct count count = { .total_ns = saturating_add(reading->enabled, reading->unwatched) };

@@ -38,6 +38,9 @@ static inline enum ptop_status status_weakest(enum ptop_status a, enum ptop_stat
 
 const char *status_name(enum ptop_status status);
 
+/* Extends a target's reading by the interval that followed it. A zeroed reading is empty. */
+void reading_add(struct reading *total, const struct reading *next);
+
 struct count count_from_reading(const struct reading *reading);
 
 /* A number plus an unknown is partial; nothing is extrapolated across targets. */

@@ -41,6 +41,14 @@ struct opening {
 	int leader; /* index of the slot that leads the kernel group being built, or -1 */
 };
 
+static int open_on(const struct group_target *target, const struct perf_event_attr *attr,
+		   int leader)
+{
+	if (target->in_cgroup)
+		return kernel_counter_open_cgroup(attr, target->cgroup_fd, target->cpu, leader);
+	return kernel_counter_open(attr, target->pid, target->cpu, leader);
+}
+
 static int open_slot(struct opening *opening, struct perf_event_attr attr, short member)
 {
 	struct group *group = opening->group;
@@ -56,8 +64,7 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	attr.pinned = attr.pinned && leads;
 	attr.inherit = opening->target.inherit;
 	attr.enable_on_exec = leads && opening->target.enable_on_exec;
-	int fd = kernel_counter_open(&attr, opening->target.pid, opening->target.cpu,
-				     leads ? -1 : slots[opening->leader].fd);
+	int fd = open_on(&opening->target, &attr, leads ? -1 : slots[opening->leader].fd);
 
 	if (fd < 0)
 		return -fd;
@@ -200,7 +207,7 @@ struct group *group_open(const struct member *members, size_t count, const struc
 		open_lane(&opening, lane);
 	if (target.cpu < 0)
 		time_empty_lanes(&opening);
-	if (!target.enable_on_exec)
+	if (!target.enable_on_exec && !target.stopped)
 		group_enable(group, true);
 	return group;
 }
@@ -215,17 +222,17 @@ void group_close(struct group *group)
 	free(group);
 }
 
-void group_enable(struct group *group, bool enable)
+int group_enable(struct group *group, bool enable)
 {
-	for (size_t i = 0; i < group->slot_count; i++)
-		if (group->slots[i].size)
-			kernel_counter_enable(group->slots[i].fd, enable);
-}
+	int first_error = 0;
 
-struct kernel_reply {
-	uint64_t count, enabled, running;
-	uint64_t values[GROUP_MAX_MEMBERS + 1];
-};
+	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
+		int error = kernel_counter_enable(group->slots[i].fd, enable);
+
+		first_error = first_error ? first_error : error;
+	}
+	return first_error;
+}
 
 /* PTOP_EXACT, or why the reply is of no use. */
 static enum ptop_status read_leader(const struct slot *leader, struct kernel_reply *reply)
@@ -314,6 +321,19 @@ bool group_read(struct group *group, struct reading *readings)
 		if (group->members[i].counting_lanes)
 			account_other_lanes(&group->members[i], lane_running, &readings[i]);
 	return sound;
+}
+
+bool group_is_plain(const struct group *group, int *fds)
+{
+	if (!group->slot_count || group->slot_count != group->member_count ||
+	    (size_t)group->slots[0].size != group->slot_count)
+		return false;
+	for (size_t i = 0; i < group->slot_count; i++) {
+		if (group->slots[i].member != (short)i || group->slots[i].lane != ANY_LANE)
+			return false;
+		fds[i] = group->slots[i].fd;
+	}
+	return true;
 }
 
 size_t group_descriptors(const struct group *group)

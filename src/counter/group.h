@@ -18,6 +18,9 @@ struct group_target {
 	int cpu;   /* -1 is wherever the thread runs */
 	bool inherit;
 	bool enable_on_exec;
+	bool stopped;   /* it waits for group_enable */
+	bool in_cgroup; /* only what runs on `cpu` in the cgroup whose directory is `cgroup_fd` */
+	int cgroup_fd;
 };
 
 struct group;
@@ -29,10 +32,23 @@ struct group;
 struct group *group_open(const struct member *members, size_t count, const struct core_pmus *cores,
 			 struct group_target target);
 void group_close(struct group *group);
-void group_enable(struct group *group, bool enable);
+
+/* 0, or the first negative errno. */
+int group_enable(struct group *group, bool enable);
 
 /* Gives each member's change since the last read. False if the group broke and must be reopened. */
 bool group_read(struct group *group, struct reading *readings);
+
+/*
+ * If it is exactly one kernel group of all its members in order, gives their descriptors.
+ * A read of the first then has this layout, cut after the last member.
+ */
+bool group_is_plain(const struct group *group, int *fds);
+
+struct kernel_reply {
+	uint64_t count, enabled, running;
+	uint64_t values[GROUP_MAX_MEMBERS + 1];
+};
 
 size_t group_descriptors(const struct group *group);
 

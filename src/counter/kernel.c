@@ -2,15 +2,29 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
+static int open_with(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader,
+		     unsigned long flags)
 {
 	struct perf_event_attr copy = *attr; /* the kernel writes its own size back on E2BIG */
-	long fd = syscall(SYS_perf_event_open, &copy, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+	long fd =
+		syscall(SYS_perf_event_open, &copy, pid, cpu, leader, flags | PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : (int)fd;
+}
+
+int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
+{
+	return open_with(attr, pid, cpu, leader, 0);
+}
+
+int kernel_counter_open_cgroup(const struct perf_event_attr *attr, int directory, int cpu,
+			       int leader)
+{
+	return open_with(attr, directory, cpu, leader, PERF_FLAG_PID_CGROUP);
 }
 
 ssize_t kernel_counter_read(int fd, void *buffer, size_t size)
@@ -28,6 +42,18 @@ int kernel_counter_enable(int fd, bool enable)
 void kernel_counter_close(int fd)
 {
 	close(fd);
+}
+
+const struct perf_event_mmap_page *kernel_counter_map(int fd)
+{
+	void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+
+	return page == MAP_FAILED ? NULL : page;
+}
+
+void kernel_counter_unmap(const struct perf_event_mmap_page *page)
+{
+	munmap((void *)page, (size_t)getpagesize());
 }
 
 const char *kernel_root(void)

@@ -9,9 +9,15 @@
 #include <sys/types.h>
 
 int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
+int kernel_counter_open_cgroup(const struct perf_event_attr *attr, int directory, int cpu,
+			       int leader);
 ssize_t kernel_counter_read(int fd, void *buffer, size_t size);
 int kernel_counter_enable(int fd, bool enable);
 void kernel_counter_close(int fd);
+
+/* The page on which the kernel tells a thread how to read its own counter, or NULL. */
+const struct perf_event_mmap_page *kernel_counter_map(int fd);
+void kernel_counter_unmap(const struct perf_event_mmap_page *page);
 
 /* The prefix of the /sys and /proc files that describe the machine these counters are on. */
 const char *kernel_root(void);

@@ -265,6 +265,27 @@ int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, 
 	return (int)leave(counter.fd);
 }
 
+/* A cgroup is taken to hold everything that runs on the CPU. */
+int kernel_counter_open_cgroup(const struct perf_event_attr *attr, int directory, int cpu,
+			       int leader)
+{
+	if (fcntl(directory, F_GETFD) < 0)
+		return -EBADF;
+	return cpu < 0 ? -EINVAL : kernel_counter_open(attr, -1, cpu, leader);
+}
+
+/* No register stands behind a simulated counter, so reads take the system call's way. */
+const struct perf_event_mmap_page *kernel_counter_map(int fd)
+{
+	(void)fd;
+	return NULL;
+}
+
+void kernel_counter_unmap(const struct perf_event_mmap_page *page)
+{
+	(void)page;
+}
+
 static uint64_t rounded(long double number)
 {
 	return (uint64_t)(number + 0.5L);
