@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,36 @@ enum {
 	STATUS_NOT_FOUND = 127,
 	STATUS_SIGNALLED = 128
 };
+
+/* What ptop itself was started with. It changes these, and a later command must not see that. */
+static struct {
+	bool noted;
+	sigset_t ignored, blocked;
+	struct rlimit descriptors;
+} original;
+
+static void note_original(void)
+{
+	struct sigaction action;
+
+	if (original.noted)
+		return;
+	original.noted = true;
+	sigemptyset(&original.ignored);
+	for (int number = 1; number <= SIGSYS; number++)
+		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
+			sigaddset(&original.ignored, number);
+	sigprocmask(SIG_BLOCK, NULL, &original.blocked);
+	getrlimit(RLIMIT_NOFILE, &original.descriptors);
+}
+
+static void restore_original(void)
+{
+	for (int number = 1; number <= SIGSYS; number++)
+		signal(number, sigismember(&original.ignored, number) ? SIG_IGN : SIG_DFL);
+	sigprocmask(SIG_SETMASK, &original.blocked, NULL);
+	setrlimit(RLIMIT_NOFILE, &original.descriptors);
+}
 
 static void keep_off_terminal(int output)
 {
@@ -42,6 +73,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	int gate[2], fate[2];
 	pid_t pid = -1;
 
+	note_original();
 	/* Orphans then come to ptop, and so stay recognisable as descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (pipe2(gate, O_CLOEXEC) || pipe2(fate, O_CLOEXEC) || (pid = fork()) < 0)
@@ -50,6 +82,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 		close(gate[1]);
 		if (output >= 0)
 			keep_off_terminal(output);
+		restore_original();
 		wait_and_exec(command, gate[0], fate[1]);
 	}
 	close(gate[0]);
@@ -101,6 +134,15 @@ void child_reap_orphans(const struct child *child)
 {
 	for (pid_t pid; child->pid && (pid = peek(P_ALL, 0)) && pid != child->pid;)
 		waitpid(pid, NULL, 0);
+}
+
+bool child_none_left(void)
+{
+	pid_t pid;
+
+	while ((pid = waitpid(-1, NULL, WNOHANG)) > 0)
+		;
+	return pid < 0;
 }
 
 void child_signal(const struct child *child, int signal)

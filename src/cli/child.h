@@ -23,6 +23,9 @@ bool child_has_ended(const struct child *child);
 
 /* Reaps the orphans that ptop has adopted. */
 void child_reap_orphans(const struct child *child);
+
+/* After child_reap: reaps the ended orphans too, and tells whether that was all of them. */
+bool child_none_left(void);
 void child_signal(const struct child *child, int signal);
 
 /* Waits for it, and gives its status as a shell would. One that is still held never starts. */
