@@ -32,6 +32,7 @@ builtin_config = custom_target('builtin',
   capture: true)
 
 subdir('src')
+subdir('src/counter')
 
 ptop = executable('ptop', kernel_source,
   include_directories: includes,

@@ -1,7 +1,9 @@
 # The system calls stand apart, so that tests can link a simulated PMU in their place.
 kernel_source = files('counter/kernel.c')
 
-core = static_library('core', builtin_config,
+subdir('stat')
+
+core = static_library('core', builtin_config, stat_sources,
   'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
   'util/text.c', 'util/utf8.c',
   'counter/count.c', 'counter/event.c', 'counter/event_breakpoint.c', 'counter/event_generic.c',
@@ -24,7 +26,7 @@ core = static_library('core', builtin_config,
   include_directories: includes,
   dependencies: libraries)
 
-cli = static_library('cli',
+cli = static_library('cli', stat_cli_sources,
   'cli/batch.c', 'cli/capture.c', 'cli/child.c', 'cli/cli.c', 'cli/config_command.c',
   'cli/interactive.c', 'cli/main.c', 'cli/monitor.c', 'cli/monitor_command.c', 'cli/options.c',
   'cli/signals.c',

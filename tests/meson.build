@@ -15,3 +15,5 @@ executable('ptop-sim',
   link_whole: [cli, simulated_pmu],
   link_with: core,
   dependencies: libraries)
+
+subdir('library')

@@ -10,6 +10,7 @@ enum {
 	EXIT_USAGE = 2
 };
 
+int run_stat(int argc, char **argv);
 int run_monitor(int argc, char **argv);
 int run_config(int argc, char **argv);
 

@@ -1,0 +1,25 @@
+/* Where `ptop stat` prints, and what goes around its lines. */
+#pragma once
+
+#include "cli/stat_options.h"
+#include "stat/results.h"
+
+struct stat_report {
+	const struct stat_options *options;
+	struct perf_layout layout;
+	const char *name; /* of the output, for errors */
+	uint64_t intervals;
+};
+
+bool stat_report_open(struct stat_report *report, const struct stat_options *options,
+		      const struct plan *plan, struct error *error);
+
+/* Gives the status to exit with. */
+int stat_report_close(struct stat_report *report, int status);
+
+/* False if nobody reads the output any more. */
+bool stat_report_interval(struct stat_report *report, struct tally *tally, uint64_t time_ns);
+
+/* `usage` is NULL unless a command was the target. */
+bool stat_report_totals(struct stat_report *report, struct tally *tally,
+			const struct command_usage *usage);

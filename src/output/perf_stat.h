@@ -1,0 +1,77 @@
+/* Lines of results in the three forms of perf 6.1's `perf stat`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "counter/count.h"
+#include "stat/request.h"
+
+enum perf_form {
+	FORM_TABLE,
+	FORM_CSV,
+	FORM_JSON,
+};
+
+/* How the table shows a figure; CSV takes its decimals from this too. */
+enum figure_style {
+	STYLE_RATE,         /* 1.234 */
+	STYLE_RATIO,        /* 1.23 */
+	STYLE_PERCENT,      /* 1.23% */
+	STYLE_FINE_PERCENT, /* 1.234 % */
+	STYLE_METRIC,       /* with its own decimals */
+};
+
+struct perf_figure {
+	bool known;
+	double number;
+	enum figure_style style;
+	int decimals;
+	const char *unit;
+};
+
+typedef VEC(struct perf_figure) perf_figures;
+
+struct perf_line {
+	const char *label; /* of the CPU, core, socket or thread */
+	unsigned cpus;
+	const char *event, *unit;
+	const char *cgroup; /* NULL without -G */
+	struct count count;
+	long double amount; /* the mean count, in units */
+	bool fractional;    /* a unit is more than one count */
+	double spread_percent;
+	perf_figures figures;
+};
+
+struct perf_layout {
+	FILE *out;
+	enum perf_form form;
+	const char *separator;
+	bool group_digits;
+	enum stat_split split;
+	bool has_spread;
+	int unit_width;
+	const char *stamp; /* the interval's time, "summary", or NULL */
+};
+
+void perf_print_line(const struct perf_layout *layout, const struct perf_line *line);
+
+/* For the three forms' own files. */
+void perf_table_line(const struct perf_layout *layout, const struct perf_line *line);
+bool perf_line_has_number(const struct perf_line *line);
+const char *perf_line_unknown(const struct perf_line *line);
+double perf_line_percent(const struct perf_line *line);
+int perf_figure_decimals(const struct perf_figure *figure);
+
+/* The parts that only the table has. */
+void perf_table_heading(const struct perf_layout *layout);
+void perf_table_title(const struct perf_layout *layout, const char *target, uint64_t runs);
+
+struct perf_footer {
+	uint64_t runs;
+	double elapsed, elapsed_error; /* in seconds */
+	bool has_usage;
+	double user, system;
+};
+
+void perf_table_footer(const struct perf_layout *layout, const struct perf_footer *footer);

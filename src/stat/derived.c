@@ -1,0 +1,159 @@
+#include "stat/derived.h"
+
+#include "counter/event_kinds.h"
+#include "util/text.h"
+
+#define NOWHERE SIZE_MAX
+#define SHARE_OF(whole) "100 * this / " whole
+
+/* `this` is the line's event, `clock` either clock, and `elapsed` the wall time; all in ns. */
+/* clang-format off */
+static const struct rule {
+	const char *event, *formula;
+	enum figure_style style;
+	const char *unit;
+} rules[] = {
+	{ "task-clock",              "this / elapsed",             STYLE_RATE,         "CPUs utilized" },
+	{ "cpu-clock",               "this / elapsed",             STYLE_RATE,         "CPUs utilized" },
+	{ "cycles",                  "this / clock",               STYLE_RATE,         "GHz" },
+	{ "instructions",            "this / cycles",              STYLE_RATIO,        "insn per cycle" },
+	{ "stalled-cycles-frontend", SHARE_OF("cycles"),           STYLE_PERCENT,      "frontend cycles idle" },
+	{ "stalled-cycles-backend",  SHARE_OF("cycles"),           STYLE_PERCENT,      "backend cycles idle" },
+	{ "branch-misses",           SHARE_OF("branches"),         STYLE_PERCENT,      "of all branches" },
+	{ "cache-misses",            SHARE_OF("cache-references"), STYLE_FINE_PERCENT, "of all cache refs" },
+	{ "L1-dcache-load-misses",   SHARE_OF("L1-dcache-loads"),  STYLE_PERCENT,      "of all L1-dcache accesses" },
+	{ "L1-icache-load-misses",   SHARE_OF("L1-icache-loads"),  STYLE_PERCENT,      "of all L1-icache accesses" },
+	{ "LLC-load-misses",         SHARE_OF("LLC-loads"),        STYLE_PERCENT,      "of all LL-cache accesses" },
+	{ "dTLB-load-misses",        SHARE_OF("dTLB-loads"),       STYLE_PERCENT,      "of all dTLB cache accesses" },
+	{ "iTLB-load-misses",        SHARE_OF("iTLB-loads"),       STYLE_PERCENT,      "of all iTLB cache accesses" },
+};
+/* clang-format on */
+
+struct line {
+	const struct setup *setup;
+	const struct tally_row *row;
+	size_t counter;
+	const struct formula *formula;
+};
+
+static bool is_event(const struct event *event, const char *name)
+{
+	struct event generic = { 0 };
+
+	if (!strcmp(name, "clock"))
+		return event_is_clock(event);
+	return generic_parse(&generic, name) && event->class == generic.class &&
+	       event->attr.type == generic.attr.type && event->attr.config == generic.attr.config;
+}
+
+/* A ratio never mixes cgroups, privilege levels or core types. */
+static bool is_comparable(const struct line *line, size_t other)
+{
+	const struct member *members = line->setup->set.members;
+	const struct event *mine = &members[line->counter].event;
+	const struct event *theirs = &members[other].event;
+	const char *cgroup = selection_cgroup(line->setup->selection, line->counter);
+
+	if (cgroup && strcmp(cgroup, selection_cgroup(line->setup->selection, other)) != 0)
+		return false;
+	return event_is_clock(theirs) ||
+	       (event_same_levels(mine, theirs) && !strcmp(mine->pmu, theirs->pmu));
+}
+
+static struct value value_of_cell(const struct tally_cell *cell)
+{
+	return (struct value){ (double)cell->spread.mean, count_coverage(&cell->sum),
+			       cell->sum.status };
+}
+
+/* The one in the line's own group, which shares its time window; else the first that counted. */
+static size_t find_partner(const struct line *line, const char *name)
+{
+	const struct plan *plan = line->setup->plan;
+	size_t found = NOWHERE;
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		if (!status_has_number(line->row->cells[INPUT_COUNT + i].sum.status) ||
+		    !is_comparable(line, i) || !is_event(&plan->counters.items[i].event, name))
+			continue;
+		if (plan->counters.items[i].group == plan->counters.items[line->counter].group)
+			return i;
+		if (found == NOWHERE)
+			found = i;
+	}
+	return found;
+}
+
+static struct value look_up(size_t index, const void *context)
+{
+	const struct line *line = context;
+	const char *name = line->formula->names.items[index];
+
+	if (!strcmp(name, "elapsed"))
+		return value_of_cell(&line->row->cells[INPUT_INTERVAL]);
+	size_t counter = strcmp(name, "this") ? find_partner(line, name) : line->counter;
+
+	return counter == NOWHERE ? value_unknown(PTOP_NOT_SUPPORTED)
+				  : value_of_cell(&line->row->cells[INPUT_COUNT + counter]);
+}
+
+static struct value evaluate(struct line line, const char *text)
+{
+	struct formula formula;
+	struct error error;
+	struct value value = value_unknown(PTOP_UNDEFINED);
+
+	line.formula = &formula;
+	if (formula_parse(&formula, text, &error))
+		value = formula_evaluate(&formula, look_up, &line);
+	formula_done(&formula);
+	return value;
+}
+
+static void add(perf_figures *figures, struct value value, enum figure_style style,
+		const char *unit)
+{
+	if (value_known(value))
+		*vec_push(figures) =
+			(struct perf_figure){ true, value.number, style, .unit = unit };
+}
+
+static void add_rate(struct line line, perf_figures *figures)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	struct value rate = evaluate(line, "1e9 * this / clock");
+	size_t unit = 0;
+
+	rate.number *= line.setup->plan->counters.items[line.counter].event.scale;
+	for (; rate.number > 1000 && unit + 1 < ARRAY_LEN(units); unit++)
+		rate.number /= 1000;
+	add(figures, rate, STYLE_RATE, units[unit]);
+}
+
+/* Of the two kinds of stall, the greater that was counted. */
+static void add_stalls(struct line line, perf_figures *figures)
+{
+	struct value front = evaluate(line, "stalled-cycles-frontend / this");
+	struct value back = evaluate(line, "stalled-cycles-backend / this");
+	struct value worse = front.number > back.number ? front : back;
+
+	if (worse.number > 0)
+		add(figures, worse, STYLE_RATIO, "stalled cycles per insn");
+}
+
+void derive_figures(const struct setup *setup, const struct tally_row *row, size_t counter,
+		    perf_figures *figures)
+{
+	const struct event *event = &setup->plan->counters.items[counter].event;
+	struct line line = { setup, row, counter, NULL };
+	const struct rule *rule = rules;
+
+	while (rule < rules + ARRAY_LEN(rules) && !is_event(event, rule->event))
+		rule++;
+	if (rule == rules + ARRAY_LEN(rules))
+		add_rate(line, figures);
+	else
+		add(figures, evaluate(line, rule->formula), rule->style, rule->unit);
+	if (is_event(event, "instructions"))
+		add_stalls(line, figures);
+}

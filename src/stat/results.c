@@ -1,0 +1,187 @@
+#include "stat/results.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "counter/kernel.h"
+#include "counter/refusal.h"
+#include "stat/derived.h"
+#include "util/file.h"
+#include "util/text.h"
+#include "util/utf8.h"
+
+#define NAME_SIZE (EVENT_NAME_SIZE + 8)
+#define USUAL_DECIMALS 2
+
+static const char *unit_of(const struct event *event)
+{
+	return event_is_clock(event) ? "msec" : event->unit;
+}
+
+void results_fit_layout(const struct plan *plan, struct perf_layout *layout)
+{
+	layout->unit_width = 4;
+	vec_each(counter, &plan->counters)
+		layout->unit_width =
+			MAX(layout->unit_width, display_width(unit_of(&counter->event)));
+}
+
+/* As it was typed, with perf's "u" where permission left only user mode. */
+static void name_counter(const struct setup *setup, size_t counter, char name[NAME_SIZE])
+{
+	text_copy(name, EVENT_NAME_SIZE, setup->plan->counters.items[counter].name);
+	char *repeat = strrchr(name, '#');
+
+	if (repeat && is_digit(repeat[1]))
+		*repeat = '\0';
+	if (setup_narrowed(setup, counter))
+		text_append(name, NAME_SIZE, "%s", strpbrk(name, ":/") ? "u" : ":u");
+}
+
+static void add_metrics(const struct setup *setup, const struct tally_row *row, size_t counter,
+			perf_figures *figures)
+{
+	vec_each(shown, &setup->selection->metrics) {
+		const struct plan_metric *metric = &setup->plan->metrics.items[shown->metric];
+		struct value value = row->figures.metrics[shown->metric].value;
+		/* Only its line's percentage can mark a metric as partial. */
+		bool unmarked =
+			value.status == PTOP_PARTIAL &&
+			figures_counter(&row->figures, counter)->count.status != PTOP_PARTIAL;
+
+		if (shown->counter == counter)
+			*vec_push(figures) = (struct perf_figure){
+				value_known(value) && !unmarked, value.number, STYLE_METRIC,
+				MAX(metric->decimals, USUAL_DECIMALS), metric->name
+			};
+	}
+}
+
+static bool is_left_out(const struct tally *tally, const struct tally_row *row, size_t counter)
+{
+	const struct setup *setup = tally->setup;
+	const struct member *member = &setup->set.members[counter];
+	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
+
+	/* Most of a machine's threads do nothing. */
+	if (setup->request->split == SPLIT_THREAD)
+		return setup->request->all_cpus && !cell->sum.value &&
+		       cell->sum.status <= PTOP_EXACT;
+	if (setup->request->split != SPLIT_CPU)
+		return false;
+	if (member->event.class == EVENT_TOOL)
+		return member->event.attr.config == TOOL_DURATION_TIME && row != tally->rows &&
+		       !setup->selection->metrics.len;
+	/* A package's event is read through one of its CPUs, and a core type's on its own. */
+	return member->status == PTOP_EXACT && !cell->sites;
+}
+
+static void print_counter(const struct tally *tally, const struct tally_row *row, size_t counter,
+			  const struct perf_layout *layout)
+{
+	const struct setup *setup = tally->setup;
+	const struct event *event = &setup->plan->counters.items[counter].event;
+	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
+	double scale = event_is_clock(event) ? 1e-6 : event->scale;
+	char name[NAME_SIZE];
+
+	if (is_left_out(tally, row, counter))
+		return;
+	name_counter(setup, counter, name);
+	struct perf_line line = {
+		.label = row->name.label,
+		.cpus = MAX(cell->sites, 1),
+		.event = name,
+		.unit = unit_of(event),
+		.cgroup = selection_cgroup(setup->selection, counter),
+		.count = figures_counter(&row->figures, counter)->count,
+		.amount = cell->spread.mean * (long double)scale,
+		.fractional = floor(scale) != scale,
+		.spread_percent = spread_percent(&cell->spread),
+	};
+
+	add_metrics(setup, row, counter, &line.figures);
+	if (!line.figures.len && perf_line_has_number(&line))
+		derive_figures(setup, row, counter, &line.figures);
+	perf_print_line(layout, &line);
+	vec_free(&line.figures);
+}
+
+struct ranked_row {
+	const struct tally_row *row;
+	uint64_t rank;
+};
+
+static int highest_first(const void *a, const void *b)
+{
+	const struct ranked_row *first = a, *second = b;
+
+	return first->rank != second->rank ? ORDER(second->rank, first->rank)
+					   : ORDER(first->row->name.key, second->row->name.key);
+}
+
+/* CPUs keep their order, and threads are listed busiest first. */
+static void print_across_rows(const struct tally *tally, size_t counter,
+			      const struct perf_layout *layout)
+{
+	VEC(struct ranked_row) rows = { 0 };
+
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next) {
+		uint64_t count = figures_counter(&row->figures, counter)->count.value;
+
+		*vec_push(&rows) =
+			(struct ranked_row){ row, layout->split == SPLIT_THREAD ? count : 0 };
+	}
+	vec_sort(&rows, highest_first);
+	vec_each(ranked, &rows)
+		print_counter(tally, ranked->row, counter, layout);
+	vec_free(&rows);
+}
+
+void results_print(const struct tally *tally, const struct perf_layout *layout)
+{
+	size_t count = tally->setup->plan->counters.len;
+
+	if (layout->split == SPLIT_CPU || layout->split == SPLIT_THREAD) {
+		for (size_t i = 0; i < count; i++)
+			print_across_rows(tally, i, layout);
+		return;
+	}
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
+		for (size_t i = 0; i < count; i++)
+			print_counter(tally, row, i, layout);
+}
+
+static bool any_row_has(const struct tally *tally, size_t counter, enum ptop_status status)
+{
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
+		if (row->cells[INPUT_COUNT + counter].sum.status == status)
+			return true;
+	return false;
+}
+
+void results_explain_gaps(const struct tally *tally, FILE *out)
+{
+	const struct setup *setup = tally->setup;
+	bool starved = false;
+	long watchdog;
+
+	for (size_t i = 0; i < setup->plan->counters.len; i++) {
+		struct error error;
+
+		starved |= any_row_has(tally, i, PTOP_NOT_COUNTED);
+		if (setup->set.members[i].status != PTOP_DENIED ||
+		    !any_row_has(tally, i, PTOP_DENIED))
+			continue;
+		refusal_explain(&error, setup->plan->counters.items[i].name, &setup->set.members[i],
+				setup->set.scope);
+		fputs("ptop: ", out);
+		display_print(out, error.text);
+		fputc('\n', out);
+	}
+	if (starved &&
+	    file_read_long(&watchdog, "%s/proc/sys/kernel/nmi_watchdog", kernel_root()) && watchdog)
+		fputs("ptop: some events never got a counter, and the NMI watchdog holds one (use "
+		      "smaller groups, or as root: sysctl kernel.nmi_watchdog=0)\n",
+		      out);
+}

@@ -1,0 +1,132 @@
+#include "stat/tally.h"
+
+#include <math.h>
+
+static void spread_add(struct spread *spread, uint64_t number)
+{
+	long double step = (long double)number - spread->mean;
+
+	spread->mean += step / (long double)++spread->runs;
+	spread->squares += step * ((long double)number - spread->mean);
+}
+
+double spread_error(const struct spread *spread)
+{
+	double runs = (double)spread->runs;
+
+	return spread->runs < 2 ? 0 : sqrt((double)spread->squares / (runs - 1) / runs);
+}
+
+double spread_percent(const struct spread *spread)
+{
+	return spread->mean > 0 ? 100 * spread_error(spread) / (double)spread->mean : 0;
+}
+
+static struct tally_row *find_row(struct tally *tally, const struct row_name *name)
+{
+	const struct plan *plan = tally->setup->plan;
+	struct tally_row *row;
+
+	HASH_FIND(hh, tally->rows, &name->key, sizeof(name->key), row);
+	if (row)
+		return row;
+	row = xcalloc(1, sizeof(*row));
+	row->name = *name;
+	row->cells = xcalloc(plan_measures(plan), sizeof(*row->cells));
+	row->figures = (struct figures){
+		.measures = xcalloc(plan_measures(plan), sizeof(*row->figures.measures)),
+		.metrics = xcalloc(plan->metrics.len, sizeof(*row->figures.metrics)),
+		.scope = tally->setup->set.scope,
+	};
+	HASH_ADD(hh, tally->rows, name.key, sizeof(row->name.key), row);
+	return row;
+}
+
+static void add_site(struct tally *tally, const struct site *site, const struct reading *readings)
+{
+	const struct plan *plan = tally->setup->plan;
+	struct tally_row *row = find_row(tally, &site->row);
+
+	for (size_t i = 0; i < plan_measures(plan); i++) {
+		if (!row->in_run) {
+			row->figures.measures[i] = (struct measure){ 0 };
+			row->cells[i].sites = 0;
+		}
+		row->cells[i].sites += readings[i].status != PTOP_NOT_SUPPORTED;
+	}
+	row->in_run = true;
+	figures_add_readings(&row->figures, plan, readings);
+}
+
+static void end_run(struct tally_row *row, const struct plan *plan, uint64_t elapsed_ns)
+{
+	figures_finish(&row->figures, plan, elapsed_ns);
+	for (size_t i = 0; i < plan_measures(plan); i++) {
+		const struct count *count = &row->figures.measures[i].count;
+
+		count_add(&row->cells[i].sum, count);
+		if (status_has_number(count->status))
+			spread_add(&row->cells[i].spread, count->value);
+	}
+	row->runs++;
+	row->in_run = false;
+}
+
+void tally_add_run(struct tally *tally, const struct counting *counting, enum tally_span span,
+		   uint64_t elapsed_ns)
+{
+	vec_each(site, &counting->sites) {
+		if (span == SPAN_TOTAL)
+			add_site(tally, *site, (*site)->total);
+		else if ((*site)->has_latest)
+			add_site(tally, *site, (*site)->latest);
+	}
+	for (struct tally_row *row = tally->rows; row; row = row->hh.next)
+		if (row->in_run)
+			end_run(row, tally->setup->plan, elapsed_ns);
+	spread_add(&tally->elapsed, elapsed_ns);
+}
+
+static int by_key(const struct tally_row *a, const struct tally_row *b)
+{
+	return ORDER(a->name.key, b->name.key);
+}
+
+static void take_means(struct tally_row *row, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan_measures(plan); i++) {
+		const struct tally_cell *cell = &row->cells[i];
+
+		row->figures.measures[i].count = (struct count){
+			.value = (uint64_t)roundl(cell->spread.mean),
+			.raw = cell->sum.raw / row->runs,
+			.counted_ns = cell->sum.counted_ns / row->runs,
+			.total_ns = cell->sum.total_ns / row->runs,
+			.status = cell->sum.status,
+		};
+	}
+	figures_finish(&row->figures, plan, row->figures.measures[INPUT_INTERVAL].count.value);
+}
+
+void tally_finish(struct tally *tally)
+{
+	HASH_SORT(tally->rows, by_key);
+	for (struct tally_row *row = tally->rows; row; row = row->hh.next)
+		if (row->runs > 1)
+			take_means(row, tally->setup->plan);
+}
+
+void tally_clear(struct tally *tally)
+{
+	struct tally_row *row = tally->rows;
+
+	HASH_CLEAR(hh, tally->rows);
+	for (struct tally_row *next; row; row = next) {
+		next = row->hh.next;
+		free(row->cells);
+		free(row->figures.measures);
+		free(row->figures.metrics);
+		free(row);
+	}
+	tally->elapsed = (struct spread){ 0 };
+}
