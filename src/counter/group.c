@@ -105,7 +105,7 @@ static void record_outcome(struct opening *opening, short index, int error)
 {
 	struct group *group = opening->group;
 	struct member_state *state = &group->members[index];
-	uint8_t lane_bit = opening->lane == ANY_LANE ? 0 : (uint8_t)(1U << opening->lane);
+	uint8_t lane_bit = (uint8_t)(opening->lane == ANY_LANE ? 0U : 1U << opening->lane);
 
 	if (!error) {
 		state->status = PTOP_EXACT;

@@ -252,6 +252,7 @@ static void look_for_threads(struct counting *counting)
 		if (followed->listed || proc_read_stat(followed->tid, followed->tid, &stat))
 			continue;
 		site_retire(followed->site);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 		HASH_DEL(counting->followed, followed);
 		free(followed);
 	}
