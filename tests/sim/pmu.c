@@ -245,6 +245,16 @@ static int refusal(const struct perf_event_attr *attr, const struct counter *cou
 	return 0;
 }
 
+/* An exec starts all of a command's counters at once. So they open once it sits at its gate. */
+static void wait_until_held(pid_t pid)
+{
+	uint64_t deadline = now_ns() + NS_PER_S;
+	struct proc_stat stat;
+
+	while (proc_read_stat(pid, 0, &stat) && strchr("RD", stat.state) && now_ns() < deadline)
+		sleep_ns(NS_PER_MS);
+}
+
 int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
 {
 	enter();
@@ -257,6 +267,8 @@ int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, 
 	counter.fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (counter.fd < 0)
 		return (int)leave(-errno);
+	if (attr->enable_on_exec && !manual && pid > 0)
+		wait_until_held(pid);
 	catch_up_rivals_of(counter.pid);
 	counter.leader = leader < 0 ? counter.fd : leader;
 	counter.on = !attr->disabled || attr->enable_on_exec;
