@@ -3,6 +3,7 @@
 import os
 import pathlib
 import re
+import statistics
 import subprocess
 
 import pytest
@@ -15,13 +16,14 @@ pytestmark = pytest.mark.skipif(not BUILD, reason="needs the cross build of scri
 
 WORK = 100_000_000
 LOOP = f"tests/workload loop={WORK // 2}"
+FAMILY = f"{LOOP} faults=5000 fork=loop={WORK // 2} join"
 FORMS = {"table": "", "csv": "-x,", "json": "-j"}
 PAIRS = ",".join(8 * ["{cycles:u,instructions:u}"])
 IN_CGROUP = "sh -c 'echo $$ >/sys/fs/cgroup/{}/cgroup.procs; exec {}'"
 LAYOUTS = {
     "default": "-ddd true",
     "repeats": "-r 2 -e task-clock,cycles,instructions true",
-    "intervals": "-I 1000 --summary -e task-clock,cycles,instructions true",
+    "intervals": "-I 5000 --summary -e task-clock,cycles,instructions sleep 0.2",
     "cpus": "-a -A -e cpu-clock,cycles,instructions true",
     "cgroup": "-a -e cpu-clock,cycles,instructions -G a " + IN_CGROUP.format("a", "true"),
 }
@@ -42,15 +44,14 @@ def run_in_lab(jobs, *options):
 @pytest.fixture(scope="module")
 def outputs():
     jobs = {"cgroups": "mkdir /sys/fs/cgroup/a /sys/fs/cgroup/b",
-            "warm cache": f"{LOOP}; ./ptop stat true; perf stat true",
             "library": "tests/library/library-pmu",
             "example": "tests/library/example-block"}
     for name, program in ("perf", "perf"), ("ptop", "./ptop"):
         for layout, arguments in LAYOUTS.items():
             for form, flag in FORMS.items():
                 jobs[f"{name} {layout} {form}"] = f"{program} stat {flag} {arguments}"
-        jobs[f"{name} counts"] = (f"{program} stat -x, -e instructions,page-faults "
-                                  f"{LOOP} faults=5000 fork=loop={WORK // 2} join")
+        jobs[f"{name} counts"] = "; ".join(
+            3 * [f"{program} stat -x, -e instructions,page-faults {FAMILY}"])
     as_nobody = f"su nobody -c './ptop stat -x, {LOOP} naps=50'"
     jobs.update({
         "exact": f"./ptop stat -x, -e '{{branches,cycles:u,instructions:u}}' {LOOP}",
@@ -76,8 +77,10 @@ def test_layout_is_perfs(outputs, layout, form):
 
 @pytest.mark.parametrize("event", ["instructions", "page-faults"])
 def test_counts_are_perfs(outputs, event):
-    assert counts(outputs["ptop counts"])[event].value == pytest.approx(
-        counts(outputs["perf counts"])[event].value, rel=0.005)
+    """Medians, since the kernel's work can differ by 0.5% between two runs of perf itself."""
+    ours, theirs = (statistics.median(int(row[0]) for row in rows(outputs[f"{name} counts"])
+                                      if row[2] == event) for name in ("ptop", "perf"))
+    assert ours == pytest.approx(theirs, rel=0.005)
 
 
 def test_known_instructions_beside_an_unsupported_leader(outputs):

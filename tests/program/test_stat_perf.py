@@ -53,7 +53,9 @@ def test_default_events(ptop, form):
     ["--log-fd", "1"],
 ], ids=" ".join)
 def test_a_command(ptop, form, arguments):
-    assert_same_layout(ptop, form, *CLOCK_AND_FAULTS, *arguments, "sh", "-c", "exit 0")
+    # perf prints no interval for a command that ends before it has begun to wait.
+    seconds = 0.4 if "-I" in arguments else 0
+    assert_same_layout(ptop, form, *CLOCK_AND_FAULTS, *arguments, "sleep", seconds)
 
 
 @FORMS
