@@ -27,6 +27,7 @@ libraries = [
 
 subdir('config')
 subdir('src')
+subdir('src/counter')
 
 ptop = executable('ptop', kernel_source,
   include_directories: includes,

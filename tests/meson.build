@@ -32,3 +32,5 @@ executable('event-attrs', 'unit/event_attrs.c',
   link_whole: simulated_pmu,
   link_with: core,
   dependencies: libraries)
+
+subdir('library')

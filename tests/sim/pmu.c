@@ -245,6 +245,16 @@ static int refusal(const struct perf_event_attr *attr, const struct counter *cou
 	return 0;
 }
 
+/* An exec starts all of a command's counters at once. So they open once it sits at its gate. */
+static void wait_until_held(pid_t pid)
+{
+	uint64_t deadline = now_ns() + NS_PER_S;
+	struct proc_stat stat;
+
+	while (proc_read_stat(pid, 0, &stat) && strchr("RD", stat.state) && now_ns() < deadline)
+		sleep_ns(NS_PER_MS);
+}
+
 int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
 {
 	enter();
@@ -257,12 +267,35 @@ int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, 
 	counter.fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (counter.fd < 0)
 		return (int)leave(-errno);
+	if (attr->enable_on_exec && !manual && pid > 0)
+		wait_until_held(pid);
 	catch_up_rivals_of(counter.pid);
 	counter.leader = leader < 0 ? counter.fd : leader;
 	counter.on = !attr->disabled || attr->enable_on_exec;
 	counter.target_time = read_target_time(&counter);
 	*vec_push(&counters) = counter;
 	return (int)leave(counter.fd);
+}
+
+/* A cgroup is taken to hold everything that runs on the CPU. */
+int kernel_counter_open_cgroup(const struct perf_event_attr *attr, int directory, int cpu,
+			       int leader)
+{
+	if (fcntl(directory, F_GETFD) < 0)
+		return -EBADF;
+	return cpu < 0 ? -EINVAL : kernel_counter_open(attr, -1, cpu, leader);
+}
+
+/* No register stands behind a simulated counter, so reads take the system call's way. */
+const struct perf_event_mmap_page *kernel_counter_map(int fd)
+{
+	(void)fd;
+	return NULL;
+}
+
+void kernel_counter_unmap(const struct perf_event_mmap_page *page)
+{
+	(void)page;
 }
 
 static uint64_t rounded(long double number)
