@@ -25,6 +25,8 @@ libraries = [
   cc.find_library('m'),
 ]
 
+embed = find_program('scripts/embed')
+
 subdir('config')
 subdir('src')
 subdir('src/counter')

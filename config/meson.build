@@ -6,5 +6,5 @@ builtin_config = custom_target('builtin',
     'cpu/zen.ini', 'cpu/zen4.ini', 'cpu/zen5.ini',
     'cpu/arm.ini', 'cpu/neoverse.ini', 'cpu/neoverse-n2-early.ini', 'cpu/neoverse-v2.ini'),
   output: 'builtin.c',
-  command: [find_program('../scripts/embed'), '@INPUT@'],
+  command: [embed, '@INPUT@'],
   capture: true)

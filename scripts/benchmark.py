@@ -3,6 +3,7 @@
 
 import argparse
 import fcntl
+import json
 import os
 import pty
 import select
@@ -18,6 +19,8 @@ THREADS = 5
 WAKERS = 10
 WARM_UP_SECONDS = 3
 STARTS = 7
+PIPE_ROUNDS = 100000
+CHURN = 100000
 
 
 class Monitor:
@@ -36,7 +39,7 @@ class Monitor:
     def seconds_to_first_screen(self) -> float:
         output = b""
         while b"crowd" not in output and b"workload" not in output:
-            output += os.read(self.terminal, 1 << 16)
+            output = output[-16:] + os.read(self.terminal, 1 << 16)
         return time.monotonic() - self.started
 
     def cpu_seconds(self) -> float:
@@ -60,6 +63,50 @@ def drain(monitors: list[Monitor], seconds: float) -> None:
     while (left := end - time.monotonic()) > 0:
         for terminal in select.select([each.terminal for each in monitors], [], [], left)[0]:
             os.read(terminal, 1 << 16)
+
+
+def switch_ns(prefix: list[str]) -> float:
+    """Two processes on one CPU pass a byte to and fro: two switches in each round."""
+    output = subprocess.run(
+        [*prefix, "taskset", "-c", "0", "perf", "bench", "-f", "simple", "sched", "pipe", "-l",
+         str(PIPE_ROUNDS)], capture_output=True, text=True, check=True).stdout
+    return float(output.split()[0]) * 1e9 / (2 * PIPE_ROUNDS)
+
+
+def compare_switches(ptop: str) -> None:
+    events = ["-e", "task-clock,page-faults,cpu-migrations"]
+    prefixes = {"nothing": [], "perf stat": ["perf", "stat", *events, "--"],
+                "ptop, switch engine": [ptop, "--engine", "switch", "--output", "/dev/null",
+                                        *events, "--"]}
+    runs = [{name: switch_ns(prefix) for name, prefix in prefixes.items()} for _ in range(15)]
+    print("| counted by | ns for each switch | added |\n|---|--:|--:|")
+    for name in prefixes:
+        print(f"| {name} | {statistics.median(run[name] for run in runs):.0f} "
+              f"| {statistics.median(run[name] - run['nothing'] for run in runs):.0f} |")
+
+
+def follow_churn(ptop: str, workload: str, home: str) -> None:
+    with tempfile.NamedTemporaryFile("r") as frames:
+        options = [ptop, "--engine", "switch"]
+        monitors = [Monitor(options, home),
+                    Monitor([*options, "--format", "json", "--output", frames.name], home)]
+        drain(monitors, WARM_UP_SECONDS)
+        before = [monitor.megabytes("VmRSS") for monitor in monitors]
+        churn = subprocess.Popen([workload, "name=churn", f"repeat={CHURN}:join+fork=exit=0",
+                                  "join"])
+        while churn.poll() is None:
+            drain(monitors, 0.2)
+        drain(monitors, 8)
+        print("| | MB before | at the peak | after |\n|---|--:|--:|--:|")
+        for name, monitor, level in zip(("screen", "JSON"), monitors, before):
+            print(f"| {name} | {level:.1f} | {monitor.megabytes('VmHWM'):.1f} "
+                  f"| {monitor.megabytes('VmRSS'):.1f} |")
+            monitor.stop()
+        seen = overflows = 0
+        for frame in map(json.loads, frames):
+            seen += sum(row["exited"] and row["ppid"] == churn.pid for row in frame["rows"])
+            overflows += frame["overflowed"]
+    print(f"\n{seen} of {CHURN} processes had a row; {overflows} frames reported an overflow.")
 
 
 def start_crowd(workload: str, processes: int) -> list["subprocess.Popen[bytes]"]:
@@ -100,26 +147,46 @@ def compare(commands: dict[str, list[str]], seconds: int, home: str) -> None:
         monitor.stop()
 
 
+def among_a_crowd(ptop: str, workload: str, options: argparse.Namespace, home: str) -> None:
+    commands = {f"ptop, {engine} engine": [ptop, "-d", "1", "--engine", engine]
+                for engine in ("switch", "task")}
+    if subprocess.run([ptop, "--engine", "switch", "--output", "/dev/null", "--", "true"],
+                      check=False).returncode:
+        del commands["ptop, switch engine"]
+    commands |= {"top": ["top", "-d", "1"], "htop": ["htop", "-d", "10"]}
+    crowd = start_crowd(workload, options.processes)
+    if options.part == "per-thread":
+        commands = {"top": commands["top"], "perf stat --per-thread": [
+            "perf", "stat", "-I", "1000", "--per-thread", "-e",
+            "task-clock,page-faults,cpu-migrations", "-p",
+            ",".join(str(process.pid) for process in crowd)]}
+    try:
+        print(f"{options.processes} processes of {THREADS} threads, {options.seconds} s\n")
+        compare(commands, options.seconds, home)
+    finally:
+        for process in crowd:
+            process.kill()
+            process.wait()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
     parser.add_argument("build", help=argparse.SUPPRESS)
+    parser.add_argument("--part", default="crowd",
+                        choices=("crowd", "per-thread", "switches", "churn"))
     parser.add_argument("--processes", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=30)
     options = parser.parse_args()
     if not os.environ.get("PTOP_ISOLATED"):
         sys.exit("benchmark: cannot make a PID namespace; run it as root")
-    ptop = [f"{options.build}/ptop", "-d", "1", "--engine"]
-    commands = {"ptop, task engine": [*ptop, "task"], "top": ["top", "-d", "1"],
-                "htop": ["htop", "-d", "10"]}
-    crowd = start_crowd(f"{options.build}/tests/workload", options.processes)
-    try:
-        print(f"{options.processes} processes of {THREADS} threads, {options.seconds} s\n")
-        with tempfile.TemporaryDirectory() as home:
-            compare(commands, options.seconds, home)
-    finally:
-        for process in crowd:
-            process.kill()
-            process.wait()
+    ptop, workload = f"{options.build}/ptop", f"{options.build}/tests/workload"
+    with tempfile.TemporaryDirectory() as home:
+        if options.part == "switches":
+            compare_switches(ptop)
+        elif options.part == "churn":
+            follow_churn(ptop, workload, home)
+        else:
+            among_a_crowd(ptop, workload, options, home)
 
 
 if __name__ == "__main__":

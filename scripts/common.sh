@@ -8,8 +8,9 @@ python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm4-dev libinih-dev
-	uthash-dev)
-test_packages=(libcmocka-dev python3-pytest python3-pyte ncurses-base util-linux procps)
+	uthash-dev libbpf-dev clang)
+test_packages=(libcmocka-dev python3-pytest python3-pyte ncurses-base util-linux procps g++
+	locales)
 
 say() { echo "${0##*/}: $*" >&2; }
 

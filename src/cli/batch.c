@@ -32,37 +32,58 @@ static enum wakening await_frame(struct monitor *monitor, FILE *out)
 	}
 }
 
-static void print_frames(struct monitor *monitor, FILE *out)
+/* 0 or the errno of a failed write. */
+static int print_frame(const struct monitor *monitor, const struct frame *frame,
+		       const struct view_options *view, bool first, FILE *out)
 {
 	static void (*const printers[])(const struct printing *) = {
 		[FORMAT_TABLE] = print_table,
 		[FORMAT_CSV] = print_csv,
 		[FORMAT_JSON] = print_json,
 	};
-	struct options *options = monitor->options;
 	struct listing listing = { 0 };
-	enum wakening wakening = FRAME_IS_DUE;
+
+	listing_build(&listing, frame, view);
+	printers[monitor->options->format](&(struct printing){
+		out, frame, &listing, view, first, monitor->findings.diagnosis.headline });
+	listing_done(&listing);
+	return fflush(out) || ferror(out) ? errno : 0;
+}
+
+void print_totals(const struct monitor *monitor, const struct frame *frame,
+		  const struct view_options *view)
+{
+	print_frame(monitor, frame, view, true, stdout);
+}
+
+static void print_frames(struct monitor *monitor, FILE *out)
+{
+	struct options *options = monitor->options;
+	bool only_last = options->view.totals;
+	bool last = false;
 	int cause = 0;
 
 	options->view.hide_idle = !options->idle;
-	while (wakening == FRAME_IS_DUE && (wakening = await_frame(monitor, out)) != TOLD_TO_STOP) {
+	while (!last && !cause) {
+		enum wakening wakening = await_frame(monitor, out);
+
+		if (wakening == TOLD_TO_STOP && !only_last)
+			break;
 		const struct frame *frame = monitor_frame(monitor);
 
-		listing_build(&listing, frame, &options->view);
-		printers[options->format](&(struct printing){
-			out, frame, &listing, options->view.scope, !monitor->frames++,
-			monitor->findings.diagnosis.headline });
-		cause = fflush(out) || ferror(out) ? errno : 0;
-		if (cause || monitor_is_over(monitor))
-			break;
-		/* A CSV file has one header, so it keeps its columns. */
-		struct plan *plan =
-			options->format == FORMAT_CSV ? NULL : monitor_review(monitor, frame);
+		monitor->frames++;
+		last = wakening != FRAME_IS_DUE || monitor_is_over(monitor);
+		if (last || !only_last)
+			cause = print_frame(monitor, frame, &options->view,
+					    only_last || monitor->frames == 1, out);
+		/* A CSV file has one header, and totals one set of columns. */
+		struct plan *plan = last || only_last || options->format == FORMAT_CSV
+					    ? NULL
+					    : monitor_review(monitor, frame);
 
 		if (plan)
 			plan_free(monitor_swap_plan(monitor, plan));
 	}
-	listing_done(&listing);
 	errno = cause;
 }
 
@@ -82,6 +103,7 @@ static void want_printed_fields(struct monitor *monitor)
 	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
 
 	monitor->wants.all_shown = options->idle;
+	monitor->wants.memory = true; /* an automatic screen may come to show it */
 	monitor->wants.all_cmdlines =
 		options->idle &&
 		(options->format == FORMAT_JSON || refs_hold(columns, field_ref(FIELD_CMDLINE)));
@@ -109,10 +131,10 @@ int run_batch(struct monitor *monitor)
 		/* Devices and pipes cannot be cut, and need not be. */
 		if (out != stdout && ftruncate(fileno(out), 0))
 			errno = 0;
-		if (targets_are_all(&monitor->options->targets))
+		if (monitor_attaches_late(monitor))
 			monitor_restart_interval(
 				monitor); /* attaches to what the first look saw running */
-		if (!monitor->child.pid)
+		if (!monitor->child.pid && live_engine(monitor->source)->engine == ENGINE_TASK)
 			monitor_restart_interval(monitor);
 		print_frames(monitor, out);
 		status = finish_output(out, path ? path : "standard output", EXIT_SUCCESS);

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/signals.h"
+#include "config/planner.h"
 #include "counter/kernel.h"
 #include "output/doctor_json.h"
 #include "util/clock.h"
@@ -25,6 +26,27 @@ struct doctor_options {
 	bool json, watch, help;
 	const char *root;
 };
+
+/* For the screen that ptop would start on. A wrong configuration must not stop the doctor. */
+static void try_engines(struct examination *examination)
+{
+	struct plan_request request = {
+		.screen = examination->events[EXAMINED_CYCLES].proof.finding == FOUND_OK
+				  ? "overview"
+				  : "software",
+		.scopes = ALL_SCOPES,
+	};
+	struct error error;
+	struct config *config = config_load(NULL, &error);
+
+	config = config ? config : config_from_text("", "", &error);
+	struct plan *plan = config ? plan_new(config, &request, &error) : NULL;
+
+	if (plan)
+		examination->engines = live_try_engines(plan);
+	plan_free(plan);
+	config_free(config);
+}
 
 static void print_report(const struct examination *examination,
 			 const struct doctor_options *options)
@@ -71,6 +93,8 @@ static void watch(struct examination *examination, const struct doctor_options *
 
 		examine(examination, options->root, false);
 		report_changes(&found, &before, examination);
+		if (found.len)
+			try_engines(examination);
 		if (found.len && options->json)
 			print_examination(stdout, examination, &found);
 		else if (found.len)
@@ -121,6 +145,7 @@ int run_doctor(int argc, char **argv)
 	} else {
 		signals_catch();
 		examine(&examination, options.root, false);
+		try_engines(&examination);
 		print_report(&examination, &options);
 		if (options.watch)
 			watch(&examination, &options);

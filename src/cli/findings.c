@@ -41,7 +41,7 @@ void findings_refresh(struct findings *findings, struct source *source, bool bri
 	findings->examined_at = now_ns();
 }
 
-void findings_page(const struct findings *findings, struct page *page)
+void findings_page(const struct findings *findings, const struct source *source, struct page *page)
 {
 	enum {
 		LATEST = 3
@@ -53,7 +53,10 @@ void findings_page(const struct findings *findings, struct page *page)
 	for (size_t i = excess(log->lines.len, LATEST); i < log->lines.len; i++)
 		page_add(page, TONE_QUIET, "%s %s", log->lines.items[i].label,
 			 log->lines.items[i].text);
-	report_page(page, &findings->examination);
+	struct examination examination = findings->examination;
+
+	examination.engines = *live_engine(source);
+	report_page(page, &examination);
 	page_add_heading(page, "Changes");
 	vec_each(line, &log->lines)
 		page_add_labelled(page, line->tone, line->indent, line->label, "%s", line->text);

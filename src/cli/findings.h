@@ -13,5 +13,5 @@ struct findings {
 
 /* Takes the core's counters from `source`, if there is one, while it probes. */
 void findings_refresh(struct findings *findings, struct source *source, bool brief);
-void findings_page(const struct findings *findings, struct page *page);
+void findings_page(const struct findings *findings, const struct source *source, struct page *page);
 void findings_done(struct findings *findings);

@@ -66,11 +66,16 @@ static void follow_focus(struct session *session, bool describe)
 	struct source_wants before = *wants;
 	struct tui_focus focus = tui_focus(session->tui);
 	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
+	enum totals_kind totals_before = monitor->model_options.totals;
 
 	wants->view = focus.view->scope;
 	wants->inspected = focus.inspected;
-	wants->all_cgroups = refs_hold(columns, field_ref(FIELD_CGROUP));
-	if (wants->view == SCOPE_TASK) {
+	wants->all_cgroups = refs_hold(columns, field_ref(FIELD_CGROUP)) || *focus.view->cgroup;
+	wants->memory =
+		refs_hold(columns, field_ref(FIELD_RSS)) || text_iequal(focus.view->sort, "rss");
+	wants->cgroups = focus.view->cgroups;
+	monitor->model_options.totals = focus.view->totals;
+	if (wants->view == SCOPE_TASK && !wants->cgroups) {
 		wants->all_threads = focus.view->threads;
 		wants->all_cmdlines = focus.searching || focus.view->full_command ||
 				      *focus.view->filter ||
@@ -84,7 +89,8 @@ static void follow_focus(struct session *session, bool describe)
 			*vec_push(&wants->shown) = focus.shown[i].row->task->info.pid;
 	if (describe &&
 	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||
-	     wants->all_cmdlines > before.all_cmdlines)) {
+	     wants->all_cmdlines > before.all_cmdlines || wants->all_cgroups > before.all_cgroups ||
+	     wants->memory > before.memory || focus.view->totals != totals_before)) {
 		monitor->source->ops->describe(monitor->source, &monitor->tick);
 		model_describe(monitor->model, &monitor->tick);
 	}
@@ -99,7 +105,7 @@ static void show_findings(struct session *session)
 	if (tui_focus(session->tui).on_counters) {
 		if (brief || now_ns() > findings->examined_at + FINDINGS_PAUSE)
 			findings_refresh(findings, session->monitor->source, false);
-		findings_page(findings, &context->counters);
+		findings_page(findings, session->monitor->source, &context->counters);
 	}
 	text_copy(context->notice, sizeof(context->notice), findings->diagnosis.headline);
 	text_copy(context->machine, sizeof(context->machine),
@@ -252,13 +258,29 @@ static void carry_out(struct session *session, const struct request *request)
 	}
 }
 
+/* Cgroups are counted only while they are shown, so their first numbers take a moment. */
+static void bring_in_cgroups(struct session *session)
+{
+	struct monitor *monitor = session->monitor;
+
+	if (live_engine(monitor->source)->engine == ENGINE_TASK) {
+		tui_take_frame(session->tui, monitor_frame(monitor), false);
+		monitor_idle(monitor, FIRST_INTERVAL_OF_A_PLAN);
+	}
+	show_frame(session, false);
+}
+
 static void take_input(struct session *session)
 {
 	struct request request;
 
 	while (!session->over && (request = tui_read_input(session->tui)).kind != REQUEST_NONE) {
+		bool had_cgroups = session->monitor->wants.cgroups;
+
 		carry_out(session, &request);
 		follow_focus(session, true);
+		if (session->monitor->wants.cgroups && !had_cgroups)
+			bring_in_cgroups(session);
 		tui_relist(session->tui);
 	}
 }
@@ -322,8 +344,10 @@ static void run_screen(struct session *session, int input)
 
 	show_frame(session, true);
 	/* The first look only found what to attach to; real counts should not be long behind it. */
-	monitor_restart_interval(monitor);
-	tui_relist(session->tui);
+	if (monitor_attaches_late(monitor)) {
+		monitor_restart_interval(monitor);
+		tui_relist(session->tui);
+	}
 	if (!monitor->options->frames)
 		monitor->due = MIN(monitor->due, now_ns() + SECOND_INTERVAL);
 	while (!session->over)
@@ -347,6 +371,9 @@ int run_interactive(struct monitor *monitor, int input)
 	if (!status)
 		run_screen(&session, input);
 	terminal_close();
+	capture_replay(&monitor->capture);
+	if (!status && tui_focus(session.tui).view->totals)
+		print_totals(monitor, session.frame, tui_focus(session.tui).view);
 	tui_free(session.tui);
 	page_done(&session.context.counters);
 	forget_screens(&session.context);

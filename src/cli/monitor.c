@@ -1,17 +1,17 @@
 #include "cli/monitor.h"
 
-#include <fcntl.h>
+#include <malloc.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "collect/live.h"
 #include "config/planner.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 /* Long enough to find what is running, so that the first interval has counts. */
 #define FIRST_LOOK (50 * NS_PER_MS)
+#define BURST_SAMPLES 256
 #define REVIEW_PAUSE (3 * NS_PER_S)
 
 struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
@@ -61,6 +61,7 @@ struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan)
 	struct plan *old = monitor->plan;
 
 	monitor->plan = plan;
+	model_forget_totals(monitor->model);
 	monitor->source->ops->set_plan(monitor->source, plan);
 	monitor_restart_interval(monitor);
 	return old;
@@ -121,10 +122,14 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 		.options = options,
 		.interactive = !options->batch,
 		.config = config_load(options->config, error),
-		.model = model_new(),
+		.model_options = { !options->batch, !options->batch || options->view.totals,
+				   options->view.totals },
+		.model = model_new(&monitor->model_options),
 		.capture = { -1, -1, -1, false },
 		.wants = { .view = options->view.scope,
 			   .all_threads = options->view.threads,
+			   .cgroups = options->view.cgroups,
+			   .only_cgroups = options->view.cgroups && options->batch,
 			   .one_user = options->view.one_user,
 			   .user = options->view.user },
 	};
@@ -154,20 +159,39 @@ void monitor_idle(struct monitor *monitor, uint64_t ns)
 	}
 }
 
+bool monitor_attaches_late(const struct monitor *monitor)
+{
+	return live_engine(monitor->source)->engine == ENGINE_TASK &&
+	       targets_are_all(&monitor->options->targets) &&
+	       monitor->plan->scopes & SCOPE_BIT(SCOPE_TASK) && !monitor->wants.only_cgroups;
+}
+
 int monitor_start(struct monitor *monitor, struct error *error)
 {
 	const struct targets *targets = &monitor->options->targets;
 
-	monitor->source = live_new(targets, &monitor->wants, monitor->plan, error);
+	monitor->source =
+		live_new(monitor->options->engine, targets, &monitor->wants, monitor->plan, error);
 	if (!monitor->source)
 		return EXIT_FAILURE;
 	monitor->due = now_ns() + monitor->wants.interval_ns;
 	int status = child_release(&monitor->child, error);
 
-	if (!status && (monitor->interactive ||
-			(targets_are_all(targets) && monitor->wants.view == SCOPE_TASK)))
+	if (!status && (monitor->interactive || monitor_attaches_late(monitor)))
 		monitor_idle(monitor, FIRST_LOOK);
 	return status;
+}
+
+/* The allocator would keep what a burst of short processes took. */
+static void return_memory(struct monitor *monitor)
+{
+	size_t samples = monitor->tick.samples.len;
+
+	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
+		malloc_trim(0);
+		monitor->recent_peak /= 2;
+	}
+	monitor->recent_peak = MAX(monitor->recent_peak, samples);
 }
 
 const struct frame *monitor_frame(struct monitor *monitor)
@@ -177,6 +201,7 @@ const struct frame *monitor_frame(struct monitor *monitor)
 
 	monitor->source->ops->tick(monitor->source, &monitor->tick);
 	child_reap_orphans(&monitor->child);
+	return_memory(monitor);
 	/* Keep the beat, unless that would make the next interval far too short. */
 	bool on_time = now >= monitor->due && now - monitor->due < interval / 2;
 

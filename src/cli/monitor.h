@@ -16,6 +16,7 @@ struct monitor {
 	struct plan *plan;
 	struct source_wants wants;
 	struct source *source;
+	struct model_options model_options;
 	struct model *model;
 	struct tick tick;
 	struct child child;
@@ -25,6 +26,7 @@ struct monitor {
 	unsigned reopenings; /* as of the findings */
 	uint64_t due;        /* the end of this interval */
 	long frames;
+	size_t recent_peak; /* of the samples in a tick */
 };
 
 /* Each of these gives 0, or the status to exit with after showing the error. */
@@ -60,6 +62,13 @@ bool monitor_is_over(const struct monitor *monitor);
 
 /* Stops counting, waits for the command, and gives its status if there is one, else `status`. */
 int monitor_finish(struct monitor *monitor, int status);
+
+/* Whether tasks get counters only once a tick has seen them run. */
+bool monitor_attaches_late(const struct monitor *monitor);
+
+/* For the screen to leave behind, when it closes on the totals. */
+void print_totals(const struct monitor *monitor, const struct frame *frame,
+		  const struct view_options *view);
 
 int run_batch(struct monitor *monitor);
 int run_interactive(struct monitor *monitor, int input);

@@ -10,6 +10,7 @@
 const char monitor_usage[] =
 	"Usage: ptop [OPTION...] [-- COMMAND...]\n"
 	"       ptop doctor   which counters work here, why not, and the fix\n"
+	"       ptop stat     count a command, with perf stat's flags and output\n"
 	"       ptop list     events, metrics and screens\n"
 	"       ptop config   print or check the configuration\n"
 	"\n"
@@ -20,8 +21,9 @@ const char monitor_usage[] =
 	"  -u USER            only this user's\n"
 	"  -- COMMAND...      start it, watch it and its descendants, and end with it\n"
 	"  -H                 a row for each thread\n"
-	"  --view tasks|cpus  what a row is\n"
-	"  --engine auto|task how tasks are counted\n"
+	"  --view tasks|cpus|cgroups   what a row is\n"
+	"  --totals name|subtree       sums over the whole run, printed at its end\n"
+	"  --engine auto|task|switch   how tasks are counted\n"
 	"\n"
 	"What to show:\n"
 	"  --screen NAME      which columns (default: overview, or software with no PMU)\n"
@@ -47,7 +49,8 @@ enum {
 	OPTION_VIEW,
 	OPTION_SCREEN,
 	OPTION_CONFIG,
-	OPTION_ENGINE
+	OPTION_ENGINE,
+	OPTION_TOTALS
 };
 
 static const struct option long_options[] = {
@@ -58,6 +61,7 @@ static const struct option long_options[] = {
 	{ "screen", required_argument, NULL, OPTION_SCREEN },
 	{ "config", required_argument, NULL, OPTION_CONFIG },
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
+	{ "totals", required_argument, NULL, OPTION_TOTALS },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -98,34 +102,30 @@ static void add_events(struct options *options, const char *events)
 	free(earlier);
 }
 
-/* 0, or the status to exit with. */
-static int parse_choice(struct options *options, int option, struct error *error)
+static bool parse_choice(struct options *options, int option, struct error *error)
 {
 	static const char *const formats[] = { "table", "csv", "json", NULL };
 	static const char *const views[] = { "tasks", "cpus", "cgroups", NULL };
 	static const char *const engines[] = { "auto", "task", "switch", NULL };
-	enum {
-		NOT_BUILT = 2
-	};
+	static const char *const totals[] = { "name", "subtree", NULL };
 	int choice;
 
 	if (option == OPTION_FORMAT) {
 		choice = suggest_choice(optarg, formats, "format", error);
-		options->format = choice < 0 ? FORMAT_TABLE : (enum frame_format)choice;
+		options->format = (enum frame_format)choice;
 		options->batch = true;
-		return choice < 0 ? EXIT_USAGE : 0;
-	}
-	bool is_view = option == OPTION_VIEW;
-
-	choice = suggest_choice(optarg, is_view ? views : engines, is_view ? "view" : "engine",
-				error);
-	if (is_view)
+	} else if (option == OPTION_VIEW) {
+		choice = suggest_choice(optarg, views, "view", error);
 		options->view.scope = choice == 1 ? SCOPE_CPU : SCOPE_TASK;
-	if (choice != NOT_BUILT)
-		return choice < 0 ? EXIT_USAGE : 0;
-	error_set(error, is_view ? "this version has no cgroups view (use --view tasks or cpus)"
-				 : "this version has no switch engine (use --engine task)");
-	return EXIT_FAILURE;
+		options->view.cgroups = choice == 2;
+	} else if (option == OPTION_ENGINE) {
+		choice = suggest_choice(optarg, engines, "engine", error);
+		options->engine = (enum engine)choice;
+	} else {
+		choice = suggest_choice(optarg, totals, "kind of totals", error);
+		options->view.totals = choice ? TOTALS_BY_SUBTREE : TOTALS_BY_NAME;
+	}
+	return choice >= 0;
 }
 
 static bool parse_value(struct options *options, int option, struct error *error)
@@ -148,6 +148,11 @@ static bool parse_value(struct options *options, int option, struct error *error
 	case 'e':
 		add_events(options, optarg);
 		return true;
+	case OPTION_FORMAT:
+	case OPTION_VIEW:
+	case OPTION_ENGINE:
+	case OPTION_TOTALS:
+		return parse_choice(options, option, error);
 	case OPTION_OUTPUT:
 		options->output = optarg;
 		options->batch = true;
@@ -177,6 +182,9 @@ static bool check_combination(const struct options *options, bool after_dashes, 
 		return fail(error, "a command must follow --");
 	if (options->command && options->targets.pids.len)
 		return fail(error, "-p and a command cannot be combined (choose one)");
+	if (options->view.totals &&
+	    (options->view.cgroups || options->view.scope == SCOPE_CPU || options->view.one_user))
+		return fail(error, "--totals sums all watched processes (leave out --view and -u)");
 	if (options->events && options->screen)
 		return fail(error, "-e and --screen both choose the columns (choose one)");
 	return true;
@@ -189,14 +197,8 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	*options = (struct options){ 0 };
 	for (int option;
 	     (option = next_option(argc, argv, "bd:e:Hhn:o:p:u:V", long_options, error)) != -1;) {
-		bool is_choice =
-			option == OPTION_FORMAT || option == OPTION_VIEW || option == OPTION_ENGINE;
-		int status = is_choice ? parse_choice(options, option, error)
-			     : parse_value(options, option, error) ? 0
-								   : EXIT_USAGE;
-
-		if (status)
-			return status;
+		if (!parse_value(options, option, error))
+			return EXIT_USAGE;
 		before = optind;
 	}
 	options->command = optind < argc ? argv + optind : NULL;

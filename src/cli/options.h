@@ -1,7 +1,7 @@
 /* The monitor's command line. */
 #pragma once
 
-#include "collect/task_engine.h"
+#include "collect/live.h"
 #include "output/frames.h"
 
 struct options {
@@ -11,6 +11,7 @@ struct options {
 	enum frame_format format;
 	const char *output;
 	bool idle;
+	enum engine engine;
 	struct targets targets;
 	struct view_options view;
 	const char *screen;

@@ -26,8 +26,10 @@ static struct cpu *cpu_numbered(struct cpus *cpus, int number)
 
 static void unwatch(struct cpus *cpus, struct cpu *cpu)
 {
-	if (cpu->watch)
-		cpus->descriptors -= cpu->watch->descriptors;
+	if (!cpu->watch)
+		return;
+	cpus->descriptors -= cpu->watch->descriptors;
+	cpus->openings++;
 	watch_close(cpu->watch);
 	cpu->watch = NULL;
 }
@@ -40,6 +42,7 @@ static void watch(struct cpus *cpus, struct cpu *cpu)
 		return;
 	cpu->watch = watch_open(set, (struct group_target){ .pid = -1, .cpu = cpu->times.cpu });
 	cpus->descriptors += cpu->watch->descriptors;
+	cpus->openings++;
 	if (cpus->resting)
 		watch_enable_core(cpu->watch, set, false);
 	cpu->read_at = now_ns();
@@ -76,6 +79,31 @@ void cpus_done(struct cpus *cpus)
 {
 	cpus_close(cpus);
 	vec_free(&cpus->by_number);
+}
+
+size_t cpus_online(const struct cpus *cpus)
+{
+	size_t count = 0;
+
+	vec_each(cpu, &cpus->by_number)
+		count += cpu->online;
+	return count;
+}
+
+bool cpus_is_watched(const struct cpus *cpus, int number)
+{
+	return (size_t)number < cpus->by_number.len && cpus->by_number.items[number].watch;
+}
+
+int cpus_descriptor(const struct cpus *cpus, int number, size_t counter)
+{
+	const struct plan *plan = cpus->set->plan;
+	size_t index = plan->counters.items[counter].group;
+	const struct group *group = cpus_is_watched(cpus, number)
+					    ? cpus->by_number.items[number].watch->groups[index]
+					    : NULL;
+
+	return group ? group_descriptor_of(group, counter - plan->groups.items[index].first) : -1;
 }
 
 void cpus_rest(struct cpus *cpus, bool resting)
@@ -153,6 +181,7 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 		else if (reading->status == PTOP_UNMONITORED)
 			reading->unwatched = interval_ns;
 	}
+	cpus->broke |= !sound;
 	if (!sound)
 		unwatch(cpus, cpu);
 }
@@ -162,6 +191,7 @@ void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 	uint64_t interval_ns = tick->summary.interval_ns;
 	size_t next = 0;
 
+	cpus->broke = false;
 	if (load->cpus.len)
 		cpu_numbered(cpus, load->cpus.items[load->cpus.len - 1].cpu);
 	for (int number = 0; number < (int)cpus->by_number.len; number++) {

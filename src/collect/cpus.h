@@ -10,8 +10,10 @@ struct cpus {
 	const struct counter_set *set;
 	VEC(struct cpu) by_number;
 	size_t descriptors, budget;
-	bool resting;    /* the core's counters are lent to tasks */
-	bool took_turns; /* at some time in this interval */
+	unsigned openings; /* counts every watch opened or closed */
+	bool broke;        /* some CPU lost counts in the last interval */
+	bool resting;      /* the core's counters are lent to tasks */
+	bool took_turns;   /* at some time in this interval */
 };
 
 /* Closes any earlier groups, and opens the set's on each CPU that is online. */
@@ -19,6 +21,12 @@ void cpus_open(struct cpus *cpus, const struct counter_set *set, const struct lo
 	       size_t budget);
 void cpus_close(struct cpus *cpus);
 void cpus_done(struct cpus *cpus);
+
+size_t cpus_online(const struct cpus *cpus);
+bool cpus_is_watched(const struct cpus *cpus, int number);
+
+/* -1 if that CPU does not count it. */
+int cpus_descriptor(const struct cpus *cpus, int number, size_t counter);
 
 void cpus_rest(struct cpus *cpus, bool resting);
 void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick);

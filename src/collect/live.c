@@ -1,13 +1,18 @@
 #include "collect/live.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
+#include "collect/cgroup_events.h"
 #include "collect/health.h"
 #include "collect/remainder.h"
+#include "collect/switch/engine.h"
 #include "collect/turns.h"
 #include "counter/kernel.h"
+#include "probe/probe.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 /* For /proc files, user lookups, the terminal and the like. */
 #define SPARE_DESCRIPTORS 12
@@ -20,9 +25,14 @@ struct live {
 	unsigned reopenings;
 	struct load load;
 	struct cpus cpus;
+	struct cgroups cgroups;
+	struct engine_choice choice;
+	struct switch_engine *switches;
+	/* These are used only without it. */
 	struct turns turns;
 	struct task_engine engine;
 	struct remainder remainder;
+	struct cgroup_events cgroup_events;
 	bool follows_tasks;
 	size_t descriptors; /* that counters may take */
 	uint64_t ticked_at, own_cpu_ns, boot_time_ns;
@@ -42,10 +52,11 @@ static size_t claim_descriptors(void)
 }
 
 static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan *plan,
-			 const struct core_pmus *cores, struct health *health)
+			 const struct core_pmus *cores, struct health *health, enum engine engine)
 {
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		counter_set_init(&sets[scope], plan, (enum scope)scope, cores);
+	counter_set_init(&sets[SCOPE_TASK], plan, SCOPE_TASK, cores);
+	counter_set_init_for(&sets[SCOPE_CPU], plan, SCOPE_CPU,
+			     engine == ENGINE_SWITCH ? ALL_SCOPES : SCOPE_BIT(SCOPE_CPU), cores);
 	health_examine(health, sets);
 }
 
@@ -59,25 +70,39 @@ static void free_sets(struct counter_set sets[SCOPE_COUNT])
 static size_t open_cpus(struct live *live)
 {
 	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
+	bool per_task = live->choice.engine == ENGINE_TASK;
 
 	cpus_open(&live->cpus, &live->sets[SCOPE_CPU], &live->load,
-		  tasks->descriptors ? live->descriptors / 2 : live->descriptors);
-	turns_start(&live->turns, &live->cpus, tasks);
+		  per_task && tasks->descriptors ? live->descriptors / 2 : live->descriptors);
+	if (per_task)
+		turns_start(&live->turns, &live->cpus, tasks);
 	return MIN(live->descriptors - live->cpus.descriptors, tasks->plan->max_descriptors);
 }
 
 static void close_counters(struct live *live)
 {
+	if (live->switches)
+		switch_engine_detach(live->switches);
+	cgroup_events_close(&live->cgroup_events, &live->cgroups);
 	task_engine_detach(&live->engine);
 	remainder_drop_counters(&live->remainder);
 	cpus_close(&live->cpus);
 	free_sets(live->sets);
 }
 
+static void explain(struct live *live, const char *brief, const char *reason, const char *detail)
+{
+	text_copy(live->choice.brief, sizeof(live->choice.brief), brief);
+	snprintf(live->choice.reason, sizeof(live->choice.reason), "%s%s", reason, detail);
+}
+
 static void reopen_counters(struct live *live)
 {
 	size_t descriptors = open_cpus(live);
+	struct error error;
 
+	if (live->switches && !switch_engine_reattach(live->switches, &error))
+		explain(live, "stopped", "it cannot count these events: ", error.text);
 	if (live->follows_tasks)
 		task_engine_reattach(&live->engine, descriptors);
 }
@@ -88,16 +113,21 @@ static void set_plan(struct source *source, const struct plan *plan)
 
 	close_counters(live);
 	health_done(&live->health);
-	prepare_sets(live->sets, plan, &live->cores, &live->health);
+	prepare_sets(live->sets, plan, &live->cores, &live->health, live->choice.engine);
 	reopen_counters(live);
 }
 
 static void make_room(struct source *source, bool room)
 {
 	struct live *live = (struct live *)source;
+	bool uses_core = live->sets[SCOPE_CPU].uses_core;
 
-	if (live->sets[SCOPE_CPU].uses_core)
+	if (uses_core && live->switches && room)
+		switch_engine_rest(live->switches, true);
+	if (uses_core)
 		cpus_rest(&live->cpus, room);
+	if (uses_core && live->switches && !room)
+		switch_engine_rest(live->switches, false);
 	task_engine_rest_own(&live->engine, room);
 }
 
@@ -107,7 +137,8 @@ static void reexamine(struct live *live, struct tick *tick)
 	struct counter_set sets[SCOPE_COUNT];
 
 	make_room(&live->source, true);
-	prepare_sets(sets, live->sets[SCOPE_TASK].plan, &live->cores, &live->health);
+	prepare_sets(sets, live->sets[SCOPE_TASK].plan, &live->cores, &live->health,
+		     live->choice.engine);
 	make_room(&live->source, false);
 	if (counter_set_equal(&sets[SCOPE_TASK], &live->sets[SCOPE_TASK]) &&
 	    counter_set_equal(&sets[SCOPE_CPU], &live->sets[SCOPE_CPU])) {
@@ -137,6 +168,17 @@ static void tick_tasks(struct live *live, struct tick *tick)
 	turns_review(&live->turns, tick);
 }
 
+static void tick_cgroups(struct live *live, struct tick *tick)
+{
+	size_t spare = excess(live->descriptors,
+			      live->cpus.descriptors + live->engine.tracking.descriptors);
+	const struct counter_set *set = &live->sets[SCOPE_TASK];
+
+	cgroup_events_tick(&live->cgroup_events, &live->cgroups, set, &live->load,
+			   MIN(live->follows_tasks ? spare / 2 : spare, set->plan->max_descriptors),
+			   tick);
+}
+
 static void take_tick(struct source *source, struct tick *tick)
 {
 	struct live *live = (struct live *)source;
@@ -146,12 +188,16 @@ static void take_tick(struct source *source, struct tick *tick)
 	load_read(&live->load, kernel_root());
 	uint64_t now = now_ns();
 
+	if (live->switches)
+		switch_engine_collect(live->switches);
 	tick->summary = (struct tick_summary){
 		.time_ns = clock_ns(CLOCK_REALTIME),
 		.boot_time_ns = live->boot_time_ns,
 		.interval_ns = now - live->ticked_at,
 		.own_cpu_ns = own_cpu_ns - live->own_cpu_ns,
-		.engine = "task",
+		.engine = live->switches ? "switch" : "task",
+		.engine_reason = live->choice.reason,
+		.engine_brief = live->choice.brief,
 		.taking_turns = live->turns.active,
 	};
 	live->ticked_at = now;
@@ -161,6 +207,10 @@ static void take_tick(struct source *source, struct tick *tick)
 	cpus_tick(&live->cpus, &live->load, tick);
 	if (live->follows_tasks)
 		tick_tasks(live, tick);
+	if (live->switches)
+		switch_engine_tick(live->switches, tick);
+	else
+		tick_cgroups(live, tick);
 	if (health_review(&live->health, live->sets, tick))
 		reexamine(live, tick);
 	tick->summary.reopenings = live->reopenings;
@@ -171,12 +221,18 @@ static void describe(struct source *source, struct tick *tick)
 	struct live *live = (struct live *)source;
 
 	tick_reset(tick, live->sets[SCOPE_TASK].plan);
-	task_engine_describe(&live->engine, tick);
+	if (live->switches)
+		roster_describe(switch_engine_roster(live->switches), tick);
+	else
+		task_engine_describe(&live->engine, tick);
 }
 
 static uint64_t service(struct source *source)
 {
 	struct live *live = (struct live *)source;
+
+	if (live->switches)
+		return switch_engine_service(live->switches);
 	uint64_t next_look = live->follows_tasks ? task_engine_service(&live->engine) : NEVER;
 	uint64_t next_turn = turns_service(&live->turns, &live->cpus, source->wants);
 
@@ -187,6 +243,8 @@ static bool finished(const struct source *source)
 {
 	const struct live *live = (const struct live *)source;
 
+	if (live->switches)
+		return roster_finished(switch_engine_roster(live->switches));
 	return live->follows_tasks && task_engine_finished(&live->engine);
 }
 
@@ -194,6 +252,9 @@ static void free_live(struct source *source)
 {
 	struct live *live = (struct live *)source;
 
+	switch_engine_free(live->switches);
+	cgroup_events_close(&live->cgroup_events, &live->cgroups);
+	cgroups_done(&live->cgroups);
 	task_engine_done(&live->engine);
 	remainder_done(&live->remainder);
 	cpus_done(&live->cpus);
@@ -203,30 +264,87 @@ static void free_live(struct source *source)
 	free(live);
 }
 
-struct source *live_new(const struct targets *targets, const struct source_wants *wants,
-			const struct plan *plan, struct error *error)
+static bool load_switch_engine(struct live *live, const struct plan *plan, struct error *why_not)
+{
+	struct event clock;
+
+	event_parse(&clock, "cpu-clock", why_not);
+	if (probe_open(&clock, SCOPE_CPU, &live->cores).finding != FOUND_OK)
+		return fail(
+			why_not,
+			"this user may not count whole CPUs (it takes root, or CAP_PERFMON with CAP_BPF)");
+	live->choice.engine = ENGINE_SWITCH;
+	prepare_sets(live->sets, plan, &live->cores, &live->health, ENGINE_SWITCH);
+	open_cpus(live);
+	live->switches = switch_engine_new(&live->cpus, &live->cgroups, why_not);
+	live->choice.switch_can_run = live->switches;
+	return live->switches;
+}
+
+static bool switch_engine_is_cheap(struct live *live, const struct plan *plan)
+{
+	struct switch_cost cost = switch_engine_measure(live->switches);
+	bool cheap = cost.machine_share <= plan->max_switch_cost;
+
+	snprintf(
+		live->choice.reason, sizeof(live->choice.reason),
+		"reading counters at each switch takes %.0f ns, about %.2f%% of the machine, which is %s the limit of %g%%",
+		cost.ns_each, cost.machine_share, cheap ? "within" : "over", plan->max_switch_cost);
+	snprintf(live->choice.brief, sizeof(live->choice.brief),
+		 cheap ? "%.0f ns each" : "BPF too costly", cost.ns_each);
+	return cheap;
+}
+
+/* Leaves the switch engine loaded if it is the one. False only if it was named and cannot run. */
+static bool choose_engine(struct live *live, enum engine engine, const struct targets *targets,
+			  const struct plan *plan, struct error *error)
+{
+	if (engine != ENGINE_AUTO)
+		explain(live, "chosen", "it was asked for", "");
+	else if (targets->pids.len)
+		explain(live, "for -p", "-p needs counters on its own threads only", "");
+	else if (!(plan->scopes & SCOPE_BIT(SCOPE_TASK)))
+		explain(live, "no tasks", "no tasks are counted", "");
+	else if (!load_switch_engine(live, plan, error))
+		explain(live, "no BPF", "the switch engine cannot run: ", error->text);
+	else if (switch_engine_is_cheap(live, plan))
+		return true;
+	if (engine == ENGINE_SWITCH)
+		return load_switch_engine(live, plan, error) ||
+		       fail_within(error, "the switch engine cannot run: ");
+	close_counters(live);
+	switch_engine_free(live->switches);
+	live->switches = NULL;
+	live->choice.engine = ENGINE_TASK;
+	return true;
+}
+
+static struct live *prepare_live(const struct source_wants *wants)
 {
 	static const struct source_ops ops = { set_plan,  take_tick, describe, service,
 					       make_room, finished,  free_live };
 	struct live *live = xcalloc(1, sizeof(*live));
 
 	live->source = (struct source){ &ops, wants };
-	live->follows_tasks = plan->scopes & SCOPE_BIT(SCOPE_TASK) || targets->pids.len;
-	if (!load_read(&live->load, kernel_root()) ||
-	    (live->follows_tasks && !proc_matches_namespace())) {
-		error_set(error,
-			  "/proc is missing, or belongs to another PID namespace (mount this "
-			  "one's: `mount -t proc proc /proc`, or `unshare --mount-proc`)");
-		free_live(&live->source);
-		return NULL;
-	}
+	load_read(&live->load, kernel_root());
 	core_pmus_read(&live->cores, kernel_root());
+	cgroups_init(&live->cgroups, wants);
 	live->descriptors = claim_descriptors();
 	live->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
-	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
-	prepare_sets(live->sets, plan, &live->cores, &live->health);
-	size_t descriptors = open_cpus(live);
+	return live;
+}
+
+static void start_task_engine(struct live *live, const struct targets *targets,
+			      const struct plan *plan)
+{
+	const struct source_wants *wants = live->source.wants;
 	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
+
+	live->follows_tasks =
+		(plan->scopes & SCOPE_BIT(SCOPE_TASK) && !wants->only_cgroups) || targets->pids.len;
+	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
+	prepare_sets(live->sets, plan, &live->cores, &live->health, ENGINE_TASK);
+	size_t descriptors = open_cpus(live);
 
 	if (live->follows_tasks && targets->command && descriptors > 2 * tasks->descriptors) {
 		remainder_open_command(&live->remainder, tasks, targets->command);
@@ -235,17 +353,71 @@ struct source *live_new(const struct targets *targets, const struct source_wants
 	if (live->follows_tasks)
 		task_engine_init(&live->engine, targets, wants, tasks, descriptors,
 				 live->load.forks);
-	/* Opening counters can take tens of milliseconds, which are no part of the first interval.
-	 */
+}
+
+/* Opening counters can take tens of milliseconds, which are no part of the first interval. */
+static void start_first_interval(struct live *live, const struct plan *plan)
+{
 	struct tick discarded = { 0 };
 
 	tick_reset(&discarded, plan);
+	if (!live->switches)
+		tick_cgroups(live, &discarded);
 	load_read(&live->load, kernel_root());
 	cpus_tick(&live->cpus, &live->load, &discarded);
 	tick_done(&discarded);
 	live->ticked_at = now_ns();
 	live->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+static bool check_machine(const struct live *live, const struct plan *plan, struct error *error)
+{
+	if (!live->load.cpus.len ||
+	    (plan->scopes & SCOPE_BIT(SCOPE_TASK) && !proc_matches_namespace()))
+		return fail(error,
+			    "/proc is missing, or belongs to another PID namespace (mount this "
+			    "one's: `mount -t proc proc /proc`, or `unshare --mount-proc`)");
+	return !live->source.wants->only_cgroups || live->cgroups.mount.kind != CGROUP_NONE ||
+	       fail(error,
+		    "no cgroup hierarchy is mounted (try `mount -t cgroup2 cgroup2 /sys/fs/cgroup`)");
+}
+
+struct source *live_new(enum engine engine, const struct targets *targets,
+			const struct source_wants *wants, const struct plan *plan,
+			struct error *error)
+{
+	struct live *live = prepare_live(wants);
+
+	if (!check_machine(live, plan, error) ||
+	    !choose_engine(live, engine, targets, plan, error)) {
+		free_live(&live->source);
+		return NULL;
+	}
+	if (live->switches)
+		switch_engine_start(live->switches, targets, wants);
+	else
+		start_task_engine(live, targets, plan);
+	start_first_interval(live, plan);
 	return &live->source;
+}
+
+const struct engine_choice *live_engine(const struct source *source)
+{
+	return &((const struct live *)source)->choice;
+}
+
+struct engine_choice live_try_engines(const struct plan *plan)
+{
+	struct source_wants wants = { .view = SCOPE_TASK };
+	struct targets all = { .command = 0 };
+	struct live *live = prepare_live(&wants);
+	struct engine_choice choice = { ENGINE_TASK, false, "/proc is missing" };
+	struct error error;
+
+	if (live->load.cpus.len && choose_engine(live, ENGINE_AUTO, &all, plan, &error))
+		choice = live->choice;
+	free_live(&live->source);
+	return choice;
 }
 
 bool live_has_hardware_column(const struct plan *plan, enum scope scope)
@@ -256,7 +428,7 @@ bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 	bool found = false;
 
 	core_pmus_read(&cores, kernel_root());
-	prepare_sets(sets, plan, &cores, &health);
+	prepare_sets(sets, plan, &cores, &health, ENGINE_TASK);
 	vec_each(column, &plan->columns[scope]) {
 		bool hardware = false, whole = true;
 

@@ -10,7 +10,9 @@ struct source_wants {
 	bool all_cmdlines;
 	bool all_cgroups;
 	bool all_shown;
-	bool one_user; /* counters go to this user's tasks only */
+	bool memory;
+	bool cgroups, only_cgroups; /* the cgroups view; and never another */
+	bool one_user;              /* counters go to this user's tasks only */
 	uid_t user;
 	uint64_t inspected; /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;   /* processes with a row on the screen */

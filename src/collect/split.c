@@ -64,9 +64,11 @@ static void split_group(const struct splitting *splitting)
 			if (!!plan->metrics.items[metric].warn.comparison != judged)
 				continue;
 			for (size_t i = 0; i < group->count; i++)
-				if (plan_uses_counter(plan, (struct ref){ REF_METRIC, metric },
-						      splitting->set->scope, group->first + i))
-					used |= bit(i);
+				for (int scope = 0; scope < SCOPE_COUNT; scope++)
+					if (plan_uses_counter(plan,
+							      (struct ref){ REF_METRIC, metric },
+							      (enum scope)scope, group->first + i))
+						used |= bit(i);
 			try_joining(splitting, used);
 		}
 	}

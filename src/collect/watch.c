@@ -17,13 +17,19 @@ static size_t descriptors_for(const struct counter_set *set, const struct member
 void counter_set_init(struct counter_set *set, const struct plan *plan, enum scope scope,
 		      const struct core_pmus *cores)
 {
+	counter_set_init_for(set, plan, scope, SCOPE_BIT(scope), cores);
+}
+
+void counter_set_init_for(struct counter_set *set, const struct plan *plan, enum scope scope,
+			  unsigned wanted, const struct core_pmus *cores)
+{
 	*set = (struct counter_set){ .plan = plan, .cores = cores, .scope = scope };
 	set->members = xcalloc(plan->counters.len, sizeof(*set->members));
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		const struct plan_counter *counter = &plan->counters.items[i];
 		struct member *member = &set->members[i];
 
-		if (plan->groups.items[counter->group].scopes & SCOPE_BIT(scope))
+		if (plan->groups.items[counter->group].scopes & wanted)
 			member_prepare(member, &counter->event, scope, cores);
 		else
 			member->status = PTOP_NOT_SUPPORTED;
@@ -65,10 +71,12 @@ void counter_set_report(const struct counter_set *set, struct tick *tick)
 {
 	for (size_t i = 0; i < set->plan->counters.len; i++) {
 		const struct member *member = &set->members[i];
+		bool in_scope = set->plan->groups.items[set->plan->counters.items[i].group].scopes &
+				SCOPE_BIT(set->scope);
 
 		*vec_push(&tick->counters[set->scope]) =
-			(struct counter_state){ member->status, event_mode(&member->event),
-						member->part };
+			(struct counter_state){ in_scope ? member->status : PTOP_NOT_SUPPORTED,
+						event_mode(&member->event), member->part };
 	}
 }
 
@@ -149,4 +157,16 @@ uint64_t readings_time(const struct reading *readings, size_t count)
 		if (readings[i].enabled > longest)
 			longest = readings[i].enabled;
 	return longest;
+}
+
+void readings_post(struct reading **account, const struct reading *readings, size_t count)
+{
+	if (!*account)
+		*account = xcalloc(count, sizeof(**account));
+	for (size_t i = 0; i < count; i++) {
+		enum ptop_status status = status_weakest((*account)[i].status, readings[i].status);
+
+		reading_add(&(*account)[i], &readings[i]);
+		(*account)[i].status = status;
+	}
 }

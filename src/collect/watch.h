@@ -15,6 +15,10 @@ struct counter_set {
 
 void counter_set_init(struct counter_set *set, const struct plan *plan, enum scope scope,
 		      const struct core_pmus *cores);
+
+/* The same, with the groups of the scopes in `wanted` opened in `scope`. */
+void counter_set_init_for(struct counter_set *set, const struct plan *plan, enum scope scope,
+			  unsigned wanted, const struct core_pmus *cores);
 void counter_set_done(struct counter_set *set);
 
 /* Leaves a counter that failed its probe out of all later watches. */
@@ -45,6 +49,9 @@ void watch_close(struct watch *watch);
 /* False if the watch broke and must be reopened. */
 bool watch_read(struct watch *watch, const struct counter_set *set, struct reading *readings);
 void watch_enable_core(struct watch *watch, const struct counter_set *set, bool enable);
+
+/* Adds to an account, which is made if it is NULL. */
+void readings_post(struct reading **account, const struct reading *readings, size_t count);
 
 /* How long the target ran while it was watched. */
 uint64_t readings_time(const struct reading *readings, size_t count);

@@ -35,6 +35,8 @@ static bool check_settings(struct config *config, const struct section *section,
 	long descriptors = 0;
 	bool valid = CHECK(section, KEY_DELAY, parse_delay(value, &config->delay, error)) &&
 		     CHECK(section, KEY_MIN_CPU, parse_percent(value, &config->min_cpu, error)) &&
+		     CHECK(section, KEY_MAX_SWITCH_COST,
+			   parse_percent(value, &config->max_switch_cost, error)) &&
 		     CHECK(section, KEY_MAX_DESCRIPTORS,
 			   parse_whole(value, 0, MAX_DESCRIPTOR_SETTING, &descriptors, error)) &&
 		     CHECK(section, KEY_SCREEN, check_default_screen(config, value, error));

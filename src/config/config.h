@@ -43,6 +43,7 @@ struct config {
 	struct document document;
 	double delay;
 	double min_cpu;
+	double max_switch_cost;
 	size_t max_descriptors;
 	const char *screen; /* NULL: chosen by what counts */
 	VEC(struct event) aliases;

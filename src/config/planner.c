@@ -304,6 +304,7 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 		.scopes = request->scopes,
 		.headline_scope = request->headline_scope,
 		.inputs = INPUT_BIT(INPUT_CPU_TIME),
+		.max_switch_cost = config->max_switch_cost,
 		.min_cpu = config->min_cpu,
 		.max_descriptors = config->max_descriptors,
 	};

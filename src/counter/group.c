@@ -336,6 +336,14 @@ bool group_is_plain(const struct group *group, int *fds)
 	return true;
 }
 
+int group_descriptor_of(const struct group *group, size_t member)
+{
+	for (size_t i = 0; i < group->slot_count; i++)
+		if (group->slots[i].member == (short)member)
+			return group->slots[i].fd;
+	return -1;
+}
+
 size_t group_descriptors(const struct group *group)
 {
 	return group->slot_count;

@@ -50,6 +50,8 @@ struct kernel_reply {
 	uint64_t values[GROUP_MAX_MEMBERS + 1];
 };
 
+/* A member's descriptor, or -1. For a group on one CPU, where a member has at most one. */
+int group_descriptor_of(const struct group *group, size_t member);
 size_t group_descriptors(const struct group *group);
 
 /* The errno of the first prepared member that failed to open on this target, or 0. */

@@ -1,6 +1,7 @@
 /* Everything that a diagnosis rests on: the facts, and what the live probes showed. */
 #pragma once
 
+#include "collect/live.h"
 #include "host/facts.h"
 #include "probe/probe.h"
 #include "probe/wakeup.h"
@@ -28,6 +29,7 @@ struct examination {
 	bool counts_cpus;
 	unsigned counters_at_once;
 	enum wakeup wakeup;
+	struct engine_choice engines; /* the caller's to fill in, since only it has a plan */
 };
 
 /* `root` holds the facts; the probes are live. A brief one tells only enough for a headline. */

@@ -141,12 +141,22 @@ static void add_reach(struct page *page, const struct examination *examination,
 		 none  ? "runs, with no counters"
 		 : all ? "counts every task"
 		       : "counts your own tasks");
+	add_fact(page, "switch engine",
+		 examination->engines.switch_can_run ? "counts every task, however brief"
+						     : "not in use");
+	page_add_labelled(page, TONE_PLAIN, FACT_INDENT, "Engine", "%s, because %s",
+			  examination->engines.engine == ENGINE_SWITCH ? "switch" : "task",
+			  examination->engines.reason);
 	add_fact(page, "Tasks view",
 		 all    ? "counters for every task"
 		 : none ? "CPU%, switches and memory, from /proc"
 			: "counters for your tasks, CPU% for the rest");
 	add_fact(page, "CPUs view",
 		 examination->counts_cpus ? "counters for every CPU" : "load only");
+	add_fact(page, "Cgroups view",
+		 !examination->facts.has_cgroups ? "no hierarchy is mounted"
+		 : examination->counts_cpus      ? "counters for every cgroup"
+						 : "CPU% only");
 }
 
 static void add_events(struct page *page, const struct examination *examination, bool hardware)

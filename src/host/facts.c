@@ -8,6 +8,7 @@
 #endif
 
 #include "counter/pmu.h"
+#include "host/cgroup_tree.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -123,6 +124,14 @@ static void add_pmu(const char *name, void *context)
 		facts->pmus[facts->pmu_count++] = fact;
 }
 
+static bool has_cgroups(const char *root)
+{
+	struct cgroup_mount mount;
+
+	cgroup_mount_find(&mount, root);
+	return mount.kind != CGROUP_NONE;
+}
+
 void facts_read(struct facts *facts, const char *root)
 {
 	struct pmu_search search = { facts, root };
@@ -134,8 +143,7 @@ void facts_read(struct facts *facts, const char *root)
 		.nmi_watchdog = sysctl_number(root, "nmi_watchdog"),
 		.mlock_kb = sysctl_number(root, "perf_event_mlock_kb"),
 		.max_sample_rate = sysctl_number(root, "perf_event_max_sample_rate"),
-		.btf = file_exists("%s/sys/kernel/btf/vmlinux", root),
-		.tracefs = file_exists("%s/sys/kernel/tracing/events", root),
+		.has_cgroups = has_cgroups(root),
 	};
 	READ_FACT(release, "/proc/sys/kernel/osrelease");
 	READ_FACT(kernel_version, "/proc/version");

@@ -32,7 +32,7 @@ struct facts {
 	uint64_t capabilities;
 	long paranoid, nmi_watchdog, mlock_kb, max_sample_rate;
 	long open_files, locked_bytes; /* hard limits; -1 is unlimited */
-	bool btf, tracefs;
+	bool has_cgroups;
 	struct pmu_fact pmus[MAX_PMU_FACTS];
 	unsigned pmu_count;
 };

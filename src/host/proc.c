@@ -195,8 +195,9 @@ bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE])
 
 bool proc_read_cgroup(pid_t pid, char text[PROC_TEXT_SIZE])
 {
-	/* The hierarchy that perf events use; failing that, the one that systemd keeps. */
-	static const char *const hierarchies[] = { "perf_event:/", "\n0::/", "name=systemd:/" };
+	/* As in cgroup_tree.h; failing those, the hierarchy that systemd keeps. */
+	static const char *const hierarchies[] = { "perf_event:/", "\n0::/", "cpuacct:/",
+						   "cpuacct,cpu:/", "name=systemd:/" };
 	char lines[PROC_TEXT_SIZE] = "\n";
 
 	read_task_file(pid, 0, "cgroup", lines + 1, sizeof(lines) - 1);

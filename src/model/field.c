@@ -11,6 +11,7 @@ const struct field_info fields[FIELD_COUNT] = {
 	[FIELD_USER]      = { "user",      "USER",    8,    true,  true,  false, "The effective user." },
 	[FIELD_STATE]     = { "state",     "S",       2,    true,  true,  false, "R running, S sleeping, D waiting for I/O, T stopped, Z ended." },
 	[FIELD_THREADS]   = { "threads",   "THR",     4,    false, true,  false, "Threads in the process." },
+	[FIELD_PROCESSES] = { "processes", "PROCS",   5,    false, true,  false, "The processes that the row stands for, without their descendants." },
 	[FIELD_RSS]       = { "rss",       "RSS",     5,    false, true,  false, "Resident memory." },
 	[FIELD_CPU_ID]    = { "cpu_id",    "CPU",     4,    false, true,  true,  "The CPU's number; for a task, where it last ran." },
 	[FIELD_CORE_TYPE] = { "core_type", "CORE",    10,   true,  false, true,  "The kind of core, on a hybrid CPU." },

@@ -123,7 +123,8 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 	double cpu_ns = (double)figures->measures[INPUT_CPU_TIME].count.value;
 
 	figures->measures[INPUT_INTERVAL].count = count_from_reading(&interval);
-	figures->active = figures->ran && 100 * cpu_ns >= plan->min_cpu * (double)interval_ns;
+	figures->active = figures->ran && !figures->never_judged &&
+			  100 * cpu_ns >= plan->min_cpu * (double)interval_ns;
 	for (size_t i = 0; i < plan->counters.len; i++)
 		use_stand_in(figures, &figures->measures[INPUT_COUNT + i],
 			     plan->counters.items[i].stand_ins);

@@ -24,6 +24,7 @@ struct figures {
 	struct metric_result *metrics; /* one for each of the plan's */
 	enum scope scope;
 	bool ran;
+	bool never_judged;     /* idle time is no work */
 	bool active;           /* it ran enough for its ratios to mean something */
 	struct value coverage; /* of the least covered counter, in percent */
 };

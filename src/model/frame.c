@@ -1,11 +1,14 @@
 #include "model/frame.h"
 
+#include "model/rollup.h"
+
 #define KIND_SHIFT 56
 
 row_key row_key_of(const struct row *row)
 {
-	return (row_key)(row->kind + 1) << KIND_SHIFT |
-	       (row->task ? row->task->info.id : (uint64_t)row->cpu);
+	uint64_t id = row->task ? row->task->info.id : row->sum ? row->sum->id : (uint64_t)row->cpu;
+
+	return (row_key)(row->kind + 1) << KIND_SHIFT | (id & ((UINT64_C(1) << KIND_SHIFT) - 1));
 }
 
 const struct row *frame_find(const struct frame *frame, row_key key)
@@ -22,10 +25,46 @@ const char *row_kind_name(enum row_kind kind)
 		[ROW_PROCESS] = "process",
 		[ROW_THREAD] = "thread",
 		[ROW_CPU] = "cpu",
+		[ROW_CGROUP] = "cgroup",
+		[ROW_IDLE] = "idle",
+		[ROW_OUTSIDE] = "outside",
 		[ROW_UNATTRIBUTED] = "unattributed",
+		[ROW_EXITED] = "exited",
+		[ROW_TOTAL] = "total",
 	};
 
 	return names[kind];
+}
+
+const char *row_name(const struct row *row)
+{
+	static const char *const names[] = {
+		[ROW_IDLE] = "(idle)",
+		[ROW_OUTSIDE] = "(other namespaces)",
+		[ROW_UNATTRIBUTED] = "(unattributed)",
+	};
+
+	return row->task ? row->task->info.name : row->sum ? row->sum->label : names[row->kind];
+}
+
+/* A zero is no truer than the counter that would have counted it. */
+void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
+			  uint64_t interval_ns)
+{
+	size_t measure = INPUT_COUNT;
+
+	for (int input = 0; figures->scope == SCOPE_TASK && input < INPUT_COUNT; input++)
+		if (frame->summary.missing_inputs & INPUT_BIT(input))
+			figures->measures[input].count =
+				(struct count){ .status = PTOP_NOT_SUPPORTED };
+	vec_each(state, &frame->counters[figures->scope]) {
+		if (state->status != PTOP_EXACT || denied)
+			figures->measures[measure].count = (struct count){
+				.status = state->status == PTOP_EXACT ? PTOP_DENIED : state->status
+			};
+		measure++;
+	}
+	figures_finish(figures, frame->plan, interval_ns);
 }
 
 enum event_mode frame_mode_of(const struct frame *frame, struct ref column, enum scope scope)

@@ -5,11 +5,16 @@
 
 #include "model/figures.h"
 
+struct rollup_node;
+
 struct task {
 	struct task_info info;
-	struct task *process;    /* itself, for a process */
-	struct figures *figures; /* NULL if it did not run in this frame */
-	uint64_t last_ran;       /* the number of that frame */
+	struct task *process;        /* itself, for a process */
+	struct figures *figures;     /* NULL if it did not run in this frame */
+	uint64_t last_ran;           /* the number of that frame */
+	bool folded;                 /* it has exited, and a row for its name stands for it */
+	struct rollup_node *lineage; /* where its totals go */
+	uint64_t lineage_name;
 	UT_hash_handle hh;
 };
 
@@ -19,6 +24,7 @@ struct row {
 	int cpu;                 /* for a CPU */
 	const char *core_type;
 	const struct figures *figures;
+	const struct rollup_node *sum; /* for a cgroup, exited processes or a total */
 };
 
 /* What stays the same about a row from frame to frame. Never 0. */
@@ -31,13 +37,22 @@ struct frame {
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct row) rows;
 	const struct figures *totals[SCOPE_COUNT];
-	struct value load; /* percent of all CPUs' time */
+	VEC(struct count) cpu_counts; /* of every counter that the CPUs had open, in any scope */
+	uint64_t totals_ns;           /* the time that rows of totals cover */
+	struct value load;            /* percent of all CPUs' time */
 	size_t cpus, processes, threads;
 };
 
 row_key row_key_of(const struct row *row);
 const struct row *frame_find(const struct frame *frame, row_key key);
 const char *row_kind_name(enum row_kind kind);
+
+/* NULL for a CPU. */
+const char *row_name(const struct row *row);
+
+/* Marks what this machine cannot count, and works out the metrics. */
+void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
+			  uint64_t interval_ns);
 
 /* The mode that a column's counters share, if they counted in only one. */
 enum event_mode frame_mode_of(const struct frame *frame, struct ref column, enum scope scope);

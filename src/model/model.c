@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/totals.h"
+
 /* Figures that are not one sample's. */
 enum {
 	IDLE_TASK,
@@ -10,7 +12,10 @@ enum {
 };
 
 struct model {
+	const struct model_options *options;
 	struct frame frame;
+	struct rollup cgroups, exited;
+	struct totals totals;
 	struct task *tasks;
 	size_t taskless_rows; /* these lead the frame's rows */
 	VEC(struct figures) figures;
@@ -18,9 +23,17 @@ struct model {
 	VEC(struct metric_result) metrics;
 };
 
-struct model *model_new(void)
+struct model *model_new(const struct model_options *options)
 {
-	return xcalloc(1, sizeof(struct model));
+	struct model *model = xcalloc(1, sizeof(*model));
+
+	model->options = options;
+	return model;
+}
+
+void model_forget_totals(struct model *model)
+{
+	totals_clear(&model->totals, model->tasks);
 }
 
 static void remove_tasks(struct model *model, bool all)
@@ -43,9 +56,13 @@ void model_free(struct model *model)
 {
 	if (!model)
 		return;
+	model_forget_totals(model);
+	rollup_clear(&model->cgroups);
+	rollup_clear(&model->exited);
 	remove_tasks(model, true);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_free(&model->frame.counters[scope]);
+	vec_free(&model->frame.cpu_counts);
 	vec_free(&model->frame.rows);
 	vec_free(&model->figures);
 	vec_free(&model->measures);
@@ -93,7 +110,9 @@ static void allocate_figures(struct model *model, const struct plan *plan, size_
 	size_t measures = plan_measures(plan);
 	size_t metrics = plan->metrics.len;
 
-	model->figures.len = model->measures.len = model->metrics.len = 0;
+	vec_reuse(&model->figures);
+	vec_reuse(&model->measures);
+	vec_reuse(&model->metrics);
 	vec_extend(&model->figures, count);
 	vec_extend(&model->measures, count * measures);
 	vec_extend(&model->metrics, count * metrics);
@@ -104,23 +123,18 @@ static void allocate_figures(struct model *model, const struct plan *plan, size_
 	model->figures.items[ALL_CPUS].scope = SCOPE_CPU;
 }
 
-/* A zero is no truer than the counter that would have counted it. */
-static void mark_unavailable(struct figures *figures, const struct tick *tick, bool denied)
+static void take_cgroup_sample(struct model *model, const struct tick *tick, uint64_t id,
+			       const struct figures *figures)
 {
-	size_t measure = INPUT_COUNT;
+	struct rollup_node *node = rollup_find(&model->cgroups, id);
 
-	for (int input = 0; figures->scope == SCOPE_TASK && input < INPUT_COUNT; input++)
-		if (tick->summary.missing_inputs & INPUT_BIT(input))
-			figures->measures[input].count =
-				(struct count){ .status = PTOP_NOT_SUPPORTED };
-	vec_each(state, &tick->counters[figures->scope]) {
-		if (state->status != PTOP_EXACT)
-			figures->measures[measure].count =
-				(struct count){ .status = state->status };
-		else if (denied)
-			figures->measures[measure].count = (struct count){ .status = PTOP_DENIED };
-		measure++;
-	}
+	if (node && tick->summary.cgroups_hold_descendants)
+		figures_add(&node->figures, figures, model->frame.plan, 0);
+	else
+		rollup_add(node, figures, model->frame.plan);
+	if (node)
+		node->figures.ran =
+			node->figures.measures[INPUT_CPU_TIME].count.status != PTOP_IDLE;
 }
 
 static void take_sample(struct model *model, const struct tick *tick, size_t index)
@@ -131,9 +145,12 @@ static void take_sample(struct model *model, const struct tick *tick, size_t ind
 	struct task *task = NULL;
 
 	figures->scope = sample->kind == ROW_CPU ? SCOPE_CPU : SCOPE_TASK;
+	figures->never_judged = sample->kind == ROW_IDLE;
 	figures_add_readings(figures, plan, tick_readings(tick, index));
 	if (sample->kind == ROW_PROCESS || sample->kind == ROW_THREAD)
 		task = find_task(model, sample->id);
+	else if (sample->kind == ROW_CGROUP)
+		take_cgroup_sample(model, tick, sample->id, figures);
 	else
 		*vec_push(&model->frame.rows) = (struct row){ sample->kind, NULL, (int)sample->id,
 							      sample->core_type, figures };
@@ -161,6 +178,9 @@ static void sum_totals(struct model *model, const struct tick *tick)
 			figures_add(&figures[task ? ALL_TASKS : ALL_CPUS],
 				    &figures[SHARED_FIGURES + i], frame->plan, 0);
 	}
+	frame->cpu_counts.len = 0;
+	for (size_t i = 0; i < frame->plan->counters.len; i++)
+		*vec_push(&frame->cpu_counts) = figures_counter(&figures[ALL_CPUS], i)->count;
 	frame->totals[SCOPE_TASK] = &figures[ALL_TASKS];
 	frame->totals[SCOPE_CPU] = &figures[ALL_CPUS];
 	double capacity = (double)frame->cpus * (double)frame->summary.interval_ns;
@@ -197,23 +217,64 @@ static void list_task_rows(struct model *model)
 	}
 }
 
+static void fold_exited(struct model *model)
+{
+	const struct plan *plan = model->frame.plan;
+
+	/* The second pass knows which names have more than one. */
+	for (int pass = 0; pass < 2; pass++) {
+		for (struct task *task = model->tasks; task; task = task->hh.next) {
+			const struct task_info *info = &task->info;
+
+			if (!info->gone || !task->figures || task->process != task || info->target)
+				continue;
+			struct rollup_node *node =
+				rollup_node(&model->exited, plan, rollup_id(info->uid, info->name),
+					    NULL, info->name);
+
+			task->folded = node->members > 1;
+			if (pass)
+				continue;
+			node->members++;
+			node->uid = info->uid;
+			node->user = info->user;
+			rollup_add(node, task->figures, plan);
+		}
+	}
+}
+
+static void list_sum_rows(struct model *model)
+{
+	struct frame *frame = &model->frame;
+	enum totals_kind totals = model->options->totals;
+
+	rollup_list(&model->cgroups, frame, ROW_CGROUP, 0, frame->summary.interval_ns);
+	rollup_list(&model->exited, frame, ROW_EXITED, 2, frame->summary.interval_ns);
+	frame->totals_ns = model->totals.elapsed_ns;
+	if (totals != TOTALS_NONE)
+		rollup_list(totals == TOTALS_BY_NAME ? &model->totals.by_name
+						     : &model->totals.by_lineage,
+			    frame, ROW_TOTAL, 0, frame->totals_ns);
+}
+
 void model_describe(struct model *model, const struct tick *tick)
 {
 	vec_each(info, &tick->tasks)
 		update_task(model, info);
-	if (model->frame.number)
-		list_task_rows(model);
+	if (!model->frame.number)
+		return;
+	list_task_rows(model);
+	list_sum_rows(model);
 }
 
-const struct frame *model_apply(struct model *model, const struct plan *plan,
-				const struct tick *tick)
+static void start_frame(struct model *model, const struct plan *plan, const struct tick *tick)
 {
 	struct frame *frame = &model->frame;
 
 	frame->plan = plan;
 	frame->number++;
 	frame->summary = tick->summary;
-	frame->rows.len = 0;
+	vec_reuse(&frame->rows);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
 		frame->counters[scope].len = 0;
 		vec_each(state, &tick->counters[scope])
@@ -222,15 +283,35 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 	remove_tasks(model, false);
 	vec_each(info, &tick->tasks)
 		update_task(model, info);
+	rollup_clear(&model->exited);
+	rollup_clear(&model->cgroups);
+	vec_each(note, &tick->cgroups)
+		rollup_node(&model->cgroups, plan, note->id,
+			    rollup_find(&model->cgroups, note->parent_id), note->path);
 	allocate_figures(model, plan, SHARED_FIGURES + tick->samples.len);
+	for (size_t i = 0; tick->summary.some_unseen && i < plan_measures(plan); i++)
+		model->figures.items[IDLE_TASK].measures[i].count.status = PTOP_UNMONITORED;
+}
+
+const struct frame *model_apply(struct model *model, const struct plan *plan,
+				const struct tick *tick)
+{
+	struct frame *frame = &model->frame;
+
+	start_frame(model, plan, tick);
 	for (size_t i = 0; i < tick->samples.len; i++)
 		take_sample(model, tick, i);
 	model->taskless_rows = frame->rows.len;
 	sum_totals(model, tick);
-	vec_each(figures, &model->figures) {
-		mark_unavailable(figures, tick, figures == &model->figures.items[IDLE_DENIED_TASK]);
-		figures_finish(figures, plan, tick->summary.interval_ns);
-	}
+	vec_each(figures, &model->figures)
+		frame_finish_figures(frame, figures,
+				     figures == &model->figures.items[IDLE_DENIED_TASK],
+				     tick->summary.interval_ns);
 	list_task_rows(model);
+	if (model->options->fold_exited)
+		fold_exited(model);
+	if (model->options->keep_totals)
+		totals_add(&model->totals, frame, model->tasks);
+	list_sum_rows(model);
 	return frame;
 }

@@ -5,12 +5,28 @@
 
 struct model;
 
-struct model *model_new(void);
+enum totals_kind {
+	TOTALS_NONE,
+	TOTALS_BY_NAME,
+	TOTALS_BY_SUBTREE,
+};
+
+struct model_options {
+	bool fold_exited;
+	bool keep_totals;        /* from the first frame of each plan */
+	enum totals_kind totals; /* which of them get rows */
+};
+
+/* The options are read at each call. */
+struct model *model_new(const struct model_options *options);
 void model_free(struct model *model);
 
 /* The frame lasts until the next call, and the plan must too. */
 const struct frame *model_apply(struct model *model, const struct plan *plan,
 				const struct tick *tick);
+
+/* Must precede the first frame of another plan. */
+void model_forget_totals(struct model *model);
 
 /* Takes in a tick's descriptions of tasks, and leaves the frame's numbers as they are. */
 void model_describe(struct model *model, const struct tick *tick);

@@ -53,6 +53,8 @@ const char *plan_name_of(const struct plan *plan, struct ref column)
 	switch (column.kind) {
 	case REF_FIELD:
 		return fields[column.index].name;
+	case REF_INPUT:
+		return inputs[column.index].name;
 	case REF_COUNTER:
 		return plan->counters.items[column.index].name;
 	case REF_METRIC:
@@ -66,6 +68,8 @@ const char *plan_title_of(const struct plan *plan, struct ref column)
 {
 	if (column.kind == REF_FIELD)
 		return fields[column.index].title;
+	if (ref_equal(column, (struct ref){ REF_INPUT, INPUT_CPU_TIME }))
+		return "CPU-s";
 	if (column.kind == REF_METRIC)
 		return plan->metrics.items[column.index].title;
 	return plan_name_of(plan, column);

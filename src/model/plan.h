@@ -83,8 +83,9 @@ struct plan {
 	struct ref headlines[HEADLINE_COUNT];
 	enum scope headline_scope;
 	unsigned scopes;
-	unsigned inputs; /* those that tasks' rows use */
-	double min_cpu;  /* percent of a CPU that a row must use to be highlighted */
+	unsigned inputs;        /* those that tasks' rows use */
+	double min_cpu;         /* percent of a CPU that a row must use to be highlighted */
+	double max_switch_cost; /* percent of the machine's CPU time */
 	size_t max_descriptors;
 };
 

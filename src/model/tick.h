@@ -35,7 +35,13 @@ enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
 	ROW_CPU,
+	ROW_CGROUP,
+	ROW_IDLE,
+	ROW_OUTSIDE, /* tasks of other PID namespaces */
 	ROW_UNATTRIBUTED,
+	/* These two are sums that the model makes. */
+	ROW_EXITED,
+	ROW_TOTAL,
 };
 
 /*
@@ -44,8 +50,14 @@ enum row_kind {
  */
 struct sample {
 	enum row_kind kind;
-	uint64_t id; /* a task's id, or a CPU's number */
+	uint64_t id; /* a task's or a cgroup's id, or a CPU's number */
 	const char *core_type;
+};
+
+/* A cgroup may have several samples, which are added up. */
+struct cgroup_note {
+	uint64_t id, parent_id;
+	char *path;
 };
 
 struct counter_state {
@@ -60,6 +72,10 @@ struct tick_summary {
 	uint64_t interval_ns;
 	uint64_t own_cpu_ns; /* what ptop itself used */
 	const char *engine;
+	const char *engine_reason, *engine_brief; /* why that one: a sentence, and a few words */
+	bool overflowed;                          /* the switch engine's tables were full */
+	bool some_unseen; /* so a task with no sample may have run all the same */
+	bool cgroups_hold_descendants;
 	size_t threads_watched, threads_waiting; /* the latter for want of descriptors */
 	bool taking_turns;
 	unsigned reopenings;     /* how often counters have appeared, vanished or been regrouped */
@@ -70,6 +86,7 @@ struct tick {
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct task_info) tasks;
+	VEC(struct cgroup_note) cgroups; /* all, parents first; empty unless they are wanted */
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */
 	size_t measures;

@@ -75,10 +75,16 @@ static void write_reach(struct json *json, const struct examination *examination
 {
 	json_open(json, "engines", '{');
 	json_string(json, "task", diagnosis->task_reach);
+	json_string(json, "switch", examination->engines.switch_can_run ? "all" : "none");
 	json_close(json, '}');
+	json_string(json, "engine",
+		    examination->engines.engine == ENGINE_SWITCH ? "switch" : "task");
+	json_string(json, "engine_reason", examination->engines.reason);
 	json_open(json, "views", '{');
 	json_string(json, "tasks", diagnosis->task_reach);
 	json_string(json, "cpus", examination->counts_cpus ? "all" : "none");
+	json_string(json, "cgroups",
+		    examination->counts_cpus && examination->facts.has_cgroups ? "all" : "none");
 	json_close(json, '}');
 }
 

@@ -15,7 +15,7 @@ struct printing {
 	FILE *out;
 	const struct frame *frame;
 	const struct listing *listing;
-	enum scope scope;
+	const struct view_options *view;
 	bool first;
 	const char *notice; /* why counters are missing; may be empty */
 };

@@ -20,8 +20,11 @@ static void write_fields(struct json *json, const struct printing *printing, con
 	const struct frame *frame = printing->frame;
 	const struct task *task = row->task;
 	unsigned wanted = 1U << FIELD_CPU_ID;
+	bool is_task = row->kind != ROW_CPU && !row->sum;
 
-	if (row->kind != ROW_CPU)
+	if (row->sum)
+		wanted = 0;
+	if (is_task)
 		wanted =
 			1U << FIELD_PID | 1U << FIELD_PPID | 1U << FIELD_USER | 1U << FIELD_COMMAND;
 	if (row->kind == ROW_THREAD)
@@ -33,7 +36,7 @@ static void write_fields(struct json *json, const struct printing *printing, con
 		if (wanted & 1U << field)
 			write_datum(json, fields[field].name,
 				    datum_of(frame, row, field_ref((enum field)field)));
-	if (row->kind == ROW_CPU)
+	if (!is_task)
 		return;
 	json_string(json, "cmdline",
 		    task && task->process->info.cmdline ? task->process->info.cmdline : "");
@@ -128,6 +131,21 @@ static void write_row(struct json *json, const struct printing *printing, const 
 	json_close(json, '}');
 }
 
+/* Read apart from the rows, which add up to it. */
+static void write_cpu_totals(struct json *json, const struct frame *frame)
+{
+	json_open(json, "cpu_totals", '{');
+	for (size_t i = 0; i < frame->plan->counters.len; i++) {
+		const struct count *count = &frame->cpu_counts.items[i];
+
+		if (status_has_number(count->status))
+			json_whole(json, frame->plan->counters.items[i].name, count->raw);
+		else
+			json_null(json, frame->plan->counters.items[i].name);
+	}
+	json_close(json, '}');
+}
+
 void print_json(const struct printing *printing)
 {
 	const struct tick_summary *summary = &printing->frame->summary;
@@ -136,13 +154,21 @@ void print_json(const struct printing *printing)
 	json_open(&json, NULL, '{');
 	json_whole(&json, "version", FORMAT_VERSION);
 	json_seconds(&json, "time", summary->time_ns, 3);
-	json_seconds(&json, "interval", summary->interval_ns, 9);
-	json_string(&json, "view", printing->scope == SCOPE_CPU ? "cpus" : "tasks");
+	json_seconds(&json, "interval",
+		     printing->view->totals ? printing->frame->totals_ns : summary->interval_ns, 9);
+	json_string(&json, "view",
+		    printing->view->scope == SCOPE_CPU ? "cpus"
+		    : printing->view->cgroups          ? "cgroups"
+						       : "tasks");
 	json_string(&json, "engine", summary->engine);
+	json_string(&json, "engine_reason", summary->engine_reason);
+	json_bool(&json, "overflowed", summary->overflowed);
 	json_string(&json, "screen", printing->frame->plan->screen);
 	json_whole(&json, "threads_watched", summary->threads_watched);
 	json_whole(&json, "threads_waiting", summary->threads_waiting);
 	json_seconds(&json, "own_cpu_time", summary->own_cpu_ns, 6);
+	if (!strcmp(summary->engine, "switch"))
+		write_cpu_totals(&json, printing->frame);
 	json_open(&json, "rows", '[');
 	vec_each(line, &printing->listing->lines)
 		write_row(&json, printing, line->row);

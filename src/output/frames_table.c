@@ -31,9 +31,13 @@ static void put_title(const struct printing *printing)
 	char time[CELL_SIZE];
 
 	format_time_of_day(time, summary->time_ns);
-	fprintf(printing->out, "%sptop %s  interval %.2f s  %zu CPU%s  busy %s%%",
-		printing->first ? "" : "\n", time, ns_to_seconds(summary->interval_ns), frame->cpus,
-		frame->cpus == 1 ? "" : "s", load.number);
+	fprintf(printing->out, "%sptop %s  %s %.2f s  %s engine  %zu CPU%s  busy %s%%",
+		printing->first ? "" : "\n", time,
+		printing->view->totals ? "totals over" : "interval",
+		ns_to_seconds(printing->view->totals ? frame->totals_ns : summary->interval_ns),
+		summary->engine, frame->cpus, frame->cpus == 1 ? "" : "s", load.number);
+	if (summary->overflowed)
+		fputs("  tables overflowed (the rest is unattributed)", printing->out);
 	if (summary->threads_waiting)
 		fprintf(printing->out, "  counting %zu of %zu tasks (out of descriptors)",
 			summary->threads_watched,
@@ -67,7 +71,7 @@ void print_table(const struct printing *printing)
 	int x = 0;
 
 	put_title(printing);
-	layout_whole(&layout, frame, printing->listing, printing->scope);
+	layout_whole(&layout, frame, printing->listing, printing->view->scope);
 	vec_each(slot, &layout.slots)
 		put_slot(printing->out, &x, slot, plan_title_of(frame->plan, slot->column),
 			 mode_suffix(slot->mode));

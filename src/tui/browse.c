@@ -39,9 +39,21 @@ void sort_by(struct tui *tui, struct ref column)
 	sort_by_name(active_table(tui), plan_name_of(tui->frame->plan, column));
 }
 
+static void enter_cgroup(struct tui *tui, const struct row *row)
+{
+	struct table *tasks = &tui->tables[TAB_TASKS];
+
+	text_copy(tasks->options.cgroup, sizeof(tasks->options.cgroup), row->sum->label);
+	tasks->options.totals = TOTALS_NONE;
+	tasks->selected = tasks->cursor = 0;
+	tui->tab = TAB_TASKS;
+}
+
 static void inspect(struct tui *tui, const struct row *row)
 {
-	if (!row || row->kind == ROW_UNATTRIBUTED)
+	if (row && row->kind == ROW_CGROUP)
+		enter_cgroup(tui, row);
+	if (!row || !(row->task || row->kind == ROW_CPU))
 		return;
 	table_done(&tui->detail);
 	tui->detail = (struct table){ .options.scope = row->figures->scope };
@@ -141,10 +153,15 @@ static void task_list_key(struct tui *tui, struct table *table, int key)
 		break;
 	case '+':
 	case '-':
-		table_fold(table, key == '-' && options->tree);
+		table_fold(table,
+			   key == '-' && (options->tree || options->cgroups || options->totals));
 		break;
 	case 'H':
 		options->threads = !options->threads;
+		break;
+	case 'T':
+		if (!options->cgroups)
+			options->totals = (options->totals + 1) % (TOTALS_BY_SUBTREE + 1);
 		break;
 	case 'K':
 		options->hide_kernel = !options->hide_kernel;
@@ -158,6 +175,10 @@ static void task_list_key(struct tui *tui, struct table *table, int key)
 		table->command_skipped = 0;
 		break;
 	case ESCAPE:
+		if (*options->cgroup && !*options->filter) {
+			*options->cgroup = '\0';
+			tui->tab = TAB_CGROUPS;
+		}
 		*options->filter = '\0';
 		table->following = false;
 		break;
@@ -229,7 +250,7 @@ struct request browse_key(struct tui *tui, int key, size_t which)
 	if (tui->tab == TAB_COUNTERS) {
 		tui->counters_pager.top += key_movement(key, tui->counters_pager.height);
 	} else {
-		if (table == &tui->tables[SCOPE_TASK])
+		if (table != &tui->detail && tui->tab != TAB_CPUS)
 			task_list_key(tui, table, key);
 		sorting_key(tui, table, key, which);
 		table_key(tui, table, key);

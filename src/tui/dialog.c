@@ -32,7 +32,7 @@ static void list_columns(struct tui *tui)
 
 static void list_users(struct tui *tui)
 {
-	const struct view_options *options = &tui->tables[SCOPE_TASK].options;
+	const struct view_options *options = &tui->tables[TAB_TASKS].options;
 
 	menu_start(&tui->menu, "Show tasks of");
 	menu_add(&tui->menu, "All users", ALL_USERS, false);
@@ -72,7 +72,7 @@ static bool list_signals(struct tui *tui)
 void dialog_open(struct tui *tui, enum mode mode)
 {
 	text_copy(tui->input, sizeof(tui->input),
-		  mode == TYPING_FILTER ? tui->tables[SCOPE_TASK].options.filter : "");
+		  mode == TYPING_FILTER ? active_table(tui)->options.filter : "");
 	tui->search_failed = false;
 	if (mode == CHOOSING_SORT)
 		list_columns(tui);
@@ -135,7 +135,7 @@ static struct request typing_key(struct tui *tui, int key)
 	if (movement) {
 		table_move(table, movement);
 	} else if (mode == TYPING_FILTER) {
-		text_copy(tui->tables[SCOPE_TASK].options.filter, FILTER_SIZE, tui->input);
+		text_copy(table->options.filter, FILTER_SIZE, tui->input);
 	} else if (mode == TYPING_SEARCH) {
 		text_copy(tui->search, sizeof(tui->search), tui->input);
 		search_step(tui, (key == SPECIAL(KEY_F(3))) - (key == SPECIAL(KEY_F(15))));
@@ -146,7 +146,7 @@ static struct request typing_key(struct tui *tui, int key)
 
 static void choose(struct tui *tui, size_t value)
 {
-	struct view_options *tasks = &tui->tables[SCOPE_TASK].options;
+	struct view_options *tasks = &tui->tables[TAB_TASKS].options;
 	const refs *columns = &active_table(tui)->listing.columns;
 	enum mode mode = tui->mode;
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "tui/state.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/verdict.h"
@@ -137,6 +138,12 @@ static void describe_settings(const struct table *table, char *text, size_t size
 {
 	const struct view_options *options = &table->options;
 
+	if (options->totals)
+		text_append(text, size, " [totals by %s]",
+			    options->totals == TOTALS_BY_NAME ? "name" : "subtree");
+	if (*options->cgroup)
+		text_append(text, size, " [in %.30s]",
+			    options->cgroup + excess(strlen(options->cgroup), 30));
 	if (*options->filter)
 		text_append(text, size, " [filter: %s]", options->filter);
 	text_append(text, size, "%s%s%s%s", options->one_user ? " [one user]" : "",

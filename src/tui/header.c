@@ -46,6 +46,9 @@ void header_draw_title(struct tui *tui, struct area *area)
 		put_fact(&pen, STYLE_WARN_CELL, "counting %zu of %zu tasks",
 			 summary->threads_watched,
 			 summary->threads_watched + summary->threads_waiting);
+	if (summary->overflowed)
+		put_fact(&pen, STYLE_WARN_CELL, "tables overflowed");
+	put_fact(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
 	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
 	put_fact(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
@@ -55,7 +58,6 @@ void header_draw_title(struct tui *tui, struct area *area)
 		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->machine);
 	put_fact(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
-	put_fact(&pen, STYLE_PLAIN, "%s engine", summary->engine);
 	if (summary->taking_turns)
 		put_fact(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
 }
@@ -191,7 +193,7 @@ static void draw_screens(struct tui *tui, struct pen *pen)
 
 void header_draw_tabs(struct tui *tui, struct area *area)
 {
-	static const char *const names[TAB_COUNT] = { "Tasks", "CPUs", "Counters" };
+	static const char *const names[TAB_COUNT] = { "Tasks", "CPUs", "Cgroups", "Counters" };
 	struct pen pen = pen_in(area_take_top(area, 1), 0);
 
 	for (size_t tab = 0; tab < TAB_COUNT; tab++) {

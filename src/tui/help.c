@@ -6,8 +6,9 @@
 #define INDENT 17
 
 static const char *const keys[][2] = {
-	{ "Enter  Esc", "Inspect the selected process or CPU; go back" },
-	{ "Tab", "Next view: Tasks, CPUs, Counters" },
+	{ "Enter  Esc",
+	  "Inspect the selected process or CPU, or list a cgroup's processes; go back" },
+	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Counters" },
 	{ "1-9  [ ]", "Choose a screen; the previous and the next one" },
 	{ "Arrows", "Move; left and right bring hidden columns into sight" },
 	{ "F3 /  n", "Search; find the next" },
@@ -15,6 +16,7 @@ static const char *const keys[][2] = {
 	{ "F5 t  + -", "Tree; open and close a branch" },
 	{ "F6 < >  I", "Choose the sort column; invert the order" },
 	{ "P M N", "Sort by CPU, memory or pid" },
+	{ "T", "Totals over the whole run: by name, by subtree, off" },
 	{ "u", "Show one user's tasks" },
 	{ "H  K", "Show threads; hide kernel threads" },
 	{ "p c", "Show full command lines" },
@@ -65,9 +67,10 @@ static void explain_columns(struct page *page, const struct plan *plan, const re
 			explained[column->index] = true;
 		} else {
 			page_add_labelled(page, TONE_PLAIN, INDENT, title, "%s",
-					  column->kind == REF_FIELD
-						  ? fields[column->index].help
-						  : "The event's corrected count in the interval.");
+					  column->kind == REF_FIELD ? fields[column->index].help
+					  : column->kind == REF_INPUT
+						  ? "CPU time, in seconds."
+						  : "The event's corrected count.");
 		}
 	}
 	for (size_t i = 0; i < plan->metrics.len; i++)
@@ -99,7 +102,7 @@ static void explain_marks(struct page *page, const struct plan *plan)
 
 struct page help_page(const struct tui *tui)
 {
-	const struct table *table = &tui->tables[tui->tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK];
+	const struct table *table = tab_table(tui);
 	struct page page = { 0 };
 
 	explain_columns(&page, tui->frame->plan, &table->listing.columns);

@@ -10,6 +10,7 @@
 enum tab {
 	TAB_TASKS,
 	TAB_CPUS,
+	TAB_CGROUPS,
 	TAB_COUNTERS,
 	TAB_COUNT
 };
@@ -60,7 +61,7 @@ struct tui {
 	struct trends trends;
 	enum tab tab;
 	enum mode mode;
-	struct table tables[SCOPE_COUNT];
+	struct table tables[TAB_COUNTERS];
 	row_key inspected; /* 0 outside the drill-down */
 	struct table detail;
 	size_t first_counter; /* the drill-down's list of counters scrolls */
@@ -78,7 +79,8 @@ struct tui {
 	VEC(struct hotspot) hotspots;
 };
 
-/* The table that the cursor keys move in. */
+/* The table of the current tab; and the one that the cursor keys move in. */
+const struct table *tab_table(const struct tui *tui);
 struct table *active_table(struct tui *tui);
 void add_hotspot(struct tui *tui, const struct pen *pen, int from, int key, size_t which);
 

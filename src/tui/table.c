@@ -4,6 +4,7 @@
 
 #include "util/utf8.h"
 #include "view/cell.h"
+#include "view/cgroup_name.h"
 
 #define SIDEWAYS_STEP 16
 
@@ -122,11 +123,28 @@ static const char *skip_cells(const char *text, int cells)
 
 static enum style text_style(const struct row *row, struct ref column)
 {
+	if (row->sum && row->figures->ran)
+		return STYLE_PLAIN;
 	if (!row->figures->ran || !row->task || row->task->info.exited)
 		return column_is_command(column) && row->task ? STYLE_PLAIN : STYLE_QUIET;
 	if (!column_is_command(column))
 		return STYLE_PLAIN;
 	return row->kind == ROW_THREAD ? STYLE_GOOD : STYLE_STRONG;
+}
+
+static void draw_name(struct pen *pen, const struct row *row, const char *text, enum style style)
+{
+	enum style aside = style == STYLE_SELECTED ? style : STYLE_QUIET;
+	char name[128];
+
+	if (row->kind == ROW_CGROUP)
+		cgroup_short_name(name, sizeof(name), text);
+	pen_put(pen, style,
+		row->kind == ROW_CGROUP ? name : text + (row->sum ? row->sum->name_at : 0));
+	if (row->kind == ROW_EXITED && row->sum)
+		pen_printf(pen, style, " %s%zu", theme_glyphs()->times, row->sum->members);
+	if (row->kind == ROW_EXITED || (row->task && row->task->info.exited))
+		pen_put(pen, aside, " (ended)");
 }
 
 static void draw_line(const struct table *table, const struct frame *frame, const struct line *line,
@@ -149,11 +167,11 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 		if (table->options.process_id && row->kind == ROW_PROCESS &&
 		    ref_equal(slot->column, field_ref(FIELD_TID)))
 			text = "all";
-		if (column_is_command(slot->column)) {
+		if (column_is_command(slot->column) ||
+		    (row->kind == ROW_CGROUP && column_is_text(slot->column))) {
 			draw_branches(&part, line, selected ? style : STYLE_ACCENT);
-			pen_put(&part, style, skip_cells(text, table->command_skipped));
-			if (row->task && row->task->info.exited)
-				pen_put(&part, selected ? style : STYLE_QUIET, " (ended)");
+			draw_name(&part, row,
+				  skip_cells(text, row->sum ? 0 : table->command_skipped), style);
 		} else if (column_is_text(slot->column)) {
 			pen_put(&part, style, text);
 		} else {

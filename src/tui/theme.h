@@ -25,7 +25,7 @@ enum style {
 struct glyphs {
 	const char *dot, *rule, *bar, *up, *down, *left, *right;
 	const char *trunk, *branch, *last_branch;
-	const char *corners[4], *edge, *gap;
+	const char *corners[4], *edge, *gap, *times;
 	const char *ramp[RAMP_STEPS];
 };
 

@@ -14,13 +14,18 @@ struct tui *tui_new(const struct tui_context *context, const struct view_options
 	struct tui *tui = xcalloc(1, sizeof(*tui));
 
 	tui->context = context;
-	tui->tab = options->scope == SCOPE_CPU ? TAB_CPUS : TAB_TASKS;
-	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-		struct view_options *own = &tui->tables[scope].options;
+	tui->tab = options->scope == SCOPE_CPU ? TAB_CPUS
+		   : options->cgroups          ? TAB_CGROUPS
+					       : TAB_TASKS;
+	for (enum tab tab = TAB_TASKS; tab < TAB_COUNTERS; tab++) {
+		struct view_options *own = &tui->tables[tab].options;
 
 		*own = *options;
-		own->scope = (enum scope)scope;
-		if (own->scope != options->scope)
+		own->scope = tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK;
+		own->cgroups = tab == TAB_CGROUPS;
+		own->totals = tab == TAB_TASKS ? options->totals : TOTALS_NONE;
+		own->fold_exited = true;
+		if (tab != tui->tab)
 			*own->sort = '\0';
 	}
 	return tui;
@@ -28,8 +33,8 @@ struct tui *tui_new(const struct tui_context *context, const struct view_options
 
 void tui_free(struct tui *tui)
 {
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		table_done(&tui->tables[scope]);
+	for (int tab = 0; tab < TAB_COUNTERS; tab++)
+		table_done(&tui->tables[tab]);
 	table_done(&tui->detail);
 	trends_done(&tui->trends);
 	menu_done(&tui->menu);
@@ -38,11 +43,16 @@ void tui_free(struct tui *tui)
 	free(tui);
 }
 
+const struct table *tab_table(const struct tui *tui)
+{
+	return &tui->tables[tui->tab == TAB_COUNTERS ? TAB_TASKS : tui->tab];
+}
+
 struct table *active_table(struct tui *tui)
 {
 	if (tui->inspected && tui->detail.options.process_id)
 		return &tui->detail;
-	return &tui->tables[tui->tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK];
+	return (struct table *)tab_table(tui);
 }
 
 void add_hotspot(struct tui *tui, const struct pen *pen, int from, int key, size_t which)
@@ -77,8 +87,8 @@ void tui_relist(struct tui *tui)
 			tui->tab == TAB_CPUS ? "That CPU went offline."
 					     : "That process has ended.");
 	}
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		table_relist(&tui->tables[scope], tui->frame);
+	for (int tab = 0; tab < TAB_COUNTERS; tab++)
+		table_relist(&tui->tables[tab], tui->frame);
 	if (active_table(tui) == &tui->detail)
 		table_relist(&tui->detail, tui->frame);
 }
@@ -88,8 +98,8 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 	tui->frame = frame;
 	if (new_plan) {
 		trends_set_plan(&tui->trends, frame->plan);
-		tui->tables[SCOPE_TASK].columns_skipped = tui->tables[SCOPE_CPU].columns_skipped =
-			0;
+		for (int tab = 0; tab < TAB_COUNTERS; tab++)
+			tui->tables[tab].columns_skipped = 0;
 		tui->detail.columns_skipped = 0;
 		tui->paused = false;
 	}
@@ -99,7 +109,7 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 
 struct tui_focus tui_focus(const struct tui *tui)
 {
-	const struct table *table = &tui->tables[tui->tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK];
+	const struct table *table = tab_table(tui);
 	size_t top = MIN(table->top, table->listing.lines.len);
 
 	return (struct tui_focus){

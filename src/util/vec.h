@@ -36,6 +36,9 @@ static inline void *vec_grow(void *array, size_t *len, size_t *cap, size_t more,
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->len = (vec)->cap = 0)
 
+/* Empties it, and gives its memory back if the last use needed little of it. */
+#define vec_reuse(vec) ((vec)->len < (vec)->cap / 8 ? (void)vec_free(vec) : (void)((vec)->len = 0))
+
 #define vec_each(item, vec)                                  \
 	for (__typeof__(*(vec)->items) *item = (vec)->items; \
 	     item && item < (vec)->items + (vec)->len; item++)

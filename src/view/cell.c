@@ -85,7 +85,9 @@ struct cell cell_of_value(struct value value, int decimals, int width)
 
 int column_decimals(const struct plan *plan, struct ref column)
 {
-	return column.kind == REF_METRIC ? plan->metrics.items[column.index].decimals : -1;
+	return column.kind == REF_METRIC  ? plan->metrics.items[column.index].decimals
+	       : column.kind == REF_INPUT ? 2
+					  : -1;
 }
 
 bool column_has_alerts(const struct plan *plan, struct ref column)

@@ -21,13 +21,6 @@ static const char *state_text(char state)
 	return "?";
 }
 
-const char *row_name(const struct row *row)
-{
-	return row->task                       ? row->task->info.name
-	       : row->kind == ROW_UNATTRIBUTED ? "(unattributed)"
-					       : NULL;
-}
-
 static struct datum task_field(const struct task *task, enum field field)
 {
 	const struct task_info *process = &task->process->info;
@@ -45,6 +38,8 @@ static struct datum task_field(const struct task *task, enum field field)
 		return text(state_text(task->info.state));
 	case FIELD_THREADS:
 		return whole(process->threads);
+	case FIELD_PROCESSES:
+		return whole(1);
 	case FIELD_RSS:
 		return whole(process->rss_bytes);
 	case FIELD_CPU_ID:
@@ -69,6 +64,12 @@ static struct datum field_of(const struct row *row, enum field field)
 		return task_field(row->task, field);
 	if (field == FIELD_CPU_ID && row->kind == ROW_CPU)
 		return whole((uint64_t)row->cpu);
+	if (field == FIELD_PROCESSES && row->sum && row->kind != ROW_CGROUP)
+		return whole(row->sum->members);
+	if (field == FIELD_USER && row->sum)
+		return text(row->sum->user);
+	if (field == FIELD_CGROUP && row->kind == ROW_CGROUP)
+		return text(row->sum->label);
 	if (field == FIELD_CORE_TYPE)
 		return text(row->core_type);
 	return text(column_is_command(field_ref(field)) ? row_name(row) : NULL);

@@ -1,7 +1,7 @@
 /* What a column holds for a row, before any formatting. */
 #pragma once
 
-#include "model/frame.h"
+#include "model/rollup.h"
 
 enum datum_type {
 	DATUM_NONE, /* the column does not apply to the row */
@@ -18,12 +18,11 @@ struct datum {
 };
 
 struct datum datum_of(const struct frame *frame, const struct row *row, struct ref column);
-const char *row_name(const struct row *row);
 
 /* Whether a column's numbers are measurements, with a status that matters. */
 static inline bool column_is_measured(struct ref column)
 {
-	return column.kind == REF_COUNTER || column.kind == REF_METRIC;
+	return column.kind > REF_FIELD;
 }
 
 static inline bool column_is_text(struct ref column)

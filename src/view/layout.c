@@ -54,7 +54,9 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 		enum scope scope, int width, size_t skip)
 {
 	size_t count = listing->columns.len;
-	bool ends_in_command = count > 1 && column_is_command(listing->columns.items[count - 1]);
+	bool ends_in_command =
+		count > 1 && column_is_text(listing->columns.items[count - 1]) &&
+		fields[listing->columns.items[count - 1].index].width > LEAST_COMMAND_WIDTH;
 	int room = ends_in_command ? width - LEAST_COMMAND_WIDTH : width + 1;
 
 	layout->slots.len = layout->hidden_after = 0;

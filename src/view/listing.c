@@ -17,7 +17,8 @@ bool row_matches(const struct row *row, const char *text)
 	char id[16];
 
 	snprintf(id, sizeof(id), "%d", task ? task->info.tid : row->cpu);
-	if (!strcmp(id, text) || (row_name(row) && text_icontains(row_name(row), text)))
+	if (((task || row->kind == ROW_CPU) && !strcmp(id, text)) ||
+	    (row_name(row) && text_icontains(row_name(row), text)))
 		return true;
 	const struct task_info *process = task ? &task->process->info : NULL;
 
@@ -25,19 +26,43 @@ bool row_matches(const struct row *row, const char *text)
 			   (process->cmdline && text_icontains(process->cmdline, text)));
 }
 
+static bool is_of_tasks_view(const struct row *row, const struct view_options *options)
+{
+	bool folding = options->fold_exited && !*options->cgroup;
+
+	if (row->task && row->task->process->folded && folding)
+		return false;
+	switch (row->kind) {
+	case ROW_PROCESS:
+		return !options->threads || options->tree;
+	case ROW_THREAD:
+		return options->threads && row->task &&
+		       (!options->tree || row->task->process->info.threads > 1);
+	case ROW_EXITED:
+		return folding && (!options->one_user || row->sum->uid == options->user);
+	case ROW_IDLE:
+	case ROW_OUTSIDE:
+	case ROW_UNATTRIBUTED:
+		return !options->one_user && !*options->cgroup;
+	default:
+		return false;
+	}
+}
+
 static bool is_of_view(const struct row *row, const struct view_options *options)
 {
-	switch (row->kind) {
-	case ROW_CPU:
-		return options->scope == SCOPE_CPU;
-	case ROW_PROCESS:
-		return options->scope == SCOPE_TASK && (!options->threads || options->tree);
-	case ROW_THREAD:
-		return options->scope == SCOPE_TASK && options->threads &&
-		       (!options->tree || row->task->process->info.threads > 1);
-	default:
-		return options->scope == SCOPE_TASK && !options->one_user;
-	}
+	if (options->scope == SCOPE_CPU)
+		return row->kind == ROW_CPU;
+	if (options->cgroups)
+		return row->kind == ROW_CGROUP && (row->figures->ran || !options->hide_idle);
+	return options->totals ? row->kind == ROW_TOTAL : is_of_tasks_view(row, options);
+}
+
+static bool is_within_cgroup(const char *path, const char *top)
+{
+	const char *rest = path ? text_after(path, top) : NULL;
+
+	return rest && (!*rest || *rest == '/' || !strcmp(top, "/"));
 }
 
 static bool is_shown(const struct row *row, const struct view_options *options)
@@ -50,9 +75,32 @@ static bool is_shown(const struct row *row, const struct view_options *options)
 		return false;
 	if (process && ((options->hide_idle && !row->figures->ran && !process->target) ||
 			(options->hide_kernel && process->kernel_thread) ||
-			(options->one_user && process->uid != options->user)))
+			(options->one_user && process->uid != options->user) ||
+			(*options->cgroup && !is_within_cgroup(process->cgroup, options->cgroup))))
 		return false;
 	return !*options->filter || row->kind == ROW_CPU || row_matches(row, options->filter);
+}
+
+/* A sum has none of one task's fields. A total over the run needs amounts besides its rates. */
+static void choose_sum_columns(refs *columns, const struct frame *frame,
+			       const struct view_options *options)
+{
+	const struct plan *plan = frame->plan;
+	const refs *planned = &plan->columns[SCOPE_TASK];
+
+	if (!options->cgroups) {
+		*vec_push(columns) = field_ref(FIELD_PROCESSES);
+		*vec_push(columns) = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
+	}
+	for (size_t i = 0; !options->cgroups && i < plan->counters.len; i++)
+		if (!strcmp(plan->counters.items[i].name, "cycles") &&
+		    !refs_hold(planned, (struct ref){ REF_COUNTER, i }) &&
+		    frame->counters[SCOPE_TASK].items[i].status == PTOP_EXACT)
+			*vec_push(columns) = (struct ref){ REF_COUNTER, i };
+	vec_each(column, planned)
+		if (column->kind != REF_FIELD || column->index == FIELD_COVERAGE)
+			*vec_push(columns) = *column;
+	*vec_push(columns) = field_ref(options->cgroups ? FIELD_CGROUP : FIELD_COMMAND);
 }
 
 static bool has_core_types(const struct frame *frame)
@@ -69,6 +117,10 @@ static void choose_columns(refs *columns, const struct frame *frame,
 	bool threads = options->scope == SCOPE_TASK && (options->threads || options->process_id);
 
 	columns->len = 0;
+	if (options->scope == SCOPE_TASK && (options->cgroups || options->totals)) {
+		choose_sum_columns(columns, frame, options);
+		return;
+	}
 	vec_each(column, planned) {
 		bool is_pid = ref_equal(*column, field_ref(FIELD_PID));
 
@@ -106,8 +158,8 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 		sort = find_column(listing, plan, options->scope == SCOPE_CPU ? "cpu_id" : "cpu");
 	if (sort.kind == REF_NONE)
 		sort = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
-	bool is_amount =
-		sort.kind != REF_FIELD || sort.index == FIELD_RSS || sort.index == FIELD_THREADS;
+	bool is_amount = sort.kind != REF_FIELD || sort.index == FIELD_RSS ||
+			 sort.index == FIELD_THREADS || sort.index == FIELD_PROCESSES;
 
 	listing->sort = sort;
 	listing->descending = is_amount != options->reversed;
@@ -127,13 +179,15 @@ static int compare_keys(const struct datum *a, const struct datum *b)
 				      : ORDER(a->value.number, b->value.number);
 }
 
-/* Unknowns come last either way. Among equals, what ran lately comes first. */
+/* Unknowns and idle time come last either way. Among equals, what ran lately comes first. */
 static int compare_sortables(const void *left, const void *right)
 {
 	const struct sortable *a = left, *b = right;
 	const struct task *first = a->row->task, *second = b->row->task;
-	int order = ORDER(has_content(&b->key), has_content(&a->key));
+	int order = ORDER(a->row->kind == ROW_IDLE, b->row->kind == ROW_IDLE);
 
+	if (!order)
+		order = ORDER(has_content(&b->key), has_content(&a->key));
 	if (!order && has_content(&a->key))
 		order = a->direction * compare_keys(&a->key, &b->key);
 	if (!order && first && second)
@@ -162,7 +216,8 @@ void listing_build(struct listing *listing, const struct frame *frame,
 	vec_each(sortable, &sortables)
 		vec_push(&listing->lines)->row = sortable->row;
 	vec_free(&sortables);
-	if (options->scope == SCOPE_TASK && (options->tree || options->process_id))
+	if (options->scope == SCOPE_TASK &&
+	    (options->tree || options->process_id || options->cgroups || options->totals))
 		tree_arrange(listing, options);
 }
 

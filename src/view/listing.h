@@ -1,12 +1,18 @@
 /* Which rows are shown, in what order, under which columns. */
 #pragma once
 
+#include "model/model.h"
 #include "view/datum.h"
 
 #define FILTER_SIZE 128
+#define CGROUP_FILTER_SIZE 4096
 
 struct view_options {
 	enum scope scope;
+	bool cgroups; /* in place of tasks */
+	enum totals_kind totals;
+	bool fold_exited;
+	char cgroup[CGROUP_FILTER_SIZE]; /* if set: only the tasks in it and below it */
 	bool threads;
 	bool tree;
 	bool full_command;

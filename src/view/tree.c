@@ -5,20 +5,24 @@
 struct node {
 	const struct row *row;
 	struct node *parent, *first_child, *next_sibling;
-	pid_t pid;
+	uint64_t id; /* a process's pid, or a sum's id */
 	UT_hash_handle hh;
 };
 
-static struct node *find_parent(struct node *processes, const struct row *row)
+static struct node *find_parent(struct node *parents, const struct row *row)
 {
 	struct node *parent;
 
+	if (row->sum && row->sum->parent) {
+		HASH_FIND(hh, parents, &row->sum->parent->id, sizeof(uint64_t), parent);
+		return parent;
+	}
 	if (!row->task)
 		return NULL;
 	const struct task_info *info = &row->task->info;
-	pid_t pid = row->kind == ROW_THREAD ? info->pid : info->ppid;
+	uint64_t pid = (uint64_t)(row->kind == ROW_THREAD ? info->pid : info->ppid);
 
-	HASH_FIND(hh, processes, &pid, sizeof(pid), parent);
+	HASH_FIND(hh, parents, &pid, sizeof(pid), parent);
 	/* A stale parent id may name a later process, even a descendant. */
 	for (const struct node *above = parent; above; above = above->parent)
 		if (above->row == row)
@@ -28,22 +32,24 @@ static struct node *find_parent(struct node *processes, const struct row *row)
 
 static void link_nodes(struct node *nodes, size_t count, struct node *root)
 {
-	struct node *processes = NULL;
+	struct node *parents = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		if (nodes[i].row->kind != ROW_PROCESS)
+		const struct row *row = nodes[i].row;
+
+		if (row->kind != ROW_PROCESS && row->kind != ROW_CGROUP && row->kind != ROW_TOTAL)
 			continue;
-		nodes[i].pid = nodes[i].row->task->info.pid;
-		HASH_ADD(hh, processes, pid, sizeof(pid_t), &nodes[i]);
+		nodes[i].id = row->sum ? row->sum->id : (uint64_t)row->task->info.pid;
+		HASH_ADD(hh, parents, id, sizeof(uint64_t), &nodes[i]);
 	}
 	for (size_t i = count; i--;) {
-		struct node *parent = find_parent(processes, nodes[i].row);
+		struct node *parent = find_parent(parents, nodes[i].row);
 
 		nodes[i].parent = parent ? parent : root;
 		nodes[i].next_sibling = nodes[i].parent->first_child;
 		nodes[i].parent->first_child = &nodes[i];
 	}
-	HASH_CLEAR(hh, processes);
+	HASH_CLEAR(hh, parents);
 }
 
 static bool is_collapsed(const struct node *node, const struct view_options *options)

@@ -78,8 +78,13 @@ enum alert verdict_write(char *text, size_t size, const struct frame *frame, con
 	if (row->kind == ROW_CPU)
 		snprintf(text, size, "CPU %d: ", row->cpu);
 	else
-		snprintf(text, size, "%s: ", row_name(row));
-	if (row->kind == ROW_UNATTRIBUTED)
+		snprintf(text, size, "%s: ", row_name(row) + (row->sum ? row->sum->name_at : 0));
+	if (row->kind == ROW_IDLE)
+		text_append(text, size,
+			    "the time that CPUs had nothing to run, with the interrupts in it");
+	else if (row->kind == ROW_OUTSIDE)
+		text_append(text, size, "tasks that this container or PID namespace cannot see");
+	else if (row->kind == ROW_UNATTRIBUTED)
 		text_append(text, size,
 			    "work that no row accounts for, as by short-lived processes");
 	else if (row->task && row->task->info.exited)

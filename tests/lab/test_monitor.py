@@ -15,7 +15,8 @@ PAIR = "{cycles,instructions}"
 
 def test_eight_multiplexed_groups_scale_to_the_true_count(lab):
     events = ",".join(["{cycles:u,instructions:u}"] * 8)
-    found = rows(lab.json(f"ptop --format json -d 100 -e '{events}' -- workload loop=1000000000"))
+    found = rows(lab.json(f"ptop --engine task --format json -d 100 -e '{events}' -- "
+                          "workload loop=1000000000"))
     for suffix in ["", *(f"#{n}" for n in range(2, 9))]:
         assert total(found, "instructions:u" + suffix) == pytest.approx(2e9, rel=0.01)
         counter = found[0]["counters"]["cycles:u" + suffix]
@@ -35,7 +36,7 @@ def test_root_sees_ipc_for_tasks_and_cpus_on_the_screen(lab):
     output = lab(f"""
         workload name=looper spin=100 &
         (sleep 5; printf '\\t'; sleep 3; printf q) |
-            on-terminal 120 30 ptop -e '{PAIR},{PAIR},{PAIR}'""")
+            on-terminal 120 30 ptop --engine task -e '{PAIR},{PAIR},{PAIR}'""")
     screen = Screen(120, 30)
     stream = Stream(screen)
     seen = set()

@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from support.programs import Program
+from support.programs import IS_ROOT, Program
 from support.terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -62,10 +62,18 @@ def sim(binaries, scratch):
         yield result
 
 
-@pytest.fixture
-def counting(ptop):
+@pytest.fixture(scope="session")
+def bpf(binaries):
+    """Skips the test where the switch engine cannot run."""
+    result = Program(binaries / "ptop", {}).run("--engine", "switch", "--", "true", status=None)
+    if result.returncode and (not IS_ROOT or "refused the BPF program" not in result.stderr):
+        pytest.skip(result.stderr.strip())
+
+
+@pytest.fixture(scope="session")
+def counting(binaries):
     """Skips the test where this user may not count even software events."""
-    frames = ptop.frames("-e", "page-faults", "--", "true")
+    frames = Program(binaries / "ptop", {}).frames("-e", "page-faults", "--", "true")
     if frames[-1]["rows"][0]["counters"]["page-faults"]["status"] in ("denied", "not_supported"):
         pytest.skip("perf_event_open is not allowed here")
 

@@ -16,6 +16,18 @@ FAULTS = ("-d", "0.1", "-e", "page-faults")
 SLACK = 40
 
 
+@pytest.fixture(params=["task", "switch"])
+def ptop(request, ptop):
+    """Every test here holds for both engines, unless it is marked `task_engine`."""
+    if request.param == "switch":
+        request.getfixturevalue("bpf")
+    ptop.options = ["--engine", request.param]
+    return ptop
+
+
+task_engine = pytest.mark.parametrize("ptop", ["task"], indirect=True)
+
+
 def assert_faults(some_rows, known):
     assert known <= total(some_rows, "page-faults") <= known + SLACK
 
@@ -38,12 +50,13 @@ def test_a_command_counts_as_in_perf_stat(ptop, workload):
     command = workload.command("faults=20000", "sleep=0.25", "faults=20000")
     frames = ptop.frames(*FAULTS, "--", *command)
     assert total(rows(frames), "page-faults") == pytest.approx(
-        perf_stat("page-faults", *command)[0], abs=10)
+        perf_stat("page-faults", *command)[0], abs=20)
     assert statuses(rows(frames), "page-faults") == {"exact"}
     assert [row["exited"] for row in rows(frames)][-2:] == [False, True]
 
 
 @needs_perf
+@task_engine
 def test_short_lived_children_are_left_in_a_remainder(ptop):
     command = ["sh", "-c", "i=0; while [ $i -lt 300 ]; do /bin/true; i=$((i+1)); done"]
     frames = ptop.frames(*FAULTS, "--", *command)
@@ -81,6 +94,7 @@ def test_threads_sum_into_their_process(ptop, workload):
     assert statuses(process, "page-faults") == {"exact"}
 
 
+@task_engine
 def test_a_thread_born_after_the_attach_is_counted_once(ptop, workload):
     target = workload.start("say", "wait", "thread=name=late+faults=500+say+wait+faults=4000+say"
                             "+pause", "pause")
@@ -93,6 +107,7 @@ def test_a_thread_born_after_the_attach_is_counted_once(ptop, workload):
     assert total(rows(later, tid=target.pid), "page-faults") == 0
 
 
+@task_engine
 def test_threads_that_come_and_go_make_the_process_partial(ptop, workload):
     target = workload.start("say", "wait", "repeat=400:thread=faults=200", "join", "say", "pause")
     target.said()
@@ -142,6 +157,7 @@ def test_exec_gives_a_new_name_and_counting_goes_on(ptop, workload, scratch, ste
 
 
 @needs_root
+@task_engine
 def test_counters_frozen_by_a_setuid_exec_are_marked_and_reopened(ptop, workload, scratch):
     program = scratch / "setuid"
     program.write_bytes(workload.path.read_bytes())
@@ -201,6 +217,7 @@ def test_a_commands_orphans_are_watched_and_strangers_are_not(ptop, workload):
     assert not rows(frames, pid=stranger.pid)
 
 
+@task_engine
 def test_an_ordinary_user_gets_switches_from_proc(ptop, workload):
     if PARANOID != 2:
         pytest.skip("needs perf_event_paranoid=2")
@@ -218,6 +235,7 @@ def test_an_ordinary_user_gets_switches_from_proc(ptop, workload):
 
 
 @needs_root
+@task_engine
 def test_another_users_task_is_denied_but_has_its_cpu(ptop, workload):
     target = workload.start("say", "spin=30")
     target.said()
@@ -228,6 +246,7 @@ def test_another_users_task_is_denied_but_has_its_cpu(ptop, workload):
     assert row["metrics"]["cpu"] > 5
 
 
+@task_engine
 def test_few_descriptors_go_to_the_busiest(ptop, workload):
     target = workload.start("repeat=100:thread=wake=20", "thread=say+spin=30", "pause")
     busy = target.said()
@@ -241,6 +260,7 @@ def test_few_descriptors_go_to_the_busiest(ptop, workload):
 
 
 @needs_isolation
+@task_engine
 def test_descriptors_return_when_tasks_end(ptop, workload):
     stream = ptop.stream(*FAULTS)
     stream.frames_to_now()

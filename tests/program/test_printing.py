@@ -118,6 +118,7 @@ def test_one_users_tasks(ptop, workload):
     ("--screen sofware", 2, '"software"'), ("-e cylces", 2, 'did you mean "cycles"'),
     ("-e {cycles", 2, "closing"), ("-e cycles:z", 2, "modifier"), ("-e ,", 2, "empty"),
     ("-o icp", 2, '"ipc"'), ("-e cycles -o branch_miss", 2, "-e does not list"),
+    ("--totals name --view cpus", 2, "leave out"), ("--engine bpf", 2, "auto, task or switch"),
     ("-e cycles --screen software", 2, "choose one"), ("-p 1 -- true", 2, "choose one"),
     ("--", 2, "must follow"), ("-b true", 2, "put -- before"), ("confg", 2, '"config"'),
     ("-- /no/such/program", 127, "No such file"), ("-- /dev/null", 126, "Permission"),

@@ -279,7 +279,7 @@ def test_awkward_names_keep_columns_aligned(terminal, sim, workload, ini):
 def test_any_size_and_any_keys(watch):
     screen = watch(env={"COLUMNS": "100", "LINES": "30"})
     chance = random.Random(1)
-    keys = [*"tHpiFIu/\\<12[]+-n?", "enter", "esc", "esc", "tab", "up", "down", "right", "end"]
+    keys = [*"TtHpiFIu/\\<12[]+-n?", "enter", "esc", "esc", "tab", "up", "down", "right", "end"]
     for size in [(1, 1), (2, 40), (300, 2), (10, 5), (20, 8), (39, 12), (400, 120), (61, 17)] * 2:
         screen.resize(*size)
         screen.press(*chance.choices(keys, k=8))
@@ -342,7 +342,7 @@ def test_a_commands_output_waits_for_the_screen_to_close(terminal, sim, scratch)
 def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
     sim.scenario("counters 0")
     screen = watch(lines=50)
-    screen.press("tab", "tab")
+    screen.press("tab", "tab", "tab")
     screen.until(lambda: line_with(screen, "cycles", "not_supported"))
     sim.scenario(*CHASE)
     screen.until(lambda: re.search(r"\d\d:\d\d:\d\d .*not_supported -> ", screen.text))

@@ -47,10 +47,11 @@ class Program:
     def __init__(self, path, env):
         self.path = path
         self.env = env
+        self.options = []
         self.started = []
 
     def command(self, *arguments):
-        return [str(word) for word in (self.path, *arguments)]
+        return [str(word) for word in (self.path, *self.options, *arguments)]
 
     def run(self, *arguments, status=0, env=None, **options):
         options.setdefault("stdout", subprocess.PIPE)

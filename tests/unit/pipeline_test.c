@@ -25,6 +25,8 @@ static struct {
 	const struct figures *process;
 } rig;
 
+static const struct model_options model_options;
+
 static void make_hybrid(void)
 {
 	rig.cores =
@@ -46,7 +48,7 @@ static void start(const char *scenario, const char *ini, const char *events)
 	}
 	counter_set_init(&rig.set, rig.plan, SCOPE_TASK, &rig.cores);
 	rig.watches[0] = watch_open(&rig.set, (struct group_target){ .pid = 100, .cpu = -1 });
-	rig.model = model_new();
+	rig.model = model_new(&model_options);
 }
 
 static int stop(__attribute__((unused)) void **state)

@@ -10,8 +10,9 @@
  *   thread=STEPS  fork=STEPS  join           STEPS are joined with '+'
  *   repeat=N:STEP                            exec PROGRAM...     exit=STATUS
  *   thread-exec PROGRAM...   say, wait and exec in another thread
- *   leave       end this thread only
+ *   leave       end this thread only         unloaded=ID   fail unless that BPF program goes
  */
+#include <linux/bpf.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -21,6 +22,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -147,6 +149,21 @@ static void pin(double cpu)
 	sched_setaffinity(0, sizeof(set), &set);
 }
 
+/* The kernel frees a BPF program a moment after its last descriptor closes. */
+static void await_unloading(double id)
+{
+	union bpf_attr attr = { .prog_id = (uint32_t)id };
+
+	for (double end = now() + 10; now() < end; nap(0.01)) {
+		long fd = syscall(SYS_bpf, BPF_PROG_GET_FD_BY_ID, &attr, sizeof(attr));
+
+		if (fd < 0)
+			return;
+		close((int)fd);
+	}
+	_exit(1);
+}
+
 static void *run_steps(void *steps)
 {
 	char *copy = strdup(steps);
@@ -238,10 +255,17 @@ static void run_step(const char *step)
 		const char *prefix;
 		void (*run)(double amount);
 	} amounts[] = {
-		{ "spin=", spin },   { "chase=", chase },   { "branches=", branches },
-		{ "storm=", storm }, { "faults=", faults }, { "loop=", loop },
-		{ "naps=", naps },   { "sleep=", nap },     { "wake=", wake },
+		{ "spin=", spin },
+		{ "chase=", chase },
+		{ "branches=", branches },
+		{ "storm=", storm },
+		{ "faults=", faults },
+		{ "loop=", loop },
+		{ "naps=", naps },
+		{ "sleep=", nap },
+		{ "wake=", wake },
 		{ "pin=", pin },
+		{ "unloaded=", await_unloading },
 	};
 	size_t length = strcspn(step, "=") + 1;
 	const char *value = step + length;

@@ -1,0 +1,46 @@
+/* The cgroups that exist, and what the switch engine has posted to them. */
+#pragma once
+
+#include <uthash.h>
+
+#include "collect/source.h"
+#include "collect/switch/layout.h"
+#include "host/cgroup_tree.h"
+
+struct cgroup_counters;
+
+struct cgroup {
+	uint64_t id, parent_id;
+	char *path;        /* NULL if it has only been seen in slots */
+	const char *below; /* the end of the path */
+	struct reading *pending;
+	struct cgroup_counters *counters; /* the task engine's */
+	bool exists;
+	UT_hash_handle hh;
+};
+
+struct cgroups {
+	const struct source_wants *wants;
+	struct cgroup_mount mount;
+	struct cgroup *all; /* parents before their children, among those with a path */
+	bool walked;        /* in this interval */
+};
+
+void cgroups_init(struct cgroups *cgroups, const struct source_wants *wants);
+void cgroups_done(struct cgroups *cgroups);
+enum switch_hierarchy cgroups_hierarchy(const struct cgroups *cgroups);
+
+/* Brings the list up to date, at most once in an interval. */
+void cgroups_walk(struct cgroups *cgroups);
+
+/* NULL if it is not known. */
+const char *cgroups_path_of(struct cgroups *cgroups, uint64_t id);
+
+/* Adds the list to the tick, if the view wants it. Ends the interval, and forgets what has gone. */
+void cgroups_report(struct cgroups *cgroups, struct tick *tick);
+
+/* The switch engine's own counts of each cgroup, without its descendants'. */
+void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id,
+		  const struct reading *readings, size_t measures);
+void cgroups_report_posted(struct cgroups *cgroups, struct tick *tick);
+void cgroups_forget_counts(struct cgroups *cgroups);

@@ -1,0 +1,409 @@
+/*
+ * Charges each CPU's counters to the task that ran, at every context switch.
+ *
+ * Every CPU writes only its own tables, with interrupts off, so there are no locks, atomics or
+ * allocations. A table has two halves: a flush closes one for ptop to read, and starts the other.
+ */
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "layout.h"
+
+#define TASK_DEAD 0x80
+#define PF_KTHREAD 0x00200000
+#define WAYS 4
+#define TIMED_ONE_IN 32
+
+/* The few kernel fields that are needed. libbpf finds their places in the running kernel. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct upid {
+	int nr;
+	void *ns;
+};
+struct pid {
+	unsigned level;
+	struct upid numbers[1];
+};
+struct kernfs_node {
+	__u64 id;
+};
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
+};
+typedef struct {
+	int counter;
+} atomic_t;
+typedef struct {
+	__u32 val;
+} kuid_t;
+struct signal_struct {
+	atomic_t live;
+	int nr_threads;
+};
+struct cred {
+	kuid_t euid;
+};
+struct sched_info {
+	__u64 run_delay;
+};
+struct mm_struct {
+	unsigned long arg_start, arg_end;
+};
+struct task_struct {
+	unsigned __state;
+	unsigned flags;
+	int pid;
+	struct sched_info sched_info;
+	struct task_struct *real_parent, *group_leader;
+	struct pid *thread_pid;
+	struct mm_struct *mm;
+	__u64 utime, stime;
+	unsigned long nvcsw, nivcsw;
+	__u64 start_boottime;
+	const struct cred *real_cred;
+	char comm[SWITCH_NAME_SIZE];
+	struct signal_struct *signal;
+	struct css_set *cgroups;
+};
+#pragma clang attribute pop
+
+enum cgroup_subsys_id {
+	perf_event_cgrp_id,
+	cpuacct_cgrp_id
+};
+
+struct cpu_state {
+	__u64 since;                                 /* 0 until the first charge */
+	__u64 voluntary, forced, user_ns, system_ns; /* the running task's totals at `since` */
+	__u64 cost_ns;
+	__u32 first, used; /* the open half */
+	__u32 slot;        /* the running task's */
+	__u32 switches, untimed_mask, unused;
+	struct {
+		__u64 value, missed_ns;
+	} counters[SWITCH_MAX_COUNTERS];
+	char padding[56]; /* keeps neighbours out of its cache lines */
+};
+
+/* An entry holds only if it points below `used`, at a slot of this set; so none is ever cleared. */
+struct cache_set {
+	__u16 slots[WAYS];
+};
+
+#define ARRAY_OF(name, value_type)                      \
+	struct {                                        \
+		__uint(type, BPF_MAP_TYPE_ARRAY);       \
+		__uint(key_size, sizeof(__u32));        \
+		__uint(value_size, sizeof(value_type)); \
+		__uint(max_entries, 1);                 \
+	} name SEC(".maps")
+
+ARRAY_OF(states, struct cpu_state);
+ARRAY_OF(cache, struct cache_set);
+ARRAY_OF(slots, struct switch_slot);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(__u32));
+	__uint(max_entries, 1);
+} counters SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 19);
+} execs SEC(".maps");
+
+const volatile struct switch_settings settings = { 0 };
+
+/* ptop's PID namespace. */
+__u64 own_namespace;
+__u32 own_level;
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+static __always_inline void *at(void *map, __u32 index)
+{
+	return bpf_map_lookup_elem(map, &index);
+}
+
+static __always_inline struct upid *number_at(struct pid *pid, __u32 level)
+{
+	return (void *)pid + bpf_core_field_offset(pid->numbers) +
+	       level * bpf_core_type_size(struct upid);
+}
+
+/* 0 outside ptop's namespace. */
+static __always_inline __u32 own_number(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	struct upid *number = number_at(pid, own_level);
+
+	if (BPF_CORE_READ(pid, level) < own_level ||
+	    (__u64)BPF_CORE_READ(number, ns) != own_namespace)
+		return 0;
+	return (__u32)BPF_CORE_READ(number, nr);
+}
+
+static __always_inline struct cgroup *cgroup_of(struct css_set *set)
+{
+	struct cgroup_subsys_state *state = NULL;
+	__u64 subsystem;
+
+	if (settings.hierarchy == HIERARCHY_UNIFIED)
+		return BPF_CORE_READ(set, dfl_cgrp);
+	if (settings.hierarchy == HIERARCHY_PERF_EVENT)
+		subsystem = bpf_core_enum_value(enum cgroup_subsys_id, perf_event_cgrp_id);
+	else
+		subsystem = bpf_core_enum_value(enum cgroup_subsys_id, cpuacct_cgrp_id);
+	bpf_probe_read_kernel(&state, sizeof(state),
+			      (void *)set + bpf_core_field_offset(set->subsys) +
+				      subsystem * sizeof(state));
+	return BPF_CORE_READ(state, cgroup);
+}
+
+static __always_inline __u64 run_delay_of(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+}
+
+static __always_inline void copy_name(char *name, struct task_struct *task)
+{
+	((__u64 *)name)[0] = ((__u64 *)task->comm)[0];
+	((__u64 *)name)[1] = ((__u64 *)task->comm)[1];
+}
+
+static __always_inline void clear(struct switch_slot *slot, __u32 cpu, __u64 now)
+{
+	__builtin_memset(slot, 0, sizeof(*slot));
+	for (__u32 i = 0; i < settings.counters && i < SWITCH_MAX_COUNTERS; i++)
+		slot->counters[i].value = slot->counters[i].missed_ns = 0;
+	slot->cpu = cpu;
+	slot->opened_ns = now;
+}
+
+/* Done as a task comes in, because by its last switch it may have lost its pids. */
+static __always_inline void identify(struct switch_slot *slot, struct task_struct *task)
+{
+	struct task_struct *leader = task->group_leader;
+	struct cgroup *cgroup = cgroup_of(BPF_CORE_READ(task, cgroups));
+
+	slot->kernel_tid = (__u32)task->pid;
+	slot->start_ns = task->start_boottime;
+	slot->css_set = (__u64)task->cgroups;
+	slot->first_run_delay = run_delay_of(task);
+	slot->cgroup = BPF_CORE_READ(cgroup, kn, id);
+	slot->parent_cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
+	slot->tid = own_number(task);
+	slot->flags = task->flags & PF_KTHREAD ? SLOT_KERNEL_THREAD : 0;
+	if (!slot->tid) {
+		slot->flags |= task->thread_pid ? SLOT_OUTSIDE : SLOT_RELEASED;
+		return;
+	}
+	slot->pid = own_number(leader);
+	slot->ppid = own_number(task->real_parent->group_leader);
+	slot->process_start_ns = leader->start_boottime;
+	copy_name(slot->process_name, leader);
+}
+
+static __always_inline __u32 find_slot(struct cpu_state *state, __u32 cpu, struct task_struct *task,
+				       __u64 now)
+{
+	__u32 tid = (__u32)task->pid;
+	struct cache_set *set = at(&cache, cpu * SWITCH_CACHE_SETS + tid % SWITCH_CACHE_SETS);
+	__u32 victim = tid / SWITCH_CACHE_SETS;
+	struct switch_slot *slot;
+
+	if (!set)
+		return SWITCH_OVERFLOW_SLOT;
+#pragma unroll
+	for (__u32 way = 0; way < WAYS; way++) {
+		__u32 number = set->slots[WAYS - 1 - way];
+
+		slot = number && number < state->used ? at(&slots, state->first + number) : NULL;
+		if (slot && slot->kernel_tid == tid && slot->start_ns == task->start_boottime &&
+		    slot->css_set == (__u64)task->cgroups && !(slot->flags & SLOT_DEAD))
+			return number;
+		if (!slot || slot->flags & SLOT_DEAD ||
+		    (slot->kernel_tid ^ tid) % SWITCH_CACHE_SETS)
+			victim = WAYS - 1 - way;
+	}
+	slot = state->used < settings.slots ? at(&slots, state->first + state->used) : NULL;
+	if (!slot)
+		return SWITCH_OVERFLOW_SLOT;
+	clear(slot, cpu, now);
+	identify(slot, task);
+	set->slots[victim % WAYS] = (__u16)state->used;
+	return state->used++;
+}
+
+static __always_inline void bring_in(struct cpu_state *state, __u32 cpu, struct task_struct *task,
+				     __u64 now)
+{
+	state->slot = find_slot(state, cpu, task, now);
+	state->since = now;
+	state->voluntary = task->nvcsw;
+	state->forced = task->nivcsw;
+	if (settings.with_times) {
+		state->user_ns = task->utime;
+		state->system_ns = task->stime;
+	}
+}
+
+/* A total that went down belongs to a counter that was opened anew. */
+static __always_inline __u64 advance(__u64 *last, __u64 total)
+{
+	__u64 change = total >= *last ? total - *last : total;
+
+	*last = total;
+	return change;
+}
+
+static __always_inline void charge_counters(struct cpu_state *state, __u32 cpu,
+					    struct switch_slot *slot)
+{
+	for (__u32 i = 0; i < settings.counters && i < SWITCH_MAX_COUNTERS; i++) {
+		struct bpf_perf_event_value read;
+
+		/* A failed read gives zeros. ptop knows which counters are missing on which CPU. */
+		bpf_perf_event_read_value(&counters, cpu * settings.counters + i, &read,
+					  sizeof(read));
+		slot->counters[i].value += advance(&state->counters[i].value, read.counter);
+		if (settings.multiplexed >> i & 1)
+			slot->counters[i].missed_ns +=
+				advance(&state->counters[i].missed_ns, read.enabled - read.running);
+	}
+}
+
+static __always_inline void charge(struct cpu_state *state, __u32 cpu, struct task_struct *task,
+				   __u32 task_state, __u64 now)
+{
+	struct switch_slot *slot = at(&slots, state->first + state->slot);
+
+	if (!slot || !state->since)
+		return;
+	charge_counters(state, cpu, slot);
+	slot->time_ns += now - state->since;
+	slot->closed_ns = now;
+	slot->voluntary += (__u32)(task->nvcsw - state->voluntary);
+	slot->forced += (__u32)(task->nivcsw - state->forced);
+	slot->last_run_delay = run_delay_of(task);
+	slot->state = task_state;
+	slot->uid = task->real_cred->euid.val;
+	slot->threads = (__u32)task->signal->nr_threads;
+	copy_name(slot->name, task);
+	if (settings.with_times) {
+		slot->user_ns += task->utime - state->user_ns;
+		slot->system_ns += task->stime - state->system_ns;
+	}
+	/* An exec in a later thread takes the first one's id, which ends the old one too. */
+	if (task_state & TASK_DEAD || (__u32)task->pid != slot->kernel_tid)
+		slot->flags |= SLOT_DEAD;
+	if (!task->signal->live.counter)
+		slot->flags |= SLOT_LAST_OF_PROCESS;
+}
+
+SEC("tp_btf/sched_switch")
+int ptop_switch(const __u64 *arguments)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_state *state = at(&states, cpu);
+	struct task_struct *leaving = (struct task_struct *)arguments[1];
+	int preempted = (__u8)arguments[0];
+
+	if (!state || !state->used)
+		return 0;
+	charge(state, cpu, leaving, preempted ? 0 : leaving->__state, now);
+	bring_in(state, cpu, (struct task_struct *)arguments[2], now);
+	/* A sample by the clock's low bits: every Nth switch could lock onto a pattern. */
+	if (!((now >> 4) & state->untimed_mask))
+		state->cost_ns += (bpf_ktime_get_ns() - now) * (state->untimed_mask + 1);
+	state->switches++;
+	return 0;
+}
+
+/* Runs on the CPU itself, unless that is offline. Gives the closed half, and its used slots. */
+SEC("raw_tp")
+int ptop_flush(const struct switch_flush *flush)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu = (__u32)flush->cpu;
+	struct cpu_state *state = at(&states, cpu);
+	struct task_struct *running = bpf_get_current_task_btf();
+
+	if (!state)
+		return -1;
+	if (!flush->offline)
+		charge(state, cpu, running, 0, now);
+	__u32 half = state->first != 2 * cpu * settings.slots;
+	__u32 closed = state->used << 1 | half;
+	struct switch_slot *overflow = at(&slots, state->first);
+
+	if (overflow && state->used) {
+		overflow->cost_ns = state->cost_ns;
+		overflow->switches = state->switches;
+	}
+	state->first = (2 * cpu + !half) * settings.slots;
+	state->used = 1;
+	state->since = state->cost_ns = state->switches = 0;
+	state->untimed_mask = flush->time_every_switch ? 0 : TIMED_ONE_IN - 1;
+	overflow = at(&slots, state->first);
+	if (overflow)
+		clear(overflow, cpu, now);
+	if (!flush->offline)
+		bring_in(state, cpu, running, now);
+	return (int)closed;
+}
+
+/* Runs in ptop, to learn its namespace. */
+SEC("raw_tp")
+int ptop_meet(void *unused)
+{
+	struct pid *pid = BPF_CORE_READ(bpf_get_current_task_btf(), thread_pid);
+	__u32 level = BPF_CORE_READ(pid, level);
+	struct upid *number = number_at(pid, level);
+
+	(void)unused;
+	own_level = level;
+	own_namespace = (__u64)BPF_CORE_READ(number, ns);
+	return BPF_CORE_READ(number, nr);
+}
+
+/* A short-lived process's command line would be gone by the next refresh. */
+SEC("tp_btf/sched_process_exec")
+int ptop_exec(void *unused)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	unsigned long start = task->mm->arg_start;
+	unsigned long length = task->mm->arg_end - start; /* the environment lies beyond */
+	struct {
+		__u64 process_start_ns;
+		__u32 pid, length;
+	} head = { task->start_boottime, own_number(task), 0 };
+	struct switch_exec *exec = head.pid ? bpf_ringbuf_reserve(&execs, sizeof(*exec), 0) : NULL;
+
+	(void)unused;
+	if (!exec)
+		return 0;
+	if (length > SWITCH_CMDLINE_SIZE)
+		length = SWITCH_CMDLINE_SIZE;
+	exec->process_start_ns = head.process_start_ns;
+	exec->pid = head.pid;
+	exec->length = bpf_probe_read_user(exec->cmdline, (__u32)length, (void *)start)
+			       ? 0
+			       : (__u32)length;
+	bpf_ringbuf_submit(exec, BPF_RB_NO_WAKEUP);
+	return 0;
+}

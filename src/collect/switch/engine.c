@@ -1,0 +1,215 @@
+#include "collect/switch/engine.h"
+
+#include <math.h>
+
+#include "collect/switch/ledger.h"
+#include "counter/kernel.h"
+#include "util/clock.h"
+#include "util/file.h"
+
+#define MEASURING_NAPS 16
+#define LEAST_SWITCHES_A_SECOND 1000 /* on each CPU: a quiet moment says little about the next */
+#define LONGEST_PAUSE (1500 * NS_PER_MS)
+#define SHORTEST_PAUSE (10 * NS_PER_MS)
+#define FIRST_PAUSE (100 * NS_PER_MS)
+#define AIMED_FULLNESS 0.25
+
+struct switch_engine {
+	struct cpus *cpus;
+	struct program *program;
+	struct ledger ledger;
+	struct roster roster;
+	unsigned cpu_count;
+	unsigned openings; /* of the CPUs' groups, when the program was last given them */
+	uint64_t drained_at, drain_due;
+	uint64_t cost_ns;
+	bool started;
+};
+
+/* With room for the CPUs that are present and offline. */
+static unsigned count_cpus(const struct cpus *cpus)
+{
+	char list[4096];
+	struct cpuset present = { 0 };
+	size_t count = cpus->by_number.len;
+
+	if (file_read_text(list, sizeof(list), "%s/sys/devices/system/cpu/present", kernel_root()))
+		cpuset_parse(&present, list);
+	for (int cpu = (int)count; cpu < MAX_CPUS; cpu++)
+		count = cpuset_has(&present, cpu) ? (size_t)cpu + 1 : count;
+	return (unsigned)count;
+}
+
+static bool hand_over_counters(struct switch_engine *engine)
+{
+	const struct ledger *ledger = &engine->ledger;
+	bool accepted = true;
+
+	for (unsigned cpu = 0; cpu < engine->cpu_count; cpu++)
+		for (size_t i = 0; i < ledger->columns.len; i++)
+			if (ledger->columns.items[i] >= 0)
+				accepted &= program_set_counter(
+					engine->program, cpu, (unsigned)ledger->columns.items[i],
+					cpus_descriptor(engine->cpus, (int)cpu, i));
+	engine->openings = engine->cpus->openings;
+	return accepted;
+}
+
+static void free_drained(struct drained *drained)
+{
+	vec_free(&drained->slots);
+	vec_free(&drained->execs);
+}
+
+static void discard(struct switch_engine *engine, bool time_every_switch)
+{
+	struct drained drained;
+
+	program_drain(engine->program, time_every_switch, &drained);
+	free_drained(&drained);
+}
+
+static void drain(struct switch_engine *engine, bool core_was_resting)
+{
+	struct drained drained;
+	uint64_t now = now_ns();
+
+	if (!engine->program) {
+		engine->ledger.incomplete = true;
+		return;
+	}
+	program_drain(engine->program, false, &drained);
+	ledger_post(&engine->ledger, &drained, core_was_resting);
+	engine->cost_ns += drained.cost_ns;
+	/* Between ticks only if the tables would otherwise fill. */
+	double pause =
+		(double)(now - engine->drained_at) * AIMED_FULLNESS / fmax(drained.fullness, 1e-9);
+
+	engine->drain_due = now + (uint64_t)fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
+	engine->drained_at = now;
+	free_drained(&drained);
+}
+
+bool switch_engine_reattach(struct switch_engine *engine, struct error *error)
+{
+	struct switch_settings settings;
+
+	if (!ledger_plan(&engine->ledger, &settings, error))
+		return false;
+	engine->program = program_load(settings, engine->cpu_count, error);
+	if (!engine->program)
+		return false;
+	if (!hand_over_counters(engine)) {
+		program_free(engine->program);
+		engine->program = NULL;
+		return fail(error, "BPF cannot read one of these counters");
+	}
+	/* The first flush starts each CPU; the second drops the counters' totals from before it. */
+	discard(engine, false);
+	discard(engine, false);
+	/* Tasks may have come and gone while no program was loaded. */
+	if (engine->started)
+		roster_scan(&engine->roster);
+	engine->ledger.incomplete = engine->started;
+	return true;
+}
+
+void switch_engine_detach(struct switch_engine *engine)
+{
+	program_free(engine->program);
+	engine->program = NULL;
+}
+
+struct switch_engine *switch_engine_new(struct cpus *cpus, struct cgroups *cgroups,
+					struct error *error)
+{
+	struct switch_engine *engine = xcalloc(1, sizeof(*engine));
+
+	engine->cpus = cpus;
+	engine->cpu_count = count_cpus(cpus);
+	engine->ledger =
+		(struct ledger){ .cpus = cpus, .roster = &engine->roster, .cgroups = cgroups };
+	if (switch_engine_reattach(engine, error))
+		return engine;
+	switch_engine_free(engine);
+	return NULL;
+}
+
+void switch_engine_free(struct switch_engine *engine)
+{
+	if (!engine)
+		return;
+	program_free(engine->program);
+	ledger_done(&engine->ledger);
+	roster_done(&engine->roster);
+	free(engine);
+}
+
+struct switch_cost switch_engine_measure(struct switch_engine *engine)
+{
+	struct drained drained;
+	double online = (double)cpus_online(engine->cpus);
+
+	discard(engine, true);
+	uint64_t started = now_ns();
+
+	for (int i = 0; i < MEASURING_NAPS; i++)
+		sleep_ns(NS_PER_MS / 4);
+	program_drain(engine->program, false, &drained);
+	double others = (double)excess(drained.switches, (uint64_t)2 * MEASURING_NAPS);
+	double rate =
+		fmax(others / ns_to_seconds(now_ns() - started) / online, LEAST_SWITCHES_A_SECOND);
+	double each = (double)drained.cost_ns / fmax((double)drained.switches, 1);
+
+	free_drained(&drained);
+	return (struct switch_cost){ each, 100 * each * rate / (double)NS_PER_S };
+}
+
+void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
+			 const struct source_wants *wants)
+{
+	/* The program is running already, so nothing can slip in between the scan and its slots. */
+	discard(engine, false);
+	roster_init(&engine->roster, targets, wants, engine->ledger.cgroups);
+	drain(engine, false);
+	ledger_forget_counts(&engine->ledger);
+	engine->started = true;
+	engine->cost_ns = 0;
+	engine->drain_due = now_ns() + FIRST_PAUSE;
+}
+
+void switch_engine_rest(struct switch_engine *engine, bool resting)
+{
+	drain(engine, !resting);
+}
+
+void switch_engine_collect(struct switch_engine *engine)
+{
+	drain(engine, false);
+}
+
+void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
+{
+	struct ledger *ledger = &engine->ledger;
+
+	/* A CPU's groups broke, or it was added beyond the tables: some counts are missing. */
+	ledger->incomplete |=
+		engine->cpus->broke || engine->cpus->by_number.len > engine->cpu_count;
+	ledger_close(ledger, tick);
+	tick->summary.own_cpu_ns += engine->cost_ns;
+	engine->cost_ns = 0;
+	if (engine->program && engine->openings != engine->cpus->openings)
+		hand_over_counters(engine);
+}
+
+uint64_t switch_engine_service(struct switch_engine *engine)
+{
+	if (engine->program && now_ns() >= engine->drain_due)
+		drain(engine, false);
+	return engine->program ? engine->drain_due : NEVER;
+}
+
+struct roster *switch_engine_roster(struct switch_engine *engine)
+{
+	return &engine->roster;
+}

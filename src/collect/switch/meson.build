@@ -1,0 +1,30 @@
+# The BPF program is compiled once, for any architecture: it names only the kernel fields it needs.
+libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'))
+clang = find_program('clang', required: get_option('bpf'), native: true)
+
+switch_sources = files('engine.c', 'ledger.c', 'report.c', 'roster.c')
+if not (libbpf.found() and clang.found())
+  switch_sources += files('program_absent.c')
+  subdir_done()
+endif
+
+libraries += libbpf
+libbpf_headers = libbpf.get_variable('includedir')
+# Debian keeps asm/types.h in a folder for each architecture.
+machine = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
+
+switch_object = custom_target('charge.bpf.o',
+  input: 'charge.bpf.c',
+  output: 'charge.bpf.o',
+  depend_files: 'layout.h',
+  command: [clang, '-target', host_machine.endian() == 'big' ? 'bpfeb' : 'bpfel', '-O2', '-g',
+            '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
+            '-idirafter', libbpf_headers, '-idirafter', libbpf_headers / machine,
+            '-c', '@INPUT@', '-o', '@OUTPUT@'])
+
+switch_sources += files('program.c')
+switch_sources += custom_target('switch-object',
+  input: switch_object,
+  output: 'switch_object.c',
+  command: [embed, '--binary', 'switch_object', '@INPUT@'],
+  capture: true)

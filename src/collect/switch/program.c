@@ -1,0 +1,203 @@
+#include "collect/switch/program.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+#include <math.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+#define SLOTS_IN_ALL 32768U
+#define LEAST_SLOTS 1024U
+#define MOST_SLOTS 8192U
+
+/* charge.bpf.c, compiled; see scripts/embed. */
+extern const unsigned char switch_object[];
+extern const size_t switch_object_size;
+
+struct program {
+	struct bpf_object *object;
+	struct bpf_link *links[2];
+	struct ring_buffer *execs;
+	struct drained *into;
+	struct switch_settings settings;
+	unsigned cpus;
+	size_t slot_size, ring_size;
+	int flush, slots, counters;
+};
+
+static struct bpf_map *map_named(const struct program *program, const char *name)
+{
+	return bpf_object__find_map_by_name(program->object, name);
+}
+
+static struct bpf_program *entry_named(const struct program *program, const char *name)
+{
+	return bpf_object__find_program_by_name(program->object, name);
+}
+
+static int take_exec(void *context, void *record, size_t size)
+{
+	struct program *program = context;
+
+	memcpy(vec_push(&program->into->execs), record, MIN(size, sizeof(struct switch_exec)));
+	return 0;
+}
+
+static bool size_maps(const struct program *program)
+{
+	const struct switch_settings *settings = &program->settings;
+	unsigned cpus = program->cpus;
+
+	return !bpf_map__set_initial_value(map_named(program, ".rodata"), settings,
+					   sizeof(*settings)) &&
+	       !bpf_map__set_max_entries(map_named(program, "states"), cpus) &&
+	       !bpf_map__set_max_entries(map_named(program, "cache"), cpus * SWITCH_CACHE_SETS) &&
+	       !bpf_map__set_max_entries(map_named(program, "slots"), cpus * 2 * settings->slots) &&
+	       !bpf_map__set_value_size(map_named(program, "slots"), (__u32)program->slot_size) &&
+	       !bpf_map__set_max_entries(map_named(program, "counters"),
+					 MAX(cpus * settings->counters, 1));
+}
+
+static bool start(struct program *program)
+{
+	static const char *const hooks[] = { "ptop_switch", "ptop_exec" };
+	LIBBPF_OPTS(bpf_test_run_opts, meeting);
+
+	if (!size_maps(program) || bpf_object__load(program->object) ||
+	    bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_meet")), &meeting))
+		return false;
+	/* A locked-down kernel lets the program load, and refuses its reads. */
+	if (meeting.retval != (__u32)gettid()) {
+		errno = EPERM;
+		return false;
+	}
+	program->flush = bpf_program__fd(entry_named(program, "ptop_flush"));
+	program->slots = bpf_map__fd(map_named(program, "slots"));
+	program->counters = bpf_map__fd(map_named(program, "counters"));
+	program->ring_size = bpf_map__max_entries(map_named(program, "execs"));
+	program->execs = ring_buffer__new(bpf_map__fd(map_named(program, "execs")), take_exec,
+					  program, NULL);
+	for (size_t i = 0; program->execs && i < ARRAY_LEN(hooks); i++)
+		if (!(program->links[i] = bpf_program__attach(entry_named(program, hooks[i]))))
+			return false;
+	return program->execs;
+}
+
+struct program *program_load(struct switch_settings settings, unsigned cpus, struct error *error)
+{
+	if (!file_exists("/sys/kernel/btf/vmlinux")) {
+		error_set(error, "the kernel has no BTF (it needs CONFIG_DEBUG_INFO_BTF)");
+		return NULL;
+	}
+	struct program *program = xcalloc(1, sizeof(*program));
+
+	settings.slots = MIN(MAX(SLOTS_IN_ALL / cpus, LEAST_SLOTS), MOST_SLOTS);
+	program->settings = settings;
+	program->cpus = cpus;
+	program->slot_size =
+		sizeof(struct switch_slot) + (size_t)settings.counters * 2 * sizeof(__u64);
+	if (!secure_getenv("PTOP_BPF_LOG"))
+		libbpf_set_print(NULL);
+	program->object = bpf_object__open_mem(switch_object, switch_object_size, NULL);
+	bool started = program->object && start(program);
+	int cause = errno;
+
+	malloc_trim(0); /* libbpf has parsed, and freed, megabytes of the kernel's types */
+	if (started)
+		return program;
+	if (cause == EPERM)
+		error_set(error,
+			  "BPF is not permitted (it takes root, or CAP_BPF with CAP_PERFMON)");
+	else
+		error_set(
+			error,
+			"the kernel refused the BPF program: %s (it needs Linux 5.15; PTOP_BPF_LOG=1 shows more)",
+			strerror(cause));
+	program_free(program);
+	return NULL;
+}
+
+void program_free(struct program *program)
+{
+	if (!program)
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(program->links); i++)
+		bpf_link__destroy(program->links[i]);
+	ring_buffer__free(program->execs);
+	bpf_object__close(program->object);
+	free(program);
+}
+
+bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd)
+{
+	__u32 key = cpu * program->settings.counters + counter;
+
+	if (fd >= 0)
+		return !bpf_map_update_elem(program->counters, &key, &fd, BPF_ANY);
+	bpf_map_delete_elem(program->counters, &key);
+	return true;
+}
+
+/* The closed half in the low bit, above it the slots used; or -1. */
+static int flush(const struct program *program, unsigned cpu, bool time_every_switch)
+{
+	struct switch_flush arguments = { cpu, false, time_every_switch };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &arguments, .ctx_size_in = sizeof(arguments),
+		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+	int error = bpf_prog_test_run_opts(program->flush, &run);
+
+	if (error == -ENXIO) {
+		arguments.offline = true;
+		run.flags = run.cpu = 0;
+		error = bpf_prog_test_run_opts(program->flush, &run);
+	}
+	return error ? -1 : (int)run.retval;
+}
+
+static bool read_half(const struct program *program, unsigned cpu, unsigned closed,
+		      struct drained *drained)
+{
+	__u32 used = closed >> 1, count = used;
+	__u32 before = (2 * cpu + (closed & 1)) * program->settings.slots - 1, after;
+	size_t length = drained->slots.len;
+
+	if (!used)
+		return true;
+	__u32 *keys = xcalloc(used, sizeof(*keys));
+	void *slots = vec_extend(&drained->slots, used * program->slot_size);
+	const struct switch_slot *overflow = slots;
+
+	bpf_map_lookup_batch(program->slots, before == UINT32_MAX ? NULL : &before, &after, keys,
+			     slots, &count, NULL);
+	free(keys);
+	if (count != used) {
+		drained->slots.len = length;
+		return false;
+	}
+	drained->cost_ns += overflow->cost_ns;
+	drained->switches += overflow->switches;
+	drained->fullness = fmax(drained->fullness, (double)used / program->settings.slots);
+	return true;
+}
+
+void program_drain(struct program *program, bool time_every_switch, struct drained *drained)
+{
+	int *closed = xcalloc(program->cpus, sizeof(*closed));
+
+	*drained = (struct drained){ .slot_size = program->slot_size };
+	/* First, so that every exec's process has a slot in this drain. */
+	program->into = drained;
+	ring_buffer__consume(program->execs);
+	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
+			    (double)program->ring_size;
+	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
+		closed[cpu] = flush(program, cpu, time_every_switch);
+	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
+		drained->incomplete |=
+			closed[cpu] < 0 || !read_half(program, cpu, (unsigned)closed[cpu], drained);
+	free(closed);
+}

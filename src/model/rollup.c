@@ -1,0 +1,67 @@
+#include "model/rollup.h"
+
+uint64_t rollup_id(uint64_t parent_id, const char *label)
+{
+	uint64_t hash = (parent_id + 1) * UINT64_C(0x9e3779b97f4a7c15);
+
+	while (*label)
+		hash = (hash ^ (unsigned char)*label++) * UINT64_C(0x100000001b3);
+	return hash ^ hash >> 32;
+}
+
+struct rollup_node *rollup_find(const struct rollup *rollup, uint64_t id)
+{
+	struct rollup_node *node;
+
+	HASH_FIND(hh, rollup->nodes, &id, sizeof(id), node);
+	return node;
+}
+
+struct rollup_node *rollup_node(struct rollup *rollup, const struct plan *plan, uint64_t id,
+				struct rollup_node *parent, const char *label)
+{
+	struct rollup_node *node = rollup_find(rollup, id);
+
+	if (node)
+		return node;
+	node = xcalloc(1, sizeof(*node));
+	node->id = id;
+	node->parent = parent;
+	node->label = xstrdup(label);
+	node->figures.measures = xcalloc(plan_measures(plan), sizeof(*node->figures.measures));
+	node->figures.metrics = xcalloc(plan->metrics.len, sizeof(*node->figures.metrics));
+	HASH_ADD(hh, rollup->nodes, id, sizeof(id), node);
+	return node;
+}
+
+void rollup_clear(struct rollup *rollup)
+{
+	struct rollup_node *node = rollup->nodes;
+
+	HASH_CLEAR(hh, rollup->nodes);
+	for (struct rollup_node *next; node; node = next) {
+		next = node->hh.next;
+		free(node->figures.measures);
+		free(node->figures.metrics);
+		free(node->label);
+		free(node);
+	}
+}
+
+void rollup_add(struct rollup_node *node, const struct figures *figures, const struct plan *plan)
+{
+	for (; node; node = node->parent)
+		figures_add(&node->figures, figures, plan, 0);
+}
+
+void rollup_list(struct rollup *rollup, struct frame *frame, enum row_kind kind,
+		 size_t least_members, uint64_t interval_ns)
+{
+	for (struct rollup_node *node = rollup->nodes; node; node = node->hh.next) {
+		if (node->members < least_members)
+			continue;
+		frame_finish_figures(frame, &node->figures, false, interval_ns);
+		*vec_push(&frame->rows) =
+			(struct row){ kind, .figures = &node->figures, .sum = node };
+	}
+}
