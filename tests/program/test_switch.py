@@ -17,7 +17,7 @@ THOUSAND = ["sh", "-c", "i=0; while [ $i -lt 1000 ]; do /bin/true $i; i=$((i+1))
 
 @needs_perf
 def test_a_thousand_short_processes_all_appear(ptop):
-    frames = ptop.frames(*SWITCH, "-d", "0.2", "--", *THOUSAND)
+    frames = ptop.frames(*SWITCH, "-d", "0.2", "--", *THOUSAND, env={"LC_ALL": "C"})
     ended = rows(frames, command="true", exited=True)
     assert sorted(row["cmdline"] for row in ended) == sorted(f"/bin/true {i}" for i in range(1000))
     assert {row["ppid"] for row in ended} == {rows(frames, command="sh")[-1]["pid"]}
