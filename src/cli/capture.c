@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -84,9 +85,13 @@ static ssize_t copy_out(int from, size_t most_chunks)
 	static char buffer[CHUNK];
 	ssize_t length = -1;
 
-	while (most_chunks-- && (length = read(from, buffer, sizeof(buffer))) > 0)
-		if (!fwrite(buffer, (size_t)length, 1, stdout) || fflush(stdout))
-			break;
+	while (most_chunks-- && (length = read(from, buffer, sizeof(buffer))) > 0) {
+		for (ssize_t done = 0, written; done < length; done += MAX(written, 0))
+			if ((written = write(STDOUT_FILENO, buffer + done,
+					     (size_t)(length - done))) < 0 &&
+			    errno != EINTR)
+				return 0;
+	}
 	return length;
 }
 
@@ -99,9 +104,27 @@ void capture_replay(struct capture *capture)
 		close_end(&capture->from);
 }
 
+__attribute__((noreturn)) static void relay(int from)
+{
+	sigset_t none;
+
+	for (int number = 1; number <= SIGSYS; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	dup2(from, STDIN_FILENO);
+	closefrom(STDERR_FILENO);
+	fcntl(STDIN_FILENO, F_SETFL, 0);
+	copy_out(STDIN_FILENO, SIZE_MAX);
+	_exit(EXIT_SUCCESS);
+}
+
 void capture_close(struct capture *capture)
 {
-	close_end(&capture->from);
 	close_end(&capture->into);
-	close_end(&capture->store);
+	capture_replay(capture);
+	/* Whoever still holds the pipe would die of SIGPIPE. */
+	if (capture->from >= 0 && !fork())
+		relay(capture->from);
+	close_end(&capture->from);
 }

@@ -22,4 +22,6 @@ struct page capture_page(const struct capture *capture);
 
 /* Writes out what is stored, and then what waits in the pipe. */
 void capture_replay(struct capture *capture);
+
+/* Replays, and leaves a process to relay what outlives ptop. A signal handler may call it. */
 void capture_close(struct capture *capture);

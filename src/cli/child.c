@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "host/proc.h"
 
 enum {
 	STATUS_NOT_EXECUTABLE = 126,
@@ -47,6 +50,11 @@ static void restore_original(void)
 
 static void keep_off_terminal(int output)
 {
+	int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+
+	/* It loses /dev/tty, but stays in the process group that Ctrl-C and Ctrl-Z reach. */
+	if (terminal >= 0)
+		ioctl(terminal, TIOCNOTTY);
 	if (isatty(STDIN_FILENO))
 		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
@@ -149,6 +157,29 @@ void child_signal(const struct child *child, int signal)
 {
 	if (child->pid)
 		kill(child->pid, signal);
+}
+
+void child_signal_all(const struct child *child, int signal)
+{
+	proc_entries entries = { 0 };
+	VEC(struct descendant {
+		pid_t pid;
+		uint64_t start_ns;
+	}) descendants = { 0 };
+	struct proc_stat stat;
+
+	if (child->pid)
+		proc_list(0, &entries);
+	/* All are found before any is told, while their parents are still there. */
+	vec_each(entry, &entries)
+		if (proc_descends_from(entry->id, getpid()) && proc_read_stat(entry->id, 0, &stat))
+			*vec_push(&descendants) = (struct descendant){ entry->id, stat.start_ns };
+	vec_each(descendant, &descendants) {
+		proc_signal(descendant->pid, descendant->start_ns, signal);
+		proc_signal(descendant->pid, descendant->start_ns, SIGCONT);
+	}
+	vec_free(&descendants);
+	vec_free(&entries);
 }
 
 int child_reap(struct child *child)

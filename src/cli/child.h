@@ -28,5 +28,8 @@ void child_reap_orphans(const struct child *child);
 bool child_none_left(void);
 void child_signal(const struct child *child, int signal);
 
+/* A shell that is told to end leaves its children running, so this tells each descendant. */
+void child_signal_all(const struct child *child, int signal);
+
 /* Waits for it, and gives its status as a shell would. One that is still held never starts. */
 int child_reap(struct child *child);

@@ -145,6 +145,8 @@ static void choose_screen(struct session *session, size_t index)
 	const char *name =
 		monitor->options->events && !index ? NULL : session->context.screens.items[index];
 	struct error error;
+
+	*monitor->options->view.sort = '\0'; /* the column that -o added stays with its screen */
 	struct plan *plan = monitor_plan(monitor, monitor->config, name, &error);
 
 	if (!plan) {
@@ -215,25 +217,11 @@ static void send_signal(struct session *session, const struct request *request)
 			request->signal.pid);
 }
 
-/* A shell that is told to end leaves its children running, so each is told. */
-static void end_command(const struct session *session, int signal)
-{
-	const struct child *child = &session->monitor->child;
-
-	if (!child->pid)
-		return;
-	child_signal(child, signal);
-	child_signal(child, SIGCONT);
-	vec_each(row, &session->frame->rows)
-		if (row->kind == ROW_PROCESS && row->task->info.pid != child->pid)
-			proc_signal(row->task->info.pid, row->task->info.start_ns, signal);
-}
-
 static void carry_out(struct session *session, const struct request *request)
 {
 	switch (request->kind) {
 	case REQUEST_QUIT:
-		end_command(session, SIGTERM);
+		child_signal_all(&session->monitor->child, SIGTERM);
 		session->over = true;
 		break;
 	case REQUEST_RELOAD:
@@ -306,7 +294,7 @@ static void step(struct session *session, int input)
 
 	/* After a hang-up that brought no signal, reading would spin. */
 	if (fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-		end_command(session, SIGHUP);
+		child_signal_all(&monitor->child, SIGHUP);
 	session->over = signals.ending || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
 	if (session->over)
 		return;
@@ -354,12 +342,21 @@ static void run_screen(struct session *session, int input)
 		step(session, input);
 }
 
+static struct capture *capture_to_rescue;
+
+static void rescue(void)
+{
+	terminal_rescue();
+	capture_close(capture_to_rescue);
+}
+
 int run_interactive(struct monitor *monitor, int input)
 {
 	struct session session = { monitor, .delay_chosen = monitor->options->delay > 0 };
 	struct error error;
 
-	signals_catch_for_screen(terminal_rescue);
+	capture_to_rescue = &monitor->capture;
+	signals_catch_for_screen(rescue);
 	if (!terminal_open(input, &error))
 		return report(&error, EXIT_FAILURE);
 	name_targets(monitor->options, session.context.watching, sizeof(session.context.watching));

@@ -21,9 +21,7 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 	struct plan_request request = {
 		.screen = screen,
 		.events = screen ? NULL : options->events,
-		.extra_column = *options->view.sort && (!monitor->source || !monitor->interactive)
-					? options->view.sort
-					: NULL,
+		.extra_column = *options->view.sort ? options->view.sort : NULL,
 		.scopes = monitor->interactive ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
 		.headlines = monitor->interactive,
 		.headline_scope =
@@ -236,16 +234,21 @@ bool monitor_is_over(const struct monitor *monitor)
 static int wait_for_command(struct monitor *monitor)
 {
 	bool started = monitor->child.gate < 0;
+	uint64_t tell_at = monitor->interactive ? now_ns() + NS_PER_S : NEVER;
 
 	while (started && !child_has_ended(&monitor->child)) {
 		capture_replay(&monitor->capture);
 		struct pollfd output = { monitor->capture.from, POLLIN, 0 };
 
-		if (monitor_wait(monitor, &output, 1, NEVER).suspend)
+		if (monitor_wait(monitor, &output, 1, tell_at).suspend)
 			signals_suspend();
+		if (now_ns() >= tell_at) {
+			fprintf(stderr, "ptop: waiting for the command (pid %d) to end\n",
+				monitor->child.pid);
+			tell_at = NEVER;
+		}
 		child_reap_orphans(&monitor->child);
 	}
-	capture_replay(&monitor->capture);
 	return child_reap(&monitor->child);
 }
 

@@ -14,6 +14,7 @@
 #include "util/text.h"
 
 #define KERNEL_THREAD_FLAG 0x00200000
+#define MAX_DEPTH 4096 /* reused pids can make a circle of parents */
 #define INITIAL_PID_NAMESPACE 0xeffffffc
 
 /* Field numbers of proc_pid_stat(5). */
@@ -222,6 +223,19 @@ pid_t proc_process_of(pid_t tid)
 	read_task_file(tid, 0, "status", text, sizeof(text));
 	find_number(text, "Tgid", &pid);
 	return (pid_t)pid;
+}
+
+bool proc_descends_from(pid_t pid, pid_t ancestor)
+{
+	struct proc_stat stat;
+
+	for (int depth = 0; depth < MAX_DEPTH && pid > 1 && proc_read_stat(pid, 0, &stat);
+	     depth++) {
+		if (stat.ppid == ancestor)
+			return true;
+		pid = stat.ppid;
+	}
+	return false;
 }
 
 bool proc_matches_namespace(void)

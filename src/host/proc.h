@@ -48,6 +48,7 @@ bool proc_read_cgroup(pid_t pid, char text[PROC_TEXT_SIZE]);
 
 /* The process that a thread belongs to, or 0. */
 pid_t proc_process_of(pid_t tid);
+bool proc_descends_from(pid_t pid, pid_t ancestor);
 
 /* Whether /proc numbers tasks as this process's system calls do. */
 bool proc_matches_namespace(void);

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import select
 import signal
 import subprocess
 
@@ -337,6 +338,59 @@ def test_a_commands_output_waits_for_the_screen_to_close(terminal, sim, scratch)
     assert screen.wait() == 5
     after = screen.output.split(LEAVE_SCREEN)[-1].replace(b"\r", b"")
     assert after.endswith(subprocess.check_output(["seq", "50000"]) + b"last2\n")
+
+
+def test_a_fatal_signal_loses_none_of_a_commands_output(terminal, sim, scratch):
+    gate = scratch / "gate"
+    os.mkfifo(gate)
+    screen = terminal(sim, *FAST, "--", "sh", "-c",
+                      f"echo early$((1+1)); read line <{gate}; echo late$((1+2))", controlling=False)
+    screen.until(lambda: screen.press("o") or "early2" in screen.text or screen.press("esc"))
+    screen.process.send_signal(signal.SIGUSR1)
+    assert screen.wait() == -signal.SIGUSR1
+    gate.write_text("\n")
+    screen.until(lambda: b"early2\r\nlate3" in screen.output.split(LEAVE_SCREEN)[-1])
+
+
+def test_a_descendant_that_outlives_ptop_keeps_its_output(terminal, sim, scratch):
+    gate = scratch / "gate"
+    os.mkfifo(gate)
+    screen = terminal(sim, *FAST, "--", "sh", "-c", f"(read line <{gate}; echo late$((1+2))) &",
+                      controlling=False)
+    assert screen.wait() == 0
+    gate.write_text("\n")
+    screen.until("late3")
+
+
+def test_a_command_cannot_draw_through_dev_tty_and_gets_ctrl_c(terminal, sim):
+    screen = terminal(sim, *FAST, "--", "sh", "-c", "echo stain$((1+1)) >/dev/tty; exec sleep 60")
+    screen.until(" sleep")
+    screen.press("\x03")
+    assert screen.wait() == 128 + signal.SIGINT and b"stain2" not in screen.output
+
+
+def test_quitting_ends_descendants_that_no_frame_has_shown(terminal, sim, scratch):
+    gate, held = scratch / "gate", scratch / "held"
+    os.mkfifo(gate)
+    os.mkfifo(held)
+    screen = terminal(sim, "-d", "1000", "-n", "9", "--", "sh", "-c",
+                      f"read line <{gate}; sleep 100 >{held} & trap '' TERM; read line <{gate}",
+                      controlling=False)
+    screen.until("COMMAND")
+    gate.write_text("\n")
+    with open(held) as pipe:
+        screen.press("q")
+        assert select.select([pipe], [], [], 10)[0]
+    screen.until("waiting for the command")
+    gate.write_text("\n")
+    assert screen.wait() == 0
+
+
+def test_a_reload_keeps_the_column_that_was_added_for_sorting(watch):
+    screen = watch("-o", "page-faults", columns=160)
+    screen.press("R")
+    screen.until("reloaded")
+    assert line_with(screen, "page-faults▼", "COMMAND")
 
 
 def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
