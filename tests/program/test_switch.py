@@ -70,6 +70,17 @@ def test_the_books_balance(ptop, workload):
     assert {row["pid"] for row in rows(frames) if row["kind"] != "process"} == {None}
 
 
+@needs_isolation
+def test_no_row_has_more_switches_than_the_kernel_made(ptop):
+    def made():
+        return next(int(line.split()[1]) for line in open("/proc/stat") if line.startswith("ctxt"))
+    before = made()
+    frames = ptop.frames("--engine", "switch", "--screen", "software", "-d", "0.5", "-n", "4")
+    assert 0 < sum((row["metrics"]["voluntary_rate"] + row["metrics"]["forced_rate"])
+                   * frame["interval"] for frame in frames for row in frame["rows"]
+                   if row["metrics"]["cpu"]) <= made() - before
+
+
 def test_other_namespaces_are_one_row_and_pids_are_ones_own(ptop, workload):
     busy = workload.start("say", "storm=30")
     busy.said()
@@ -155,10 +166,10 @@ def test_descriptors_do_not_grow_with_tasks_and_a_kill_unloads_it(ptop, workload
                          "sleep=2")
     stream.frames_to_now()
     directory = f"/proc/{stream.pid}/fdinfo"
-    assert len(os.listdir(directory)) <= os.cpu_count() + 24
+    assert len(os.listdir(directory)) <= os.cpu_count() + 26
     programs = {line.split()[1] for name in os.listdir(directory)
                 for line in open(f"{directory}/{name}") if line.startswith("prog_id")}
-    assert len(programs) == 4
+    assert len(programs) == 5
     stream.kill()
     stream.wait()
     assert workload.run(*(f"unloaded={program}" for program in programs))

@@ -86,14 +86,16 @@ enum cgroup_subsys_id {
 struct cpu_state {
 	__u64 since;                                 /* 0 until the first charge */
 	__u64 voluntary, forced, user_ns, system_ns; /* the running task's totals at `since` */
+	__u64 task;                                  /* the one that came in; only ever compared */
 	__u64 cost_ns;
 	__u32 first, used; /* the open half */
 	__u32 slot;        /* the running task's */
-	__u32 switches, untimed_mask, unused;
+	__u32 switches, untimed_mask;
+	volatile __u32 busy; /* a flush must not interrupt */
 	struct {
 		__u64 value, missed_ns;
 	} counters[SWITCH_MAX_COUNTERS];
-	char padding[56]; /* keeps neighbours out of its cache lines */
+	char padding[48]; /* keeps neighbours out of its cache lines */
 };
 
 /* An entry holds only if it points below `used`, at a slot of this set; so none is ever cleared. */
@@ -193,12 +195,21 @@ static __always_inline void clear(struct switch_slot *slot, __u32 cpu, __u64 now
 	slot->opened_ns = now;
 }
 
+static __always_inline void describe(struct switch_slot *slot, struct task_struct *task)
+{
+	slot->last_run_delay = run_delay_of(task);
+	slot->uid = task->real_cred->euid.val;
+	slot->threads = (__u32)task->signal->nr_threads;
+	copy_name(slot->name, task);
+}
+
 /* Done as a task comes in, because by its last switch it may have lost its pids. */
 static __always_inline void identify(struct switch_slot *slot, struct task_struct *task)
 {
 	struct task_struct *leader = task->group_leader;
 	struct cgroup *cgroup = cgroup_of(BPF_CORE_READ(task, cgroups));
 
+	describe(slot, task);
 	slot->kernel_tid = (__u32)task->pid;
 	slot->start_ns = task->start_boottime;
 	slot->css_set = (__u64)task->cgroups;
@@ -253,6 +264,7 @@ static __always_inline void bring_in(struct cpu_state *state, __u32 cpu, struct 
 {
 	state->slot = find_slot(state, cpu, task, now);
 	state->since = now;
+	state->task = (__u64)task;
 	state->voluntary = task->nvcsw;
 	state->forced = task->nivcsw;
 	if (settings.with_times) {
@@ -271,8 +283,10 @@ static __always_inline __u64 advance(__u64 *last, __u64 total)
 }
 
 static __always_inline void charge_counters(struct cpu_state *state, __u32 cpu,
-					    struct switch_slot *slot)
+					    struct switch_slot *slot, __u64 now)
 {
+	slot->time_ns += now - state->since;
+	slot->closed_ns = now;
 	for (__u32 i = 0; i < settings.counters && i < SWITCH_MAX_COUNTERS; i++) {
 		struct bpf_perf_event_value read;
 
@@ -286,23 +300,46 @@ static __always_inline void charge_counters(struct cpu_state *state, __u32 cpu,
 	}
 }
 
-static __always_inline void charge(struct cpu_state *state, __u32 cpu, struct task_struct *task,
-				   __u32 task_state, __u64 now)
+static __always_inline void note_gap(struct cpu_state *state, __u64 gap_ns, __u64 now)
 {
 	struct switch_slot *slot = at(&slots, state->first + state->slot);
 
-	if (!slot || !state->since)
+	if (slot && state->slot != SWITCH_OVERFLOW_SLOT) {
+		slot->gap_ns += gap_ns;
+		slot->closed_ns = now;
+	}
+}
+
+/* A switch went unreported, so the counts since the last one are either task's. */
+static __always_inline void bridge_gap(struct cpu_state *state, __u32 cpu, struct task_struct *task,
+				       __u64 now)
+{
+	struct switch_slot *unattributed = at(&slots, state->first + SWITCH_OVERFLOW_SLOT);
+	__u64 gap_ns = now - state->since;
+
+	if (unattributed)
+		charge_counters(state, cpu, unattributed, now);
+	note_gap(state, gap_ns, now);
+	bring_in(state, cpu, task, now);
+	note_gap(state, gap_ns, now);
+}
+
+static __always_inline void charge(struct cpu_state *state, __u32 cpu, struct task_struct *task,
+				   __u32 task_state, __u64 now)
+{
+	if (!state->since)
 		return;
-	charge_counters(state, cpu, slot);
-	slot->time_ns += now - state->since;
-	slot->closed_ns = now;
+	if (state->task != (__u64)task)
+		bridge_gap(state, cpu, task, now);
+	struct switch_slot *slot = at(&slots, state->first + state->slot);
+
+	if (!slot)
+		return;
+	charge_counters(state, cpu, slot, now);
 	slot->voluntary += (__u32)(task->nvcsw - state->voluntary);
 	slot->forced += (__u32)(task->nivcsw - state->forced);
-	slot->last_run_delay = run_delay_of(task);
 	slot->state = task_state;
-	slot->uid = task->real_cred->euid.val;
-	slot->threads = (__u32)task->signal->nr_threads;
-	copy_name(slot->name, task);
+	describe(slot, task);
 	if (settings.with_times) {
 		slot->user_ns += task->utime - state->user_ns;
 		slot->system_ns += task->stime - state->system_ns;
@@ -334,6 +371,34 @@ int ptop_switch(const __u64 *arguments)
 	return 0;
 }
 
+/*
+ * Some kernels leave a few switches out of sched_switch. From Linux 6.15 this runs in the task
+ * that has come in, and so closes such a gap at once. Unlike the rest, it can be interrupted.
+ */
+SEC("raw_tp/sched_exit_tp")
+int ptop_arrival(void *unused)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_state *state = at(&states, cpu);
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	(void)unused;
+	if (!state || state->task == (__u64)task)
+		return 0;
+	state->busy = 1;
+	barrier();
+	struct switch_slot *slot = at(&slots, state->first + state->slot);
+	__u64 now = bpf_ktime_get_ns();
+
+	if (slot && state->since) {
+		charge_counters(state, cpu, slot, now);
+		bring_in(state, cpu, task, now);
+	}
+	barrier();
+	state->busy = 0;
+	return 0;
+}
+
 /* Runs on the CPU itself, unless that is offline. Gives the closed half, and its used slots. */
 SEC("raw_tp")
 int ptop_flush(const struct switch_flush *flush)
@@ -343,7 +408,7 @@ int ptop_flush(const struct switch_flush *flush)
 	struct cpu_state *state = at(&states, cpu);
 	struct task_struct *running = bpf_get_current_task_btf();
 
-	if (!state)
+	if (!state || state->busy)
 		return -1;
 	if (!flush->offline)
 		charge(state, cpu, running, 0, now);

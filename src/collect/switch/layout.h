@@ -8,7 +8,7 @@
 #define SWITCH_CACHE_SETS 2048
 #define SWITCH_CMDLINE_SIZE 488
 
-/* A CPU's first slot takes what does not fit. */
+/* A CPU's first slot takes what does not fit, and what has no known owner. */
 #define SWITCH_OVERFLOW_SLOT 0
 
 enum switch_hierarchy {
@@ -41,6 +41,7 @@ struct switch_slot {
 	__u64 start_ns;
 	__u64 css_set; /* only ever compared: another one means another cgroup */
 	__u64 time_ns;
+	__u64 gap_ns; /* time in which it may have run, and was not charged */
 	__u64 closed_ns;
 	__u64 last_run_delay;
 	__u32 voluntary, forced;

@@ -132,11 +132,11 @@ static uint64_t take_run_delay(struct roster_thread *thread, const struct switch
 /* NULL for a task that is none of the targets. */
 static struct reading **special_account(struct ledger *ledger, const struct switch_slot *slot)
 {
-	if (slot_is_overflow(slot)) {
-		ledger->overflowed = true;
+	bool all = targets_are_all(ledger->roster->targets);
+
+	if (slot_is_overflow(slot) && (all || ledger->overflowed))
 		return &ledger->special[ACCOUNT_UNATTRIBUTED];
-	}
-	if (!targets_are_all(ledger->roster->targets))
+	if (!all)
 		return NULL;
 	if (!slot->kernel_tid)
 		return &ledger->special[ACCOUNT_IDLE];
@@ -158,6 +158,9 @@ static void post_slot(struct ledger *ledger, const struct switch_slot *slot, boo
 		  readings);
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
+	for (size_t i = INPUT_CPU_TIME; slot->gap_ns && i < measures; i++)
+		if (readings[i].status == PTOP_EXACT)
+			readings[i].unwatched += slot->gap_ns;
 	if (account)
 		readings_post(account, readings, measures);
 	if (slot->kernel_tid)
@@ -176,8 +179,9 @@ void ledger_post(struct ledger *ledger, const struct drained *drained, bool core
 	struct reading *readings = xcalloc(INPUT_COUNT + ledger->columns.len, sizeof(*readings));
 	VEC(const struct switch_slot *) slots = { 0 };
 
+	ledger->overflowed |= drained->overflowed;
 	for (size_t i = 0; i < drained_count(drained); i++)
-		if (drained_slot(drained, i)->time_ns)
+		if (drained_slot(drained, i)->closed_ns)
 			*vec_push(&slots) = drained_slot(drained, i);
 	/* Then parents come before their children, and a pid's old owner before its new one. */
 	vec_sort(&slots, compare_openings);

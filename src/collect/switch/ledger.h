@@ -16,8 +16,7 @@ struct ledger {
 	const struct cpus *cpus;
 	struct roster *roster;
 	struct cgroups *cgroups;
-	VEC(int) columns; /* for each of the plan's counters, its place in a slot; negative for none
-			   */
+	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct reading *special[SPECIAL_ACCOUNTS];
 	bool overflowed;
 	bool incomplete;

@@ -13,6 +13,7 @@
 #define SLOTS_IN_ALL 32768U
 #define LEAST_SLOTS 1024U
 #define MOST_SLOTS 8192U
+#define FLUSH_TRIES 8
 
 /* charge.bpf.c, compiled; see scripts/embed. */
 extern const unsigned char switch_object[];
@@ -20,7 +21,7 @@ extern const size_t switch_object_size;
 
 struct program {
 	struct bpf_object *object;
-	struct bpf_link *links[2];
+	struct bpf_link *links[3];
 	struct ring_buffer *execs;
 	struct drained *into;
 	struct switch_settings settings;
@@ -84,6 +85,10 @@ static bool start(struct program *program)
 	for (size_t i = 0; program->execs && i < ARRAY_LEN(hooks); i++)
 		if (!(program->links[i] = bpf_program__attach(entry_named(program, hooks[i]))))
 			return false;
+	/* Older kernels lack this one, and the program does without. */
+	if (program->execs)
+		program->links[ARRAY_LEN(hooks)] =
+			bpf_program__attach(entry_named(program, "ptop_arrival"));
 	return program->execs;
 }
 
@@ -180,6 +185,7 @@ static bool read_half(const struct program *program, unsigned cpu, unsigned clos
 	}
 	drained->cost_ns += overflow->cost_ns;
 	drained->switches += overflow->switches;
+	drained->overflowed |= used == program->settings.slots;
 	drained->fullness = fmax(drained->fullness, (double)used / program->settings.slots);
 	return true;
 }
@@ -195,7 +201,8 @@ void program_drain(struct program *program, bool time_every_switch, struct drain
 	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
 			    (double)program->ring_size;
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
-		closed[cpu] = flush(program, cpu, time_every_switch);
+		for (int tries = 0; tries < FLUSH_TRIES && (!tries || closed[cpu] < 0); tries++)
+			closed[cpu] = flush(program, cpu, time_every_switch);
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
 		drained->incomplete |=
 			closed[cpu] < 0 || !read_half(program, cpu, (unsigned)closed[cpu], drained);

@@ -15,6 +15,7 @@ struct drained {
 	VEC(struct switch_exec) execs;
 	uint64_t cost_ns, switches;
 	double fullness; /* of the fullest CPU's table or the ring, from 0 to 1 */
+	bool overflowed;
 	bool incomplete; /* some CPU could not be read */
 };
 
