@@ -1,6 +1,7 @@
 #include "tui/terminal.h"
 
 #include <curses.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -33,6 +34,22 @@ static void prepare_farewell(void)
 		text_append(farewell, sizeof(farewell), "%s", capability(names[i]));
 }
 
+/* Until it has been through endwin once, ncurses makes a system call for each cursor movement. */
+static void start_buffering(void)
+{
+	int terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	refresh();
+	if (terminal >= 0 && nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0) {
+		endwin();
+		doupdate();
+		dup2(terminal, STDOUT_FILENO);
+	}
+	close(terminal);
+	close(nowhere);
+}
+
 bool terminal_open(int input, struct error *error)
 {
 	const char *type = getenv("TERM");
@@ -60,6 +77,7 @@ bool terminal_open(int input, struct error *error)
 	mouseinterval(0);
 	theme_start();
 	prepare_farewell();
+	start_buffering();
 	terminal_resize();
 	return true;
 }

@@ -3,8 +3,8 @@
 
 #include "collect/switch/roster.h"
 
-#define REFRESH_TICKS \
-	8 /* for what can change without a trace: a command line, a sleeper's memory */
+/* For what can change without a trace: a command line, a sleeper's memory. */
+#define REFRESH_TICKS 8
 
 static void refresh_stat(struct roster_process *process)
 {
@@ -169,11 +169,12 @@ static void refresh_sleepers(struct roster *roster, bool any_gone, struct tick *
 {
 	const struct source_wants *wants = roster->wants;
 	bool all_memory = wants->memory && wants->all_shown;
+	pid_t own_pid = getpid();
 
 	for (struct roster_process *process = roster->processes;
 	     process && (any_gone || all_memory || wants_more(wants)); process = process->hh.next) {
 		bool orphaned = any_gone && process->info.ppid && !process->info.target &&
-				process->info.ppid != getpid() &&
+				process->info.ppid != own_pid &&
 				!roster_find(roster, process->info.ppid);
 
 		if (orphaned ||
