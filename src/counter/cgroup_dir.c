@@ -3,54 +3,96 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <mntent.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "counter/kernel.h"
 #include "util/text.h"
 
-/* Where the perf_event controller is: a version 1 mount that has it, else version 2. */
-static bool find_hierarchy(char directory[PATH_MAX])
+static bool has_option(const char *options, const char *name)
 {
-	char line[2 * PATH_MAX];
-	struct mntent mount;
+	size_t length = strlen(name);
 
-	snprintf(line, sizeof(line), "%s/proc/self/mounts", kernel_root());
-	FILE *mounts = setmntent(line, "re");
+	for (const char *at = options; (at = strstr(at, name)); at++)
+		if ((at == options || at[-1] == ',') && strchr(",\n", at[length]))
+			return true;
+	return false;
+}
 
-	*directory = '\0';
-	if (!mounts)
-		return false;
-	while (getmntent_r(mounts, &mount, line, sizeof(line))) {
-		bool own = !strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+/* mountinfo writes spaces and the like as \040. */
+static void append_unescaped(char *out, const char *text)
+{
+	while (*text) {
+		bool escaped = text[0] == '\\' && is_digit(text[1]) && is_digit(text[2]) &&
+			       is_digit(text[3]);
 
-		if (own || (!*directory && !strcmp(mount.mnt_type, "cgroup2")))
-			text_copy(directory, PATH_MAX, mount.mnt_dir);
-		if (own)
-			break;
+		text_append(out, PATH_MAX, "%c",
+			    escaped ? (text[1] - '0') << 6 | (text[2] - '0') << 3 | (text[3] - '0')
+				    : *text);
+		text += escaped ? 4 : 1;
 	}
-	endmntent(mounts);
-	return *directory;
+}
+
+static void consider_mount(struct cgroup_mount *mount, const char *root, char *line)
+{
+	const char *type = strstr(line, " - cgroup");
+	const char *options = type ? strrchr(type, ' ') + 1 : "";
+	enum cgroup_kind kind = !type                               ? CGROUP_NONE
+				: text_after(type, " - cgroup2 ")   ? CGROUP_V2
+				: has_option(options, "perf_event") ? CGROUP_V1_PERF_EVENT
+				: has_option(options, "cpuacct")    ? CGROUP_V1_CPUACCT
+								    : CGROUP_NONE;
+	const char *fields[5] = { NULL };
+
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+		fields[i] = strsep(&line, " ");
+	if (kind >= mount->kind || !line)
+		return;
+	mount->kind = kind;
+	*mount->top = '\0';
+	/* A mount from outside this cgroup namespace has a top like "/../..". */
+	if (strcmp(fields[3], "/") != 0 && !text_after(fields[3], "/.."))
+		append_unescaped(mount->top, fields[3]);
+	text_copy(mount->directory, sizeof(mount->directory), root);
+	append_unescaped(mount->directory, fields[4]);
+}
+
+void cgroup_mount_find(struct cgroup_mount *mount, const char *root)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/proc/self/mountinfo", root);
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t size = 0;
+
+	mount->kind = CGROUP_NONE;
+	while (file && getline(&line, &size, file) > 0)
+		consider_mount(mount, root, line);
+	if (file)
+		fclose(file);
+	free(line);
 }
 
 int cgroup_dir_open(const char *name, struct error *error)
 {
-	char hierarchy[PATH_MAX];
+	struct cgroup_mount mount;
 	char path[2 * PATH_MAX]; /* so that a name that is too long is refused, not cut */
 
-	if (!find_hierarchy(hierarchy)) {
+	cgroup_mount_find(&mount, kernel_root());
+	if (mount.kind > CGROUP_V2) {
 		error_set(error, "no cgroup hierarchy is mounted "
 				 "(as root: mount -t cgroup2 cgroup2 /sys/fs/cgroup)");
 		return -ENOENT;
 	}
-	snprintf(path, sizeof(path), "%s%s/%s", kernel_root(), hierarchy, name);
+	snprintf(path, sizeof(path), "%s/%s", mount.directory, name);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	int cause = errno;
 
 	if (fd >= 0)
 		return fd;
 	error_set(error, "cannot open cgroup \"%.200s\": %m (name a directory under %s)", name,
-		  hierarchy);
+		  mount.directory + strlen(kernel_root()));
 	return -cause;
 }

@@ -1,7 +1,25 @@
 /* The directory that stands for a cgroup when counters are opened on it. */
 #pragma once
 
+#include <limits.h>
+
 #include "util/error.h"
+
+/* In order of preference. Perf events follow the first two; the last is only for BPF. */
+enum cgroup_kind {
+	CGROUP_V1_PERF_EVENT,
+	CGROUP_V2,
+	CGROUP_V1_CPUACCT,
+	CGROUP_NONE,
+};
+
+struct cgroup_mount {
+	enum cgroup_kind kind;
+	char directory[PATH_MAX];
+	char top[PATH_MAX]; /* the cgroup that the directory is; "" for the root */
+};
+
+void cgroup_mount_find(struct cgroup_mount *mount, const char *root);
 
 /* A descriptor, or a negative errno. The name is a path from the hierarchy's root. */
 int cgroup_dir_open(const char *name, struct error *error);

@@ -1,25 +1,11 @@
-/* The cgroup hierarchy that counters go by, and its directories. */
+/* The directories of the cgroup hierarchy. */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "counter/cgroup_dir.h"
 #include "util/vec.h"
-
-/* In order of preference. Perf events follow the first two; the last is only for BPF. */
-enum cgroup_kind {
-	CGROUP_V1_PERF_EVENT,
-	CGROUP_V2,
-	CGROUP_V1_CPUACCT,
-	CGROUP_NONE,
-};
-
-struct cgroup_mount {
-	enum cgroup_kind kind;
-	char directory[PATH_MAX];
-	char top[PATH_MAX]; /* the cgroup that the directory is; "" for the root */
-};
 
 struct cgroup_entry {
 	uint64_t id, parent_id; /* inode numbers, which are also the kernel's ids */
@@ -27,8 +13,6 @@ struct cgroup_entry {
 };
 
 typedef VEC(struct cgroup_entry) cgroup_entries;
-
-void cgroup_mount_find(struct cgroup_mount *mount, const char *root);
 
 /* Level by level, so parents come first. */
 void cgroup_walk(const struct cgroup_mount *mount, cgroup_entries *entries);

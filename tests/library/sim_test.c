@@ -117,8 +117,9 @@ TEST(core_types_are_added_and_not_scaled)
 TEST(a_cgroup_is_summed_over_the_online_cpus)
 {
 	put_file("grouped/sys/devices/system/cpu/online", "0,2");
-	put_file("grouped/proc/self/mounts", "none /two cgroup2 rw 0 0\n"
-					     "none /one cgroup rw,cpu,perf_event 0 0\n");
+	put_file("grouped/proc/self/mountinfo",
+		 "2 1 0:2 / /two rw - cgroup2 none rw\n"
+		 "3 1 0:3 / /one rw - cgroup none rw,cpu,perf_event\n");
 	put_file("grouped/one/web/cgroup.procs", "");
 	start("grouped", "rate cpu0 cycles 1\nrate cpu2 cycles 4");
 	struct ptop_group *group =

@@ -152,7 +152,7 @@ def test_a_packages_event_is_counted_once_and_in_its_unit(sim, machine):
     ("-e cycles -G a -e cycles", ["a", ""]),
 ])
 def test_which_cgroup_an_event_has(sim, machine, arguments, cgroups):
-    sim.scenario(machine({"proc/self/mounts": "none /cg cgroup2 rw 0 0\n",
+    sim.scenario(machine({"proc/self/mountinfo": "2 1 0:2 / /cg rw - cgroup2 none rw",
                           "cg/a/cgroup.procs": "", "cg/b/cgroup.procs": ""}))
     lines = rows(sim.run("stat", "-x,", "-a", *arguments.split(), "true").stderr)
     assert [row[3] for row in lines] == cgroups
