@@ -7,6 +7,7 @@
 #include "doctor/availability.h"
 #include "output/json.h"
 #include "util/page.h"
+#include "util/suggest.h"
 #include "util/text.h"
 
 #define NAME_INDENT 30
@@ -200,6 +201,18 @@ static void list_as_json(struct lister *lister)
 	putchar('\n');
 }
 
+static void report_no_match(struct lister *lister)
+{
+	struct suggestion suggestion = suggest_for(lister->pattern);
+
+	event_suggest(&suggestion);
+	vec_each(metric, &lister->config->metrics)
+		suggest_consider(&suggestion, metric->section->name);
+	page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", lister->pattern);
+	if (*suggestion.best)
+		page_add(&lister->page, TONE_PLAIN, "Did you mean \"%s\"?", suggestion.best);
+}
+
 static void list_as_text(struct lister *lister)
 {
 	list_events(lister);
@@ -209,7 +222,7 @@ static void list_as_text(struct lister *lister)
 		page_add_heading(&lister->page,
 				 "`ptop list native` and `ptop list tracepoint` show more.");
 	else if (!lister->found)
-		page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", lister->pattern);
+		report_no_match(lister);
 	page_print(&lister->page, stdout, output_width());
 	page_done(&lister->page);
 }

@@ -156,6 +156,14 @@ static bool mark_if_frozen(struct reading *reading, uint64_t on_ns)
 	return true;
 }
 
+static bool only_other_cores_have(const struct counter_set *set, size_t counter)
+{
+	const struct member *member = &set->members[counter];
+
+	return member->status == PTOP_EXACT && member->event.class == EVENT_CORE &&
+	       !counter_set_group_names_a_pmu(set, set->plan->counters.items[counter].group);
+}
+
 static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_ns,
 			  struct reading *readings)
 {
@@ -176,8 +184,10 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 		if (mark_if_frozen(reading, took_turns ? core_on : span))
 			sound = false;
 		else if (took_turns && reading->status == PTOP_EXACT && span > reading->enabled)
-			reading->enabled =
-				span; /* the kernel's own clock stood still between turns */
+			reading->enabled = span; /* the kernel's clock stood still between turns */
+		else if (reading->status == PTOP_NOT_SUPPORTED &&
+			 only_other_cores_have(cpus->set, i))
+			reading->enabled = interval_ns;
 		else if (reading->status == PTOP_UNMONITORED)
 			reading->unwatched = interval_ns;
 	}

@@ -6,6 +6,7 @@
 
 /* A look that would have to try more ids than this leaves them to the next tick. */
 #define MAX_IDS_FOR_A_LOOK 256
+#define MOST_TO_GLIMPSE 32
 
 struct stranger {
 	struct proc_entry entry;
@@ -168,5 +169,10 @@ bool discovery_look(struct task_engine *engine)
 	if (earlier && engine->last_pid - earlier <= MAX_IDS_FOR_A_LOOK)
 		for (pid_t tid = earlier + 1; tid <= engine->last_pid; tid++)
 			attach_new_task(engine, tid);
+	for (struct process *process = engine->processes;
+	     process && HASH_COUNT(engine->processes) <= MOST_TO_GLIMPSE;
+	     process = process->hh.next)
+		if (process->announced || process->target)
+			process_glimpse(process);
 	return refresh_newborns(engine) || descriptors != engine->tracking.descriptors;
 }

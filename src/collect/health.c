@@ -10,6 +10,7 @@
 #define LONGEST_PROBE_PAUSE (30 * NS_PER_S)
 #define DOUBT_TICKS 30
 #define ENOUGH_TO_JUDGE_NS (10 * NS_PER_MS)
+#define ENOUGH_FOR_A_CYCLE_NS NS_PER_MS
 
 static bool is_faulty(enum finding finding)
 {
@@ -25,6 +26,7 @@ static void probe_counter(struct counter_health *counter, const struct event *ev
 	if (proof.finding == FOUND_OK && !proof.counted)
 		proof.finding = probe_named("cycles", cores).finding;
 	counter->faulty = is_faulty(proof.finding);
+	counter->never_runs = proof.finding == FOUND_NEVER_SCHEDULED;
 	counter->has_counted |= proof.counted > 0;
 }
 
@@ -86,31 +88,40 @@ static bool opens_differently(const struct health *health, const struct counter_
 	return false;
 }
 
-static struct reading sum_over_targets(const struct tick *tick, size_t counter, enum row_kind kind)
+static void add_over_targets(struct reading *sum, const struct tick *tick, size_t counter,
+			     enum row_kind kind)
 {
-	struct reading sum = { .status = PTOP_EXACT };
-
 	for (size_t i = 0; i < tick->samples.len; i++) {
 		const struct reading *reading = &tick_readings(tick, i)[INPUT_COUNT + counter];
 
-		if (tick->samples.items[i].kind == kind && reading->status == PTOP_EXACT) {
-			sum.raw += reading->raw;
-			sum.enabled += reading->enabled;
-			sum.running += reading->running;
-		}
+		if (tick->samples.items[i].kind == kind && reading->status == PTOP_EXACT)
+			reading_add(sum, reading);
 	}
-	return sum;
 }
 
-static bool gives_cause(struct counter_health *counter, const struct event *event,
-			struct reading sum)
+static bool never_pauses(const struct event *event)
 {
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       (event->attr.config == PERF_COUNT_HW_CPU_CYCLES ||
+		event->attr.config == PERF_COUNT_HW_INSTRUCTIONS);
+}
+
+static bool gives_cause(struct counter_health *counter, const struct event *event, enum scope scope)
+{
+	struct reading sum = counter->unjudged[scope];
+	bool counted_before = counter->counted_lately[scope];
+	uint64_t enough_ns = !sum.raw && sum.running && never_pauses(event) ? ENOUGH_FOR_A_CYCLE_NS
+									    : ENOUGH_TO_JUDGE_NS;
+
 	counter->has_counted |= sum.raw > 0;
-	if (event->class != EVENT_CORE)
+	if (event->class != EVENT_CORE || (sum.running ? sum.running : sum.enabled) < enough_ns)
 		return false;
-	return sum.running ? sum.running >= ENOUGH_TO_JUDGE_NS &&
-				     probe_doubts(event, sum.raw, sum.running)
-			   : sum.enabled >= ENOUGH_TO_JUDGE_NS;
+	counter->unjudged[scope] = (struct reading){ 0 };
+	counter->counted_lately[scope] = sum.raw > 0;
+	/* No work says what a raw code must count, but its falling silent is a sign. */
+	if (!probe_can_force(event) && counted_before && !sum.raw)
+		return true;
+	return !sum.running || probe_doubts(event, sum.raw, sum.running);
 }
 
 bool health_review(struct health *health, const struct counter_set sets[SCOPE_COUNT],
@@ -123,9 +134,12 @@ bool health_review(struct health *health, const struct counter_set sets[SCOPE_CO
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		struct counter_health *counter = &health->counters.items[i];
 		const struct event *event = &plan->counters.items[i].event;
-		bool odd = gives_cause(counter, event, sum_over_targets(tick, i, ROW_THREAD));
 
-		odd |= gives_cause(counter, event, sum_over_targets(tick, i, ROW_CPU));
+		add_over_targets(&counter->unjudged[SCOPE_TASK], tick, i, ROW_THREAD);
+		add_over_targets(&counter->unjudged[SCOPE_CPU], tick, i, ROW_CPU);
+		bool odd = gives_cause(counter, event, SCOPE_TASK);
+
+		odd |= gives_cause(counter, event, SCOPE_CPU);
 		if (odd && !counter->doubt)
 			health->probe_due = 0;
 		counter->doubt = odd ? DOUBT_TICKS : counter->doubt - (counter->doubt > 0);

@@ -11,8 +11,11 @@
 struct counter_health {
 	enum ptop_status opens[SCOPE_COUNT];
 	enum event_mode modes[SCOPE_COUNT];
+	struct reading unjudged[SCOPE_COUNT]; /* too little time so far to go by */
 	bool faulty;
+	bool never_runs;
 	bool has_counted;
+	bool counted_lately[SCOPE_COUNT];
 	unsigned doubt; /* ticks until its odd counts are news again */
 };
 

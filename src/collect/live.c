@@ -437,6 +437,10 @@ bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 				continue;
 			hardware |= plan->counters.items[i].event.class == EVENT_CORE;
 			whole &= sets[scope].members[i].status == PTOP_EXACT;
+			/* Whatever starves a task's counters still takes turns with a CPU's. */
+			whole &= !health.counters.items[i].never_runs ||
+				 probe_open(&plan->counters.items[i].event, SCOPE_CPU, &cores)
+						 .finding == FOUND_OK;
 		}
 		found |= hardware && whole;
 	}

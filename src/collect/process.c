@@ -1,5 +1,7 @@
 #include "collect/process.h"
 
+#include <sys/param.h>
+
 #include "host/users.h"
 #include "util/clock.h"
 
@@ -45,6 +47,22 @@ bool process_refresh(struct process *process)
 	process->stat = stat;
 	process->ever_threaded |= stat.threads > 1;
 	return true;
+}
+
+void process_glimpse(struct process *process)
+{
+	struct process now = *process;
+	char cmdline[PROC_TEXT_SIZE];
+	uint64_t clock_ns;
+
+	if (!proc_cpu_clock(process->pid, &clock_ns) ||
+	    clock_ns <= MAX(process->clock_ns, process->glimpse.clock_ns) || !process_refresh(&now))
+		return;
+	process->glimpse.clock_ns = clock_ns;
+	memcpy(process->glimpse.name, now.stat.name, sizeof(now.stat.name));
+	if (strcmp(now.stat.name, process->stat.name) != 0 &&
+	    proc_read_cmdline(process->pid, cmdline) && *cmdline)
+		replace_string(&process->early_cmdline, cmdline);
 }
 
 bool process_has_exited(const struct process *process)
@@ -326,6 +344,8 @@ void process_sample_last(struct process *process, struct tracking *tracking, str
 	size_t index = tick->samples.len;
 
 	process->gone = true;
+	if (process->glimpse.clock_ns > process->clock_ns)
+		memcpy(process->stat.name, process->glimpse.name, sizeof(process->stat.name));
 	process_announce(process, false, false, tick);
 	vec_each(thread, &process->threads) {
 		(*thread)->dead = true;
@@ -339,11 +359,13 @@ void process_sample_last(struct process *process, struct tracking *tracking, str
 	struct reading *readings = tick_readings(tick, index);
 	/* Its clock went with it, so nothing shows whether it made threads at the last. */
 	bool in_doubt = !totals.complete || (process->ever_threaded && tracking->tasks_were_born);
+	/* A set-user-id program stops the counters, which a look between ticks gives away. */
+	uint64_t seen_ns = excess(process->glimpse.clock_ns, process->clock_ns);
+	uint64_t unseen_ns = excess(seen_ns, totals.cpu_ns + seen_ns / 4 + CLOCK_LAG_NS);
 
-	readings[INPUT_CPU_TIME] = reading_whole(totals.cpu_ns, totals.cpu_ns);
-	readings[INPUT_CPU_TIME].unwatched = in_doubt;
+	readings[INPUT_CPU_TIME] = reading_at_least(MAX(totals.cpu_ns, seen_ns));
 	readings[INPUT_USER_TIME] = readings[INPUT_SYSTEM_TIME] =
 		reading_unknown(PTOP_UNMONITORED, 0);
-	if (in_doubt)
-		mark_unseen_time(tracking, 1, readings);
+	if (in_doubt || unseen_ns)
+		mark_unseen_time(tracking, MAX(unseen_ns, 1), readings);
 }

@@ -25,7 +25,11 @@ struct process {
 	bool gone;
 	bool end_sampled; /* a tick has held the last of its work */
 	bool announced, has_cmdline, has_cgroup;
-	char *early_cmdline; /* of a newborn that may not live until the tick */
+	char *early_cmdline; /* of one that may not live until the tick */
+	struct {
+		uint64_t clock_ns;
+		char name[PROC_NAME_SIZE];
+	} glimpse;
 	UT_hash_handle hh;
 };
 
@@ -35,6 +39,9 @@ void process_free(struct process *process, struct tracking *tracking);
 
 /* Reads its stat file again. False if it has gone, or the pid is now another's. */
 bool process_refresh(struct process *process);
+
+/* Notes between ticks what would be lost if it were reaped before the next. */
+void process_glimpse(struct process *process);
 bool process_has_exited(const struct process *process);
 void process_announce(struct process *process, bool with_cmdline, bool with_cgroup,
 		      struct tick *tick);

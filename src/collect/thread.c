@@ -244,8 +244,9 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	thread->heat +=
 		has_baseline(thread) ? account.cpu_ns : MIN(thread->cpu_ns / 1000, NS_PER_MS);
 	sample_inputs(thread, tracking, account.cpu_ns, readings);
+	/* Counters stop during context switches, so their time is only a lower bound. */
 	if (!measured && watched)
-		readings[INPUT_CPU_TIME] = reading_whole(account.cpu_ns, account.cpu_ns);
+		readings[INPUT_CPU_TIME] = reading_at_least(account.cpu_ns);
 	thread_announce(thread, setting->process_id, tick);
 	thread->unwatched_ns = 0;
 	thread->newborn = false;

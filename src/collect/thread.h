@@ -72,4 +72,9 @@ void thread_announce(struct thread *thread, uint64_t process_id, struct tick *ti
 int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec);
 void thread_detach(struct thread *thread, struct tracking *tracking);
 
+static inline struct reading reading_at_least(uint64_t time_ns)
+{
+	return (struct reading){ time_ns, time_ns, time_ns, .unwatched = 1, .status = PTOP_EXACT };
+}
+
 struct task_info task_info_from(const struct proc_stat *stat);

@@ -90,6 +90,16 @@ bool counter_set_group_uses_core(const struct counter_set *set, size_t index)
 	return false;
 }
 
+bool counter_set_group_names_a_pmu(const struct counter_set *set, size_t index)
+{
+	const struct plan_group *group = &set->plan->groups.items[index];
+
+	for (size_t i = 0; i < group->count; i++)
+		if (*set->plan->counters.items[group->first + i].event.pmu)
+			return true;
+	return false;
+}
+
 void counter_set_unknown(const struct counter_set *set, enum ptop_status why, uint64_t time_ns,
 			 struct reading *readings)
 {

@@ -30,6 +30,7 @@ void counter_set_report(const struct counter_set *set, struct tick *tick);
 
 /* Whether the group takes any of a core's counters. */
 bool counter_set_group_uses_core(const struct counter_set *set, size_t group);
+bool counter_set_group_names_a_pmu(const struct counter_set *set, size_t group);
 
 /* Fills readings for a target that is not watched. */
 void counter_set_unknown(const struct counter_set *set, enum ptop_status why, uint64_t time_ns,

@@ -67,8 +67,13 @@ struct count count_from_reading(const struct reading *reading)
 /* An event that does not apply to a target, such as a package's to most CPUs, leaves no gap. */
 static bool is_gap(const struct count *count)
 {
-	return !status_has_number(count->status) &&
-	       (count->status != PTOP_NOT_SUPPORTED || count->total_ns);
+	return !status_has_number(count->status) && count->status != PTOP_NOT_SUPPORTED;
+}
+
+/* Its partners did count there, so a sum without it would spoil their ratios. */
+static bool ran_on_a_core_that_lacks_it(const struct count *count)
+{
+	return count->status == PTOP_NOT_SUPPORTED && count->total_ns;
 }
 
 static bool was_counted(const struct count *count)
@@ -78,7 +83,8 @@ static bool was_counted(const struct count *count)
 
 void count_add(struct count *sum, const struct count *term)
 {
-	if (was_counted(sum) == was_counted(term))
+	if (was_counted(sum) == was_counted(term) || ran_on_a_core_that_lacks_it(sum) ||
+	    ran_on_a_core_that_lacks_it(term))
 		sum->status = status_weakest(sum->status, term->status);
 	else if (is_gap(sum) || is_gap(term))
 		sum->status = PTOP_PARTIAL;

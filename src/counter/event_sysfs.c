@@ -191,12 +191,32 @@ static bool is_listed_elsewhere(const char *name)
 	return false;
 }
 
+/* As in cycles/name=total/. */
+static bool apply_to_generic(struct event *event, const char *name, char *terms,
+			     struct error *error)
+{
+	*event->pmu = '\0';
+	while (terms) {
+		char *term = text_trim(strsep(&terms, ","));
+
+		if (*term && !text_after(term, "name=") && !text_after(term, "period="))
+			return fail(error,
+				    "event \"%s\" takes only the terms name and period, not \"%s\"",
+				    name, term);
+		if (*term && !apply_setting(event, term, error))
+			return false;
+	}
+	return true;
+}
+
 bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error)
 {
 	uint64_t identity = hash_terms(terms);
 	bool named = false;
 
 	if (!choose_pmu(event, pmu_name)) {
+		if (generic_parse(event, pmu_name))
+			return apply_to_generic(event, pmu_name, terms, error);
 		event->attr.config = identity;
 		return accept_absent_pmu(event, pmu_name, error);
 	}

@@ -101,6 +101,15 @@ static bool is_privileged(const struct facts *facts)
 	       facts_have_capability(facts, CAP_SYS_ADMIN);
 }
 
+/* Then the container has been given all that it needs. */
+static bool root_would_be_privileged(const struct facts *facts)
+{
+	struct facts root = *facts;
+
+	root.capabilities |= facts->bounding_set;
+	return is_privileged(&root);
+}
+
 static bool is_locked(const struct facts *facts)
 {
 	return facts->paranoid >= LOCKED_LEVEL && !facts_have_capability(facts, CAP_SYS_ADMIN);
@@ -145,7 +154,7 @@ static void diagnose_denied(struct diagnosis *diagnosis, const struct facts *fac
 		 is_locked(facts) ? ", which locks out this user" : "");
 	if (is_locked(facts))
 		advise_on_lock(diagnosis, facts);
-	else if (!diagnosis->container)
+	else if (!diagnosis->container || root_would_be_privileged(facts))
 		advise(diagnosis,
 		       "A security module such as SELinux or AppArmor most likely refuses. Its log says which rule:",
 		       "sudo dmesg | grep -iE 'avc|apparmor'");
@@ -204,6 +213,27 @@ static void diagnose_faulty(struct diagnosis *diagnosis, enum finding finding)
 	advise_as(diagnosis, diagnosis->platform);
 }
 
+static void name_faulty_events(struct diagnosis *diagnosis, const struct examination *examination)
+{
+	const struct examined *first = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < examination->count; i++) {
+		enum finding finding = examination->events[i].proof.finding;
+
+		if (examination->events[i].hardware &&
+		    (finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE))
+			first = count++ ? first : &examination->events[i];
+	}
+	if (count > 1)
+		text_append(diagnosis->verdict, sizeof(diagnosis->verdict),
+			    " %s and %zu more open, but cannot be believed.", first->name,
+			    count - 1);
+	else if (count)
+		text_append(diagnosis->verdict, sizeof(diagnosis->verdict),
+			    " %s opens, but cannot be believed.", first->name);
+}
+
 static void diagnose_healthy(struct diagnosis *diagnosis, const struct examination *examination)
 {
 	bool user_only = examination->events[EXAMINED_CYCLES].proof.mode == MODE_USER;
@@ -218,6 +248,7 @@ static void diagnose_healthy(struct diagnosis *diagnosis, const struct examinati
 		 "Hardware counters work: %zu of the %zu common events count%s%s.", working,
 		 hardware, examination->counts_cpus ? "" : ", for your own tasks",
 		 user_only ? ", in user mode" : "");
+	name_faulty_events(diagnosis, examination);
 	if (!examination->counts_cpus)
 		snprintf(diagnosis->headline, sizeof(diagnosis->headline),
 			 "Counting your own tasks%s; the header sums them.",
@@ -233,7 +264,7 @@ static void advise_further(struct diagnosis *diagnosis, const struct examination
 		return;
 	if (is_locked(facts) && facts->capabilities_known && !diagnosis->healthy)
 		advise_on_lock(diagnosis, facts);
-	if (diagnosis->container && !is_privileged(facts) &&
+	if (diagnosis->container && !root_would_be_privileged(facts) &&
 	    !(diagnosis->healthy && examination->counts_cpus))
 		advise_as(diagnosis, diagnosis->container);
 	else if (!examination->counts_cpus &&

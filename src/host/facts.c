@@ -78,10 +78,12 @@ static void read_process(struct facts *facts, const char *root)
 
 	file_read_text(text, sizeof(text), "%s/proc/self/status", root);
 	const char *capabilities = find_key(text, "CapEff");
+	const char *bounding_set = find_key(text, "CapBnd");
 	const char *seccomp = find_key(text, "Seccomp");
 
 	facts->capabilities_known = capabilities;
 	facts->capabilities = capabilities ? strtoull(capabilities, NULL, 16) : 0;
+	facts->bounding_set = bounding_set ? strtoull(bounding_set, NULL, 16) : 0;
 	facts->seccomp = seccomp && *seccomp != '0';
 	facts->user_namespace = file_read_text(text, sizeof(text), "%s/proc/self/uid_map", root) &&
 				!strstr(text, "4294967295");

@@ -30,6 +30,7 @@ struct facts {
 	bool user_namespace; /* capabilities in one count for nothing with perf events */
 	bool capabilities_known;
 	uint64_t capabilities;
+	uint64_t bounding_set; /* what root would have here */
 	long paranoid, nmi_watchdog, mlock_kb, max_sample_rate;
 	long open_files, locked_bytes; /* hard limits; -1 is unlimited */
 	bool has_cgroups;

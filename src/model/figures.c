@@ -41,6 +41,13 @@ enum alert figures_alert(const struct figures *figures, struct ref ref)
 	return ref.kind == REF_METRIC ? figures->metrics[ref.index].alert : ALERT_NONE;
 }
 
+/* A sliver of the time says nothing of the rest, and its count would mostly be a false zero. */
+static void discard_sliver(struct count *count)
+{
+	if (count->status == PTOP_PARTIAL && count->counted_ns < count->total_ns / 100)
+		count->status = PTOP_UNMONITORED;
+}
+
 static void use_stand_in(struct figures *figures, struct measure *measure, unsigned stand_ins)
 {
 	struct count sum = { 0 };
@@ -125,9 +132,11 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 	figures->measures[INPUT_INTERVAL].count = count_from_reading(&interval);
 	figures->active = figures->ran && !figures->never_judged &&
 			  100 * cpu_ns >= plan->min_cpu * (double)interval_ns;
-	for (size_t i = 0; i < plan->counters.len; i++)
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		discard_sliver(&figures->measures[INPUT_COUNT + i].count);
 		use_stand_in(figures, &figures->measures[INPUT_COUNT + i],
 			     plan->counters.items[i].stand_ins);
+	}
 	figures->coverage = least_coverage(figures, plan);
 	for (size_t i = 0; i < plan->metrics.len; i++)
 		figures->metrics[i].value = evaluate(figures, plan, &plan->metrics.items[i].value);

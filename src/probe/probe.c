@@ -141,6 +141,42 @@ static void count_work(struct group *group, const struct event *event, struct pr
 		proof->finding = FOUND_IMPLAUSIBLE;
 }
 
+static bool count_work_on(const struct member *member, const struct core_pmus *cores, int cpu,
+			  struct proof *proof)
+{
+	struct group *group =
+		group_open(member, 1, cores, (struct group_target){ .pid = 0, .cpu = cpu });
+	bool opened = group && group_descriptors(group);
+
+	if (opened)
+		count_work(group, &member->event, proof);
+	group_close(group);
+	return opened;
+}
+
+/* Gives the worst proof from the core types that this thread may run on. */
+static void prove_on_each_core_type(const struct member *member, const struct core_pmus *cores,
+				    struct proof *worst)
+{
+	const struct proof untried = *worst;
+	bool any = false;
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	for (size_t i = 0; i < cores->count; i++) {
+		struct proof proof = untried;
+		int cpu = work_move_to(&cores->pmus[i].cpus, &allowed);
+
+		if (cpu < 0 || !count_work_on(member, cores, cpu, &proof))
+			continue;
+		if (!any || proof.finding > worst->finding)
+			*worst = proof;
+		any = true;
+	}
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 struct proof probe_event(const struct event *event, const struct core_pmus *cores)
 {
 	struct member member;
@@ -150,14 +186,10 @@ struct proof probe_event(const struct event *event, const struct core_pmus *core
 
 	if (member.status != PTOP_EXACT)
 		return proof;
-	struct group *group = group_open(&member, 1, cores, self);
-
-	if (group)
-		count_work(group, event, &proof);
-	group_close(group);
-	/* The work may have run on a core type that the event is not for. */
-	if (proof.finding == FOUND_READS_ZERO && *event->pmu && cores->count > 1)
-		proof.finding = FOUND_OK;
+	if (cores->count < 2 || event->class != EVENT_CORE)
+		count_work_on(&member, cores, -1, &proof);
+	else
+		prove_on_each_core_type(&member, cores, &proof);
 	return proof;
 }
 

@@ -81,6 +81,21 @@ void work_switch(void)
 	sleep_ns(NS_PER_MS / 5);
 }
 
+int work_move_to(const struct cpuset *cpus, const cpu_set_t *allowed)
+{
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+		cpu_set_t only;
+
+		if (!cpuset_has(cpus, cpu) || !CPU_ISSET((size_t)cpu, allowed))
+			continue;
+		CPU_ZERO(&only);
+		CPU_SET((size_t)cpu, &only);
+		if (!sched_setaffinity(0, sizeof(only), &only))
+			return cpu;
+	}
+	return -1;
+}
+
 bool work_migrate(void)
 {
 	cpu_set_t allowed, others;

@@ -1,7 +1,10 @@
 /* Known work for the calling thread: under a millisecond of a little of everything. */
 #pragma once
 
+#include <sched.h>
 #include <stdbool.h>
+
+#include "util/cpuset.h"
 
 /* What one round does at the least. */
 #define WORK_LOOPS 200000 /* each two instructions, one of them a branch */
@@ -16,3 +19,6 @@ void work_switch(void);
 
 /* Moves to another CPU, if one is allowed, and restores the affinity. */
 bool work_migrate(void);
+
+/* Pins the thread to a CPU that is in both sets, and gives its number, or -1. */
+int work_move_to(const struct cpuset *cpus, const cpu_set_t *allowed);

@@ -156,20 +156,38 @@ def test_exec_gives_a_new_name_and_counting_goes_on(ptop, workload, scratch, ste
     assert_faults(rows(work(target, stream)), 3000)
 
 
-@needs_root
-@task_engine
-def test_counters_frozen_by_a_setuid_exec_are_marked_and_reopened(ptop, workload, scratch):
+@pytest.fixture
+def setuid(workload, scratch):
+    if os.statvfs(scratch).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary directory is mounted nosuid")
     program = scratch / "setuid"
     program.write_bytes(workload.path.read_bytes())
     os.chown(program, 65534, 65534)
     program.chmod(0o4755)
-    target = workload.start("say", "wait", "exec", program, "spin=0.3", "say", "wait",
+    return program
+
+
+@needs_root
+@task_engine
+def test_a_setuid_exec_and_an_end_in_one_interval(ptop, workload, setuid):
+    target = workload.start("say", "wait", "exec", setuid, "storm=0.6")
+    target.said()
+    stream = attach(ptop, target, "-d", "1.5", "-e", "page-faults")
+    target.go()
+    target.wait()
+    last = rows(stream.remaining_frames())[-1]
+    assert last["command"] == "setuid" and last["metric_status"]["cpu"] == "partial"
+    assert last["counters"]["page-faults"]["status"] in ("partial", "unmonitored")
+
+
+@needs_root
+@task_engine
+def test_counters_frozen_by_a_setuid_exec_are_marked_and_reopened(ptop, workload, setuid):
+    target = workload.start("say", "wait", "exec", setuid, "spin=0.3", "say", "wait",
                             "faults=3000", "say", "pause")
     target.said()
     stream = attach(ptop, target, *FAULTS)
     during = rows(work(target, stream))
-    if during[-1]["user"] == "root":
-        pytest.skip("the temporary directory is mounted nosuid")
     assert statuses(during, "page-faults") & {"partial", "unmonitored"}
     assert_faults(rows(work(target, stream)), 3000)
 

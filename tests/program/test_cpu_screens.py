@@ -1,5 +1,8 @@
 """Each CPU's screens, on the simulated PMU. A wrong encoding there counts nothing."""
 
+import os
+import re
+
 import pytest
 
 from support.machines import ALDER_LAKE, BIG_LITTLE, P_CORE_EVENTS, RAPL, arm, pmu, x86
@@ -79,6 +82,21 @@ def test_hybrid_cpus_in_both_views(measure, files, types, names):
     [task] = measure("power", files, {}, *scenario)
     assert task["metric_status"]["ipc"] == "exact"
     assert task["metrics"]["ghz"] == pytest.approx(0.25 * 3 + 0.75 * 1.5, rel=0.2)
+
+
+def test_one_silent_core_type_is_found(measure):
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 and 1")
+    [row] = measure("overview", ALDER_LAKE, {}, "core 4 0.5 0", "core 10 0.5 1", "speed 10 0")
+    assert row["metric_status"]["ipc"] == "unreliable"
+
+
+def test_a_total_never_mixes_core_types(sim, tree, terminal):
+    sim.scenario(f"root {tree(ALDER_LAKE)}", "core 4 0.5 0", "core 10 0.5 1", "counters 12",
+                 "missing cache-misses 10")
+    screen = terminal(sim, "--view", "cpus", "-d", "0.2", "-p", os.getpid(), columns=160)
+    screen.until(lambda: re.search(r"IPC +2\.00 .*LLC-MISS% +n/a", screen.lines[1])
+                 and " 10.0" in screen.text)
 
 
 def test_an_event_of_one_core_type_is_not_scaled_up(sim, tree, workload):

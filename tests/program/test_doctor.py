@@ -69,6 +69,18 @@ def test_a_sandbox_is_named(doctor, marker, container, words, error):
     assert "seccomp" in report["verdict"] and words in report["advice"][0]
 
 
+def test_a_container_that_has_the_capability_is_not_asked_for_it(doctor):
+    status = {"proc/self/status": f"CapEff:\t0\nCapBnd:\t{CAP_PERFMON:x}", ".dockerenv": ""}
+    report = doctor(["paranoid 2"], METAL, permissions(2), status)
+    assert "--cap-add" not in report["fix"] and "as root" in report["fix"]
+    assert "SELinux" in doctor([f"refuse {errno.EACCES}"], METAL, permissions(2), status)["fix"]
+
+
+def test_a_healthy_verdict_names_an_event_that_lies(doctor):
+    verdict = doctor(["rate * cache-misses 0"], METAL)["verdict"]
+    assert re.search("work: .* cache-misses .* cannot be believed", verdict)
+
+
 def test_gvisor_and_a_kernel_without_perf(doctor):
     assert "CONFIG_PERF_EVENTS" in doctor([f"refuse {errno.ENOSYS}"])["fix"]
     report = doctor([f"refuse {errno.ENODEV}"], {".dockerenv": ""})

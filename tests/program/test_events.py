@@ -192,3 +192,31 @@ def test_a_group_that_never_runs_is_split_along_its_ratios(sim, spinner):
     assert part["cache-references"] == part["cache-misses"]
     assert len(set(part.values())) == 2
     assert row["metrics"]["ipc"] == pytest.approx(2)
+
+
+def test_a_raw_code_is_doubted_when_the_pmu_falls_silent(sim, spinner):
+    sim.scenario("rate * rc1 1")
+    stream = sim.stream("-p", spinner, "-d", "0.2", "-e", "rc1")
+    stream.frames_until(lambda frame: total(rows([frame]), "rc1"))
+    sim.scenario("rate * cycles 0")
+    assert statuses(rows(stream.frames_to_now()[-1:]), "rc1") == {"unreliable"}
+
+
+def test_silence_is_noticed_on_a_quiet_target(sim, workload):
+    quiet = workload.start("say", "repeat=9999:spin=0.0005+sleep=0.1").said()
+    stream = sim.stream("-p", quiet, "-d", "0.2", "-e", "instructions")
+    stream.frames_until(lambda frame: total(rows([frame]), "instructions"))
+    sim.scenario("rate * instructions 0")
+    stream.frames_until(lambda frame: statuses(rows([frame]), "instructions") == {"unreliable"})
+
+
+def test_counters_that_others_hold_leave_the_software_screen(sim, spinner):
+    sim.scenario("reserved 6", "paranoid 2")
+    assert "fault_rate" in rows(sim.frames("-p", spinner, "-n", "1", "-d", "0.1"))[0]["metrics"]
+
+
+def test_a_generic_event_takes_a_name_and_a_period(ptop, attrs):
+    assert without_extras(attrs("faults/period=9,name=x/u")[0]) == without_extras(
+        attrs("faults:u")[0])
+    assert "only the terms name and period" in attrs("cycles/edge/", status=1)
+    assert 'Did you mean "cycles"?' in ptop.run("list", "cylces").stdout

@@ -111,7 +111,7 @@ static long double share_of_time(const struct counter *leader)
 	int placed = wanted <= room ? wanted : room - room % size;
 
 	return (long double)placed / wanted *
-	       (core && leader->pid >= 0 ? (long double)core->share : 1);
+	       (core && leader->cpu < 0 ? (long double)core->share : 1);
 }
 
 static long double rate_of(const struct counter *counter, const char *who)

@@ -53,14 +53,6 @@ bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct
 	return true;
 }
 
-static bool names_a_pmu(const struct plan *plan, const struct plan_group *group)
-{
-	for (size_t i = 0; i < group->count; i++)
-		if (*plan->counters.items[group->first + i].event.pmu)
-			return true;
-	return false;
-}
-
 static struct reading read_counter(const struct ledger *ledger, const struct switch_slot *slot,
 				   size_t counter, bool core_was_resting)
 {
@@ -77,9 +69,8 @@ static struct reading read_counter(const struct ledger *ledger, const struct swi
 		bool other_core_type =
 			set->cores->count > 1 && cpus_is_watched(ledger->cpus, (int)slot->cpu);
 
-		/* An event that names one core type is zero on the others; any other is missing
-		 * there. */
-		if (other_core_type && names_a_pmu(set->plan, &set->plan->groups.items[group]))
+		/* One that names a core type is zero on the others; any other is missing. */
+		if (other_core_type && counter_set_group_names_a_pmu(set, group))
 			return reading_whole(0, time);
 		return other_core_type
 			       ? (struct reading){ .enabled = time, .status = PTOP_NOT_SUPPORTED }
@@ -88,8 +79,7 @@ static struct reading read_counter(const struct ledger *ledger, const struct swi
 	uint64_t raw = slot->counters[column].value;
 	uint64_t running = excess(time, slot->counters[column].missed_ns);
 
-	/* The kernel's two clocks differ by a little, which must not pass for a turn on a counter.
-	 */
+	/* The kernel's two clocks differ a little, which must not pass for a turn on a counter. */
 	if (slot->counters[column].missed_ns && !raw && running < time / 8)
 		running = 0;
 	if (core_was_resting && counter_set_group_uses_core(set, group))
@@ -157,12 +147,14 @@ static void post_slot(struct ledger *ledger, const struct switch_slot *slot, boo
 	read_slot(ledger, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
 		  readings);
 	if (!thread)
-		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
+		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	for (size_t i = INPUT_CPU_TIME; slot->gap_ns && i < measures; i++)
 		if (readings[i].status == PTOP_EXACT)
 			readings[i].unwatched += slot->gap_ns;
 	if (account)
 		readings_post(account, readings, measures);
+	if (!thread)
+		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
 	if (slot->kernel_tid)
 		cgroups_post(ledger->cgroups, slot->cgroup, slot->parent_cgroup, readings,
 			     measures);
