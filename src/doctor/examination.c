@@ -1,5 +1,7 @@
 #include "doctor/examination.h"
 
+#include <errno.h>
+
 #include "counter/kernel.h"
 
 static const char *const names[] = {
@@ -34,12 +36,37 @@ static const char *const names[] = {
 
 _Static_assert(ARRAY_LEN(names) <= MAX_EXAMINED, "raise MAX_EXAMINED");
 
+static bool counts_cpus(const struct core_pmus *cores)
+{
+	struct event clock;
+	struct error error;
+
+	return event_parse(&clock, "cpu-clock", &error) &&
+	       probe_open(&clock, SCOPE_CPU, cores).finding == FOUND_OK;
+}
+
+/* A monitor on a machine with no PMU asks this for as long as it runs, so it has to be cheap. */
+static bool still_lacks_a_pmu(const struct examination *examination)
+{
+	const struct proof *earlier = &examination->events[EXAMINED_CYCLES].proof;
+	struct core_pmus none = { .count = 0 };
+	struct event cycles;
+	struct error error;
+
+	return examination->count && earlier->error == ENOENT &&
+	       event_parse(&cycles, names[EXAMINED_CYCLES], &error) &&
+	       probe_open(&cycles, SCOPE_TASK, &none).error == ENOENT &&
+	       counts_cpus(&none) == examination->counts_cpus;
+}
+
 void examine(struct examination *examination, const char *root, bool brief)
 {
 	struct core_pmus cores;
 	struct event event;
 	struct error error;
 
+	if (brief && still_lacks_a_pmu(examination))
+		return;
 	*examination = (struct examination){ .count = brief ? EXAMINED_BRIEFLY : ARRAY_LEN(names) };
 	facts_read(&examination->facts, root);
 	core_pmus_read(&cores, kernel_root());
@@ -53,8 +80,7 @@ void examine(struct examination *examination, const char *root, bool brief)
 						   ? probe_open(&event, SCOPE_TASK, &cores)
 						   : probe_event(&event, &cores) };
 	}
-	event_parse(&event, "cpu-clock", &error);
-	examination->counts_cpus = probe_open(&event, SCOPE_CPU, &cores).finding == FOUND_OK;
+	examination->counts_cpus = counts_cpus(&cores);
 	if (brief)
 		return;
 	examination->counters_at_once = probe_counters_at_once(&cores);

@@ -32,5 +32,8 @@ struct examination {
 	struct engine_choice engines; /* the caller's to fill in, since only it has a plan */
 };
 
-/* `root` holds the facts; the probes are live. A brief one tells only enough for a headline. */
+/*
+ * `root` holds the facts; the probes are live. A brief one tells only enough for a headline, and
+ * needs `examination` to be zeroed or an earlier one, which it may leave as it is.
+ */
 void examine(struct examination *examination, const char *root, bool brief);

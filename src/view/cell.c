@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "util/clock.h"
+#include "util/text.h"
 
 static const struct {
 	const char *mark;
@@ -59,6 +61,11 @@ static void format_scaled(char *text, size_t size, double number, double step, c
 
 static void format_number(char *text, size_t size, double number, int decimals, int width)
 {
+	/* Most cells are sleepers', and printf is slow. */
+	if (number == 0 && decimals < MIN(width - 1, 7)) {
+		text_copy(text, decimals > 0 ? (size_t)decimals + 3 : 2, "0.000000");
+		return;
+	}
 	if (decimals < 0 && number != 0 && fabs(number) < 0.01) {
 		snprintf(text, size, fabs(number) < 1e-4 ? "%.0e" : "%.4f", number);
 		return;
@@ -75,7 +82,7 @@ static void format_number(char *text, size_t size, double number, int decimals, 
 struct cell cell_of_value(struct value value, int decimals, int width)
 {
 	struct cell cell = { .status = value.status };
-	int used = snprintf(cell.number, sizeof(cell.number), "%s", status_mark(value.status));
+	int used = (int)(stpcpy(cell.number, status_mark(value.status)) - cell.number);
 
 	if (value_known(value))
 		format_number(cell.number + used, sizeof(cell.number) - (size_t)used, value.number,

@@ -78,6 +78,22 @@ def test_cpu_time_adds_up_to_the_kernels_account(ptop, workload):
     assert total(rows(frames), "task-clock") / 1e9 >= seconds * 0.95
 
 
+def test_memory_follows_a_process_up_and_down(ptop, workload, ini):
+    target = workload.start("say", "wait", "chase=1", "say", "wake=100")
+    target.said()
+    stream = ptop.start("-p", target.pid, "-d", "0.2", "--format", "csv", "--screen", "s",
+                        "--config", ini("[screen s]\ncolumns = pid, rss"))
+    assert stream.line().startswith("time,pid,rss")
+    target.go()
+    while int(stream.line().split(",")[2]) < 32 << 20:
+        pass
+    target.said()
+    now = time.time()
+    while float((line := stream.line().split(","))[0]) < now + 0.1:
+        pass
+    assert int(line[2]) < 8 << 20
+
+
 def test_threads_sum_into_their_process(ptop, workload):
     target = workload.start("repeat=3:thread=wait+faults=3000+say+pause", "say", "pause")
     target.said()

@@ -58,7 +58,7 @@ struct sched_info {
 	__u64 run_delay;
 };
 struct mm_struct {
-	unsigned long arg_start, arg_end;
+	unsigned long total_vm, arg_start, arg_end;
 };
 struct task_struct {
 	unsigned __state;
@@ -69,7 +69,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct mm_struct *mm;
 	__u64 utime, stime;
-	unsigned long nvcsw, nivcsw;
+	unsigned long nvcsw, nivcsw, min_flt, maj_flt;
 	__u64 start_boottime;
 	const struct cred *real_cred;
 	char comm[SWITCH_NAME_SIZE];
@@ -197,6 +197,9 @@ static __always_inline void clear(struct switch_slot *slot, __u32 cpu, __u64 now
 
 static __always_inline void describe(struct switch_slot *slot, struct task_struct *task)
 {
+	struct mm_struct *mm = task->mm;
+
+	slot->memory_mark = task->min_flt + task->maj_flt + (mm ? mm->total_vm << 32 : 0);
 	slot->last_run_delay = run_delay_of(task);
 	slot->uid = task->real_cred->euid.val;
 	slot->threads = (__u32)task->signal->nr_threads;

@@ -3,14 +3,15 @@
 
 #include "collect/switch/roster.h"
 
-/* For what can change without a trace: a command line, a sleeper's memory. */
+/* For what can change without a trace: a command line, or reclaimed memory. */
 #define REFRESH_TICKS 8
 
-static void refresh_stat(struct roster_process *process)
+static void refresh_stat(const struct roster *roster, struct roster_process *process)
 {
 	struct proc_stat stat;
 
 	process->stat_is_old = false;
+	process->refreshed_at = roster->ticks;
 	if (!proc_read_stat(process->info.pid, 0, &stat) || stat.start_ns != process->info.start_ns)
 		return;
 	process->info.rss_bytes = stat.rss_bytes;
@@ -32,7 +33,7 @@ static void announce_process(struct roster *roster, struct roster_process *proce
 	char text[PROC_TEXT_SIZE];
 
 	if (alive && process->stat_is_old && (wants->memory || inspected))
-		refresh_stat(process);
+		refresh_stat(roster, process);
 	struct task_info info = process->info;
 
 	process->info.cmdline = NULL;
@@ -115,8 +116,10 @@ static bool report_process(struct roster *roster, struct roster_process *process
 		info->state = 'X';
 		info->rss_bytes = 0;
 	}
-	if ((roster->ticks + info->id) % REFRESH_TICKS == 0)
+	if ((roster->ticks + info->id) % REFRESH_TICKS == 0) {
 		process->has_cmdline = false;
+		process->stat_is_old = true;
+	}
 	announce_process(roster, process, ran, tick);
 	if (ran)
 		add_samples(process, tick);
@@ -156,7 +159,9 @@ void roster_describe(struct roster *roster, struct tick *tick)
 static void refresh_sleeper(struct roster *roster, struct roster_process *process,
 			    struct tick *tick)
 {
-	refresh_stat(process);
+	if (process->refreshed_at == roster->ticks)
+		return;
+	refresh_stat(roster, process);
 	announce_process(roster, process, false, tick);
 }
 

@@ -293,7 +293,6 @@ static void update_process(struct roster_process *process, const struct roster_t
 	struct task_info *info = &process->info;
 	bool kernel_thread = slot->flags & SLOT_KERNEL_THREAD;
 
-	process->stat_is_old = true;
 	if (slot->flags & SLOT_LAST_OF_PROCESS && !process->ending)
 		process->ending = 1;
 	if (slot->closed_ns < process->seen_ns)
@@ -328,6 +327,8 @@ struct roster_thread *roster_take_slot(struct roster *roster, const struct switc
 	if (!thread)
 		return NULL;
 	thread->kernel_tid = slot->kernel_tid;
+	thread->process->stat_is_old |= thread->memory_mark != slot->memory_mark;
+	thread->memory_mark = slot->memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
 		thread->info.gone = slot->flags & SLOT_DEAD;
 		thread->info.cpu = (int)slot->cpu;

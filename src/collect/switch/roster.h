@@ -13,8 +13,9 @@ struct roster_thread {
 	struct task_info info;
 	struct roster_process *process;
 	uint32_t kernel_tid;
-	uint64_t seen_ns;        /* the end of its latest slot */
-	uint64_t run_delay;      /* its total, as of then */
+	uint64_t seen_ns;   /* the end of its latest slot */
+	uint64_t run_delay; /* its total, as of then */
+	uint64_t memory_mark;
 	struct reading *pending; /* this interval's; NULL if it has not run */
 	bool announced;
 };
@@ -24,9 +25,10 @@ struct roster_process {
 	VEC(struct roster_thread *) threads; /* by tid */
 	uint64_t cgroup;
 	uint64_t seen_ns;
-	unsigned ending; /* ticks since all its threads began to exit, from 1 */
-	bool changed;    /* it is on the roster's list */
-	bool current;    /* it is in the table, under its pid */
+	uint64_t refreshed_at; /* the tick in which its stat file was read */
+	unsigned ending;       /* ticks since all its threads began to exit, from 1 */
+	bool changed;          /* it is on the roster's list */
+	bool current;          /* it is in the table, under its pid */
 	bool listed, has_cmdline, has_cgroup, stat_is_old;
 	UT_hash_handle hh;
 };
