@@ -66,6 +66,18 @@ configure() {
 	fi
 }
 
+# Cross-builds for arm64, in $PTOP_LAB_BUILD.
+build_for_lab() {
+	local cross_file
+	need_packages "${build_packages[@]}" "${test_packages[@]}" qemu-system-arm gcc-aarch64-linux-gnu \
+		libc6-dev-arm64-cross cpio
+	cross_file=$("$root/tests/lab/pmu-lab" setup)
+	export PTOP_LAB_BUILD=${PTOP_LAB_BUILD:-$(default_build_directory)-lab}
+	[[ -e $PTOP_LAB_BUILD/build.ninja ]] ||
+		configure "$PTOP_LAB_BUILD" --cross-file "$cross_file" -Dtests=enabled -Dwerror=true
+	quietly ninja -C "$PTOP_LAB_BUILD"
+}
+
 # Runs a command in a PID namespace of its own, where it sees no other process.
 isolated() {
 	local how=(unshare --pid --fork --kill-child --mount-proc)
