@@ -38,6 +38,8 @@ ptop = executable('ptop', kernel_source,
   dependencies: libraries,
   install: true)
 
+subdir('packaging')
+
 if not get_option('tests').disabled()
   subdir('tests')
 endif

@@ -39,6 +39,7 @@ cli = static_library('cli',
   'cli/batch.c', 'cli/capture.c', 'cli/child.c', 'cli/cli.c', 'cli/config_command.c',
   'cli/doctor_command.c', 'cli/findings.c', 'cli/interactive.c', 'cli/list_command.c',
   'cli/main.c', 'cli/monitor.c', 'cli/monitor_command.c', 'cli/options.c', 'cli/signals.c',
+  'cli/privilege.c',
   'cli/stat_command.c', 'cli/stat_options.c', 'cli/stat_report.c', 'cli/stat_run.c',
   include_directories: includes,
   dependencies: libraries)

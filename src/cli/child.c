@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/privilege.h"
 #include "host/proc.h"
 
 enum {
@@ -91,6 +92,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 		if (output >= 0)
 			keep_off_terminal(output);
 		restore_original();
+		privilege_restore_environment();
 		wait_and_exec(command, gate[0], fate[1]);
 	}
 	close(gate[0]);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/privilege.h"
 #include "util/suggest.h"
 
 static const struct {
@@ -26,6 +27,7 @@ static void fill_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
+	privilege_hide_environment();
 	fill_standard_descriptors();
 	/* Only the encoding: numbers read and print the same in every locale. */
 	setlocale(LC_CTYPE, "");

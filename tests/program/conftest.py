@@ -1,6 +1,7 @@
 import os
 import pathlib
 import shutil
+import subprocess
 import tempfile
 
 import pytest
@@ -25,6 +26,17 @@ def binaries():
         for name in "ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs":
             shutil.copy(BUILD / name, directory)
         yield directory
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The directory that stands for / after `meson install`."""
+    if not os.access(BUILD / "meson-logs", os.W_OK):
+        pytest.skip("installing writes to the build directory")
+    root = tmp_path_factory.mktemp("installed")
+    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", root],
+                   check=True)
+    return root
 
 
 @pytest.fixture

@@ -24,13 +24,9 @@ def output_of(*command, **env):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def installed(installed):
     """The directory that stands for /, and the library's within it."""
-    if not os.access(BUILD / "meson-logs", os.W_OK):
-        pytest.skip("installing writes to the build directory")
-    root = tmp_path_factory.mktemp("installed")
-    output_of("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", root)
-    return root, next(root.rglob("libptop.a")).parent
+    return installed, next(installed.rglob("libptop.a")).parent
 
 
 def build(installed, source, program, compiler, static=False):
