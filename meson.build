@@ -15,6 +15,10 @@ add_project_arguments(
     '-Wno-format-truncation'),         # messages are meant to be cut to their buffers
   language: 'c')
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 cc.has_header('uthash.h', required: true)
 includes = include_directories('include', 'src')
 libraries = [

@@ -34,3 +34,4 @@ executable('event-attrs', 'unit/event_attrs.c',
   dependencies: libraries)
 
 subdir('library')
+subdir('fuzz')

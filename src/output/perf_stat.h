@@ -4,7 +4,16 @@
 #include <stdio.h>
 
 #include "counter/count.h"
-#include "stat/request.h"
+#include "util/vec.h"
+
+/* What a line of results sums. */
+enum stat_split {
+	SPLIT_NONE,
+	SPLIT_CPU,
+	SPLIT_CORE,
+	SPLIT_SOCKET,
+	SPLIT_THREAD,
+};
 
 enum perf_form {
 	FORM_TABLE,

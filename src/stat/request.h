@@ -5,16 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "output/perf_stat.h"
 #include "util/vec.h"
-
-/* What a line of results sums. */
-enum stat_split {
-	SPLIT_NONE,
-	SPLIT_CPU,
-	SPLIT_CORE,
-	SPLIT_SOCKET,
-	SPLIT_THREAD,
-};
 
 /* The text of one -e or -G. Their order says which events a cgroup is for. */
 struct stat_choice {

@@ -1,0 +1,14 @@
+foreach name : ['config', 'events', 'formula', 'host']
+  # Always compiled, for the warnings and the linters; only clang can link them.
+  target = static_library('fuzz-' + name, name + '.c',
+    c_args: '-DFUZZ_MACHINE="@0@"'.format(meson.current_source_dir() / 'machine'),
+    include_directories: includes,
+    dependencies: libraries)
+  if get_option('fuzz')
+    executable(name,
+      link_whole: [target, simulated_pmu],
+      link_with: core,
+      link_args: '-fsanitize=fuzzer',
+      dependencies: libraries)
+  endif
+endforeach
