@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/perf_stat.h"
+#include "stat/request.h"
 #include "util/error.h"
 
 struct stat_options {

@@ -1,8 +1,11 @@
 /* What the fuzz targets share. Each turns bytes into one parser's input. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -12,6 +12,7 @@ libraries += libbpf
 libbpf_headers = libbpf.get_variable('includedir')
 # Debian keeps asm/types.h in a folder for each architecture.
 machine = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
+machine = machine.replace('-pc-', '-').replace('-unknown-', '-') # as clang writes it
 
 switch_object = custom_target('charge.bpf.o',
   input: 'charge.bpf.c',
