@@ -56,6 +56,30 @@ void kernel_counter_unmap(const struct perf_event_mmap_page *page)
 	munmap((void *)page, (size_t)getpagesize());
 }
 
+int kernel_ring_map(int fd, size_t size, struct perf_event_mmap_page **page)
+{
+	/* Writable, or the kernel would overwrite records that have not been read. */
+	void *memory =
+		mmap(NULL, (size_t)getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (memory == MAP_FAILED)
+		return -errno;
+	*page = memory;
+	return 0;
+}
+
+void kernel_ring_unmap(struct perf_event_mmap_page *page, size_t size)
+{
+	munmap(page, (size_t)getpagesize() + size);
+}
+
+int kernel_ring_join(int fd, int owner, uint64_t *id)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner) || ioctl(fd, PERF_EVENT_IOC_ID, id))
+		return -errno;
+	return 0;
+}
+
 const char *kernel_root(void)
 {
 	return "";

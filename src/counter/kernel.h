@@ -6,6 +6,7 @@
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader);
@@ -18,6 +19,13 @@ void kernel_counter_close(int fd);
 /* The page on which the kernel tells a thread how to read its own counter, or NULL. */
 const struct perf_event_mmap_page *kernel_counter_map(int fd);
 void kernel_counter_unmap(const struct perf_event_mmap_page *page);
+
+/* Maps a control page and `size` bytes of records after it. */
+int kernel_ring_map(int fd, size_t size, struct perf_event_mmap_page **page);
+void kernel_ring_unmap(struct perf_event_mmap_page *page, size_t size);
+
+/* Sends a counter's records to the ring of `owner`, and gives the id that they will carry. */
+int kernel_ring_join(int fd, int owner, uint64_t *id);
 
 /* The prefix of the /sys and /proc files that describe the machine these counters are on. */
 const char *kernel_root(void);

@@ -10,12 +10,12 @@
 #include "counter/event_list.h"
 #include "counter/kernel.h"
 #include "library/handle.h"
+#include "library/request.h"
 #include "util/text.h"
 
 #define FOR_THREADS (PTOP_INHERIT | PTOP_ENABLE_ON_EXEC)
 #define KNOWN_FLAGS (PTOP_USER | PTOP_KERNEL | PTOP_PINNED | FOR_THREADS)
 #define FIRST_OPTIONS_SIZE (offsetof(struct ptop_options, cgroup) + sizeof(const char *))
-#define MAX_STRUCT_SIZE 4096
 #define PMU_TYPE_SHIFT 32
 
 /* Too large for the stack of a small thread. */
@@ -26,8 +26,7 @@ struct request {
 	size_t count;
 };
 
-/* Copies a struct from an older or newer header. False if it sets a member that is unknown here. */
-static bool copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)
+bool copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)
 {
 	memset(ours, 0, our_size);
 	memcpy(ours, theirs, MIN(our_size, their_size));
@@ -45,6 +44,8 @@ static int take_options(struct ptop_options *options, const struct ptop_options 
 		return refuse(EINVAL, "the options' size is wrong (set it to their sizeof)");
 	if (!copy_sized(options, sizeof(*options), given, given->size))
 		return refuse(E2BIG, "the options need a later libptop than " PTOP_VERSION);
+	if (options->flags & PTOP_CALLERS)
+		return refuse(EINVAL, "only a sampler has callers (leave that flag out)");
 	if (options->flags & ~(uint32_t)KNOWN_FLAGS ||
 	    (unsigned)options->target > PTOP_TARGET_CGROUP)
 		return refuse(EINVAL, "the options have a flag or target that libptop " PTOP_VERSION
@@ -89,7 +90,7 @@ static int refuse_too_many(void)
 	return refuse(E2BIG, "a group has more than %d events (split it)", GROUP_MAX_MEMBERS);
 }
 
-static bool parse_name(struct event *event, const struct event_list_item *item, uint32_t flags)
+bool parse_name(struct event *event, const struct event_list_item *item, uint32_t flags)
 {
 	/* libpfm4 does not promise that its tables can be searched by two threads at once. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

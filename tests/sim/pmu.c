@@ -298,6 +298,25 @@ void kernel_counter_unmap(const struct perf_event_mmap_page *page)
 	(void)page;
 }
 
+/* Nor does one interrupt anything: sampling is tested on real kernels. */
+int kernel_ring_map(int fd, size_t size, struct perf_event_mmap_page **page)
+{
+	(void)fd, (void)size, (void)page;
+	return -EOPNOTSUPP;
+}
+
+void kernel_ring_unmap(struct perf_event_mmap_page *page, size_t size)
+{
+	(void)page, (void)size;
+}
+
+int kernel_ring_join(int fd, int owner, uint64_t *id)
+{
+	(void)fd, (void)owner;
+	*id = 0;
+	return -EOPNOTSUPP;
+}
+
 static uint64_t rounded(long double number)
 {
 	return (uint64_t)(number + 0.5L);

@@ -1,0 +1,38 @@
+#include "counter/ring.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+void ring_look(struct ring *ring)
+{
+	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size)
+{
+	size_t start = (size_t)((ring->tail + offset) & (ring->size - 1));
+	size_t before_end = MIN(size, ring->size - start);
+
+	memcpy(to, ring->data + start, before_end);
+	memcpy((char *)to + before_end, ring->data, size - before_end);
+}
+
+void ring_release(struct ring *ring, uint64_t size)
+{
+	ring->tail += size;
+	/* The kernel may overwrite the bytes as soon as it sees this, so all reads come first. */
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+}
+
+bool ring_peek(struct ring *ring, struct perf_event_header *header)
+{
+	uint64_t unread = ring->head - ring->tail;
+
+	if (!unread)
+		return false;
+	ring_copy(ring, 0, header, sizeof(*header));
+	if (header->size >= sizeof(*header) && header->size <= unread && unread <= ring->size)
+		return true;
+	ring_release(ring, unread);
+	return false;
+}

@@ -1,0 +1,39 @@
+/*
+ * Samples threads, and gives their records in the order in which they happened.
+ *
+ * The kernel maps no ring for an inherited event unless it is bound to a CPU. So each thread has
+ * an event on every CPU, and all the events of a CPU write to one ring. Failures are negative
+ * errnos.
+ */
+#pragma once
+
+#include <ptop/ptop.h>
+
+#include "counter/record.h"
+#include "counter/sampler_forms.h"
+
+struct sampler;
+
+/* Makes the rings. Nothing is sampled until a thread is attached. */
+int sampler_open(struct sampler **sampler, const struct sampler_request *request,
+		 struct error *error);
+void sampler_close(struct sampler *sampler);
+
+/* A thread that is not `sampled` is only tracked: it may map code for one that is. */
+int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error);
+
+/* Readable once after each quarter of a ring. What is less than that needs a timeout. */
+int sampler_fd(const struct sampler *sampler);
+
+/*
+ * The next record, valid until the next call. False after those that were there at the first
+ * call, so that a loop ends however fast more come.
+ */
+bool sampler_next(struct sampler *sampler, struct record *record);
+struct ptop_sampler_totals sampler_totals(const struct sampler *sampler);
+
+const struct perf_event_attr *sampler_attr(const struct sampler *sampler);
+size_t sampler_ring_count(const struct sampler *sampler);
+
+/* The id of the first sampled event that writes to a ring; 0 if there is none. */
+uint64_t sampler_ring_id(const struct sampler *sampler, size_t ring);

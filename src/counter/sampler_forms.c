@@ -1,0 +1,173 @@
+#include "counter/sampler_forms.h"
+
+#include <errno.h>
+
+#include "counter/kernel.h"
+#include "counter/record.h"
+#include "counter/refusal.h"
+#include "util/file.h"
+#include "util/text.h"
+
+#define METER_FREQUENCY 1000
+
+struct perf_event_attr sampler_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = RECORD_FIELDS,
+		.sample_id_all = 1,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+}
+
+void sampler_reword(struct error *error)
+{
+	struct error counting = *error;
+	const char *rest = text_after(counting.text, "cannot count ");
+
+	if (rest)
+		error_set(error, "cannot sample %s", rest);
+}
+
+static void set_frequency(struct perf_event_attr *attr, uint32_t frequency)
+{
+	long limit;
+
+	if (file_read_long(&limit, "%s/proc/sys/kernel/perf_event_max_sample_rate",
+			   kernel_root()) &&
+	    limit > 0 && frequency > (unsigned long)limit)
+		frequency = (uint32_t)limit;
+	attr->freq = 1;
+	attr->sample_freq = frequency;
+	/* Only here: with a fixed period, it makes a software event sample every occurrence. */
+	attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_tracking(struct perf_event_attr *attr)
+{
+	attr->mmap = attr->mmap2 = attr->build_id = 1;
+	attr->comm = attr->comm_exec = attr->task = 1;
+}
+
+/* Gives up what newer kernels added, newest first, until the event opens. */
+static bool prepare(struct member *member, struct event event, const struct core_pmus *cores)
+{
+	event.attr.sample_type |= RECORD_FIELDS;
+	event.attr.sample_id_all = 1;
+	event.attr.read_format = RECORD_READ_FORMAT | RECORD_READ_LOST;
+	member_prepare(member, &event, SCOPE_TASK, cores);
+	if (member->error == EINVAL) {
+		event.attr.read_format = RECORD_READ_FORMAT;
+		member_prepare(member, &event, SCOPE_TASK, cores);
+	}
+	if (member->error == EINVAL && event.attr.build_id) {
+		event.attr.build_id = 0;
+		member_prepare(member, &event, SCOPE_TASK, cores);
+	}
+	return member->status == PTOP_EXACT;
+}
+
+/* A generic event at the same levels, and on the same core type, as the sampled one. */
+static struct event companion(const struct event *sampled, enum perf_hw_id id)
+{
+	struct event event = {
+		.attr = { .size = sizeof(event.attr),
+			  .type = PERF_TYPE_HARDWARE,
+			  .config = id,
+			  .exclude_user = sampled->attr.exclude_user,
+			  .exclude_kernel = sampled->attr.exclude_kernel,
+			  .exclude_hv = sampled->attr.exclude_hv,
+			  .exclude_guest = sampled->attr.exclude_guest },
+		.class = EVENT_CORE,
+		.levels_chosen = true,
+		.encoded = PTOP_EXACT,
+	};
+
+	if (sampled->class == EVENT_CORE)
+		text_copy(event.pmu, sizeof(event.pmu), sampled->pmu);
+	return event;
+}
+
+static bool prepare_reading(struct member *member, struct event event,
+			    const struct core_pmus *cores)
+{
+	event.attr.sample_type |= PERF_SAMPLE_READ;
+	return prepare(member, event, cores);
+}
+
+/*
+ * Samples of cycles carry the counts themselves where they can. Other events get a meter beside
+ * them; so do inherited ones before Linux 6.12, where a meter stays on its own thread.
+ */
+static void find_way_to_ipc(struct sampler_forms *forms, const struct core_pmus *cores)
+{
+	struct member *meter = &forms->roles[ROLE_METER];
+	const struct event *sampled = &forms->roles[ROLE_SAMPLED].event;
+	struct event cycles = companion(sampled, PERF_COUNT_HW_CPU_CYCLES);
+	struct event instructions = companion(sampled, PERF_COUNT_HW_INSTRUCTIONS);
+
+	member_prepare(&forms->instructions, &instructions, SCOPE_TASK, cores);
+	if (forms->instructions.status != PTOP_EXACT)
+		return;
+	if (sampled->attr.type == cycles.attr.type && sampled->attr.config == cycles.attr.config &&
+	    prepare_reading(meter, *sampled, cores)) {
+		forms->roles[ROLE_SAMPLED] = *meter;
+		return;
+	}
+	set_frequency(&cycles.attr, METER_FREQUENCY);
+	cycles.attr.enable_on_exec = sampled->attr.enable_on_exec;
+	cycles.attr.inherit = sampled->attr.inherit;
+	forms->has_meter = prepare_reading(meter, cycles, cores);
+	cycles.attr.inherit = 0;
+	forms->has_meter = forms->has_meter || prepare_reading(meter, cycles, cores);
+}
+
+static int explain(struct sampler_forms *forms, const struct sampler_request *request,
+		   const struct core_pmus *cores, struct error *error)
+{
+	struct member *member = &forms->roles[ROLE_SAMPLED];
+	int cause = refusal_errno(member);
+
+	member_prepare(member, &request->event, SCOPE_TASK, cores);
+	if (member->status == PTOP_EXACT) {
+		error_set(error,
+			  "cannot sample %s: it counts here, but cannot interrupt the CPU "
+			  "(sample cpu-clock)",
+			  request->name);
+		return -cause;
+	}
+	refusal_explain(error, request->name, member, SCOPE_TASK);
+	sampler_reword(error);
+	return -refusal_errno(member);
+}
+
+int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request *request,
+		       const struct core_pmus *cores, struct error *error)
+{
+	struct event event = request->event;
+	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
+
+	event.attr.sample_period = request->period;
+	if (!request->period)
+		set_frequency(&event.attr,
+			      request->frequency ? request->frequency : SAMPLER_FREQUENCY);
+	event.attr.sample_type |= request->callers ? PERF_SAMPLE_CALLCHAIN : 0U;
+	event.attr.inherit = request->inherit;
+	event.attr.enable_on_exec = request->enable_on_exec;
+	if (request->tracks && request->inherit)
+		set_tracking(&event.attr);
+	if (!prepare(&forms->roles[ROLE_SAMPLED], event, cores))
+		return explain(forms, request, cores, error);
+	if (request->ipc)
+		find_way_to_ipc(forms, cores);
+	if (request->tracks && !request->inherit) {
+		set_tracking(&tracking.attr);
+		tracking.attr.inherit = 1;
+		prepare(&forms->roles[ROLE_TRACKING], tracking, cores);
+	}
+	return 0;
+}

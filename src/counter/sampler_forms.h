@@ -1,0 +1,42 @@
+/* The events that a sampler opens, in the forms that this kernel accepts. */
+#pragma once
+
+#include "counter/member.h"
+
+#define SAMPLER_FREQUENCY 4000
+
+struct sampler_request {
+	char name[EVENT_NAME_SIZE];
+	struct event event;
+	uint32_t frequency; /* with neither, SAMPLER_FREQUENCY */
+	uint64_t period;
+	size_t ring_bytes; /* 0 for the usual */
+	bool callers;
+	bool inherit;
+	bool enable_on_exec;
+	bool tracks; /* also record mappings, names, forks and exits */
+	bool ipc;    /* also read cycles and instructions, where that can be done */
+};
+
+enum role {
+	ROLE_SAMPLED,
+	ROLE_METER,    /* cycles, sampled only for the counts that each sample reads */
+	ROLE_TRACKING, /* no samples: only what a sampled thread's siblings map */
+	ROLE_COUNT,
+};
+
+struct sampler_forms {
+	struct member roles[ROLE_COUNT];
+	bool has_meter;
+	struct member instructions; /* joins whichever role has PERF_SAMPLE_READ */
+};
+
+/* 0 or a negative errno. */
+int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request *request,
+		       const struct core_pmus *cores, struct error *error);
+
+/* An event that counts nothing. */
+struct perf_event_attr sampler_dummy_attr(void);
+
+/* Makes one of refusal.h's sentences speak of sampling. */
+void sampler_reword(struct error *error);
