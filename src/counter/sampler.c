@@ -10,8 +10,9 @@
 #include "counter/refusal.h"
 #include "counter/sampler_state.h"
 
-#define USUAL_RING_BYTES ((size_t)512 << 10) /* what kernel.perf_event_mlock_kb allows by default \
-					      */
+#define USUAL_RING_BYTES                                                         \
+	((size_t)512 << 10) /* what kernel.perf_event_mlock_kb allows by default \
+			     */
 #define LARGEST_RING_BYTES ((size_t)1 << 30)
 #define WAKE_UPS_IN_A_RING 4
 

@@ -124,8 +124,9 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler)
 		.throttles = sampler->throttles,
 		.ring_bytes = sampler->lanes[0].ring.size,
 		.frequency = event->attr.freq ? (uint32_t)event->attr.sample_freq : 0,
-		.levels = (event_mode(event) != MODE_KERNEL ? PTOP_USER : 0U) |
-			  (event_mode(event) != MODE_USER ? PTOP_KERNEL : 0U),
+		/* Not event_mode: a clock counts all levels, but samples only those asked for. */
+		.levels = (event->attr.exclude_user ? 0U : PTOP_USER) |
+			  (event->attr.exclude_kernel ? 0U : PTOP_KERNEL),
 	};
 	uint64_t thread_enabled = 0;
 	pid_t tid = -1;

@@ -1,0 +1,233 @@
+/*
+ * Each thread has events of its own, with more ids than one record can list. So the stream has one
+ * event with an id for each CPU, and records are written anew under those ids.
+ */
+#include "output/perf_pipe.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" on a little-endian machine */
+#define WORD sizeof(uint64_t)
+#define LARGEST_RECORD (UINT16_MAX / WORD * WORD)
+#define KERNEL_NAME "[kernel.kallsyms]_stext"
+/* perf before 6.6 expects the ids after an attribute of its own size, which is this in 6.1. */
+#define ATTR_SIZE 128
+
+/* perf's own kinds of record, which the kernel's header lacks. */
+enum {
+	PERF_RECORD_HEADER_ATTR = 64,
+	PERF_RECORD_FINISHED_ROUND = 68,
+	PERF_RECORD_EVENT_UPDATE = 78,
+	EVENT_UPDATE_NAME = 2,
+};
+
+struct draft {
+	size_t size;
+	char bytes[LARGEST_RECORD - sizeof(struct perf_event_header)];
+};
+
+static void put(struct draft *draft, const void *bytes, size_t size)
+{
+	size = MIN(size, sizeof(draft->bytes) - draft->size);
+	if (size)
+		memcpy(draft->bytes + draft->size, bytes, size);
+	draft->size += size;
+}
+
+static void put_word(struct draft *draft, uint64_t word)
+{
+	put(draft, &word, sizeof(word));
+}
+
+static void put_halves(struct draft *draft, uint32_t first, uint32_t second)
+{
+	put(draft, (uint32_t[]){ first, second }, WORD);
+}
+
+static void put_pids(struct draft *draft, pid_t first, pid_t second)
+{
+	put_halves(draft, (uint32_t)first, (uint32_t)second);
+}
+
+static void put_text(struct draft *draft, const char *text)
+{
+	size_t length = strnlen(text, PATH_MAX - 1);
+
+	put(draft, text, length);
+	put(draft, &(uint64_t){ 0 }, WORD - length % WORD);
+}
+
+static void emit(struct perf_pipe *pipe, uint32_t type, uint16_t misc, struct draft *draft)
+{
+	struct perf_event_header header = { type, misc, (uint16_t)(sizeof(header) + draft->size) };
+
+	fwrite(&header, sizeof(header), 1, pipe->out);
+	fwrite(draft->bytes, 1, draft->size, pipe->out);
+	draft->size = 0;
+}
+
+/* On a hybrid CPU some rings have no event. */
+static uint64_t id_of(const struct perf_pipe *pipe, size_t ring)
+{
+	uint64_t id = sampler_ring_id(pipe->sampler, ring);
+
+	for (size_t i = 0; !id && i < sampler_ring_count(pipe->sampler); i++)
+		id = sampler_ring_id(pipe->sampler, i);
+	return id;
+}
+
+static void emit_with_trailer(struct perf_pipe *pipe, uint32_t type, const struct record *record,
+			      struct draft *draft)
+{
+	struct record_trailer trailer = { record->pid, record->tid, pipe->time,
+					  id_of(pipe, record->ring) };
+
+	put(draft, &trailer, sizeof(trailer));
+	emit(pipe, type, record->misc, draft);
+}
+
+static void emit_attr(struct perf_pipe *pipe, struct draft *draft)
+{
+	union {
+		struct perf_event_attr attr;
+		char bytes[ATTR_SIZE];
+	} padded = { .bytes = { 0 } };
+
+	padded.attr = *sampler_attr(pipe->sampler);
+	padded.attr.size = ATTR_SIZE;
+	padded.attr.read_format = PERF_FORMAT_ID;
+	padded.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	padded.attr.sample_type |= PERF_SAMPLE_PERIOD;
+	put(draft, padded.bytes, sizeof(padded.bytes));
+	for (size_t i = 0; i < sampler_ring_count(pipe->sampler); i++)
+		if (sampler_ring_id(pipe->sampler, i))
+			put_word(draft, sampler_ring_id(pipe->sampler, i));
+	emit(pipe, PERF_RECORD_HEADER_ATTR, 0, draft);
+}
+
+static void put_mapping(struct draft *draft, const struct record *record)
+{
+	const struct file_identity *file = &record->mapping.file;
+
+	put_pids(draft, record->pid, record->tid);
+	put_word(draft, record->mapping.start);
+	put_word(draft, record->mapping.length);
+	put_word(draft, record->mapping.offset);
+	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		put(draft, (uint8_t[4]){ (uint8_t)file->build_id_size }, 4);
+		put(draft, file->build_id, sizeof(file->build_id));
+	} else {
+		put_halves(draft, file->major, file->minor);
+		put_word(draft, file->inode);
+		put_word(draft, file->generation);
+	}
+	put_halves(draft, record->mapping.protection, record->mapping.flags);
+	put_text(draft, record->mapping.path);
+}
+
+void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_text)
+{
+	const uint64_t header[2] = { MAGIC, sizeof(header) };
+	const struct record kernel = { .misc = PERF_RECORD_MISC_KERNEL, .pid = -1 };
+	struct draft draft = { 0 };
+
+	fwrite(header, sizeof(header), 1, pipe->out);
+	emit_attr(pipe, &draft);
+	put_word(&draft, EVENT_UPDATE_NAME);
+	put_word(&draft, id_of(pipe, 0));
+	put_text(&draft, event);
+	emit(pipe, PERF_RECORD_EVENT_UPDATE, 0, &draft);
+	if (!kernel_text)
+		return;
+	put_pids(&draft, kernel.pid, kernel.tid);
+	put_word(&draft, kernel_text);
+	put_word(&draft, UINT64_MAX - kernel_text);
+	put_word(&draft, kernel_text);
+	put_text(&draft, KERNEL_NAME);
+	emit_with_trailer(pipe, PERF_RECORD_MMAP, &kernel, &draft);
+}
+
+static void emit_sample(struct perf_pipe *pipe, const struct record *record, struct draft *draft)
+{
+	put_word(draft, id_of(pipe, record->ring));
+	put_word(draft, record->sample.address);
+	put_pids(draft, record->pid, record->tid);
+	put_word(draft, record->time);
+	put_word(draft, record->sample.period);
+	if (sampler_attr(pipe->sampler)->sample_type & PERF_SAMPLE_CALLCHAIN) {
+		size_t room = (sizeof(draft->bytes) - draft->size) / WORD - 1;
+		size_t length = MIN(record->sample.chain_length, room);
+
+		put_word(draft, length);
+		put(draft, record->sample.chain, length * WORD);
+	}
+	emit(pipe, PERF_RECORD_SAMPLE, record->misc, draft);
+	pipe->samples++;
+}
+
+void perf_pipe_put(struct perf_pipe *pipe, const struct record *record)
+{
+	struct draft draft;
+
+	draft.size = 0;
+	pipe->time = MAX(pipe->time, record->time);
+	pipe->round_is_open = true;
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		if (!record->for_ipc)
+			emit_sample(pipe, record, &draft);
+		break;
+	case RECORD_MAPPING:
+		put_mapping(&draft, record);
+		emit_with_trailer(pipe, PERF_RECORD_MMAP2, record, &draft);
+		break;
+	case RECORD_NAME:
+		put_pids(&draft, record->pid, record->tid);
+		put_text(&draft, record->name);
+		emit_with_trailer(pipe, PERF_RECORD_COMM, record, &draft);
+		break;
+	case RECORD_FORK:
+	case RECORD_EXIT:
+		put_pids(&draft, record->pid, record->parent.pid);
+		put_pids(&draft, record->tid, record->parent.tid);
+		put_word(&draft, pipe->time);
+		emit_with_trailer(pipe,
+				  record->kind == RECORD_FORK ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
+				  record, &draft);
+		break;
+	case RECORD_LOST:
+		put_word(&draft, id_of(pipe, record->ring));
+		put_word(&draft, record->lost);
+		emit_with_trailer(pipe, PERF_RECORD_LOST, record, &draft);
+		pipe->lost += record->lost;
+		break;
+	case RECORD_THROTTLE:
+		put_word(&draft, pipe->time);
+		put_word(&draft, id_of(pipe, record->ring));
+		put_word(&draft, id_of(pipe, record->ring));
+		emit_with_trailer(pipe, PERF_RECORD_THROTTLE, record, &draft);
+		break;
+	case RECORD_OTHER:
+		break;
+	}
+}
+
+void perf_pipe_end_round(struct perf_pipe *pipe)
+{
+	struct perf_event_header end = { PERF_RECORD_FINISHED_ROUND, 0, sizeof(end) };
+
+	if (pipe->round_is_open)
+		fwrite(&end, sizeof(end), 1, pipe->out);
+	pipe->round_is_open = false;
+	fflush(pipe->out);
+}
+
+void perf_pipe_finish(struct perf_pipe *pipe, uint64_t lost)
+{
+	if (lost > pipe->lost)
+		perf_pipe_put(pipe,
+			      &(struct record){ .kind = RECORD_LOST, .lost = lost - pipe->lost });
+	perf_pipe_end_round(pipe);
+}

@@ -1,0 +1,17 @@
+/* Finds the separate file that holds a stripped one's symbols. Only local files are tried. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct debug_clues {
+	const char *path; /* of the stripped file */
+	int root;         /* its process's root directory, or -1 if that is ptop's */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	const char *link; /* the name in .gnu_debuglink, or NULL */
+	uint32_t link_checksum;
+};
+
+/* A descriptor, or -1. */
+int debug_file_open(const struct debug_clues *clues);

@@ -1,0 +1,252 @@
+/* libdw chooses among a file's symbol tables. It is given no way to ask a debuginfod server. */
+#include "profile/elf_symbols.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "profile/debug_file.h"
+#include "profile/elfutils.h"
+#include "profile/unwind_index.h"
+
+#define DAMAGED "it is not a sound ELF file"
+#define X86_JUMP 0xe9
+#define X86_JUMP_SIZE 5
+
+struct reading {
+	Elf *elf;
+	struct debug_clues clues;
+	VEC(GElf_Phdr) code; /* the executable segments */
+	GElf_Phdr unwind_index;
+	struct symtab *table;
+	struct symtab unsized, unnamed;
+};
+
+const char *elf_symbols_missing(void)
+{
+	return elfutils_load() ? NULL : "libdw.so.1 cannot be loaded (install elfutils' libraries)";
+}
+
+bool elf_has_build_id(int fd, const uint8_t *id, size_t size)
+{
+	Elf *elf = elfutils_load() ? elfutils.elf_begin(fd, ELF_C_READ, NULL) : NULL;
+	const void *own;
+
+	if (!elf)
+		return false;
+	bool same = elfutils.dwelf_elf_gnu_build_id(elf, &own) == (ssize_t)size &&
+		    !memcmp(own, id, size);
+
+	elfutils.elf_end(elf);
+	return same;
+}
+
+static int give_elf(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+		    char **path, Elf **elf)
+{
+	(void)module, (void)name, (void)base, (void)path;
+	*elf = ((struct reading *)*context)->elf;
+	return -1;
+}
+
+static int give_debug_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word checksum, char **found)
+{
+	struct reading *reading = *context;
+	const void *id = NULL;
+	ssize_t size = elfutils.dwelf_elf_gnu_build_id(reading->elf, &id);
+
+	(void)module, (void)name, (void)base, (void)path, (void)found;
+	reading->clues.build_id = id;
+	reading->clues.build_id_size = (size_t)MAX(size, 0);
+	reading->clues.link = link;
+	reading->clues.link_checksum = checksum;
+	return debug_file_open(&reading->clues);
+}
+
+static void read_segments(struct reading *reading)
+{
+	size_t count = 0;
+	GElf_Phdr segment;
+
+	elfutils.elf_getphdrnum(reading->elf, &count);
+	for (int i = 0; i < (int)MIN(count, PN_XNUM); i++) {
+		if (!elfutils.gelf_getphdr(reading->elf, i, &segment))
+			break;
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+			*vec_push(&reading->code) = segment;
+		else if (segment.p_type == PT_GNU_EH_FRAME)
+			reading->unwind_index = segment;
+	}
+}
+
+static bool to_offset(const struct reading *reading, uint64_t address, uint64_t *offset)
+{
+	vec_each(segment, &reading->code) {
+		*offset = address - segment->p_vaddr + segment->p_offset;
+		if (address - segment->p_vaddr < segment->p_filesz)
+			return true;
+	}
+	return false;
+}
+
+static bool is_function(const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	return symbol->st_shndx != SHN_UNDEF &&
+	       (type == STT_FUNC || type == STT_GNU_IFUNC ||
+		(type == STT_NOTYPE && GELF_ST_BIND(symbol->st_info) == STB_GLOBAL));
+}
+
+static uint64_t rest_of_section(Elf *elf, GElf_Word index, uint64_t address)
+{
+	GElf_Shdr section;
+
+	if (!elfutils.gelf_getshdr(elfutils.elf_getscn(elf, index), &section) ||
+	    address - section.sh_addr >= section.sh_size)
+		return 0;
+	return section.sh_addr + section.sh_size - address;
+}
+
+static void read_named(struct reading *reading, Dwfl_Module *module, Dwarf_Addr bias)
+{
+	int count = elfutils.dwfl_module_getsymtab(module);
+
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		GElf_Word section;
+		Elf *holder;
+		uint64_t offset;
+		char plain[SYMBOL_NAME_SIZE];
+		const char *name = elfutils.dwfl_module_getsym_info(module, i, &symbol, &address,
+								    &section, &holder, NULL);
+
+		if (!name || !*name || !is_function(&symbol) ||
+		    !to_offset(reading, address - bias, &offset))
+			continue;
+		size_t length = MIN(strcspn(name, "@"), sizeof(plain) - 1); /* less its version */
+
+		*(char *)mempcpy(plain, name, length) = '\0';
+		if (symbol.st_size)
+			symtab_add(reading->table, offset, symbol.st_size, plain);
+		else
+			symtab_add(&reading->unsized, offset,
+				   rest_of_section(holder, section, symbol.st_value), plain);
+	}
+	symtab_sort(reading->table);
+}
+
+static void note_extent(uint64_t address, uint64_t size, void *context)
+{
+	struct reading *reading = context;
+	uint64_t offset;
+
+	if (to_offset(reading, address, &offset) && !symtab_find(reading->table, offset))
+		symtab_add(&reading->unnamed, offset, size, NULL);
+}
+
+/* Assembly often gives no size. Such a function ends where the next of any kind begins. */
+static void add_the_rest(struct reading *reading)
+{
+	struct symtab *table = reading->table;
+
+	vec_each(symbol, &reading->unsized.symbols)
+		if (symtab_find(table, symbol->start))
+			symbol->size = 0;
+	vec_each(symbol, &reading->unnamed.symbols)
+		symtab_add(table, symbol->start, symbol->size, NULL);
+	size_t first_unsized = MAX(table->names.len, 1);
+
+	vec_each(symbol, &reading->unsized.symbols)
+		symtab_add(table, symbol->start, symbol->size,
+			   symtab_name(&reading->unsized, symbol));
+	symtab_sort(table);
+	for (size_t i = 1; i < table->symbols.len; i++) {
+		struct symbol *symbol = &table->symbols.items[i - 1];
+
+		if (symbol->name >= first_unsized)
+			symbol->size = (uint32_t)MIN(symbol->size, symbol[1].start - symbol->start);
+	}
+}
+
+/* Ends `elf`. */
+static const char *read_elf(Elf *elf, const char *path, int root, struct symtab *table)
+{
+	static const Dwfl_Callbacks callbacks = { give_elf, give_debug_file };
+	struct reading reading = { elf, { path, root }, .table = table };
+	Dwfl *session = elf ? elfutils.dwfl_begin(&callbacks) : NULL;
+	Dwfl_Module *module = session ? elfutils.dwfl_report_module(session, path, 0, 1) : NULL;
+	const char *problem = DAMAGED;
+	void **context;
+	Dwarf_Addr bias;
+
+	if (module) {
+		elfutils.dwfl_report_end(session, NULL, NULL);
+		elfutils.dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
+		*context = &reading;
+	} else {
+		elfutils.elf_end(elf);
+	}
+	if (module && elfutils.dwfl_module_getelf(module, &bias)) {
+		read_segments(&reading);
+		read_named(&reading, module, bias);
+		unwind_index_each(elf, &reading.unwind_index, note_extent, &reading);
+		add_the_rest(&reading);
+		problem = reading.code.len ? NULL : DAMAGED;
+	}
+	elfutils.dwfl_end(session);
+	vec_free(&reading.code);
+	symtab_done(&reading.unsized);
+	symtab_done(&reading.unnamed);
+	return problem;
+}
+
+const char *elf_symbols_read(int fd, const char *path, int root, struct symtab *table)
+{
+	/* Read, not mapped: a mapped file that someone shortens would end ptop with SIGBUS. */
+	const char *problem = elfutils_load() ? read_elf(elfutils.elf_begin(fd, ELF_C_READ, NULL),
+							 path, root, table)
+					      : NULL;
+
+	close(fd);
+	return problem;
+}
+
+/* On x86 the vDSO's named functions may be no more than a jump to an unnamed one. */
+static void name_jump_targets(const char *image, size_t size, struct symtab *table)
+{
+	vec_each(symbol, &table->symbols) {
+		int32_t distance;
+
+		if (!symbol->name || symbol->size != X86_JUMP_SIZE ||
+		    symbol->start + X86_JUMP_SIZE > size ||
+		    (uint8_t)image[symbol->start] != X86_JUMP)
+			continue;
+		memcpy(&distance, image + symbol->start + 1, sizeof(distance));
+		const struct symbol *target =
+			symtab_find(table, symbol->start + X86_JUMP_SIZE + (uint64_t)distance);
+
+		if (target && !target->name)
+			table->symbols.items[target - table->symbols.items].name = symbol->name;
+	}
+}
+
+const char *elf_symbols_read_vdso(struct symtab *table)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
+	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!own || !elfutils_load())
+		return "ptop has no vDSO of its own to read";
+	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
+	char *image = memcpy(xcalloc(size, 1), own, size);
+	const char *problem = read_elf(elfutils.elf_memory(image, size), "[vdso]", -1, table);
+
+	if (own->e_machine == EM_X86_64)
+		name_jump_targets(image, size, table);
+	free(image);
+	return problem;
+}

@@ -1,0 +1,21 @@
+/* The functions of ELF files, by file offset. A build without libdw has stand-ins that find none.
+ */
+#pragma once
+
+#include "counter/record.h"
+#include "profile/symtab.h"
+
+/* NULL if symbols can be read, and otherwise why not. */
+const char *elf_symbols_missing(void);
+
+bool elf_has_build_id(int fd, const uint8_t *id, size_t size);
+
+/*
+ * Both give NULL, or what is wrong with the file. `fd` is closed. A separate debug file is looked
+ * for under the directory `root` unless that is -1, and then under ptop's own.
+ */
+const char *elf_symbols_read(int fd, const char *path, int root, struct symtab *table);
+const char *elf_symbols_read_vdso(struct symtab *table);
+
+/* A name to free: as in the source for C++ and Rust, and otherwise as it is. */
+char *demangle(const char *name);

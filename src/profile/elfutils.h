@@ -1,0 +1,39 @@
+/* libdw and libelf, loaded when a symbol is first wanted so that no other command pays for them. */
+#pragma once
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <stdbool.h>
+
+#define ELFUTILS_FUNCTIONS(X)      \
+	X(dwelf_elf_gnu_build_id)  \
+	X(dwfl_begin)              \
+	X(dwfl_end)                \
+	X(dwfl_module_getelf)      \
+	X(dwfl_module_getsym_info) \
+	X(dwfl_module_getsymtab)   \
+	X(dwfl_module_info)        \
+	X(dwfl_report_end)         \
+	X(dwfl_report_module)      \
+	X(elf_begin)               \
+	X(elf_end)                 \
+	X(elf_getdata_rawchunk)    \
+	X(elf_getphdrnum)          \
+	X(elf_getscn)              \
+	X(elf_memory)              \
+	X(elf_version)             \
+	X(gelf_getphdr)            \
+	X(gelf_getshdr)
+
+#define DECLARE_POINTER(name) __typeof__(name) *name;
+
+struct elfutils {
+	ELFUTILS_FUNCTIONS(DECLARE_POINTER)
+	/* zlib's, which libelf brings; or NULL. */
+	unsigned long (*crc32)(unsigned long crc, const unsigned char *bytes, unsigned length);
+};
+
+/* Filled once elfutils_load has given true. */
+extern struct elfutils elfutils;
+
+bool elfutils_load(void);

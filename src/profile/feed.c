@@ -1,0 +1,272 @@
+#include "profile/feed.h"
+
+#include <errno.h>
+#include <uthash.h>
+
+#include "host/proc.h"
+#include "util/text.h"
+
+#define MOST_LISTINGS 4
+#define PAUSE_BETWEEN_REPAIRS NS_PER_S
+
+/* The samples of one thread on one CPU, from the sampled event or from the meter. */
+struct stream {
+	size_t ring;
+	bool for_ipc;
+	uint64_t id;
+	uint64_t cycles, instructions;
+};
+
+struct thread {
+	pid_t tid;
+	unsigned described; /* the feed's count of losses, when its mappings were last known */
+	VEC(struct stream) streams;
+	UT_hash_handle hh;
+};
+
+struct feed {
+	struct feed_request request;
+	struct feed_facts facts;
+	struct sampler *sampler;
+	struct thread *threads;
+	uint64_t start_ns;
+	bool introduced;
+	bool has_lost; /* records, and so perhaps mappings */
+	unsigned losses;
+	uint64_t repair_due;
+};
+
+static struct thread *find_thread(const struct feed *feed, pid_t tid)
+{
+	struct thread *thread;
+
+	HASH_FIND_INT(feed->threads, &tid, thread);
+	return thread;
+}
+
+static struct thread *thread_of(struct feed *feed, pid_t tid)
+{
+	struct thread *thread = find_thread(feed, tid);
+
+	if (!thread) {
+		thread = xcalloc(1, sizeof(*thread));
+		thread->tid = tid;
+		HASH_ADD_INT(feed->threads, tid, thread);
+	}
+	return thread;
+}
+
+static void free_thread(struct thread *thread)
+{
+	vec_free(&thread->streams);
+	free(thread);
+}
+
+static void forget_thread(struct feed *feed, pid_t tid)
+{
+	struct thread *thread = find_thread(feed, tid);
+
+	if (thread) {
+		HASH_DEL(feed->threads, thread);
+		free_thread(thread);
+	}
+}
+
+static bool open_sampler(struct feed *feed, struct error *error)
+{
+	struct sampler_request *sampling = &feed->request.sampling;
+
+	sampling->tracks = true;
+	sampling->inherit = !feed->request.tid;
+	if (sampler_open(&feed->sampler, sampling, error) && feed->request.or_clock) {
+		feed->facts.fell_back = true;
+		text_copy(sampling->name, sizeof(sampling->name), "cpu-clock");
+		if (event_parse(&sampling->event, sampling->name, error))
+			sampler_open(&feed->sampler, sampling, error);
+	}
+	text_copy(feed->facts.event, sizeof(feed->facts.event), sampling->name);
+	feed->facts.asked_frequency = sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
+	feed->facts.period = sampling->period;
+	return feed->sampler;
+}
+
+/* False for a failure that all threads would share. */
+static bool attach(struct feed *feed, pid_t tid, bool *any_sampled, struct error *error)
+{
+	bool sampled = !feed->request.tid || tid == feed->request.tid;
+	int result = sampler_attach(feed->sampler, tid, sampled, error);
+	bool no_descriptor = result == -EMFILE || result == -ENFILE;
+
+	thread_of(feed, tid);
+	*any_sampled |= sampled && !result;
+	feed->facts.missed_threads += sampled && no_descriptor;
+	return !result || result == -ESRCH || (no_descriptor && *any_sampled);
+}
+
+/* A thread that is born meanwhile inherits nothing if its parent was still to come: list again. */
+static bool attach_all(struct feed *feed, struct error *error)
+{
+	const struct feed_request *request = &feed->request;
+	proc_entries threads = { 0 };
+	bool any_sampled = false, found_more = true;
+	bool sound = attach(feed, request->tid ? request->tid : request->pid, &any_sampled, error);
+
+	for (int listing = 0; sound && found_more && listing < MOST_LISTINGS; listing++) {
+		found_more = false;
+		threads.len = 0;
+		if (!request->sampling.enable_on_exec)
+			proc_list(request->pid, &threads);
+		vec_each(entry, &threads) {
+			if (!sound || find_thread(feed, entry->id))
+				continue;
+			found_more = true;
+			sound = attach(feed, entry->id, &any_sampled, error);
+		}
+	}
+	vec_free(&threads);
+	return sound && any_sampled;
+}
+
+struct feed *feed_open(const struct feed_request *request, struct error *error)
+{
+	struct feed *feed = xcalloc(1, sizeof(*feed));
+	struct proc_stat stat;
+
+	feed->request = *request;
+	/* A held command is still a copy of ptop, and its exec will say what it is. */
+	feed->introduced = request->sampling.enable_on_exec;
+	if (proc_read_stat(request->pid, request->tid, &stat))
+		feed->start_ns = stat.start_ns;
+	if (open_sampler(feed, error) && attach_all(feed, error))
+		return feed;
+	feed_close(feed);
+	return NULL;
+}
+
+void feed_close(struct feed *feed)
+{
+	if (!feed)
+		return;
+	struct thread *thread = feed->threads;
+
+	HASH_CLEAR(hh, feed->threads);
+	for (struct thread *next; thread; thread = next) {
+		next = thread->hh.next;
+		free_thread(thread);
+	}
+	sampler_close(feed->sampler);
+	free(feed);
+}
+
+/* Tells from /proc what the kernel's records of a process would have told. */
+static void describe(struct feed *feed, pid_t pid, record_visitor *visit, void *context)
+{
+	proc_entries threads = { 0 };
+	struct proc_stat stat;
+	pid_t alive = 0;
+
+	proc_list(pid, &threads);
+	vec_each(entry, &threads) {
+		struct record name = {
+			.kind = RECORD_NAME, .pid = pid, .tid = entry->id, .name = stat.name
+		};
+
+		if (!proc_read_stat(pid, entry->id, &stat))
+			continue;
+		thread_of(feed, entry->id)->described = feed->losses;
+		alive = alive || stat.state == 'Z' ? alive : entry->id;
+		visit(&name, context);
+	}
+	vec_free(&threads);
+	if (alive)
+		maps_each(pid, alive, visit, context);
+}
+
+/* False for a repeat: a thread that was born during the attach may have an event and inherit one.
+ */
+static bool accept_sample(struct thread *thread, struct record *record)
+{
+	struct stream *stream = NULL;
+
+	vec_each(each, &thread->streams)
+		if (each->ring == record->ring && each->for_ipc == record->for_ipc)
+			stream = each;
+	if (!stream) {
+		stream = vec_push(&thread->streams);
+		*stream = (struct stream){ record->ring, record->for_ipc, record->id };
+	}
+	if (stream->id != record->id)
+		return false;
+	struct stream before = *stream;
+
+	stream->cycles = record->sample.cycles;
+	stream->instructions = record->sample.instructions;
+	record->sample.has_counts &= before.cycles && stream->cycles > before.cycles &&
+				     stream->instructions >= before.instructions;
+	record->sample.cycles -= before.cycles;
+	record->sample.instructions -= before.instructions;
+	return true;
+}
+
+static void pass_on(struct feed *feed, struct record *record, record_visitor *visit, void *context)
+{
+	if (record->kind == RECORD_SAMPLE) {
+		struct thread *thread = thread_of(feed, record->tid);
+
+		if (thread->described != feed->losses)
+			describe(feed, record->pid, visit, context);
+		thread->described = feed->losses;
+		if (!accept_sample(thread, record))
+			return;
+	} else if (record->kind == RECORD_FORK) {
+		unsigned parents = thread_of(feed, record->parent.tid)->described;
+
+		thread_of(feed, record->tid)->described = parents;
+	} else if (record->kind == RECORD_EXIT) {
+		forget_thread(feed, record->tid);
+	}
+	feed->has_lost |= record->kind == RECORD_LOST;
+	visit(record, context);
+}
+
+void feed_drain(struct feed *feed, record_visitor *visit, void *context)
+{
+	struct record record;
+
+	if (!feed->introduced)
+		describe(feed, feed->request.pid, visit, context);
+	feed->introduced = true;
+	while (sampler_next(feed->sampler, &record)) {
+		pass_on(feed, &record, visit, context);
+		if (feed->has_lost && now_ns() >= feed->repair_due) {
+			feed->losses++;
+			feed->has_lost = false;
+			feed->repair_due = now_ns() + PAUSE_BETWEEN_REPAIRS;
+		}
+	}
+}
+
+struct feed_facts feed_facts(const struct feed *feed)
+{
+	struct feed_facts facts = feed->facts;
+
+	facts.totals = sampler_totals(feed->sampler);
+	return facts;
+}
+
+const struct sampler *feed_sampler(const struct feed *feed)
+{
+	return feed->sampler;
+}
+
+bool feed_is_over(const struct feed *feed)
+{
+	const struct feed_request *request = &feed->request;
+	struct proc_stat stat;
+
+	/* A thread's own file: the process's would add up all its threads. */
+	if (!proc_read_stat(request->pid, request->tid ? request->tid : request->pid, &stat))
+		return true;
+	return stat.start_ns != feed->start_ns ||
+	       (stat.state == 'Z' && (request->tid || stat.threads <= 1));
+}

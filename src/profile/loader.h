@@ -1,0 +1,26 @@
+/* Reads an object's symbols on a thread that nobody ever has to wait for. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "profile/origin.h"
+
+struct loader {
+	atomic_bool done;
+	/* These are the thread's until it is done. */
+	struct origin origin;
+	struct symtab table;
+	bool changed;
+	uint64_t cpu_ns;
+	char *path;
+	atomic_int users;
+};
+
+/* Takes over the origin's descriptors. */
+struct loader *loader_start(const struct origin *origin, const char *path);
+
+/* Frees it, with what is left in it, now or when its thread ends. */
+void loader_release(struct loader *loader);
+
+/* Runs a thread that takes no signals and is never joined. False if none can be made. */
+bool run_detached(void *(*run)(void *), void *argument);

@@ -1,0 +1,109 @@
+#include "profile/notes.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "counter/count.h"
+#include "profile/elf_symbols.h"
+#include "util/text.h"
+
+/* A thread's events are read one after another, so their times never quite agree. */
+#define FULL_COVERAGE 0.98
+#define SHORTEST_GAP (5 * NS_PER_MS)
+
+/* Takes over the text. */
+static void add(struct profile *profile, bool is_gap, char *text)
+{
+	vec_each(note, &profile->notes) {
+		if (!strcmp(note->text, text)) {
+			free(text);
+			return;
+		}
+	}
+	*vec_push(&profile->notes) = (struct profile_note){ text, is_gap };
+}
+
+static void note_coverage(struct profile *profile, const struct ptop_sampler_totals *totals)
+{
+	double coverage =
+		totals->enabled_ns ? (double)totals->running_ns / (double)totals->enabled_ns : 1;
+
+	profile->coverage = 1;
+	profile->status = totals->enabled_ns || profile->samples ? PTOP_EXACT : PTOP_IDLE;
+	if (totals->enabled_ns && !totals->running_ns && !profile->samples) {
+		profile->coverage = 0;
+		profile->status = PTOP_NOT_COUNTED;
+		add(profile, true,
+		    xasprintf(
+			    "%s never got a counter (end what holds the PMU, or sample cpu-clock)",
+			    profile->event));
+	} else if (coverage < FULL_COVERAGE &&
+		   totals->enabled_ns - totals->running_ns > SHORTEST_GAP) {
+		profile->coverage = coverage;
+		profile->status = PTOP_SCALED;
+		add(profile, false,
+		    xasprintf("%s had a counter for %.0f%% of the time", profile->event,
+			      floor(100 * coverage)));
+	}
+}
+
+static void note_gaps(struct profile *profile, const struct feed_facts *facts)
+{
+	if (profile->lost)
+		add(profile, true,
+		    xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
+			      "(sample less often)",
+			      profile->lost, facts->totals.ring_bytes >> 10));
+	if (profile->throttles)
+		add(profile, true,
+		    xasprintf("the kernel throttled the sampling %" PRIu64
+			      " times (sample less often)",
+			      profile->throttles));
+	if (facts->missed_threads)
+		add(profile, true,
+		    xasprintf("%zu threads are left out: too many files are open "
+			      "(raise `ulimit -n`)",
+			      facts->missed_threads));
+	if (profile->lost || profile->throttles || facts->missed_threads)
+		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
+}
+
+void notes_add_facts(struct profile *profile, const struct feed_facts *facts)
+{
+	const struct ptop_sampler_totals *totals = &facts->totals;
+
+	text_copy(profile->event, sizeof(profile->event), facts->event);
+	profile->mode = totals->levels == PTOP_USER     ? MODE_USER
+			: totals->levels == PTOP_KERNEL ? MODE_KERNEL
+							: MODE_ALL;
+	profile->frequency = totals->frequency;
+	profile->period = facts->period;
+	profile->lost = totals->lost;
+	profile->throttles = totals->throttles;
+	note_coverage(profile, totals);
+	note_gaps(profile, facts);
+	if (facts->fell_back)
+		add(profile, false,
+		    xstrdup("the PMU counts here but cannot sample, so this is cpu-clock"));
+	if (totals->frequency && totals->frequency < facts->asked_frequency)
+		add(profile, false,
+		    xasprintf("kernel.perf_event_max_sample_rate allows only %" PRIu32
+			      " samples a second",
+			      totals->frequency));
+}
+
+void notes_add_unnamed(struct profile *profile, const struct object *object)
+{
+	enum object_kind kind = object->origin.kind;
+	const char *missing =
+		kind == OBJECT_FILE || kind == OBJECT_VDSO ? elf_symbols_missing() : NULL;
+	const char *name = kind == OBJECT_JIT ? "generated code" : object->path;
+
+	if (missing)
+		add(profile, false, xasprintf("no names: %s", missing));
+	else if (object->origin.problem)
+		add(profile, false, xasprintf("no names for %s: %s", name, object->origin.problem));
+	else if (kind == OBJECT_FILE)
+		add(profile, false,
+		    xasprintf("names are missing from %s (install its debug symbols)", name));
+}

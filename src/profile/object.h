@@ -1,0 +1,43 @@
+/* Whatever holds code: a file, the kernel, a JIT's memory. Its symbols are read only if wanted. */
+#pragma once
+
+#include <uthash.h>
+
+#include "profile/loader.h"
+
+struct object {
+	char *path;
+	char *key;
+	struct file_identity file;
+	struct origin origin;
+	pid_t sought_in; /* the process through which it was last looked for */
+	bool found, read;
+	struct loader *loader;
+	uint64_t reread_due;
+	struct symtab table;
+	UT_hash_handle hh;
+};
+
+struct objects {
+	struct object *by_key;
+	bool in_background;
+	time_t since;
+	unsigned jit_count;
+};
+
+void objects_init(struct objects *objects, bool in_background);
+void objects_done(struct objects *objects);
+
+/* The object of a mapping, or NULL if it is anonymous memory. */
+struct object *objects_mapped(struct objects *objects, const struct record *mapping);
+struct object *objects_named(struct objects *objects, enum object_kind kind, const char *name);
+struct object *objects_new_jit(struct objects *objects);
+
+/* Call at each sample in it, while its process may still be there to show the way. */
+void object_find(struct objects *objects, struct object *object, const struct sighting *sighting);
+
+/* Reads its symbols, or has that begun. False while there are none yet to search. */
+bool object_prepare(const struct objects *objects, struct object *object);
+
+/* Takes in what was read in the background. True if there was any. */
+bool objects_collect(struct objects *objects);

@@ -1,0 +1,217 @@
+#include "profile/spaces.h"
+
+struct mapping {
+	uint64_t start, end, offset;
+	struct object *object;
+};
+
+typedef VEC(struct mapping) mappings;
+
+struct space {
+	pid_t pid;
+	struct object *name, *jit;
+	mappings mappings; /* in order, and apart */
+	VEC(pid_t) threads;
+	UT_hash_handle hh;
+};
+
+void spaces_init(struct spaces *spaces, bool load_in_background)
+{
+	objects_init(&spaces->objects, load_in_background);
+	spaces->kernel = objects_named(&spaces->objects, OBJECT_KERNEL, "[kernel]");
+	spaces->unknown = objects_named(&spaces->objects, OBJECT_LABEL, "[unknown]");
+	spaces->by_pid = NULL;
+}
+
+static void free_space(struct space *space)
+{
+	vec_free(&space->mappings);
+	vec_free(&space->threads);
+	free(space);
+}
+
+void spaces_done(struct spaces *spaces)
+{
+	struct space *space = spaces->by_pid;
+
+	HASH_CLEAR(hh, spaces->by_pid);
+	for (struct space *next; space; space = next) {
+		next = space->hh.next;
+		free_space(space);
+	}
+	objects_done(&spaces->objects);
+}
+
+static struct space *find_space(const struct spaces *spaces, pid_t pid)
+{
+	struct space *space;
+
+	HASH_FIND_INT(spaces->by_pid, &pid, space);
+	return space;
+}
+
+static struct space *space_of(struct spaces *spaces, pid_t pid)
+{
+	struct space *space = find_space(spaces, pid);
+
+	if (!space) {
+		space = xcalloc(1, sizeof(*space));
+		space->pid = pid;
+		space->name = spaces->unknown;
+		HASH_ADD_INT(spaces->by_pid, pid, space);
+	}
+	return space;
+}
+
+/* The index of the first mapping that ends after the address. */
+static size_t first_past(const mappings *list, uint64_t address)
+{
+	size_t low = 0, high = list->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (list->items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Unmapping is never recorded: a new mapping takes the place of what it covers. */
+static void overlay(mappings *list, struct mapping added)
+{
+	size_t first = first_past(list, added.start), end = first, count = 0;
+	struct mapping pieces[3];
+
+	while (end < list->len && list->items[end].start < added.end)
+		end++;
+	if (first < end && list->items[first].start < added.start) {
+		pieces[count] = list->items[first];
+		pieces[count++].end = added.start;
+	}
+	pieces[count++] = added;
+	if (first < end && list->items[end - 1].end > added.end) {
+		pieces[count] = list->items[end - 1];
+		pieces[count].offset += added.end - pieces[count].start;
+		pieces[count++].start = added.end;
+	}
+	size_t after = list->len - end;
+
+	vec_extend(list, count);
+	memmove(&list->items[first + count], &list->items[end], after * sizeof(added));
+	memcpy(&list->items[first], pieces, count * sizeof(added));
+	list->len = first + count + after;
+}
+
+static void follow_mapping(struct spaces *spaces, const struct record *record)
+{
+	struct space *space = space_of(spaces, record->pid);
+	uint64_t start = record->mapping.start;
+	struct mapping mapping = { start, start + record->mapping.length, record->mapping.offset,
+				   objects_mapped(&spaces->objects, record) };
+
+	if (!mapping.object) {
+		space->jit = space->jit ? space->jit : objects_new_jit(&spaces->objects);
+		mapping.object = space->jit;
+		mapping.offset = start;
+	}
+	if (mapping.end > start)
+		overlay(&space->mappings, mapping);
+}
+
+static void remove_thread(struct space *space, pid_t tid)
+{
+	vec_each(thread, &space->threads)
+		if (*thread == tid)
+			*thread = space->threads.items[--space->threads.len];
+}
+
+static void add_thread(struct space *space, pid_t tid)
+{
+	remove_thread(space, tid);
+	*vec_push(&space->threads) = tid;
+}
+
+static void start_afresh(struct space *space)
+{
+	space->mappings.len = space->threads.len = 0;
+	space->jit = NULL;
+}
+
+static void follow_fork(struct spaces *spaces, const struct record *record)
+{
+	struct space *space = space_of(spaces, record->pid);
+	const struct space *parent = find_space(spaces, record->parent.pid);
+
+	if (parent != space)
+		start_afresh(space);
+	if (parent && parent != space) {
+		space->name = parent->name;
+		vec_each(mapping, &parent->mappings)
+			*vec_push(&space->mappings) = *mapping;
+	}
+	add_thread(space, record->tid);
+}
+
+static void follow_name(struct spaces *spaces, const struct record *record)
+{
+	struct space *space = space_of(spaces, record->pid);
+
+	if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		start_afresh(space);
+	if (record->tid == record->pid)
+		space->name = objects_named(&spaces->objects, OBJECT_LABEL, record->name);
+	add_thread(space, record->tid);
+}
+
+static void follow_exit(struct spaces *spaces, const struct record *record)
+{
+	struct space *space = find_space(spaces, record->pid);
+
+	if (!space)
+		return;
+	remove_thread(space, record->tid);
+	if (!space->threads.len) {
+		HASH_DEL(spaces->by_pid, space);
+		free_space(space);
+	}
+}
+
+void spaces_follow(struct spaces *spaces, const struct record *record)
+{
+	if (record->kind == RECORD_MAPPING)
+		follow_mapping(spaces, record);
+	else if (record->kind == RECORD_FORK)
+		follow_fork(spaces, record);
+	else if (record->kind == RECORD_NAME)
+		follow_name(spaces, record);
+	else if (record->kind == RECORD_EXIT)
+		follow_exit(spaces, record);
+}
+
+struct place spaces_place(struct spaces *spaces, const struct record *sample, uint64_t address,
+			  enum level level)
+{
+	if (level == LEVEL_KERNEL)
+		return (struct place){ spaces->kernel, (uintptr_t)address };
+	const struct space *space = level == LEVEL_USER ? find_space(spaces, sample->pid) : NULL;
+	size_t index = space ? first_past(&space->mappings, address) : 0;
+
+	if (!space || index == space->mappings.len || space->mappings.items[index].start > address)
+		return (struct place){ spaces->unknown, 0 };
+	const struct mapping *mapping = &space->mappings.items[index];
+
+	object_find(&spaces->objects, mapping->object,
+		    &(struct sighting){ sample->pid, sample->tid, mapping->start, mapping->end });
+	return (struct place){ mapping->object,
+			       (uintptr_t)(address - mapping->start + mapping->offset) };
+}
+
+struct place spaces_process(struct spaces *spaces, const struct record *sample)
+{
+	const struct space *space = find_space(spaces, sample->pid);
+
+	return (struct place){ space ? space->name : spaces->unknown, 0 };
+}

@@ -1,0 +1,31 @@
+/* What each process has mapped, kept current from its records. */
+#pragma once
+
+#include "profile/object.h"
+
+/* An address, in terms that outlast its process. */
+struct place {
+	struct object *object;
+	uintptr_t offset; /* of this width so that a place has no padding, and can be hashed */
+};
+
+struct space;
+
+struct spaces {
+	struct objects objects;
+	struct object *kernel, *unknown;
+	struct space *by_pid;
+};
+
+void spaces_init(struct spaces *spaces, bool load_in_background);
+void spaces_done(struct spaces *spaces);
+
+/* Takes any record but a sample. */
+void spaces_follow(struct spaces *spaces, const struct record *record);
+
+/* An address of a sample's; in `unknown` if nothing is mapped there. */
+struct place spaces_place(struct spaces *spaces, const struct record *sample, uint64_t address,
+			  enum level level);
+
+/* A label with the name of the sample's process. */
+struct place spaces_process(struct spaces *spaces, const struct record *sample);

@@ -1,0 +1,25 @@
+/* Samples, added up by where they fell. No symbol is needed yet, so this keeps up with the ring. */
+#pragma once
+
+#include "profile/spaces.h"
+
+struct stack {
+	uint64_t samples;
+	uint64_t events; /* that the samples stand for */
+	uint64_t readings, cycles, instructions;
+	size_t depth;
+	UT_hash_handle hh;
+	struct place places[]; /* innermost first */
+};
+
+#define DEEPEST_STACK 256
+
+struct stack_tally {
+	size_t depth;    /* the most places that are kept of a stack; up to DEEPEST_STACK */
+	bool by_process; /* each stack ends with its process's name */
+	struct stack *stacks;
+};
+
+/* Takes any record. */
+void stack_tally_add(struct stack_tally *tally, struct spaces *spaces, const struct record *record);
+void stack_tally_clear(struct stack_tally *tally);

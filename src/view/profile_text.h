@@ -1,0 +1,29 @@
+/* The words and numbers of a profile, as the table and the screen both show them. */
+#pragma once
+
+#include "model/profile.h"
+
+#define PROFILE_CELL_SIZE 32
+
+/* "4,000 samples of cycles, user mode, 0 lost" */
+void profile_headline(const struct profile *profile, char *text, size_t size);
+
+/* With the mark of the profile's status. */
+void profile_share(const struct profile *profile, const struct call *call,
+		   char text[PROFILE_CELL_SIZE]);
+void profile_ipc(const struct function *function, char text[PROFILE_CELL_SIZE]);
+
+/* Why a profile without samples has none. */
+const char *profile_why_empty(const struct profile *profile);
+
+/* A line of a tree of callers: `length` calls, each the only caller of the one before. */
+struct call_line {
+	const struct call *first;
+	int length;
+	int indent;
+};
+
+typedef VEC(struct call_line) call_lines;
+
+/* Appends the callers that have at least a twentieth of the function's samples. */
+void profile_call_lines(const struct function *function, call_lines *lines);

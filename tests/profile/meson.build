@@ -1,0 +1,10 @@
+executable('hot-spots', '../workload/hot_spots.c',
+  c_args: '-fno-omit-frame-pointer',
+  dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
+  override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
+
+test('profile', executable('profile-test', 'parts_test.c',
+  include_directories: includes,
+  link_whole: simulated_pmu,
+  link_with: core,
+  dependencies: [libraries, cmocka]))
