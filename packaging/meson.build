@@ -4,6 +4,7 @@ pages = [
   ['ptop-doctor', '1', 'say which counters work, and how to get the rest', ['doctor']],
   ['ptop-list', '1', 'event names, and which of them count', ['events']],
   ['ptop-stat', '1', 'count a command, processes, CPUs or cgroups', ['stat']],
+  ['ptop-profile', '1', 'find the functions in which an event happens', ['profile']],
   ['libptop', '3', 'count CPU events from inside a program', ['library']],
   ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration']],
 ]

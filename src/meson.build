@@ -2,8 +2,9 @@
 kernel_source = files('counter/kernel.c')
 
 subdir('collect/switch')
+subdir('profile')
 
-core = static_library('core', builtin_config, switch_sources,
+core = static_library('core', builtin_config, switch_sources, profile_sources,
   'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
   'util/text.c', 'util/utf8.c',
   'counter/cgroup_dir.c', 'counter/count.c', 'counter/event.c', 'counter/event_breakpoint.c',
@@ -35,7 +36,7 @@ core = static_library('core', builtin_config, switch_sources,
   include_directories: includes,
   dependencies: libraries)
 
-cli = static_library('cli',
+cli = static_library('cli', profile_cli_sources,
   'cli/batch.c', 'cli/capture.c', 'cli/child.c', 'cli/cli.c', 'cli/config_command.c',
   'cli/doctor_command.c', 'cli/findings.c', 'cli/interactive.c', 'cli/list_command.c',
   'cli/main.c', 'cli/monitor.c', 'cli/monitor_command.c', 'cli/options.c', 'cli/signals.c',

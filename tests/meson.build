@@ -34,4 +34,5 @@ executable('event-attrs', 'unit/event_attrs.c',
   dependencies: libraries)
 
 subdir('library')
+subdir('profile')
 subdir('fuzz')

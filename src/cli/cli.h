@@ -11,6 +11,7 @@ enum {
 };
 
 int run_stat(int argc, char **argv);
+int run_profile(int argc, char **argv);
 int run_monitor(int argc, char **argv);
 int run_config(int argc, char **argv);
 int run_doctor(int argc, char **argv);

@@ -11,10 +11,8 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "stat", run_stat },
-	{ "config", run_config },
-	{ "doctor", run_doctor },
-	{ "list", run_list },
+	{ "stat", run_stat },     { "profile", run_profile }, { "config", run_config },
+	{ "doctor", run_doctor }, { "list", run_list },
 };
 
 /* With a standard descriptor closed, the next file opened would take its place. */

@@ -11,6 +11,7 @@ const char monitor_usage[] =
 	"Usage: ptop [OPTION...] [-- COMMAND...]\n"
 	"       ptop doctor   which counters work here, why not, and the fix\n"
 	"       ptop stat     count a command, with perf stat's flags and output\n"
+	"       ptop profile  the functions in which a process spends an event\n"
 	"       ptop list     events, metrics and screens\n"
 	"       ptop config   print or check the configuration\n"
 	"\n"

@@ -11,6 +11,7 @@ from support.terminal import Terminal
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PTOP_BUILD", ROOT / "build"))
+HOT_SPOTS = "tests/profile/hot-spots"
 
 
 def open_directory():
@@ -23,7 +24,7 @@ def open_directory():
 @pytest.fixture(scope="session")
 def binaries():
     for directory in open_directory():
-        for name in "ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs":
+        for name in "ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs", HOT_SPOTS:
             shutil.copy(BUILD / name, directory)
         yield directory
 
@@ -58,6 +59,20 @@ def ptop(binaries, scratch):
 @pytest.fixture
 def workload(binaries, scratch):
     yield from program(binaries / "workload", scratch)
+
+
+@pytest.fixture
+def hot_spots(binaries, counting, scratch):
+    yield from program(binaries / "hot-spots", scratch)
+
+
+@pytest.fixture(scope="session")
+def symbols(binaries, counting):
+    """Skips the test where ptop cannot name the functions of files."""
+    ptop = Program(binaries / "ptop", {})
+    notes = ptop.run("profile", binaries / "hot-spots", "other=0.1").stdout
+    if "no names: " in notes:
+        pytest.skip(notes.split("no names: ")[1].splitlines()[0])
 
 
 @pytest.fixture
