@@ -66,6 +66,14 @@ configure() {
 	fi
 }
 
+# Builds the program and the tests' workloads, in $PTOP_BUILD.
+build_with_tests() {
+	need_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+	export PTOP_BUILD=${PTOP_BUILD:-$(default_build_directory)}
+	configure "$PTOP_BUILD" -Dtests=enabled
+	quietly ninja -C "$PTOP_BUILD"
+}
+
 # Cross-builds for arm64, in $PTOP_LAB_BUILD.
 build_for_lab() {
 	local cross_file
