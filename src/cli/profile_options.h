@@ -1,7 +1,7 @@
 /* The command line of ptop profile. */
 #pragma once
 
-#include "profile/feed.h"
+#include "profile/intake.h"
 
 enum profile_format {
 	PROFILE_TABLE,
@@ -12,7 +12,8 @@ enum profile_format {
 
 struct profile_options {
 	bool help;
-	struct feed_request request; /* without its event, or the process of a thread or command */
+	struct intake_request
+		request; /* without its event, or the process of a thread or command */
 	const char *event, *config, *output;
 	char **command;
 	uint64_t duration_ns;

@@ -5,7 +5,7 @@ library_dependencies = [dependency('threads'), cc.find_library('pfm')]
 library_body = static_library('ptop-body',
   'cgroup_dir.c', 'count.c', 'event.c', 'event_breakpoint.c', 'event_generic.c', 'event_list.c',
   'event_native.c', 'event_sysfs.c', 'event_tracepoint.c', 'group.c', 'member.c', 'online.c',
-  'pmu.c', 'record.c', 'refusal.c', 'ring.c', 'sampler.c', 'sampler_forms.c', 'sampler_read.c',
+  'pmu.c', 'refusal.c', 'ring.c', 'ring_record.c', 'sampler.c', 'sampler_forms.c', 'sampler_read.c',
   '../library/handle.c', '../library/read.c', '../library/registers.c', '../library/request.c',
   '../library/sampling.c',
   '../util/cpuset.c', '../util/error.c', '../util/file.c', '../util/suggest.c', '../util/text.c',

@@ -9,7 +9,7 @@
 
 #include <ptop/ptop.h>
 
-#include "counter/record.h"
+#include "counter/ring_record.h"
 #include "counter/sampler_forms.h"
 
 struct sampler;
@@ -29,7 +29,7 @@ int sampler_fd(const struct sampler *sampler);
  * The next record, valid until the next call. False after those that were there at the first
  * call, so that a loop ends however fast more come.
  */
-bool sampler_next(struct sampler *sampler, struct record *record);
+bool sampler_next(struct sampler *sampler, struct ring_record *record);
 struct ptop_sampler_totals sampler_totals(const struct sampler *sampler);
 
 const struct perf_event_attr *sampler_attr(const struct sampler *sampler);

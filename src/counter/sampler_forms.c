@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "counter/kernel.h"
-#include "counter/record.h"
 #include "counter/refusal.h"
+#include "counter/ring_record.h"
 #include "util/file.h"
 #include "util/text.h"
 

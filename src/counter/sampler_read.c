@@ -14,7 +14,7 @@ static void peek(struct lane *lane)
 
 	lane->has_next = ring_peek(&lane->ring, &lane->next);
 	lane->next_time = 0;
-	if (lane->has_next && record_locate(lane->next, &time_at, &id_at))
+	if (lane->has_next && ring_record_locate(lane->next, &time_at, &id_at))
 		ring_copy(&lane->ring, time_at, &lane->next_time, sizeof(lane->next_time));
 }
 
@@ -61,20 +61,20 @@ static int compare_ids(const void *key, const void *item)
 }
 
 /* False for a record that is damaged, or from an event that has been closed. */
-static bool take(struct sampler *sampler, const struct lane *lane, struct record *record)
+static bool take(struct sampler *sampler, const struct lane *lane, struct ring_record *record)
 {
 	size_t time_at, id_at;
 	uint64_t id;
 
-	if (!record_locate(lane->next, &time_at, &id_at) || !sampler->taps)
+	if (!ring_record_locate(lane->next, &time_at, &id_at) || !sampler->taps)
 		return false;
 	ring_copy(&lane->ring, id_at, &id, sizeof(id));
 	ring_copy(&lane->ring, 0, sampler->words, lane->next.size);
 	const struct tap *tap =
 		bsearch(&id, sampler->taps, sampler->tap_count, sizeof(*tap), compare_ids);
 
-	if (!tap || !record_parse(record, sampler->words, lane->next.size,
-				  &sampler->forms.roles[tap->role].event.attr))
+	if (!tap || !ring_record_parse(record, sampler->words, lane->next.size,
+				       &sampler->forms.roles[tap->role].event.attr))
 		return false;
 	record->ring = (size_t)(lane - sampler->lanes);
 	record->for_ipc = record->kind == RECORD_SAMPLE && tap->role == ROLE_METER;
@@ -83,7 +83,7 @@ static bool take(struct sampler *sampler, const struct lane *lane, struct record
 	return true;
 }
 
-bool sampler_next(struct sampler *sampler, struct record *record)
+bool sampler_next(struct sampler *sampler, struct ring_record *record)
 {
 	struct lane *lane;
 

@@ -105,7 +105,7 @@ EXPORTED int ptop_sampler_fd(const struct ptop_sampler *sampler)
 	return sampler ? sampler_fd(sampler->sampler) : refuse_null();
 }
 
-static void describe(struct ptop_sampler *handle, const struct record *record)
+static void describe(struct ptop_sampler *handle, const struct ring_record *record)
 {
 	struct call_walk walk = call_walk_of(record);
 	enum level level;
@@ -113,7 +113,7 @@ static void describe(struct ptop_sampler *handle, const struct record *record)
 
 	while (call_walk_next(&walk, &handle->callers[count], &level))
 		count++;
-	level = record_level(record);
+	level = ring_record_level(record);
 	handle->sample = (struct ptop_sample){
 		.time_ns = record->time,
 		.address = record->sample.address,
@@ -130,7 +130,7 @@ static void describe(struct ptop_sampler *handle, const struct record *record)
 
 EXPORTED int ptop_sampler_next(struct ptop_sampler *sampler, const struct ptop_sample **sample)
 {
-	struct record record;
+	struct ring_record record;
 
 	if (!sampler || !sample)
 		return refuse_null();

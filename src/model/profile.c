@@ -20,7 +20,7 @@ void profile_free(struct profile *profile)
 		free(*function);
 	}
 	vec_each(note, &profile->notes)
-		free(note->text);
+		free(*note);
 	vec_free(&profile->functions);
 	vec_free(&profile->notes);
 	free(profile);

@@ -26,11 +26,6 @@ struct function {
 	uint64_t readings, cycles, instructions;
 };
 
-struct profile_note {
-	char *text;
-	bool is_gap; /* the shares may be wrong for it, not just the names */
-};
-
 struct profile {
 	char event[EVENT_NAME_SIZE];
 	enum event_mode mode;
@@ -43,7 +38,7 @@ struct profile {
 	bool has_ipc;
 	VEC(struct function *) functions; /* those that only call come last */
 	size_t sampled_functions;
-	VEC(struct profile_note) notes;
+	VEC(char *) notes; /* on what is missing, and why; they may quote untrusted text */
 };
 
 void profile_free(struct profile *profile);

@@ -78,11 +78,11 @@ static uint64_t id_of(const struct perf_pipe *pipe, size_t ring)
 	return id;
 }
 
-static void emit_with_trailer(struct perf_pipe *pipe, uint32_t type, const struct record *record,
-			      struct draft *draft)
+static void emit_with_trailer(struct perf_pipe *pipe, uint32_t type,
+			      const struct ring_record *record, struct draft *draft)
 {
-	struct record_trailer trailer = { record->pid, record->tid, pipe->time,
-					  id_of(pipe, record->ring) };
+	struct ring_record_trailer trailer = { record->pid, record->tid, pipe->time,
+					       id_of(pipe, record->ring) };
 
 	put(draft, &trailer, sizeof(trailer));
 	emit(pipe, type, record->misc, draft);
@@ -107,7 +107,7 @@ static void emit_attr(struct perf_pipe *pipe, struct draft *draft)
 	emit(pipe, PERF_RECORD_HEADER_ATTR, 0, draft);
 }
 
-static void put_mapping(struct draft *draft, const struct record *record)
+static void put_mapping(struct draft *draft, const struct ring_record *record)
 {
 	const struct file_identity *file = &record->mapping.file;
 
@@ -130,7 +130,7 @@ static void put_mapping(struct draft *draft, const struct record *record)
 void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_text)
 {
 	const uint64_t header[2] = { MAGIC, sizeof(header) };
-	const struct record kernel = { .misc = PERF_RECORD_MISC_KERNEL, .pid = -1 };
+	const struct ring_record kernel = { .misc = PERF_RECORD_MISC_KERNEL, .pid = -1 };
 	struct draft draft = { 0 };
 
 	fwrite(header, sizeof(header), 1, pipe->out);
@@ -149,7 +149,8 @@ void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_
 	emit_with_trailer(pipe, PERF_RECORD_MMAP, &kernel, &draft);
 }
 
-static void emit_sample(struct perf_pipe *pipe, const struct record *record, struct draft *draft)
+static void emit_sample(struct perf_pipe *pipe, const struct ring_record *record,
+			struct draft *draft)
 {
 	put_word(draft, id_of(pipe, record->ring));
 	put_word(draft, record->sample.address);
@@ -167,7 +168,7 @@ static void emit_sample(struct perf_pipe *pipe, const struct record *record, str
 	pipe->samples++;
 }
 
-void perf_pipe_put(struct perf_pipe *pipe, const struct record *record)
+void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record)
 {
 	struct draft draft;
 
@@ -227,7 +228,7 @@ void perf_pipe_end_round(struct perf_pipe *pipe)
 void perf_pipe_finish(struct perf_pipe *pipe, uint64_t lost)
 {
 	if (lost > pipe->lost)
-		perf_pipe_put(pipe,
-			      &(struct record){ .kind = RECORD_LOST, .lost = lost - pipe->lost });
+		perf_pipe_put(pipe, &(struct ring_record){ .kind = RECORD_LOST,
+							   .lost = lost - pipe->lost });
 	perf_pipe_end_round(pipe);
 }

@@ -16,7 +16,7 @@ struct perf_pipe {
 
 /* `kernel_text` is the address of the kernel's _stext, or 0 if that is hidden. */
 void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_text);
-void perf_pipe_put(struct perf_pipe *pipe, const struct record *record);
+void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record);
 
 /* Lets the reader go on with all that has been written. */
 void perf_pipe_end_round(struct perf_pipe *pipe);

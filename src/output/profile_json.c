@@ -57,7 +57,7 @@ void profile_print_json(FILE *out, const struct profile *profile, bool with_call
 	json_string(&json, "status", status_name(profile->status));
 	json_open(&json, "notes", '[');
 	vec_each(note, &profile->notes)
-		json_string(&json, NULL, note->text);
+		json_string(&json, NULL, *note);
 	json_close(&json, ']');
 	json_open(&json, "functions", '[');
 	for (size_t i = 0; i < profile->sampled_functions; i++)

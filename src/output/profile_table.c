@@ -12,7 +12,7 @@ void profile_print_notes(FILE *out, const struct profile *profile, const char *p
 {
 	vec_each(note, &profile->notes) {
 		fputs(prefix, out);
-		display_print(out, note->text);
+		display_print(out, *note);
 		fputc('\n', out);
 	}
 }

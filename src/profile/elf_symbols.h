@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "counter/record.h"
+#include "counter/ring_record.h"
 #include "profile/symtab.h"
 
 /* NULL if symbols can be read, and otherwise why not. */

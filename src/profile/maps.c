@@ -16,7 +16,7 @@ static bool take_number(char **at, int base, char separator, uint64_t *number)
 	return true;
 }
 
-bool maps_parse_line(char *line, struct record *record)
+bool maps_parse_line(char *line, struct ring_record *record)
 {
 	uint64_t start, end, offset, major, minor, inode;
 	char *at = line;
@@ -32,7 +32,7 @@ bool maps_parse_line(char *line, struct record *record)
 	    !take_number(&at, 16, ' ', &minor) || !take_number(&at, 10, ' ', &inode))
 		return false;
 	at += strspn(at, " ");
-	*record = (struct record){
+	*record = (struct ring_record){
 		.kind = RECORD_MAPPING,
 		.misc = PERF_RECORD_MISC_USER,
 		.mapping = { .start = start,
@@ -47,11 +47,11 @@ bool maps_parse_line(char *line, struct record *record)
 	return true;
 }
 
-void maps_each(pid_t pid, pid_t tid, record_visitor *visit, void *context)
+void maps_each(pid_t pid, pid_t tid, ring_record_visitor *visit, void *context)
 {
 	char path[64], *line = NULL;
 	size_t size = 0;
-	struct record record;
+	struct ring_record record;
 
 	/* Through a thread, since the process's own file is empty once its first has ended. */
 	snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", pid, tid);

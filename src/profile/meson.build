@@ -3,11 +3,11 @@ libdw = dependency('libdw', required: get_option('symbols'))
 libiberty = cc.find_library('iberty', required: get_option('symbols'))
 
 profile_sources = files(
-  '../counter/record.c', '../counter/ring.c', '../counter/sampler.c', '../counter/sampler_forms.c',
-  '../counter/sampler_read.c',
+  '../counter/ring.c', '../counter/ring_record.c', '../counter/sampler.c',
+  '../counter/sampler_forms.c', '../counter/sampler_read.c',
   '../model/profile.c',
-  'feed.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c', 'spaces.c',
-  'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c',
+  'intake.c', 'live.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c',
+  'spaces.c', 'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c',
   '../view/profile_text.c',
   '../output/perf_pipe.c', '../output/profile_folded.c', '../output/profile_json.c',
   '../output/profile_table.c')

@@ -12,15 +12,15 @@
 #define SHORTEST_GAP (5 * NS_PER_MS)
 
 /* Takes over the text. */
-static void add(struct profile *profile, bool is_gap, char *text)
+static void add(struct profile *profile, char *text)
 {
 	vec_each(note, &profile->notes) {
-		if (!strcmp(note->text, text)) {
+		if (!strcmp(*note, text)) {
 			free(text);
 			return;
 		}
 	}
-	*vec_push(&profile->notes) = (struct profile_note){ text, is_gap };
+	*vec_push(&profile->notes) = text;
 }
 
 static void note_coverage(struct profile *profile, const struct ptop_sampler_totals *totals)
@@ -33,7 +33,7 @@ static void note_coverage(struct profile *profile, const struct ptop_sampler_tot
 	if (totals->enabled_ns && !totals->running_ns && !profile->samples) {
 		profile->coverage = 0;
 		profile->status = PTOP_NOT_COUNTED;
-		add(profile, true,
+		add(profile,
 		    xasprintf(
 			    "%s never got a counter (end what holds the PMU, or sample cpu-clock)",
 			    profile->event));
@@ -41,34 +41,30 @@ static void note_coverage(struct profile *profile, const struct ptop_sampler_tot
 		   totals->enabled_ns - totals->running_ns > SHORTEST_GAP) {
 		profile->coverage = coverage;
 		profile->status = PTOP_SCALED;
-		add(profile, false,
-		    xasprintf("%s had a counter for %.0f%% of the time", profile->event,
-			      floor(100 * coverage)));
+		add(profile, xasprintf("%s had a counter for %.0f%% of the time", profile->event,
+				       floor(100 * coverage)));
 	}
 }
 
-static void note_gaps(struct profile *profile, const struct feed_facts *facts)
+static void note_gaps(struct profile *profile, const struct intake_facts *facts)
 {
 	if (profile->lost)
-		add(profile, true,
-		    xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
-			      "(sample less often)",
-			      profile->lost, facts->totals.ring_bytes >> 10));
+		add(profile, xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
+				       "(sample less often)",
+				       profile->lost, facts->totals.ring_bytes >> 10));
 	if (profile->throttles)
-		add(profile, true,
-		    xasprintf("the kernel throttled the sampling %" PRIu64
-			      " times (sample less often)",
-			      profile->throttles));
+		add(profile, xasprintf("the kernel throttled the sampling %" PRIu64
+				       " times (sample less often)",
+				       profile->throttles));
 	if (facts->missed_threads)
-		add(profile, true,
-		    xasprintf("%zu threads are left out: too many files are open "
-			      "(raise `ulimit -n`)",
-			      facts->missed_threads));
+		add(profile, xasprintf("%zu threads are left out: too many files are open "
+				       "(raise `ulimit -n`)",
+				       facts->missed_threads));
 	if (profile->lost || profile->throttles || facts->missed_threads)
 		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 }
 
-void notes_add_facts(struct profile *profile, const struct feed_facts *facts)
+void notes_add_facts(struct profile *profile, const struct intake_facts *facts)
 {
 	const struct ptop_sampler_totals *totals = &facts->totals;
 
@@ -82,14 +78,12 @@ void notes_add_facts(struct profile *profile, const struct feed_facts *facts)
 	profile->throttles = totals->throttles;
 	note_coverage(profile, totals);
 	note_gaps(profile, facts);
-	if (facts->fell_back)
-		add(profile, false,
-		    xstrdup("the PMU counts here but cannot sample, so this is cpu-clock"));
+	if (*facts->refusal.text)
+		add(profile, xasprintf("this is %s: %s", profile->event, facts->refusal.text));
 	if (totals->frequency && totals->frequency < facts->asked_frequency)
-		add(profile, false,
-		    xasprintf("kernel.perf_event_max_sample_rate allows only %" PRIu32
-			      " samples a second",
-			      totals->frequency));
+		add(profile, xasprintf("kernel.perf_event_max_sample_rate allows only %" PRIu32
+				       " samples a second",
+				       totals->frequency));
 }
 
 void notes_add_unnamed(struct profile *profile, const struct object *object)
@@ -100,10 +94,10 @@ void notes_add_unnamed(struct profile *profile, const struct object *object)
 	const char *name = kind == OBJECT_JIT ? "generated code" : object->path;
 
 	if (missing)
-		add(profile, false, xasprintf("no names: %s", missing));
+		add(profile, xasprintf("no names: %s", missing));
 	else if (object->origin.problem)
-		add(profile, false, xasprintf("no names for %s: %s", name, object->origin.problem));
+		add(profile, xasprintf("no names for %s: %s", name, object->origin.problem));
 	else if (kind == OBJECT_FILE)
-		add(profile, false,
+		add(profile,
 		    xasprintf("names are missing from %s (install its debug symbols)", name));
 }

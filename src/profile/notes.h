@@ -2,9 +2,9 @@
 #pragma once
 
 #include "model/profile.h"
-#include "profile/feed.h"
+#include "profile/intake.h"
 #include "profile/object.h"
 
 /* Sets its event, losses and status. Its samples must have been counted. */
-void notes_add_facts(struct profile *profile, const struct feed_facts *facts);
+void notes_add_facts(struct profile *profile, const struct intake_facts *facts);
 void notes_add_unnamed(struct profile *profile, const struct object *object);

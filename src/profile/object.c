@@ -74,7 +74,7 @@ static bool is_anonymous(const char *path)
 	return false;
 }
 
-struct object *objects_mapped(struct objects *objects, const struct record *record)
+struct object *objects_mapped(struct objects *objects, const struct ring_record *record)
 {
 	const struct file_identity *file = &record->mapping.file;
 	const char *path = record->mapping.path;

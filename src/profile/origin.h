@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "counter/record.h"
+#include "counter/ring_record.h"
 #include "profile/symtab.h"
 
 enum object_kind {

@@ -105,7 +105,7 @@ static void overlay(mappings *list, struct mapping added)
 	list->len = first + count + after;
 }
 
-static void follow_mapping(struct spaces *spaces, const struct record *record)
+static void follow_mapping(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = space_of(spaces, record->pid);
 	uint64_t start = record->mapping.start;
@@ -140,7 +140,7 @@ static void start_afresh(struct space *space)
 	space->jit = NULL;
 }
 
-static void follow_fork(struct spaces *spaces, const struct record *record)
+static void follow_fork(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = space_of(spaces, record->pid);
 	const struct space *parent = find_space(spaces, record->parent.pid);
@@ -155,7 +155,7 @@ static void follow_fork(struct spaces *spaces, const struct record *record)
 	add_thread(space, record->tid);
 }
 
-static void follow_name(struct spaces *spaces, const struct record *record)
+static void follow_name(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = space_of(spaces, record->pid);
 
@@ -166,7 +166,7 @@ static void follow_name(struct spaces *spaces, const struct record *record)
 	add_thread(space, record->tid);
 }
 
-static void follow_exit(struct spaces *spaces, const struct record *record)
+static void follow_exit(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = find_space(spaces, record->pid);
 
@@ -179,7 +179,7 @@ static void follow_exit(struct spaces *spaces, const struct record *record)
 	}
 }
 
-void spaces_follow(struct spaces *spaces, const struct record *record)
+void spaces_follow(struct spaces *spaces, const struct ring_record *record)
 {
 	if (record->kind == RECORD_MAPPING)
 		follow_mapping(spaces, record);
@@ -191,7 +191,7 @@ void spaces_follow(struct spaces *spaces, const struct record *record)
 		follow_exit(spaces, record);
 }
 
-struct place spaces_place(struct spaces *spaces, const struct record *sample, uint64_t address,
+struct place spaces_place(struct spaces *spaces, const struct ring_record *sample, uint64_t address,
 			  enum level level)
 {
 	if (level == LEVEL_KERNEL)
@@ -209,7 +209,7 @@ struct place spaces_place(struct spaces *spaces, const struct record *sample, ui
 			       (uintptr_t)(address - mapping->start + mapping->offset) };
 }
 
-struct place spaces_process(struct spaces *spaces, const struct record *sample)
+struct place spaces_process(struct spaces *spaces, const struct ring_record *sample)
 {
 	const struct space *space = find_space(spaces, sample->pid);
 

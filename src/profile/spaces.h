@@ -21,11 +21,11 @@ void spaces_init(struct spaces *spaces, bool load_in_background);
 void spaces_done(struct spaces *spaces);
 
 /* Takes any record but a sample. */
-void spaces_follow(struct spaces *spaces, const struct record *record);
+void spaces_follow(struct spaces *spaces, const struct ring_record *record);
 
 /* An address of a sample's; in `unknown` if nothing is mapped there. */
-struct place spaces_place(struct spaces *spaces, const struct record *sample, uint64_t address,
+struct place spaces_place(struct spaces *spaces, const struct ring_record *sample, uint64_t address,
 			  enum level level);
 
 /* A label with the name of the sample's process. */
-struct place spaces_process(struct spaces *spaces, const struct record *sample);
+struct place spaces_process(struct spaces *spaces, const struct ring_record *sample);

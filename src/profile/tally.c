@@ -1,10 +1,10 @@
 #include "profile/tally.h"
 
 static size_t trace(const struct stack_tally *tally, struct spaces *spaces,
-		    const struct record *record, struct place *places)
+		    const struct ring_record *record, struct place *places)
 {
 	struct call_walk walk = call_walk_of(record);
-	enum level level = record_level(record);
+	enum level level = ring_record_level(record);
 	uint64_t address = record->sample.address;
 	size_t depth = 0;
 
@@ -37,7 +37,8 @@ static struct stack *stack_of(struct stack_tally *tally, const struct place *pla
 	return stack;
 }
 
-void stack_tally_add(struct stack_tally *tally, struct spaces *spaces, const struct record *record)
+void stack_tally_add(struct stack_tally *tally, struct spaces *spaces,
+		     const struct ring_record *record)
 {
 	struct place places[DEEPEST_STACK + 1];
 

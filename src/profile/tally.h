@@ -21,5 +21,6 @@ struct stack_tally {
 };
 
 /* Takes any record. */
-void stack_tally_add(struct stack_tally *tally, struct spaces *spaces, const struct record *record);
+void stack_tally_add(struct stack_tally *tally, struct spaces *spaces,
+		     const struct ring_record *record);
 void stack_tally_clear(struct stack_tally *tally);

@@ -65,13 +65,13 @@ TEST(a_sample_gives_its_counts_and_callers_and_a_cut_one_nothing)
 				   /* the chain */
 				   5, (uint64_t)PERF_CONTEXT_KERNEL, 0xf000, 0xf100,
 				   (uint64_t)PERF_CONTEXT_USER, 0x4000 };
-	struct record record;
+	struct ring_record record;
 	uint64_t address;
 	enum level level;
 
 	for (size_t size = 0; size < sizeof(words); size++)
-		assert_false(record_parse(&record, words, size, &every_field));
-	assert_true(record_parse(&record, words, sizeof(words), &every_field));
+		assert_false(ring_record_parse(&record, words, size, &every_field));
+	assert_true(ring_record_parse(&record, words, sizeof(words), &every_field));
 	assert_true(record.id == 7 && record.tid == 5 && record.time == 99);
 	assert_true(record.sample.cycles == 400 && record.sample.instructions == 200);
 	struct call_walk walk = call_walk_of(&record);
@@ -86,7 +86,7 @@ TEST(a_sample_gives_its_counts_and_callers_and_a_cut_one_nothing)
 TEST(whatever_parses_stays_within_its_record)
 {
 	uint64_t seed = 2, words[24];
-	struct record record;
+	struct ring_record record;
 	int parsed = 0;
 
 	for (int round = 0; round < 20000; round++) {
@@ -97,7 +97,7 @@ TEST(whatever_parses_stays_within_its_record)
 			words[i] = random_below(&seed, random_below(&seed, 2) ? 4 : UINT64_MAX);
 		words[0] = header_of((uint32_t)random_below(&seed, 14), (uint16_t)seed,
 				     (uint16_t)count);
-		if (!record_parse(&record, words, 8 * count, &every_field))
+		if (!ring_record_parse(&record, words, 8 * count, &every_field))
 			continue;
 		parsed++;
 		if (record.kind == RECORD_SAMPLE)
@@ -118,7 +118,7 @@ TEST(lines_of_maps)
 	char anonymous[] = "1000-2000 rwxp 00000000 00:00 0\n";
 	char data[] = "1000-2000 rw-p 00000000 00:00 0\n";
 	char cut[] = "1000-2000 r-x";
-	struct record record;
+	struct ring_record record;
 
 	assert_true(maps_parse_line(file, &record));
 	assert_string_equal(record.mapping.path, "/opt/a b (deleted)");
@@ -182,13 +182,13 @@ TEST(each_address_is_in_the_latest_mapping_that_covered_it)
 		char path[16];
 		uint64_t offset;
 	} expected[64] = { 0 };
-	const struct record sample = { .pid = 1 };
+	const struct ring_record sample = { .pid = 1 };
 	struct spaces spaces;
 	uint64_t seed = 3;
 
 	spaces_init(&spaces, false);
 	for (int round = 0; round < 300; round++) {
-		struct record record = { .kind = RECORD_MAPPING, .pid = 1 };
+		struct ring_record record = { .kind = RECORD_MAPPING, .pid = 1 };
 		uint64_t start = random_below(&seed, 48), length = 1 + random_below(&seed, 16);
 
 		for (uint64_t i = 0; i < length; i++) {

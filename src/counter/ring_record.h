@@ -15,7 +15,7 @@
 	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define RECORD_READ_LOST (1U << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
 
-enum record_kind {
+enum ring_record_kind {
 	RECORD_OTHER,
 	RECORD_SAMPLE,
 	RECORD_MAPPING, /* of executable memory */
@@ -41,14 +41,14 @@ struct file_identity {
 };
 
 /* What follows each record but a sample. */
-struct record_trailer {
+struct ring_record_trailer {
 	int32_t pid, tid;
 	uint64_t time, id;
 };
 
 /* Its pointers are into the bytes that it was parsed from. */
-struct record {
-	enum record_kind kind;
+struct ring_record {
+	enum ring_record_kind kind;
 	uint16_t misc;
 	pid_t pid, tid;
 	uint64_t time, id;
@@ -77,12 +77,12 @@ struct record {
 };
 
 /* Where in a record its time and its event's id are. False if it is too short to have them. */
-bool record_locate(struct perf_event_header header, size_t *time_at, size_t *id_at);
+bool ring_record_locate(struct perf_event_header header, size_t *time_at, size_t *id_at);
 
 /* False for a damaged record. `attr` is that of the event that wrote it. */
-bool record_parse(struct record *record, const uint64_t *words, size_t size,
-		  const struct perf_event_attr *attr);
-enum level record_level(const struct record *record);
+bool ring_record_parse(struct ring_record *record, const uint64_t *words, size_t size,
+		       const struct perf_event_attr *attr);
+enum level ring_record_level(const struct ring_record *record);
 
 /* Steps through a sample's callers, past the markers in its chain and its own address. */
 struct call_walk {
@@ -94,5 +94,5 @@ struct call_walk {
 			   */
 };
 
-struct call_walk call_walk_of(const struct record *sample);
+struct call_walk call_walk_of(const struct ring_record *sample);
 bool call_walk_next(struct call_walk *walk, uint64_t *address, enum level *level);

@@ -1,4 +1,4 @@
-#include "counter/record.h"
+#include "counter/ring_record.h"
 
 #include <string.h>
 
@@ -58,14 +58,14 @@ static const char *take_text(struct cursor *cursor)
 	return cursor->at;
 }
 
-static void take_task(struct cursor *cursor, struct record *record)
+static void take_task(struct cursor *cursor, struct ring_record *record)
 {
 	record->pid = (pid_t)take_half(cursor);
 	record->tid = (pid_t)take_half(cursor);
 }
 
 /* The group is cycles and then instructions. */
-static void take_counts(struct cursor *cursor, struct record *record, uint64_t read_format)
+static void take_counts(struct cursor *cursor, struct ring_record *record, uint64_t read_format)
 {
 	size_t stride = read_format & RECORD_READ_LOST ? 2 : 1;
 	uint64_t count = take_word(cursor);
@@ -80,7 +80,7 @@ static void take_counts(struct cursor *cursor, struct record *record, uint64_t r
 	}
 }
 
-static void parse_sample(struct cursor *cursor, struct record *record,
+static void parse_sample(struct cursor *cursor, struct ring_record *record,
 			 const struct perf_event_attr *attr)
 {
 	record->kind = RECORD_SAMPLE;
@@ -100,7 +100,7 @@ static void parse_sample(struct cursor *cursor, struct record *record,
 	}
 }
 
-static void parse_mapping(struct cursor *cursor, struct record *record)
+static void parse_mapping(struct cursor *cursor, struct ring_record *record)
 {
 	struct file_identity *file = &record->mapping.file;
 
@@ -127,7 +127,7 @@ static void parse_mapping(struct cursor *cursor, struct record *record)
 	record->mapping.path = take_text(cursor);
 }
 
-static void parse_other(struct cursor *cursor, struct record *record, uint32_t type)
+static void parse_other(struct cursor *cursor, struct ring_record *record, uint32_t type)
 {
 	switch (type) {
 	case PERF_RECORD_MMAP2:
@@ -163,7 +163,7 @@ static void parse_other(struct cursor *cursor, struct record *record, uint32_t t
 	}
 }
 
-bool record_locate(struct perf_event_header header, size_t *time_at, size_t *id_at)
+bool ring_record_locate(struct perf_event_header header, size_t *time_at, size_t *id_at)
 {
 	if (header.type == PERF_RECORD_SAMPLE) {
 		*id_at = SAMPLE_ID_AT;
@@ -172,15 +172,15 @@ bool record_locate(struct perf_event_header header, size_t *time_at, size_t *id_
 	}
 	*id_at = header.size - WORD;
 	*time_at = header.size - 2 * WORD;
-	return header.size >= sizeof(header) + sizeof(struct record_trailer);
+	return header.size >= sizeof(header) + sizeof(struct ring_record_trailer);
 }
 
-bool record_parse(struct record *record, const uint64_t *words, size_t size,
-		  const struct perf_event_attr *attr)
+bool ring_record_parse(struct ring_record *record, const uint64_t *words, size_t size,
+		       const struct perf_event_attr *attr)
 {
 	struct cursor cursor = { (const char *)words, size, false };
 	struct perf_event_header header;
-	struct record_trailer trailer;
+	struct ring_record_trailer trailer;
 
 	memset(record, 0, sizeof(*record));
 	take(&cursor, &header, sizeof(header));
@@ -201,7 +201,7 @@ bool record_parse(struct record *record, const uint64_t *words, size_t size,
 	return !cursor.overran;
 }
 
-enum level record_level(const struct record *record)
+enum level ring_record_level(const struct ring_record *record)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
@@ -210,10 +210,10 @@ enum level record_level(const struct record *record)
 						 : LEVEL_OTHER;
 }
 
-struct call_walk call_walk_of(const struct record *sample)
+struct call_walk call_walk_of(const struct ring_record *sample)
 {
 	return (struct call_walk){ sample->sample.chain, sample->sample.chain_length,
-				   record_level(sample) };
+				   ring_record_level(sample) };
 }
 
 bool call_walk_next(struct call_walk *walk, uint64_t *address, enum level *level)

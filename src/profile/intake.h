@@ -9,9 +9,9 @@
 #include "util/clock.h"
 
 /* The files of a process that ends are opened at its first sample, so that must come soon. */
-#define FEED_DRAIN_PERIOD (100 * NS_PER_MS)
+#define INTAKE_DRAIN_PERIOD (100 * NS_PER_MS)
 
-struct feed_request {
+struct intake_request {
 	struct sampler_request sampling;
 	bool or_clock; /* sample cpu-clock if the event cannot be sampled */
 	pid_t pid;
@@ -19,22 +19,22 @@ struct feed_request {
 };
 
 /* What the samples are of, and what they leave out. */
-struct feed_facts {
+struct intake_facts {
 	char event[EVENT_NAME_SIZE];
-	bool fell_back;
+	struct error refusal; /* of the event that was asked for, if this is another; or empty */
 	uint32_t asked_frequency;
 	uint64_t period;
 	size_t missed_threads; /* for want of descriptors */
 	struct ptop_sampler_totals totals;
 };
 
-struct feed;
+struct intake;
 
-struct feed *feed_open(const struct feed_request *request, struct error *error);
-void feed_close(struct feed *feed);
-void feed_drain(struct feed *feed, record_visitor *visit, void *context);
-struct feed_facts feed_facts(const struct feed *feed);
-const struct sampler *feed_sampler(const struct feed *feed);
+struct intake *intake_open(const struct intake_request *request, struct error *error);
+void intake_close(struct intake *intake);
+void intake_drain(struct intake *intake, ring_record_visitor *visit, void *context);
+struct intake_facts intake_facts(const struct intake *intake);
+const struct sampler *intake_sampler(const struct intake *intake);
 
 /* Whether the process, or the one thread, has ended. */
-bool feed_is_over(const struct feed *feed);
+bool intake_is_over(const struct intake *intake);

@@ -1,0 +1,201 @@
+#include "profile/live.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "profile/summary.h"
+
+#define SLICES 10
+#define SLICE_LENGTH NS_PER_S
+#define SHORTEST_REFRESH (250 * NS_PER_MS)
+#define DEPTH_ON_SCREEN 24
+#define RING_WITHOUT_CALLERS (128 << 10)
+
+struct live_profile {
+	struct intake_request request;
+	int news_fd, stop_fd;
+	atomic_int users;
+	pthread_mutex_t lock; /* for the rest */
+	uint64_t refresh_ns;
+	struct profile *newest;
+	struct error error;
+};
+
+/* The samples of the last seconds, in slices of which the oldest is dropped. */
+struct window {
+	struct intake *intake;
+	struct spaces spaces;
+	struct stack_tally tallies[SLICES];
+	struct {
+		uint64_t time;
+		struct ptop_sampler_totals totals;
+	} starts[SLICES];
+	size_t current;
+};
+
+static void release(struct live_profile *live)
+{
+	if (--live->users)
+		return;
+	close(live->news_fd);
+	close(live->stop_fd);
+	pthread_mutex_destroy(&live->lock);
+	profile_free(live->newest);
+	free(live);
+}
+
+/* Gives the time until the next is wanted. */
+static uint64_t publish(struct live_profile *live, struct profile *profile,
+			const struct error *error)
+{
+	pthread_mutex_lock(&live->lock);
+	struct profile *unread = live->newest;
+	uint64_t refresh_ns = live->refresh_ns;
+
+	live->newest = profile;
+	if (error)
+		live->error = *error;
+	eventfd_write(live->news_fd, 1);
+	pthread_mutex_unlock(&live->lock);
+	profile_free(unread);
+	return MAX(refresh_ns, SHORTEST_REFRESH);
+}
+
+static void take_record(const struct ring_record *record, void *context)
+{
+	struct window *window = context;
+
+	stack_tally_add(&window->tallies[window->current], &window->spaces, record);
+}
+
+static struct profile *summarize_window(struct window *window)
+{
+	size_t oldest = (window->current + 1) % SLICES;
+	const struct ptop_sampler_totals *before = &window->starts[oldest].totals;
+	struct intake_facts facts = intake_facts(window->intake);
+
+	facts.totals.lost = excess(facts.totals.lost, before->lost);
+	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);
+	facts.totals.enabled_ns = excess(facts.totals.enabled_ns, before->enabled_ns);
+	facts.totals.running_ns = excess(facts.totals.running_ns, before->running_ns);
+	return summarize(&window->spaces.objects, window->tallies, SLICES, &facts,
+			 now_ns() - window->starts[oldest].time);
+}
+
+static void start_slice(struct window *window)
+{
+	window->current = (window->current + 1) % SLICES;
+	stack_tally_clear(&window->tallies[window->current]);
+	window->starts[window->current].time = now_ns();
+	window->starts[window->current].totals = intake_facts(window->intake).totals;
+}
+
+static void sample(struct live_profile *live, struct window *window)
+{
+	struct pollfd fds[] = { { live->stop_fd, POLLIN, 0 },
+				{ sampler_fd(intake_sampler(window->intake)), POLLIN, 0 } };
+	uint64_t due = now_ns() + SHORTEST_REFRESH;
+	struct error ended;
+
+	do {
+		intake_drain(window->intake, take_record, window);
+		bool is_due = now_ns() >= due;
+
+		if (is_due && intake_is_over(window->intake)) {
+			error_set(&ended, "it has ended");
+			publish(live, summarize_window(window), &ended);
+			return;
+		}
+		if (objects_collect(&window->spaces.objects) || is_due) {
+			uint64_t pause = publish(live, summarize_window(window), NULL);
+
+			due = is_due ? now_ns() + pause : due;
+		}
+		if (now_ns() >= window->starts[window->current].time + SLICE_LENGTH)
+			start_slice(window);
+		poll(fds, ARRAY_LEN(fds), (int)(INTAKE_DRAIN_PERIOD / NS_PER_MS));
+	} while (!fds[0].revents);
+}
+
+static void *run(void *argument)
+{
+	struct live_profile *live = argument;
+	struct error error;
+	struct window window = { intake_open(&live->request, &error) };
+
+	for (size_t i = 0; i < SLICES; i++) {
+		window.tallies[i].depth = DEPTH_ON_SCREEN;
+		window.starts[i].time = now_ns();
+	}
+	spaces_init(&window.spaces, true);
+	if (window.intake)
+		sample(live, &window);
+	else
+		publish(live, NULL, &error);
+	intake_close(window.intake);
+	for (size_t i = 0; i < SLICES; i++)
+		stack_tally_clear(&window.tallies[i]);
+	spaces_done(&window.spaces);
+	release(live);
+	malloc_trim(0); /* the symbols were megabytes, and the monitor goes on */
+	return NULL;
+}
+
+struct live_profile *live_profile_start(const struct intake_request *request, uint64_t refresh_ns,
+					struct error *error)
+{
+	struct live_profile *live = xcalloc(1, sizeof(*live));
+
+	live->request = *request;
+	if (!request->sampling.callers)
+		live->request.sampling.ring_bytes = RING_WITHOUT_CALLERS;
+	live->refresh_ns = refresh_ns;
+	live->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	live->users = 2;
+	pthread_mutex_init(&live->lock, NULL);
+	if (live->news_fd >= 0 && live->stop_fd >= 0 && run_detached(run, live))
+		return live;
+	error_set(error, "cannot start sampling: too many files or threads (see `ulimit -a`)");
+	live->users = 1;
+	release(live);
+	return NULL;
+}
+
+void live_profile_stop(struct live_profile *live)
+{
+	if (!live)
+		return;
+	eventfd_write(live->stop_fd, 1);
+	release(live);
+}
+
+int live_profile_fd(const struct live_profile *live)
+{
+	return live->news_fd;
+}
+
+void live_profile_set_refresh(struct live_profile *live, uint64_t refresh_ns)
+{
+	pthread_mutex_lock(&live->lock);
+	live->refresh_ns = refresh_ns;
+	pthread_mutex_unlock(&live->lock);
+}
+
+struct profile *live_profile_take(struct live_profile *live, struct error *error)
+{
+	eventfd_t count;
+
+	pthread_mutex_lock(&live->lock);
+	struct profile *profile = live->newest;
+
+	eventfd_read(live->news_fd, &count);
+	live->newest = NULL;
+	*error = live->error;
+	pthread_mutex_unlock(&live->lock);
+	return profile;
+}

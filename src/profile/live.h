@@ -1,0 +1,21 @@
+/* A profile of the last few seconds, kept by a thread so that no call here ever waits. */
+#pragma once
+
+#include "model/profile.h"
+#include "profile/intake.h"
+
+struct live_profile;
+
+/* NULL only if no thread can be made. A failure to sample comes later, as news. */
+struct live_profile *live_profile_start(const struct intake_request *request, uint64_t refresh_ns,
+					struct error *error);
+
+/* Accepts NULL. */
+void live_profile_stop(struct live_profile *live);
+
+/* Readable while there is news. */
+int live_profile_fd(const struct live_profile *live);
+void live_profile_set_refresh(struct live_profile *live, uint64_t refresh_ns);
+
+/* The newest profile, to free; or NULL. The error is empty unless the sampling is over. */
+struct profile *live_profile_take(struct live_profile *live, struct error *error);
