@@ -23,7 +23,7 @@ struct run {
 	struct profile_options options;
 	FILE *out;
 	struct child child;
-	struct intake *intake;
+	struct sample_feed *feed;
 	struct spaces spaces;
 	struct stack_tally tally;
 	struct perf_pipe pipe;
@@ -33,7 +33,7 @@ struct run {
 
 static bool find_target(struct run *run, struct error *error)
 {
-	struct intake_request *request = &run->options.request;
+	struct sample_feed_request *request = &run->options.request;
 	pid_t id = request->tid ? request->tid : request->pid;
 
 	if (run->options.is_faulty)
@@ -74,7 +74,7 @@ static bool open_output(struct run *run, struct error *error)
 
 static bool start(struct run *run, struct error *error)
 {
-	struct intake_request *request = &run->options.request;
+	struct sample_feed_request *request = &run->options.request;
 	struct rlimit limit;
 
 	if (run->options.command) {
@@ -86,12 +86,13 @@ static bool start(struct run *run, struct error *error)
 	signals_catch();
 	if (!getrlimit(RLIMIT_NOFILE, &limit))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-	run->intake = intake_open(request, error);
-	if (run->intake && run->options.format == PROFILE_PERF) {
-		run->pipe = (struct perf_pipe){ run->out, intake_sampler(run->intake) };
-		perf_pipe_start(&run->pipe, intake_facts(run->intake).event, kallsyms_text_start());
+	run->feed = sample_feed_open(request, error);
+	if (run->feed && run->options.format == PROFILE_PERF) {
+		run->pipe = (struct perf_pipe){ run->out, sample_feed_sampler(run->feed) };
+		perf_pipe_start(&run->pipe, sample_feed_facts(run->feed).event,
+				kallsyms_text_start());
 	}
-	return run->intake;
+	return run->feed;
 }
 
 static void take_record(const struct ring_record *record, void *context)
@@ -106,7 +107,7 @@ static void take_record(const struct ring_record *record, void *context)
 
 static void drain(struct run *run)
 {
-	intake_drain(run->intake, take_record, run);
+	sample_feed_drain(run->feed, take_record, run);
 	if (run->pipe.out && !ferror(run->out))
 		perf_pipe_end_round(&run->pipe);
 	if (ferror(run->out) && !run->write_error)
@@ -121,7 +122,7 @@ static bool is_over(struct run *run, struct signals signals)
 		return true;
 	}
 	if (!run->child.pid)
-		return intake_is_over(run->intake);
+		return sample_feed_is_over(run->feed);
 	child_reap_orphans(&run->child);
 	return child_has_ended(&run->child);
 }
@@ -131,18 +132,18 @@ static uint64_t sample_to_end(struct run *run)
 {
 	uint64_t began = now_ns();
 	uint64_t end = run->options.duration_ns ? began + run->options.duration_ns : NEVER;
-	struct pollfd ring = { sampler_fd(intake_sampler(run->intake)), POLLIN, 0 };
+	struct pollfd ring = { sampler_fd(sample_feed_sampler(run->feed)), POLLIN, 0 };
 
 	drain(run);
 	for (bool over = false; !over && !run->write_error && now_ns() < end;) {
-		over = is_over(run,
-			       signals_wait(&ring, 1, MIN(end, now_ns() + INTAKE_DRAIN_PERIOD)));
+		over = is_over(
+			run, signals_wait(&ring, 1, MIN(end, now_ns() + SAMPLE_FEED_DRAIN_PERIOD)));
 		drain(run);
 	}
 	return now_ns() - began;
 }
 
-static void print(struct run *run, const struct intake_facts *facts, uint64_t duration_ns)
+static void print(struct run *run, const struct sample_feed_facts *facts, uint64_t duration_ns)
 {
 	enum profile_format format = run->options.format;
 	struct profile *profile =
@@ -187,12 +188,12 @@ static int profile(struct run *run)
 		return report(&error, status);
 	}
 	uint64_t duration_ns = sample_to_end(run);
-	struct intake_facts facts = intake_facts(run->intake);
+	struct sample_feed_facts facts = sample_feed_facts(run->feed);
 
 	if (run->pipe.out && !run->write_error)
 		perf_pipe_finish(&run->pipe, facts.totals.lost);
-	intake_close(run->intake);
-	run->intake = NULL;
+	sample_feed_close(run->feed);
+	run->feed = NULL;
 	if (run->child.pid)
 		status = finish_command(run);
 	print(run, &facts, duration_ns);
@@ -219,7 +220,7 @@ int run_profile(int argc, char **argv)
 	spaces_init(&run.spaces, false);
 	int status = profile(&run);
 
-	intake_close(run.intake);
+	sample_feed_close(run.feed);
 	stack_tally_clear(&run.tally);
 	spaces_done(&run.spaces);
 	fclose(run.out);

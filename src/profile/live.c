@@ -16,7 +16,7 @@
 #define RING_WITHOUT_CALLERS (128 << 10)
 
 struct live_profile {
-	struct intake_request request;
+	struct sample_feed_request request;
 	int news_fd, stop_fd;
 	atomic_int users;
 	pthread_mutex_t lock; /* for the rest */
@@ -27,7 +27,7 @@ struct live_profile {
 
 /* The samples of the last seconds, in slices of which the oldest is dropped. */
 struct window {
-	struct intake *intake;
+	struct sample_feed *feed;
 	struct spaces spaces;
 	struct stack_tally tallies[SLICES];
 	struct {
@@ -76,7 +76,7 @@ static struct profile *summarize_window(struct window *window)
 {
 	size_t oldest = (window->current + 1) % SLICES;
 	const struct ptop_sampler_totals *before = &window->starts[oldest].totals;
-	struct intake_facts facts = intake_facts(window->intake);
+	struct sample_feed_facts facts = sample_feed_facts(window->feed);
 
 	facts.totals.lost = excess(facts.totals.lost, before->lost);
 	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);
@@ -91,21 +91,21 @@ static void start_slice(struct window *window)
 	window->current = (window->current + 1) % SLICES;
 	stack_tally_clear(&window->tallies[window->current]);
 	window->starts[window->current].time = now_ns();
-	window->starts[window->current].totals = intake_facts(window->intake).totals;
+	window->starts[window->current].totals = sample_feed_facts(window->feed).totals;
 }
 
 static void sample(struct live_profile *live, struct window *window)
 {
 	struct pollfd fds[] = { { live->stop_fd, POLLIN, 0 },
-				{ sampler_fd(intake_sampler(window->intake)), POLLIN, 0 } };
+				{ sampler_fd(sample_feed_sampler(window->feed)), POLLIN, 0 } };
 	uint64_t due = now_ns() + SHORTEST_REFRESH;
 	struct error ended;
 
 	do {
-		intake_drain(window->intake, take_record, window);
+		sample_feed_drain(window->feed, take_record, window);
 		bool is_due = now_ns() >= due;
 
-		if (is_due && intake_is_over(window->intake)) {
+		if (is_due && sample_feed_is_over(window->feed)) {
 			error_set(&ended, "it has ended");
 			publish(live, summarize_window(window), &ended);
 			return;
@@ -117,7 +117,7 @@ static void sample(struct live_profile *live, struct window *window)
 		}
 		if (now_ns() >= window->starts[window->current].time + SLICE_LENGTH)
 			start_slice(window);
-		poll(fds, ARRAY_LEN(fds), (int)(INTAKE_DRAIN_PERIOD / NS_PER_MS));
+		poll(fds, ARRAY_LEN(fds), (int)(SAMPLE_FEED_DRAIN_PERIOD / NS_PER_MS));
 	} while (!fds[0].revents);
 }
 
@@ -125,18 +125,18 @@ static void *run(void *argument)
 {
 	struct live_profile *live = argument;
 	struct error error;
-	struct window window = { intake_open(&live->request, &error) };
+	struct window window = { sample_feed_open(&live->request, &error) };
 
 	for (size_t i = 0; i < SLICES; i++) {
 		window.tallies[i].depth = DEPTH_ON_SCREEN;
 		window.starts[i].time = now_ns();
 	}
 	spaces_init(&window.spaces, true);
-	if (window.intake)
+	if (window.feed)
 		sample(live, &window);
 	else
 		publish(live, NULL, &error);
-	intake_close(window.intake);
+	sample_feed_close(window.feed);
 	for (size_t i = 0; i < SLICES; i++)
 		stack_tally_clear(&window.tallies[i]);
 	spaces_done(&window.spaces);
@@ -145,8 +145,8 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct live_profile *live_profile_start(const struct intake_request *request, uint64_t refresh_ns,
-					struct error *error)
+struct live_profile *live_profile_start(const struct sample_feed_request *request,
+					uint64_t refresh_ns, struct error *error)
 {
 	struct live_profile *live = xcalloc(1, sizeof(*live));
 

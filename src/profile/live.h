@@ -2,13 +2,13 @@
 #pragma once
 
 #include "model/profile.h"
-#include "profile/intake.h"
+#include "profile/sample_feed.h"
 
 struct live_profile;
 
 /* NULL only if no thread can be made. A failure to sample comes later, as news. */
-struct live_profile *live_profile_start(const struct intake_request *request, uint64_t refresh_ns,
-					struct error *error);
+struct live_profile *live_profile_start(const struct sample_feed_request *request,
+					uint64_t refresh_ns, struct error *error);
 
 /* Accepts NULL. */
 void live_profile_stop(struct live_profile *live);

@@ -6,8 +6,8 @@ profile_sources = files(
   '../counter/ring.c', '../counter/ring_record.c', '../counter/sampler.c',
   '../counter/sampler_forms.c', '../counter/sampler_read.c',
   '../model/profile.c',
-  'intake.c', 'live.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c',
-  'spaces.c', 'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c',
+  'live.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c',
+  'sample_feed.c', 'spaces.c', 'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c',
   '../view/profile_text.c',
   '../output/perf_pipe.c', '../output/profile_folded.c', '../output/profile_json.c',
   '../output/profile_table.c')

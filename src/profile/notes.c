@@ -46,7 +46,7 @@ static void note_coverage(struct profile *profile, const struct ptop_sampler_tot
 	}
 }
 
-static void note_gaps(struct profile *profile, const struct intake_facts *facts)
+static void note_gaps(struct profile *profile, const struct sample_feed_facts *facts)
 {
 	if (profile->lost)
 		add(profile, xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
@@ -64,7 +64,7 @@ static void note_gaps(struct profile *profile, const struct intake_facts *facts)
 		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 }
 
-void notes_add_facts(struct profile *profile, const struct intake_facts *facts)
+void notes_add_facts(struct profile *profile, const struct sample_feed_facts *facts)
 {
 	const struct ptop_sampler_totals *totals = &facts->totals;
 

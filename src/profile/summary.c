@@ -133,7 +133,7 @@ static void note_missing_names(const struct summary *summary)
 }
 
 struct profile *summarize(struct objects *objects, const struct stack_tally *tallies, size_t count,
-			  const struct intake_facts *facts, uint64_t duration_ns)
+			  const struct sample_feed_facts *facts, uint64_t duration_ns)
 {
 	struct summary summary = { objects, xcalloc(1, sizeof(struct profile)) };
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "model/profile.h"
-#include "profile/intake.h"
+#include "profile/sample_feed.h"
 #include "profile/tally.h"
 
 /* `facts` are for the same time as the tallies. */
 struct profile *summarize(struct objects *objects, const struct stack_tally *tallies, size_t count,
-			  const struct intake_facts *facts, uint64_t duration_ns);
+			  const struct sample_feed_facts *facts, uint64_t duration_ns);

@@ -9,9 +9,9 @@
 #include "util/clock.h"
 
 /* The files of a process that ends are opened at its first sample, so that must come soon. */
-#define INTAKE_DRAIN_PERIOD (100 * NS_PER_MS)
+#define SAMPLE_FEED_DRAIN_PERIOD (100 * NS_PER_MS)
 
-struct intake_request {
+struct sample_feed_request {
 	struct sampler_request sampling;
 	bool or_clock; /* sample cpu-clock if the event cannot be sampled */
 	pid_t pid;
@@ -19,7 +19,7 @@ struct intake_request {
 };
 
 /* What the samples are of, and what they leave out. */
-struct intake_facts {
+struct sample_feed_facts {
 	char event[EVENT_NAME_SIZE];
 	struct error refusal; /* of the event that was asked for, if this is another; or empty */
 	uint32_t asked_frequency;
@@ -28,13 +28,14 @@ struct intake_facts {
 	struct ptop_sampler_totals totals;
 };
 
-struct intake;
+struct sample_feed;
 
-struct intake *intake_open(const struct intake_request *request, struct error *error);
-void intake_close(struct intake *intake);
-void intake_drain(struct intake *intake, ring_record_visitor *visit, void *context);
-struct intake_facts intake_facts(const struct intake *intake);
-const struct sampler *intake_sampler(const struct intake *intake);
+struct sample_feed *sample_feed_open(const struct sample_feed_request *request,
+				     struct error *error);
+void sample_feed_close(struct sample_feed *feed);
+void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context);
+struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed);
+const struct sampler *sample_feed_sampler(const struct sample_feed *feed);
 
 /* Whether the process, or the one thread, has ended. */
-bool intake_is_over(const struct intake *intake);
+bool sample_feed_is_over(const struct sample_feed *feed);

@@ -1,4 +1,4 @@
-#include "profile/intake.h"
+#include "profile/sample_feed.h"
 
 #include <errno.h>
 #include <uthash.h>
@@ -19,14 +19,14 @@ struct stream {
 
 struct thread {
 	pid_t tid;
-	unsigned described; /* the intake's count of losses, when its mappings were last known */
+	unsigned described; /* the feed's count of losses, when its mappings were last known */
 	VEC(struct stream) streams;
 	UT_hash_handle hh;
 };
 
-struct intake {
-	struct intake_request request;
-	struct intake_facts facts;
+struct sample_feed {
+	struct sample_feed_request request;
+	struct sample_feed_facts facts;
 	struct sampler *sampler;
 	struct thread *threads;
 	uint64_t start_ns;
@@ -36,22 +36,22 @@ struct intake {
 	uint64_t repair_due;
 };
 
-static struct thread *find_thread(const struct intake *intake, pid_t tid)
+static struct thread *find_thread(const struct sample_feed *feed, pid_t tid)
 {
 	struct thread *thread;
 
-	HASH_FIND_INT(intake->threads, &tid, thread);
+	HASH_FIND_INT(feed->threads, &tid, thread);
 	return thread;
 }
 
-static struct thread *thread_of(struct intake *intake, pid_t tid)
+static struct thread *thread_of(struct sample_feed *feed, pid_t tid)
 {
-	struct thread *thread = find_thread(intake, tid);
+	struct thread *thread = find_thread(feed, tid);
 
 	if (!thread) {
 		thread = xcalloc(1, sizeof(*thread));
 		thread->tid = tid;
-		HASH_ADD_INT(intake->threads, tid, thread);
+		HASH_ADD_INT(feed->threads, tid, thread);
 	}
 	return thread;
 }
@@ -62,56 +62,54 @@ static void free_thread(struct thread *thread)
 	free(thread);
 }
 
-static void forget_thread(struct intake *intake, pid_t tid)
+static void forget_thread(struct sample_feed *feed, pid_t tid)
 {
-	struct thread *thread = find_thread(intake, tid);
+	struct thread *thread = find_thread(feed, tid);
 
 	if (thread) {
-		HASH_DEL(intake->threads, thread);
+		HASH_DEL(feed->threads, thread);
 		free_thread(thread);
 	}
 }
 
-static bool open_sampler(struct intake *intake, struct error *error)
+static bool open_sampler(struct sample_feed *feed, struct error *error)
 {
-	struct sampler_request *sampling = &intake->request.sampling;
+	struct sampler_request *sampling = &feed->request.sampling;
 
 	sampling->tracks = true;
-	sampling->inherit = !intake->request.tid;
-	if (sampler_open(&intake->sampler, sampling, error) && intake->request.or_clock) {
-		intake->facts.refusal = *error;
+	sampling->inherit = !feed->request.tid;
+	if (sampler_open(&feed->sampler, sampling, error) && feed->request.or_clock) {
+		feed->facts.refusal = *error;
 		text_copy(sampling->name, sizeof(sampling->name), "cpu-clock");
 		if (event_parse(&sampling->event, sampling->name, error))
-			sampler_open(&intake->sampler, sampling, error);
+			sampler_open(&feed->sampler, sampling, error);
 	}
-	text_copy(intake->facts.event, sizeof(intake->facts.event), sampling->name);
-	intake->facts.asked_frequency =
-		sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
-	intake->facts.period = sampling->period;
-	return intake->sampler;
+	text_copy(feed->facts.event, sizeof(feed->facts.event), sampling->name);
+	feed->facts.asked_frequency = sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
+	feed->facts.period = sampling->period;
+	return feed->sampler;
 }
 
 /* False for a failure that all threads would share. */
-static bool attach(struct intake *intake, pid_t tid, bool *any_sampled, struct error *error)
+static bool attach(struct sample_feed *feed, pid_t tid, bool *any_sampled, struct error *error)
 {
-	bool sampled = !intake->request.tid || tid == intake->request.tid;
-	int result = sampler_attach(intake->sampler, tid, sampled, error);
+	bool sampled = !feed->request.tid || tid == feed->request.tid;
+	int result = sampler_attach(feed->sampler, tid, sampled, error);
 	bool no_descriptor = result == -EMFILE || result == -ENFILE;
 
-	thread_of(intake, tid);
+	thread_of(feed, tid);
 	*any_sampled |= sampled && !result;
-	intake->facts.missed_threads += sampled && no_descriptor;
+	feed->facts.missed_threads += sampled && no_descriptor;
 	return !result || result == -ESRCH || (no_descriptor && *any_sampled);
 }
 
 /* A thread that is born meanwhile inherits nothing if its parent was still to come: list again. */
-static bool attach_all(struct intake *intake, struct error *error)
+static bool attach_all(struct sample_feed *feed, struct error *error)
 {
-	const struct intake_request *request = &intake->request;
+	const struct sample_feed_request *request = &feed->request;
 	proc_entries threads = { 0 };
 	bool any_sampled = false, found_more = true;
-	bool sound =
-		attach(intake, request->tid ? request->tid : request->pid, &any_sampled, error);
+	bool sound = attach(feed, request->tid ? request->tid : request->pid, &any_sampled, error);
 
 	for (int listing = 0; sound && found_more && listing < MOST_LISTINGS; listing++) {
 		found_more = false;
@@ -119,49 +117,49 @@ static bool attach_all(struct intake *intake, struct error *error)
 		if (!request->sampling.enable_on_exec)
 			proc_list(request->pid, &threads);
 		vec_each(entry, &threads) {
-			if (!sound || find_thread(intake, entry->id))
+			if (!sound || find_thread(feed, entry->id))
 				continue;
 			found_more = true;
-			sound = attach(intake, entry->id, &any_sampled, error);
+			sound = attach(feed, entry->id, &any_sampled, error);
 		}
 	}
 	vec_free(&threads);
 	return sound && any_sampled;
 }
 
-struct intake *intake_open(const struct intake_request *request, struct error *error)
+struct sample_feed *sample_feed_open(const struct sample_feed_request *request, struct error *error)
 {
-	struct intake *intake = xcalloc(1, sizeof(*intake));
+	struct sample_feed *feed = xcalloc(1, sizeof(*feed));
 	struct proc_stat stat;
 
-	intake->request = *request;
+	feed->request = *request;
 	/* A held command is still a copy of ptop, and its exec will say what it is. */
-	intake->introduced = request->sampling.enable_on_exec;
+	feed->introduced = request->sampling.enable_on_exec;
 	if (proc_read_stat(request->pid, request->tid, &stat))
-		intake->start_ns = stat.start_ns;
-	if (open_sampler(intake, error) && attach_all(intake, error))
-		return intake;
-	intake_close(intake);
+		feed->start_ns = stat.start_ns;
+	if (open_sampler(feed, error) && attach_all(feed, error))
+		return feed;
+	sample_feed_close(feed);
 	return NULL;
 }
 
-void intake_close(struct intake *intake)
+void sample_feed_close(struct sample_feed *feed)
 {
-	if (!intake)
+	if (!feed)
 		return;
-	struct thread *thread = intake->threads;
+	struct thread *thread = feed->threads;
 
-	HASH_CLEAR(hh, intake->threads);
+	HASH_CLEAR(hh, feed->threads);
 	for (struct thread *next; thread; thread = next) {
 		next = thread->hh.next;
 		free_thread(thread);
 	}
-	sampler_close(intake->sampler);
-	free(intake);
+	sampler_close(feed->sampler);
+	free(feed);
 }
 
 /* Tells from /proc what the kernel's records of a process would have told. */
-static void describe(struct intake *intake, pid_t pid, ring_record_visitor *visit, void *context)
+static void describe(struct sample_feed *feed, pid_t pid, ring_record_visitor *visit, void *context)
 {
 	proc_entries threads = { 0 };
 	struct proc_stat stat;
@@ -175,7 +173,7 @@ static void describe(struct intake *intake, pid_t pid, ring_record_visitor *visi
 
 		if (!proc_read_stat(pid, entry->id, &stat))
 			continue;
-		thread_of(intake, entry->id)->described = intake->losses;
+		thread_of(feed, entry->id)->described = feed->losses;
 		alive = alive || stat.state == 'Z' ? alive : entry->id;
 		visit(&name, context);
 	}
@@ -210,66 +208,66 @@ static bool accept_sample(struct thread *thread, struct ring_record *record)
 	return true;
 }
 
-static void pass_on(struct intake *intake, struct ring_record *record, ring_record_visitor *visit,
-		    void *context)
+static void pass_on(struct sample_feed *feed, struct ring_record *record,
+		    ring_record_visitor *visit, void *context)
 {
 	if (record->kind == RECORD_SAMPLE) {
-		struct thread *thread = thread_of(intake, record->tid);
+		struct thread *thread = thread_of(feed, record->tid);
 
-		if (thread->described != intake->losses)
-			describe(intake, record->pid, visit, context);
-		thread->described = intake->losses;
+		if (thread->described != feed->losses)
+			describe(feed, record->pid, visit, context);
+		thread->described = feed->losses;
 		if (!accept_sample(thread, record))
 			return;
 	} else if (record->kind == RECORD_FORK) {
-		unsigned parents = thread_of(intake, record->parent.tid)->described;
+		unsigned parents = thread_of(feed, record->parent.tid)->described;
 
-		thread_of(intake, record->tid)->described = parents;
+		thread_of(feed, record->tid)->described = parents;
 	} else if (record->kind == RECORD_EXIT) {
-		forget_thread(intake, record->tid);
+		forget_thread(feed, record->tid);
 	}
-	intake->has_lost |= record->kind == RECORD_LOST;
+	feed->has_lost |= record->kind == RECORD_LOST;
 	visit(record, context);
 }
 
-void intake_drain(struct intake *intake, ring_record_visitor *visit, void *context)
+void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context)
 {
 	struct ring_record record;
 
-	if (!intake->introduced)
-		describe(intake, intake->request.pid, visit, context);
-	intake->introduced = true;
-	while (sampler_next(intake->sampler, &record)) {
-		pass_on(intake, &record, visit, context);
-		if (intake->has_lost && now_ns() >= intake->repair_due) {
-			intake->losses++;
-			intake->has_lost = false;
-			intake->repair_due = now_ns() + PAUSE_BETWEEN_REPAIRS;
+	if (!feed->introduced)
+		describe(feed, feed->request.pid, visit, context);
+	feed->introduced = true;
+	while (sampler_next(feed->sampler, &record)) {
+		pass_on(feed, &record, visit, context);
+		if (feed->has_lost && now_ns() >= feed->repair_due) {
+			feed->losses++;
+			feed->has_lost = false;
+			feed->repair_due = now_ns() + PAUSE_BETWEEN_REPAIRS;
 		}
 	}
 }
 
-struct intake_facts intake_facts(const struct intake *intake)
+struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed)
 {
-	struct intake_facts facts = intake->facts;
+	struct sample_feed_facts facts = feed->facts;
 
-	facts.totals = sampler_totals(intake->sampler);
+	facts.totals = sampler_totals(feed->sampler);
 	return facts;
 }
 
-const struct sampler *intake_sampler(const struct intake *intake)
+const struct sampler *sample_feed_sampler(const struct sample_feed *feed)
 {
-	return intake->sampler;
+	return feed->sampler;
 }
 
-bool intake_is_over(const struct intake *intake)
+bool sample_feed_is_over(const struct sample_feed *feed)
 {
-	const struct intake_request *request = &intake->request;
+	const struct sample_feed_request *request = &feed->request;
 	struct proc_stat stat;
 
 	/* A thread's own file: the process's would add up all its threads. */
 	if (!proc_read_stat(request->pid, request->tid ? request->tid : request->pid, &stat))
 		return true;
-	return stat.start_ns != intake->start_ns ||
+	return stat.start_ns != feed->start_ns ||
 	       (stat.state == 'Z' && (request->tid || stat.threads <= 1));
 }
