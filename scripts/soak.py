@@ -21,7 +21,7 @@ CHURN = ["repeat=9999999:join+sleep=0.01+fork=name=brief+faults=50",
          "repeat=9999999:join+fork=name=longer+repeat=20:thread=naps=1500+join",
          "repeat=9999999:spin=0.01+sleep=0.1"]
 # All but those that quit or confirm a signal.
-KEYS = [*"123456789[]/\\nt+-<>IPMNuHKipcFTZ dkRohfegb,.{}lL", *["\r", "\x1b", "\t"] * 6,
+KEYS = [*"123456789[]/\\nt+-<>IPMNuHKipcFTZ dkRohfegb,.{}lL", *["\r", "\x1b", "\t", "2"] * 6,
         *(f"\x1bO{key}" for key in "ABCDHF"), "\x1b[5~", "\x1b[6~", "\x7f"]
 
 

@@ -16,6 +16,20 @@ executable('ptop-sim',
   link_with: core,
   dependencies: libraries)
 
+wraps = []
+foreach call : ['counter_open', 'counter_open_cgroup', 'counter_read', 'counter_enable', 'ring_map',
+                'ring_join']
+  wraps += '-Wl,--wrap=kernel_' + call
+endforeach
+foreach name, seam : {'ptop-faulty': [kernel_source, []], 'ptop-faulty-sim': [[], simulated_pmu]}
+  executable(name, 'sim/faults.c', seam[0],
+    include_directories: includes,
+    link_whole: [cli, seam[1]],
+    link_with: core,
+    link_args: wraps,
+    dependencies: libraries)
+endforeach
+
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 

@@ -156,14 +156,6 @@ static bool mark_if_frozen(struct reading *reading, uint64_t on_ns)
 	return true;
 }
 
-static bool only_other_cores_have(const struct counter_set *set, size_t counter)
-{
-	const struct member *member = &set->members[counter];
-
-	return member->status == PTOP_EXACT && member->event.class == EVENT_CORE &&
-	       !counter_set_group_names_a_pmu(set, set->plan->counters.items[counter].group);
-}
-
 static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_ns,
 			  struct reading *readings)
 {
@@ -185,9 +177,6 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 			sound = false;
 		else if (took_turns && reading->status == PTOP_EXACT && span > reading->enabled)
 			reading->enabled = span; /* the kernel's clock stood still between turns */
-		else if (reading->status == PTOP_NOT_SUPPORTED &&
-			 only_other_cores_have(cpus->set, i))
-			reading->enabled = interval_ns;
 		else if (reading->status == PTOP_UNMONITORED)
 			reading->unwatched = interval_ns;
 	}

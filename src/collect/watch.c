@@ -149,6 +149,12 @@ bool watch_read(struct watch *watch, const struct counter_set *set, struct readi
 		if (watch->groups[i])
 			sound &= group_read(watch->groups[i],
 					    &readings[set->plan->groups.items[i].first]);
+	/* Other targets have what this one lacks, and no sum over them may pass for whole. */
+	for (size_t i = 0; watch->error && i < set->plan->counters.len; i++)
+		if (readings[i].status == PTOP_NOT_SUPPORTED &&
+		    set->members[i].status == PTOP_EXACT &&
+		    !counter_set_group_names_a_pmu(set, set->plan->counters.items[i].group))
+			readings[i].unwatched = 1;
 	return sound;
 }
 

@@ -70,8 +70,8 @@ static bool is_gap(const struct count *count)
 	return !status_has_number(count->status) && count->status != PTOP_NOT_SUPPORTED;
 }
 
-/* Its partners did count there, so a sum without it would spoil their ratios. */
-static bool ran_on_a_core_that_lacks_it(const struct count *count)
+/* As on a core type that lacks it. A sum without it would spoil its partners' ratios. */
+static bool ran_without_it(const struct count *count)
 {
 	return count->status == PTOP_NOT_SUPPORTED && count->total_ns;
 }
@@ -83,8 +83,7 @@ static bool was_counted(const struct count *count)
 
 void count_add(struct count *sum, const struct count *term)
 {
-	if (was_counted(sum) == was_counted(term) || ran_on_a_core_that_lacks_it(sum) ||
-	    ran_on_a_core_that_lacks_it(term))
+	if (was_counted(sum) == was_counted(term) || ran_without_it(sum) || ran_without_it(term))
 		sum->status = status_weakest(sum->status, term->status);
 	else if (is_gap(sum) || is_gap(term))
 		sum->status = PTOP_PARTIAL;

@@ -29,6 +29,7 @@ struct group {
 	size_t slot_count;
 	size_t member_count;
 	int open_error;
+	bool failed_to_start; /* so that its standing still proves nothing */
 	struct member_state members[];
 };
 
@@ -231,6 +232,7 @@ int group_enable(struct group *group, bool enable)
 
 		first_error = first_error ? first_error : error;
 	}
+	group->failed_to_start = enable && first_error;
 	return first_error;
 }
 
@@ -317,10 +319,13 @@ bool group_read(struct group *group, struct reading *readings)
 		if (leader->lane != ANY_LANE && running > lane_running[leader->lane])
 			lane_running[leader->lane] = running;
 	}
-	for (size_t i = 0; i < group->member_count; i++)
+	for (size_t i = 0; i < group->member_count; i++) {
 		if (group->members[i].counting_lanes)
 			account_other_lanes(&group->members[i], lane_running, &readings[i]);
-	return sound;
+		if (group->failed_to_start)
+			readings[i].status = status_weakest(readings[i].status, PTOP_UNMONITORED);
+	}
+	return sound && !group->failed_to_start;
 }
 
 bool group_is_plain(const struct group *group, int *fds)

@@ -188,6 +188,15 @@ void switch_engine_collect(struct switch_engine *engine)
 	drain(engine, false);
 }
 
+static bool follow_reopened_counters(struct switch_engine *engine)
+{
+	bool reopened = engine->program && engine->openings != engine->cpus->openings;
+
+	if (reopened)
+		hand_over_counters(engine);
+	return reopened;
+}
+
 void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
 {
 	struct ledger *ledger = &engine->ledger;
@@ -198,12 +207,12 @@ void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
 	ledger_close(ledger, tick);
 	tick->summary.own_cpu_ns += engine->cost_ns;
 	engine->cost_ns = 0;
-	if (engine->program && engine->openings != engine->cpus->openings)
-		hand_over_counters(engine);
+	follow_reopened_counters(engine);
 }
 
 uint64_t switch_engine_service(struct switch_engine *engine)
 {
+	engine->ledger.incomplete |= follow_reopened_counters(engine);
 	if (engine->program && now_ns() >= engine->drain_due)
 		drain(engine, false);
 	return engine->program ? engine->drain_due : NEVER;
