@@ -108,7 +108,7 @@ static enum alert judge(const struct figures *figures, const struct plan *plan,
 
 static struct value least_coverage(const struct figures *figures, const struct plan *plan)
 {
-	double least = INFINITY;
+	double least = HUGE_VAL;
 	enum ptop_status reason = PTOP_NOT_SUPPORTED;
 
 	for (size_t i = 0; i < plan->counters.len; i++) {
