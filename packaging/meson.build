@@ -5,10 +5,11 @@ pages = [
   ['ptop-list', '1', 'event names, and which of them count', ['events']],
   ['ptop-stat', '1', 'count a command, processes, CPUs or cgroups', ['stat']],
   ['ptop-profile', '1', 'find the functions in which an event happens', ['profile']],
+  ['ptop-record', '1', 'keep frames, and replay them', ['recording']],
   ['libptop', '3', 'count CPU events from inside a program', ['library']],
   ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration']],
 ]
-other_names = {'ptop-config.1': 'man5/ptop.ini.5'}
+other_names = {'ptop-config.1': 'man5/ptop.ini.5', 'ptop-replay.1': 'man1/ptop-record.1'}
 
 if find_program('lowdown', required: get_option('man'), native: true).found()
   foreach page : pages

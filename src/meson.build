@@ -3,8 +3,9 @@ kernel_source = files('counter/kernel.c')
 
 subdir('collect/switch')
 subdir('profile')
+subdir('store')
 
-core = static_library('core', builtin_config, switch_sources, profile_sources,
+core = static_library('core', builtin_config, switch_sources, profile_sources, store_sources,
   'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
   'util/text.c', 'util/utf8.c',
   'counter/cgroup_dir.c', 'counter/count.c', 'counter/event.c', 'counter/event_breakpoint.c',
@@ -27,12 +28,12 @@ core = static_library('core', builtin_config, switch_sources, profile_sources,
   'stat/counting.c', 'stat/derived.c', 'stat/inputs.c', 'stat/results.c', 'stat/rows.c',
   'stat/selection.c', 'stat/setup.c', 'stat/site.c', 'stat/tally.c',
   'view/cell.c', 'view/cgroup_name.c', 'view/datum.c', 'view/layout.c', 'view/listing.c',
-  'view/tree.c', 'view/trends.c', 'view/verdict.c',
+  'view/moment.c', 'view/tree.c', 'view/trends.c', 'view/verdict.c',
   'output/doctor_json.c', 'output/frames_csv.c', 'output/frames_json.c', 'output/frames_table.c',
   'output/json.c', 'output/perf_stat.c', 'output/perf_stat_table.c',
   'tui/browse.c', 'tui/detail.c', 'tui/dialog.c', 'tui/footer.c', 'tui/graph.c', 'tui/header.c',
   'tui/help.c', 'tui/input.c', 'tui/menu.c', 'tui/meters.c', 'tui/pager.c', 'tui/pen.c',
-  'tui/table.c', 'tui/terminal.c', 'tui/theme.c', 'tui/tui.c',
+  'tui/table.c', 'tui/terminal.c', 'tui/theme.c', 'tui/timeline.c', 'tui/tui.c',
   include_directories: includes,
   dependencies: libraries)
 
@@ -41,6 +42,9 @@ cli = static_library('cli', profile_cli_sources,
   'cli/doctor_command.c', 'cli/findings.c', 'cli/interactive.c', 'cli/list_command.c',
   'cli/main.c', 'cli/monitor.c', 'cli/monitor_command.c', 'cli/options.c', 'cli/signals.c',
   'cli/privilege.c',
+  'cli/about.c', 'cli/intake.c', 'cli/playback.c', 'cli/player.c', 'cli/printer.c',
+  'cli/record_command.c', 'cli/record_file.c', 'cli/replan.c', 'cli/replay_command.c',
+  'cli/replay_screen.c', 'cli/rewind.c',
   'cli/stat_command.c', 'cli/stat_options.c', 'cli/stat_report.c', 'cli/stat_run.c',
   include_directories: includes,
   dependencies: libraries)

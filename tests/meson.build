@@ -33,7 +33,7 @@ endforeach
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['count', 'formula', 'pipeline', 'text']
+foreach name : ['count', 'formula', 'pipeline', 'store', 'text']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
     link_whole: simulated_pmu,
@@ -42,6 +42,12 @@ foreach name : ['count', 'formula', 'pipeline', 'text']
 endforeach
 
 executable('event-attrs', 'unit/event_attrs.c',
+  include_directories: includes,
+  link_whole: simulated_pmu,
+  link_with: core,
+  dependencies: libraries)
+
+executable('stretch-recording', 'workload/stretch_recording.c',
   include_directories: includes,
   link_whole: simulated_pmu,
   link_with: core,

@@ -5,6 +5,8 @@
 
 #include "cli/cli.h"
 #include "cli/monitor.h"
+#include "cli/printer.h"
+#include "cli/rewind.h"
 #include "config/values.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
@@ -20,42 +22,34 @@ struct session {
 	struct monitor *monitor;
 	struct tui *tui;
 	struct tui_context context;
-	const struct frame *frame;
+	const struct frame *frame; /* the latest live one */
+	struct rewind rewind;
 	bool delay_chosen; /* by the user, so a reload leaves it */
 	bool over;
 };
 
-static void forget_screens(struct tui_context *context)
+static bool is_rewound(const struct session *session)
 {
-	vec_each(name, &context->screens)
-		free(*name);
-	vec_free(&context->screens);
+	return session->context.timeline.showing == SHOWING_HISTORY;
 }
 
 static void update_context(struct session *session)
 {
 	const struct monitor *monitor = session->monitor;
+	const struct recorded_tick *past = session->rewind.playback.player.recorded;
+	const char *shown = past ? past->plan->screen : monitor->plan->screen;
 	struct tui_context *context = &session->context;
 
-	forget_screens(context);
+	tui_forget_screens(context);
 	context->screen = 0;
 	if (monitor->options->events)
 		*vec_push(&context->screens) = xstrdup("events");
 	vec_each(screen, &monitor->config->screens) {
-		if (monitor->plan->screen && !strcmp(monitor->plan->screen, screen->section->name))
+		if (shown && !strcmp(shown, screen->section->name))
 			context->screen = context->screens.len;
 		*vec_push(&context->screens) = xstrdup(screen->section->name);
 	}
-	context->delay = ns_to_seconds(monitor->wants.interval_ns);
-}
-
-static void name_targets(const struct options *options, char *text, size_t size)
-{
-	if (options->command)
-		snprintf(text, size, "%.24s", basename(options->command[0]));
-	else if (options->targets.pids.len)
-		snprintf(text, size, "pid %d%s", options->targets.pids.items[0],
-			 options->targets.pids.len > 1 ? " and others" : "");
+	context->delay = ns_to_seconds(past ? past->about->delay_ns : monitor->wants.interval_ns);
 }
 
 /* Tells the source what is on show, and fetches what that newly needs. */
@@ -115,14 +109,22 @@ static void show_findings(struct session *session)
 
 static void draw(struct session *session)
 {
-	show_findings(session);
+	if (is_rewound(session))
+		playback_describe(&session->rewind.playback);
+	else
+		show_findings(session);
 	tui_draw(session->tui);
+}
+
+static void take_frame(struct session *session, bool new_plan)
+{
+	session->frame = monitor_frame(session->monitor);
+	rewind_keep(&session->rewind, session->frame, new_plan);
 }
 
 static void show_frame(struct session *session, bool new_plan)
 {
-	session->frame = monitor_frame(session->monitor);
-	tui_take_frame(session->tui, session->frame, new_plan);
+	take_frame(session, new_plan);
 	draw(session);
 }
 
@@ -159,6 +161,7 @@ static void choose_screen(struct session *session, size_t index)
 
 	monitor->automatic = false;
 	tui_say(session->tui, false, "%s", help ? help : "");
+	rewind_stop(&session->rewind);
 	switch_plan(session, plan);
 }
 
@@ -184,6 +187,7 @@ static void reload(struct session *session)
 	if (!session->delay_chosen)
 		monitor_set_delay(monitor, config->delay);
 	tui_say(session->tui, false, "Configuration reloaded.");
+	rewind_set_budget(&session->rewind, config->history_bytes);
 	switch_plan(session, plan);
 }
 
@@ -236,6 +240,9 @@ static void carry_out(struct session *session, const struct request *request)
 	case REQUEST_SIGNAL:
 		send_signal(session, request);
 		break;
+	case REQUEST_TRAVEL:
+		rewind_travel(&session->rewind, request);
+		break;
 	case REQUEST_OUTPUT:
 		if (session->monitor->child.pid)
 			tui_show_page(session->tui, "Output",
@@ -252,7 +259,7 @@ static void bring_in_cgroups(struct session *session)
 	struct monitor *monitor = session->monitor;
 
 	if (live_engine(monitor->source)->engine == ENGINE_TASK) {
-		tui_take_frame(session->tui, monitor_frame(monitor), false);
+		take_frame(session, false);
 		monitor_idle(monitor, FIRST_INTERVAL_OF_A_PLAN);
 	}
 	show_frame(session, false);
@@ -289,7 +296,9 @@ static void step(struct session *session, int input)
 				{ monitor->capture.stalled ? -1 : monitor->capture.from, POLLIN,
 				  0 } };
 	struct signals signals =
-		monitor_wait(monitor, fds, ARRAY_LEN(fds), paused ? NEVER : monitor->due);
+		monitor_wait(monitor, fds, ARRAY_LEN(fds),
+			     paused ? NEVER : MIN(monitor->due, rewind_due(&session->rewind)));
+	bool was_rewound = is_rewound(session);
 	bool command_ended = signals.child && child_has_ended(&monitor->child);
 
 	/* After a hang-up that brought no signal, reading would spin. */
@@ -298,18 +307,17 @@ static void step(struct session *session, int input)
 	session->over = signals.ending || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
 	if (session->over)
 		return;
-	if (signals.suspend) {
-		terminal_release();
-		signals_suspend();
-	}
-	if (signals.resized || signals.suspend)
-		terminal_resize();
+	screen_follow_signals(signals);
 	if (fds[1].revents)
 		take_output(session);
 	if (fds[0].revents)
 		take_input(session);
 	if (session->over)
 		return;
+	bool moved = rewind_advance(&session->rewind);
+
+	if (was_rewound || is_rewound(session))
+		update_context(session);
 	if (command_ended || (!tui_focus(session->tui).paused && now_ns() >= monitor->due)) {
 		follow_focus(session, false);
 		show_frame(session, false);
@@ -321,7 +329,7 @@ static void step(struct session *session, int input)
 
 		if (plan)
 			switch_plan(session, plan);
-	} else if (fds[0].revents || signals.resized || signals.suspend) {
+	} else if (moved || fds[0].revents || signals.resized || signals.suspend) {
 		draw(session);
 	}
 }
@@ -359,9 +367,11 @@ int run_interactive(struct monitor *monitor, int input)
 	signals_catch_for_screen(rescue);
 	if (!terminal_open(input, &error))
 		return report(&error, EXIT_FAILURE);
-	name_targets(monitor->options, session.context.watching, sizeof(session.context.watching));
+	text_copy(session.context.watching, sizeof(session.context.watching),
+		  monitor->about.watching);
 	update_context(&session);
 	session.tui = tui_new(&session.context, &monitor->options->view);
+	rewind_init(&session.rewind, monitor, session.tui, &session.context);
 	follow_focus(&session, false);
 	int status = monitor_start(monitor, &error);
 
@@ -370,9 +380,11 @@ int run_interactive(struct monitor *monitor, int input)
 	terminal_close();
 	capture_replay(&monitor->capture);
 	if (!status && tui_focus(session.tui).view->totals)
-		print_totals(monitor, session.frame, tui_focus(session.tui).view);
+		print_table_frame(session.frame, tui_focus(session.tui).view,
+				  monitor->findings.diagnosis.headline);
+	rewind_done(&session.rewind);
 	tui_free(session.tui);
 	page_done(&session.context.counters);
-	forget_screens(&session.context);
+	tui_forget_screens(&session.context);
 	return status ? report(&error, status) : 0;
 }

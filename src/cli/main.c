@@ -12,7 +12,8 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "stat", run_stat },     { "profile", run_profile }, { "config", run_config },
-	{ "doctor", run_doctor }, { "list", run_list },
+	{ "record", run_record }, { "replay", run_replay },   { "doctor", run_doctor },
+	{ "list", run_list },
 };
 
 /* With a standard descriptor closed, the next file opened would take its place. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cli/about.h"
 #include "cli/cli.h"
 #include "config/planner.h"
 #include "util/clock.h"
@@ -14,6 +15,12 @@
 #define BURST_SAMPLES 256
 #define REVIEW_PAUSE (3 * NS_PER_S)
 
+/* Whether every view may be asked for, now or in a replay. */
+static bool serves_all_views(const struct monitor *monitor)
+{
+	return monitor->interactive || monitor->options->kind != COMMAND_MONITOR;
+}
+
 struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
 			  const char *screen, struct error *error)
 {
@@ -22,8 +29,8 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 		.screen = screen,
 		.events = screen ? NULL : options->events,
 		.extra_column = *options->view.sort ? options->view.sort : NULL,
-		.scopes = monitor->interactive ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
-		.headlines = monitor->interactive,
+		.scopes = serves_all_views(monitor) ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
+		.headlines = serves_all_views(monitor),
 		.headline_scope =
 			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
 	};
@@ -59,6 +66,7 @@ struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan)
 	struct plan *old = monitor->plan;
 
 	monitor->plan = plan;
+	monitor->about.plan_number++;
 	model_forget_totals(monitor->model);
 	monitor->source->ops->set_plan(monitor->source, plan);
 	monitor_restart_interval(monitor);
@@ -87,8 +95,9 @@ struct plan *monitor_review(struct monitor *monitor, const struct frame *frame)
 							      monitor->plan->screen, &error);
 
 	source->ops->make_room(source, false);
-	if (plan && ((monitor->interactive && counted_cpus != findings->examination.counts_cpus) ||
-		     (monitor->automatic && strcmp(plan->screen, monitor->plan->screen) != 0)))
+	if (plan &&
+	    ((serves_all_views(monitor) && counted_cpus != findings->examination.counts_cpus) ||
+	     (monitor->automatic && strcmp(plan->screen, monitor->plan->screen) != 0)))
 		return plan;
 	plan_free(plan);
 	return NULL;
@@ -116,24 +125,28 @@ void monitor_set_delay(struct monitor *monitor, double seconds)
 
 int monitor_init(struct monitor *monitor, struct options *options, struct error *error)
 {
+	bool interactive = options->kind == COMMAND_MONITOR && !options->batch;
+
 	*monitor = (struct monitor){
 		.options = options,
-		.interactive = !options->batch,
+		.interactive = interactive,
 		.config = config_load(options->config, error),
-		.model_options = { !options->batch, !options->batch || options->view.totals,
+		.model_options = { interactive, interactive || options->view.totals,
 				   options->view.totals },
 		.model = model_new(&monitor->model_options),
 		.capture = { -1, -1, -1, false },
 		.wants = { .view = options->view.scope,
 			   .all_threads = options->view.threads,
 			   .cgroups = options->view.cgroups,
-			   .only_cgroups = options->view.cgroups && options->batch,
+			   .only_cgroups = options->view.cgroups && options->batch &&
+					   options->kind == COMMAND_MONITOR,
 			   .one_user = options->view.one_user,
 			   .user = options->view.user },
 	};
 	if (!monitor->config || !choose_plan(monitor, error))
 		return EXIT_USAGE;
 	monitor_set_delay(monitor, options->delay > 0 ? options->delay : monitor->config->delay);
+	about_init(&monitor->about, options, &monitor->findings.examination.facts);
 	if (!check_pids(&options->targets, error))
 		return EXIT_FAILURE;
 	/* Made before ptop changes its signals and limits, which the command would inherit. */
@@ -180,6 +193,14 @@ int monitor_start(struct monitor *monitor, struct error *error)
 	return status;
 }
 
+void monitor_settle(struct monitor *monitor)
+{
+	if (monitor_attaches_late(monitor))
+		monitor_restart_interval(monitor); /* attaches to what the first look saw running */
+	if (!monitor->child.pid && live_engine(monitor->source)->engine == ENGINE_TASK)
+		monitor_restart_interval(monitor);
+}
+
 /* The allocator would keep what a burst of short processes took. */
 static void return_memory(struct monitor *monitor)
 {
@@ -205,6 +226,17 @@ const struct frame *monitor_frame(struct monitor *monitor)
 
 	monitor->due = (on_time ? monitor->due : now) + interval;
 	return model_apply(monitor->model, monitor->plan, &monitor->tick);
+}
+
+struct span monitor_record(struct monitor *monitor, struct recorder *recorder,
+			   const struct frame *frame)
+{
+	struct about *about = &monitor->about;
+
+	about_diagnosis(about, &monitor->findings.diagnosis);
+	about->delay_ns = monitor->wants.interval_ns;
+	about->memory_unread = !monitor->wants.memory;
+	return recorder_add(recorder, about, frame, &monitor->tick);
 }
 
 void monitor_restart_interval(struct monitor *monitor)

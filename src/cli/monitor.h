@@ -8,6 +8,7 @@
 #include "cli/signals.h"
 #include "config/config.h"
 #include "model/model.h"
+#include "store/recorder.h"
 
 struct monitor {
 	struct options *options;
@@ -22,6 +23,7 @@ struct monitor {
 	struct child child;
 	struct capture capture;
 	struct findings findings;
+	struct about about;
 	bool automatic;      /* the screen follows what counts, as the user has chosen none */
 	unsigned reopenings; /* as of the findings */
 	uint64_t due;        /* the end of this interval */
@@ -66,9 +68,15 @@ int monitor_finish(struct monitor *monitor, int status);
 /* Whether tasks get counters only once a tick has seen them run. */
 bool monitor_attaches_late(const struct monitor *monitor);
 
-/* For the screen to leave behind, when it closes on the totals. */
-void print_totals(const struct monitor *monitor, const struct frame *frame,
-		  const struct view_options *view);
+/* Drops the first look, which only found what to attach to. */
+void monitor_settle(struct monitor *monitor);
 
-int run_batch(struct monitor *monitor);
+/* The records for the latest frame. */
+struct span monitor_record(struct monitor *monitor, struct recorder *recorder,
+			   const struct frame *frame);
+
+struct record_file;
+
+/* With a file, frames are recorded there, and printed only if the options ask for that. */
+int run_batch(struct monitor *monitor, struct record_file *file);
 int run_interactive(struct monitor *monitor, int input);

@@ -1,6 +1,8 @@
 #include "cli/options.h"
 
+#include <fcntl.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
 #include "config/values.h"
@@ -12,6 +14,8 @@ const char monitor_usage[] =
 	"       ptop doctor   which counters work here, why not, and the fix\n"
 	"       ptop stat     count a command, with perf stat's flags and output\n"
 	"       ptop profile  the functions in which a process spends an event\n"
+	"       ptop record   keep frames in a file\n"
+	"       ptop replay   look at them later, or elsewhere\n"
 	"       ptop list     events, metrics and screens\n"
 	"       ptop config   print or check the configuration\n"
 	"\n"
@@ -51,7 +55,12 @@ enum {
 	OPTION_SCREEN,
 	OPTION_CONFIG,
 	OPTION_ENGINE,
-	OPTION_TOTALS
+	OPTION_TOTALS,
+	OPTION_FORCE,
+	OPTION_INFO,
+	OPTION_FROM,
+	OPTION_SPEED,
+	OPTION_LISTEN,
 };
 
 static const struct option long_options[] = {
@@ -63,10 +72,56 @@ static const struct option long_options[] = {
 	{ "config", required_argument, NULL, OPTION_CONFIG },
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
 	{ "totals", required_argument, NULL, OPTION_TOTALS },
+	{ "force", no_argument, NULL, OPTION_FORCE },
+	{ "info", no_argument, NULL, OPTION_INFO },
+	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "speed", required_argument, NULL, OPTION_SPEED },
+	{ "listen", required_argument, NULL, OPTION_LISTEN },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
 };
+
+static const char *const command_names[] = { "ptop", "ptop record", "ptop replay", "ptop serve" };
+
+static bool applies(int option, enum command kind)
+{
+	switch (option) {
+	case OPTION_FORCE:
+		return kind == COMMAND_RECORD;
+	case OPTION_INFO:
+	case OPTION_FROM:
+	case OPTION_SPEED:
+		return kind == COMMAND_REPLAY;
+	case OPTION_LISTEN:
+		return kind == COMMAND_SERVE;
+	case 'd':
+	case 'e':
+	case 'p':
+	case OPTION_ENGINE:
+		return kind != COMMAND_REPLAY;
+	case OPTION_SCREEN:
+	case OPTION_CONFIG:
+	case 'u':
+	case 'h':
+	case 'V':
+	case '?':
+		return true;
+	default:
+		return kind != COMMAND_SERVE;
+	}
+}
+
+static bool refuse(int option, enum command kind, struct error *error)
+{
+	char name[16] = { (char)option };
+
+	for (const struct option *known = long_options; known->name; known++)
+		if (known->val == option)
+			snprintf(name, sizeof(name), "-%s", known->name);
+	return fail(error, "-%s is not an option of `%s` (see `%s --help`)", name,
+		    command_names[kind], command_names[kind]);
+}
 
 static bool parse_pids(struct options *options, const char *list, struct error *error)
 {
@@ -119,6 +174,7 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 		choice = suggest_choice(optarg, views, "view", error);
 		options->view.scope = choice == 1 ? SCOPE_CPU : SCOPE_TASK;
 		options->view.cgroups = choice == 2;
+		options->view_chosen = true;
 	} else if (option == OPTION_ENGINE) {
 		choice = suggest_choice(optarg, engines, "engine", error);
 		options->engine = (enum engine)choice;
@@ -141,7 +197,9 @@ static bool parse_value(struct options *options, int option, struct error *error
 		return parse_pids(options, optarg, error);
 	case 'u':
 		options->view.one_user = true;
-		return user_find(optarg, &options->view.user) ||
+		options->user = optarg;
+		/* A recording has its own users. */
+		return user_find(optarg, &options->view.user) || options->kind == COMMAND_REPLAY ||
 		       fail(error, "-u: there is no user \"%.60s\" (give a name or a number)",
 			    optarg);
 	case 'o':
@@ -164,7 +222,20 @@ static bool parse_value(struct options *options, int option, struct error *error
 	case OPTION_CONFIG:
 		options->config = optarg;
 		return true;
+	case OPTION_FROM:
+		options->from = optarg;
+		return true;
+	case OPTION_SPEED:
+		return (text_to_double(optarg, &options->speed) && options->speed >= SLOWEST_PLAY &&
+			options->speed <= FASTEST_PLAY) ||
+		       fail(error, "--speed takes a number from %g to %g, not \"%.40s\"",
+			    SLOWEST_PLAY, FASTEST_PLAY, optarg);
+	case OPTION_LISTEN:
+		options->listen = optarg;
+		return true;
 	default:
+		options->force |= option == OPTION_FORCE;
+		options->info |= option == OPTION_INFO;
 		options->batch |= option == 'b';
 		options->view.threads |= option == 'H';
 		options->idle |= option == OPTION_IDLE;
@@ -174,8 +245,22 @@ static bool parse_value(struct options *options, int option, struct error *error
 	}
 }
 
+static bool takes_file(const struct options *options)
+{
+	return !options->file &&
+	       (options->kind == COMMAND_RECORD || options->kind == COMMAND_REPLAY);
+}
+
 static bool check_combination(const struct options *options, bool after_dashes, struct error *error)
 {
+	const char *name = command_names[options->kind];
+
+	if (options->command && (options->kind == COMMAND_REPLAY || options->kind == COMMAND_SERVE))
+		return fail(error, "unexpected \"%.60s\" (see `%s --help`)", options->command[0],
+			    name);
+	if (takes_file(options) && !options->help && !options->version)
+		return fail(error, "`%s` needs the name of a file, or - for standard %s", name,
+			    options->kind == COMMAND_RECORD ? "output" : "input");
 	if (options->command && !after_dashes)
 		return fail(error, "unexpected \"%.60s\" (to watch a program, put -- before it)",
 			    options->command[0]);
@@ -191,23 +276,48 @@ static bool check_combination(const struct options *options, bool after_dashes, 
 	return true;
 }
 
-int options_parse(struct options *options, int argc, char **argv, struct error *error)
+static bool parse(struct options *options, int argc, char **argv, struct error *error)
 {
-	int before = optind;
+	for (;;) {
+		int before = optind;
+		int option = next_option(argc, argv, "bd:e:Hhn:o:p:u:V", long_options, error);
 
-	*options = (struct options){ 0 };
-	for (int option;
-	     (option = next_option(argc, argv, "bd:e:Hhn:o:p:u:V", long_options, error)) != -1;) {
-		if (!parse_value(options, option, error))
-			return EXIT_USAGE;
-		before = optind;
+		if (option == -1 && optind == before && optind < argc && takes_file(options)) {
+			options->file = argv[optind++];
+		} else if (option == -1) {
+			options->command = optind < argc ? argv + optind : NULL;
+			return check_combination(options, optind > before, error);
+		} else if (!applies(option, options->kind)) {
+			return refuse(option, options->kind, error);
+		} else if (!parse_value(options, option, error)) {
+			return false;
+		}
 	}
-	options->command = optind < argc ? argv + optind : NULL;
-	return check_combination(options, optind > before, error) ? 0 : EXIT_USAGE;
 }
 
-void options_done(struct options *options)
+int options_run(enum command kind, const char *usage, int (*run)(struct options *options), int argc,
+		char **argv)
 {
-	vec_free(&options->targets.pids);
-	free(options->events);
+	struct options options = { kind, .speed = 1 };
+	struct error error;
+	int status;
+
+	if (!parse(&options, argc, argv, &error)) {
+		status = report(&error, EXIT_USAGE);
+	} else if (options.help || options.version) {
+		fputs(options.help ? usage : "ptop " PTOP_VERSION "\n", stdout);
+		status = finish_output(stdout, "standard output", EXIT_SUCCESS);
+	} else {
+		status = run(&options);
+	}
+	vec_free(&options.targets.pids);
+	free(options.events);
+	return status;
+}
+
+int open_keyboard(void)
+{
+	if (!isatty(STDOUT_FILENO))
+		return -1;
+	return isatty(STDIN_FILENO) ? STDIN_FILENO : open("/dev/tty", O_RDONLY | O_CLOEXEC);
 }

@@ -1,10 +1,21 @@
-/* The monitor's command line. */
+/* The command line of the monitor, and of the commands that share its pipeline. */
 #pragma once
 
 #include "collect/live.h"
 #include "output/frames.h"
 
+#define SLOWEST_PLAY 0.125
+#define FASTEST_PLAY 1024.0
+
+enum command {
+	COMMAND_MONITOR,
+	COMMAND_RECORD,
+	COMMAND_REPLAY,
+	COMMAND_SERVE,
+};
+
 struct options {
+	enum command kind;
 	double delay; /* 0: the configuration's */
 	long frames;  /* 0: no limit */
 	bool batch;
@@ -18,11 +29,21 @@ struct options {
 	char *events;
 	const char *config;
 	char **command;
+	bool view_chosen;
+	const char *user; /* as typed */
+	const char *file; /* a recording */
+	bool force, info;
+	const char *from;
+	double speed;
+	const char *listen;
 	bool help, version;
 };
 
 extern const char monitor_usage[];
 
-/* 0, or the status to exit with after showing the error. */
-int options_parse(struct options *options, int argc, char **argv, struct error *error);
-void options_done(struct options *options);
+/* Parses the arguments, and runs the command unless they are wrong or ask for help. */
+int options_run(enum command kind, const char *usage, int (*run)(struct options *options), int argc,
+		char **argv);
+
+/* Where keys come from, or -1 if there can be no screen. */
+int open_keyboard(void);

@@ -250,10 +250,38 @@ void binder_bind(struct binder *binder, const struct named_event *events, size_t
 	}
 }
 
+/* The ticks were taken by the recorded groups, so the plan must have just those, in order. */
+static void adopt_recorded_groups(struct binder *binder, const struct plan *recorded)
+{
+	struct plan *plan = binder->plan;
+
+	binder->closed = true;
+	vec_each(group, &recorded->groups) {
+		struct group_def *def = new_group(binder);
+
+		def->scopes = group->scopes;
+		binder->planned.items[plan->groups.len] = plan->groups.len;
+		*vec_push(&plan->groups) = (struct plan_group){ xstrdup(group->name), group->first,
+								group->count, group->scopes };
+	}
+	vec_each(counter, &recorded->counters) {
+		struct plan_counter *copy = vec_push(&plan->counters);
+
+		*copy = *counter;
+		copy->name = xstrdup(counter->name);
+		add_to_group(&binder->own.items[counter->group],
+			     &(struct named_event){ counter->name, counter->event });
+	}
+}
+
 bool binder_init(struct binder *binder, struct plan *plan, const struct config *config,
 		 const char *events, struct error *error)
 {
 	*binder = (struct binder){ .plan = plan, .config = config, .closed = events };
+	if (config->recorded) {
+		adopt_recorded_groups(binder, config->recorded);
+		return true;
+	}
 	if (events && !config_event_groups(config, events, &binder->own, error))
 		return false;
 	for (size_t i = 0; i < configured_count(binder) + binder->own.len; i++)

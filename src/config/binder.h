@@ -7,11 +7,12 @@ struct binder {
 	struct plan *plan;
 	const struct config *config;
 	group_defs own;      /* from the command line, or made for events that are in no group */
-	bool closed;         /* the command line's events are all that may be counted */
+	bool closed;         /* the events of `own` are all that may be counted */
 	VEC(size_t) planned; /* for each configured group and then each of `own`, or UNPLANNED */
 };
 
-/* With `events`, plans all of them in these scopes and allows no others. */
+/* With `events`, plans all of them in these scopes and allows no others. So does a
+ * configuration for a recording, with the recorded ones. */
 bool binder_init(struct binder *binder, struct plan *plan, const struct config *config,
 		 const char *events, struct error *error);
 void binder_done(struct binder *binder);

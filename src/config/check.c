@@ -5,6 +5,7 @@
 
 #define MAX_DECIMALS 9
 #define MAX_DESCRIPTOR_SETTING (1L << 30)
+#define MAX_EXPORTED_SETTING 10000
 #define CHAIN_BEING_MEASURED (-1)
 
 /* Runs a check on a key's value if the key is set, and names its line on failure. */
@@ -32,16 +33,21 @@ static bool check_settings(struct config *config, const struct section *section,
 			   struct error *error)
 {
 	const char *value;
-	long descriptors = 0;
-	bool valid = CHECK(section, KEY_DELAY, parse_delay(value, &config->delay, error)) &&
-		     CHECK(section, KEY_MIN_CPU, parse_percent(value, &config->min_cpu, error)) &&
-		     CHECK(section, KEY_MAX_SWITCH_COST,
-			   parse_percent(value, &config->max_switch_cost, error)) &&
-		     CHECK(section, KEY_MAX_DESCRIPTORS,
-			   parse_whole(value, 0, MAX_DESCRIPTOR_SETTING, &descriptors, error)) &&
-		     CHECK(section, KEY_SCREEN, check_default_screen(config, value, error));
+	long descriptors = 0, exported = 0;
+	bool valid =
+		CHECK(section, KEY_DELAY, parse_delay(value, &config->delay, error)) &&
+		CHECK(section, KEY_MIN_CPU, parse_percent(value, &config->min_cpu, error)) &&
+		CHECK(section, KEY_MAX_SWITCH_COST,
+		      parse_percent(value, &config->max_switch_cost, error)) &&
+		CHECK(section, KEY_MAX_DESCRIPTORS,
+		      parse_whole(value, 0, MAX_DESCRIPTOR_SETTING, &descriptors, error)) &&
+		CHECK(section, KEY_HISTORY, parse_size(value, &config->history_bytes, error)) &&
+		CHECK(section, KEY_MAX_EXPORTED,
+		      parse_whole(value, 0, MAX_EXPORTED_SETTING, &exported, error)) &&
+		CHECK(section, KEY_SCREEN, check_default_screen(config, value, error));
 
 	config->max_descriptors = (size_t)descriptors;
+	config->max_exported = (size_t)exported;
 	return valid;
 }
 

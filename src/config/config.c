@@ -12,7 +12,6 @@
 #include "counter/event_list.h"
 #include "counter/group.h"
 #include "counter/kernel.h"
-#include "host/cpu_model.h"
 #include "util/text.h"
 
 #define SYSTEM_FILE "/etc/ptop.ini"
@@ -59,14 +58,23 @@ static bool applies(const struct builtin_file *file, const char *cpu)
 	return !line || !fnmatch(pattern, cpu, FNM_EXTMATCH);
 }
 
-static bool lay_builtins(struct config *config, struct error *error)
+void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)
+{
+	snprintf(cpu, size, "%s%s", model->id, model->smt ? " smt" : "");
+}
+
+/* A NULL CPU is this machine's. */
+static bool lay_builtins(struct config *config, const char *cpu, struct error *error)
 {
 	struct cpu_model model;
-	char cpu[sizeof(model.id) + 8];
+	char own_cpu[sizeof(model.id) + 8];
 	bool laid = true;
 
-	cpu_model_read(&model, kernel_root());
-	snprintf(cpu, sizeof(cpu), "%s%s", model.id, model.smt ? " smt" : "");
+	if (!cpu) {
+		cpu_model_read(&model, kernel_root());
+		config_name_cpu(&model, own_cpu, sizeof(own_cpu));
+		cpu = own_cpu;
+	}
 	for (size_t i = 0; laid && i < builtin_file_count; i++) {
 		char name[64];
 
@@ -85,19 +93,28 @@ static struct config *finish(struct config *config, bool laid, struct error *err
 	return NULL;
 }
 
-struct config *config_load(const char *path, struct error *error)
+struct config *config_load_for(const char *path, const struct plan *recorded, const char *cpu,
+			       struct error *error)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtins(config, error) && lay_file(config, SYSTEM_FILE, true, error) &&
-		    lay_user_file(config, error) && (!path || lay_file(config, path, false, error));
+
+	config->recorded = recorded;
+	bool laid = lay_builtins(config, cpu, error) &&
+		    lay_file(config, SYSTEM_FILE, true, error) && lay_user_file(config, error) &&
+		    (!path || lay_file(config, path, false, error));
 
 	return finish(config, laid, error);
+}
+
+struct config *config_load(const char *path, struct error *error)
+{
+	return config_load_for(path, NULL, NULL, error);
 }
 
 struct config *config_from_text(const char *name, const char *text, struct error *error)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtins(config, error) &&
+	bool laid = lay_builtins(config, NULL, error) &&
 		    reader_lay_text(&config->document, name, text, false, error);
 
 	return finish(config, laid, error);
@@ -177,8 +194,8 @@ static void prefer_own_name(const struct suggestion *own, const char *kind, stru
 		suggest_error(own, kind, "", error);
 }
 
-bool config_event(const struct config *config, const char *name, struct event *event,
-		  struct error *error)
+static bool parse_event(const struct config *config, const char *name, struct event *event,
+			struct error *error)
 {
 	size_t length = strcspn(name, ":");
 	char *base = xstrndup(name, length);
@@ -195,6 +212,34 @@ bool config_event(const struct config *config, const char *name, struct event *e
 	consider_sections(config, SECTION_EVENTS, &suggestion);
 	prefer_own_name(&suggestion, "event", error);
 	return false;
+}
+
+static bool means_the_same_everywhere(const struct event *event)
+{
+	uint32_t type = event->attr.type;
+
+	return event->class == EVENT_TOOL ||
+	       (!*event->pmu && (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE ||
+				 type == PERF_TYPE_HW_CACHE));
+}
+
+bool config_event(const struct config *config, const char *name, struct event *event,
+		  struct error *error)
+{
+	for (size_t i = 0; config->recorded && i < config->recorded->counters.len; i++) {
+		const struct plan_counter *counter = &config->recorded->counters.items[i];
+
+		if (text_iequal(name, counter->name)) {
+			*event = counter->event;
+			return true;
+		}
+	}
+	if (!parse_event(config, name, event, error))
+		return false;
+	/* This machine's code for a name must not pass for an equal code of another machine. */
+	if (config->recorded && !means_the_same_everywhere(event))
+		event->encoded = PTOP_UNDEFINED;
+	return true;
 }
 
 bool config_check_name(const struct config *config, const char *name, bool is_column,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/document.h"
+#include "host/cpu_model.h"
 #include "model/plan.h"
 
 #define MIN_DELAY 0.05
@@ -45,7 +46,10 @@ struct config {
 	double min_cpu;
 	double max_switch_cost;
 	size_t max_descriptors;
-	const char *screen; /* NULL: chosen by what counts */
+	size_t history_bytes;
+	size_t max_exported;
+	const struct plan *recorded; /* if set, its counters are the only events to be had */
+	const char *screen;          /* NULL: chosen by what counts */
 	VEC(struct event) aliases;
 	group_defs groups;
 	VEC(struct metric_def) metrics;
@@ -54,6 +58,13 @@ struct config {
 
 /* The built-in files, /etc/ptop.ini, the user's file, then `path` unless it is NULL. */
 struct config *config_load(const char *path, struct error *error);
+
+/* The same for a recording, which was made on that CPU. The plan must outlive the result. */
+struct config *config_load_for(const char *path, const struct plan *recorded, const char *cpu,
+			       struct error *error);
+
+/* A CPU, as the first line of a built-in file would name it. */
+void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size);
 
 /* The built-in files with only this text laid over it. */
 struct config *config_from_text(const char *name, const char *text, struct error *error);

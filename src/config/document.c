@@ -16,6 +16,8 @@ static const struct {
 	[KEY_MIN_CPU] = { "min_cpu", IN(PTOP) },
 	[KEY_MAX_DESCRIPTORS] = { "max_descriptors", IN(PTOP) },
 	[KEY_MAX_SWITCH_COST] = { "max_switch_cost", IN(PTOP) },
+	[KEY_HISTORY] = { "history", IN(PTOP) },
+	[KEY_MAX_EXPORTED] = { "max_exported", IN(PTOP) },
 	[KEY_EVENTS] = { "events", IN(GROUP) },
 	[KEY_SCOPE] = { "scope", IN(GROUP) },
 	[KEY_TITLE] = { "title", IN(METRIC) },

@@ -191,22 +191,41 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	return column;
 }
 
-static void add_column(struct planner *planner, const char *name, enum scope scope)
+static bool add_column(struct planner *planner, const char *name, enum scope scope)
 {
 	struct ref column = plan_column(planner, name, scope);
 	refs *columns = &planner->plan->columns[scope];
 
 	if (column.kind != REF_NONE && !refs_hold(columns, column))
 		*vec_push(columns) = column;
+	return column.kind != REF_NONE;
 }
 
-static void plan_screen(struct planner *planner, const struct screen_def *screen, enum scope scope)
+static bool fail_for_want_of_events(const struct planner *planner, const char *name,
+				    struct error *error)
+{
+	const struct plan *recorded = planner->config->recorded;
+
+	if (!recorded)
+		return fail(error, "column \"%s\" needs events that -e does not list (add them)",
+			    name);
+	error_set(error, "column \"%s\" needs events that were not recorded (there are only", name);
+	vec_each(counter, &recorded->counters)
+		text_append(error->text, sizeof(error->text), " %s,", counter->name);
+	text_append(error->text, sizeof(error->text), " and the inputs of formulas)");
+	return false;
+}
+
+static bool plan_screen(struct planner *planner, const struct screen_def *screen, enum scope scope,
+			struct error *error)
 {
 	const string_list *names =
 		&screen->columns[screen->columns[scope].len ? scope : SCOPE_TASK];
 
 	vec_each(name, names)
-		add_column(planner, *name, scope);
+		if (!add_column(planner, *name, scope) && field_find(*name) < 0)
+			return fail_for_want_of_events(planner, *name, error);
+	return true;
 }
 
 static bool uses_events(const struct metric_def *def)
@@ -255,8 +274,7 @@ static bool plan_extra_column(struct planner *planner, const char *name, enum sc
 	struct ref column = plan_column(planner, name, scope);
 
 	if (column.kind == REF_NONE && field_find(name) < 0)
-		return fail(error, "column \"%s\" needs events that -e does not list (add them)",
-			    name);
+		return fail_for_want_of_events(planner, name, error);
 	/* A field needs no planning, and rows can be sorted by one that is not shown. */
 	if (column.kind > REF_FIELD && !refs_hold(columns, column))
 		refs_insert(columns, columns->len - (columns->len > 1), column);
@@ -271,9 +289,9 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 
 	if (scope == SCOPE_CPU)
 		add_column(planner, "cpu_id", scope);
-	if (screen)
-		plan_screen(planner, screen, scope);
-	else if (request->events)
+	if (screen && !plan_screen(planner, screen, scope, error))
+		return false;
+	if (!screen && planner->binder.closed)
 		plan_event_columns(planner, scope);
 	if (request->extra_column &&
 	    !plan_extra_column(planner, request->extra_column, scope, error))

@@ -46,6 +46,27 @@ bool means_none(const char *text)
 	return !*text || text_iequal(text, "none");
 }
 
+bool parse_size(const char *text, size_t *size, struct error *error)
+{
+	static const char *const units[][3] = { { "K", "KB", "KiB" },
+						{ "M", "MB", "MiB" },
+						{ "G", "GB", "GiB" } };
+	char *unit;
+	double amount = strtod(text, &unit), bytes = -1;
+
+	for (size_t i = 0; unit != text && i < ARRAY_LEN(units); i++)
+		for (size_t j = 0; j < ARRAY_LEN(units[i]); j++)
+			if (text_iequal(unit + strspn(unit, " "), units[i][j]))
+				bytes = amount * (double)(1U << (10 * (i + 1)));
+	if (means_none(text) || !strcmp(text, "0"))
+		bytes = 0;
+	if (!(bytes >= 0 && bytes <= 1 << 30))
+		return fail(error, "expected a size up to 1G, such as 512K or 4M, not \"%.40s\"%s",
+			    text, comma_hint(text));
+	*size = (size_t)bytes;
+	return true;
+}
+
 bool parse_threshold(const char *text, struct threshold *threshold, struct error *error)
 {
 	*threshold = (struct threshold){ COMPARE_NEVER, 0 };

@@ -6,6 +6,7 @@
 bool parse_delay(const char *text, double *seconds, struct error *error);
 bool parse_percent(const char *text, double *percent, struct error *error);
 bool parse_whole(const char *text, long least, long most, long *number, struct error *error);
+bool parse_size(const char *text, size_t *size, struct error *error);
 bool parse_threshold(const char *text, struct threshold *threshold, struct error *error);
 bool parse_scopes(const char *text, unsigned *scopes, struct error *error);
 

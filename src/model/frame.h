@@ -15,6 +15,7 @@ struct task {
 	bool folded;                 /* it has exited, and a row for its name stands for it */
 	struct rollup_node *lineage; /* where its totals go */
 	uint64_t lineage_name;
+	bool listed; /* by the whole tick that is being taken in */
 	UT_hash_handle hh;
 };
 
@@ -36,11 +37,12 @@ struct frame {
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct row) rows;
+	const struct task *tasks; /* all that are known, in order of arrival */
 	const struct figures *totals[SCOPE_COUNT];
 	VEC(struct count) cpu_counts; /* of every counter that the CPUs had open, in any scope */
 	uint64_t totals_ns;           /* the time that rows of totals cover */
 	struct value load;            /* percent of all CPUs' time */
-	size_t cpus, processes, threads;
+	size_t cpus, processes, threads, cgroups;
 };
 
 row_key row_key_of(const struct row *row);

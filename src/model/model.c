@@ -78,15 +78,22 @@ static struct task *find_task(const struct model *model, uint64_t id)
 	return task;
 }
 
-static void update_task(struct model *model, const struct task_info *info)
+static void update_text(char **slot, const char *text)
+{
+	if (text && (!*slot || strcmp(*slot, text) != 0))
+		replace_string(slot, text);
+}
+
+/* NULL for a thread whose process is unknown. */
+static struct task *update_task(struct model *model, const struct task_info *info)
 {
 	struct task *task = find_task(model, info->id);
 
 	if (!task) {
 		struct task *process = find_task(model, info->process_id);
 
-		if (info->process_id && !process)
-			return;
+		if (info->process_id && (!process || process->process != process))
+			return NULL;
 		task = xcalloc(1, sizeof(*task));
 		task->info.id = info->id;
 		task->process = process ? process : task;
@@ -97,12 +104,41 @@ static void update_task(struct model *model, const struct task_info *info)
 
 	/* An ended process has no command line left to read; keep the one that it had. */
 	if (info->cmdline && (*info->cmdline || !cmdline))
-		replace_string(&cmdline, info->cmdline);
-	if (info->cgroup)
-		replace_string(&cgroup, info->cgroup);
+		update_text(&cmdline, info->cmdline);
+	update_text(&cgroup, info->cgroup);
 	task->info = *info;
 	task->info.cmdline = cmdline;
 	task->info.cgroup = cgroup;
+	return task;
+}
+
+/* A whole tick alone says which tasks there are. Threads go with their process. */
+static void mark_unlisted_as_gone(struct model *model, const struct tick *tick)
+{
+	for (struct task *task = model->tasks; task; task = task->hh.next)
+		task->listed = false;
+	vec_each(info, &tick->tasks) {
+		struct task *task = find_task(model, info->id);
+
+		if (task)
+			task->listed =
+				!task->info.gone && task->info.process_id == info->process_id;
+	}
+	for (struct task *task = model->tasks; task; task = task->hh.next)
+		task->info.gone = !task->listed || !task->process->listed;
+}
+
+static void take_tasks(struct model *model, const struct tick *tick)
+{
+	if (tick->number)
+		mark_unlisted_as_gone(model, tick);
+	remove_tasks(model, false);
+	vec_each(info, &tick->tasks) {
+		struct task *task = update_task(model, info);
+
+		if (task && tick->number)
+			task->last_ran = info->last_ran;
+	}
 }
 
 static void allocate_figures(struct model *model, const struct plan *plan, size_t count)
@@ -195,6 +231,7 @@ static void list_task_rows(struct model *model)
 {
 	struct frame *frame = &model->frame;
 
+	frame->tasks = model->tasks;
 	frame->rows.len = model->taskless_rows;
 	frame->processes = frame->threads = 0;
 	for (const struct task *task = model->tasks; task; task = task->hh.next) {
@@ -272,7 +309,8 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 	struct frame *frame = &model->frame;
 
 	frame->plan = plan;
-	frame->number++;
+	frame->number = tick->number ? tick->number : frame->number + 1;
+	frame->cgroups = tick->cgroups.len;
 	frame->summary = tick->summary;
 	vec_reuse(&frame->rows);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
@@ -280,9 +318,7 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 		vec_each(state, &tick->counters[scope])
 			*vec_push(&frame->counters[scope]) = *state;
 	}
-	remove_tasks(model, false);
-	vec_each(info, &tick->tasks)
-		update_task(model, info);
+	take_tasks(model, tick);
 	rollup_clear(&model->exited);
 	rollup_clear(&model->cgroups);
 	vec_each(note, &tick->cgroups)

@@ -17,6 +17,7 @@ void tick_reset(struct tick *tick, const struct plan *plan)
 	forget_notes(tick);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		tick->counters[scope].len = 0;
+	tick->number = 0;
 	tick->summary = (struct tick_summary){ 0 };
 	vec_reuse(&tick->samples);
 	vec_reuse(&tick->readings);

@@ -29,7 +29,10 @@ struct task_info {
 	char name[TASK_NAME_SIZE];
 	const char *user;
 	char *cmdline, *cgroup; /* NULL: not read this time */
+	uint64_t last_ran;      /* a frame's number; only in a whole tick */
 };
+
+typedef VEC(struct task_info) task_table;
 
 enum row_kind {
 	ROW_PROCESS,
@@ -83,9 +86,11 @@ struct tick_summary {
 };
 
 struct tick {
+	/* If not 0, the tick is whole: it is that frame, and it describes every task there is. */
+	uint64_t number;
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
-	VEC(struct task_info) tasks;
+	task_table tasks;
 	VEC(struct cgroup_note) cgroups; /* all, parents first; empty unless they are wanted */
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */

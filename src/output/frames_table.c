@@ -31,11 +31,12 @@ static void put_title(const struct printing *printing)
 	char time[CELL_SIZE];
 
 	format_time_of_day(time, summary->time_ns);
-	fprintf(printing->out, "%sptop %s  %s %.2f s  %s engine  %zu CPU%s  busy %s%%",
-		printing->first ? "" : "\n", time,
+	fprintf(printing->out, "%sptop %s  %s %.2f s  ", printing->first ? "" : "\n", time,
 		printing->view->totals ? "totals over" : "interval",
-		ns_to_seconds(printing->view->totals ? frame->totals_ns : summary->interval_ns),
-		summary->engine, frame->cpus, frame->cpus == 1 ? "" : "s", load.number);
+		ns_to_seconds(printing->view->totals ? frame->totals_ns : summary->interval_ns));
+	display_print(printing->out, summary->engine);
+	fprintf(printing->out, " engine  %zu CPU%s  busy %s%%", frame->cpus,
+		frame->cpus == 1 ? "" : "s", load.number);
 	if (summary->overflowed)
 		fputs("  tables overflowed (the rest is unattributed)", printing->out);
 	if (summary->threads_waiting)

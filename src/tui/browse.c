@@ -242,7 +242,10 @@ static void table_key(struct tui *tui, struct table *table, int key)
 
 struct request browse_key(struct tui *tui, int key, size_t which)
 {
-	struct request request = general_key(tui, key, which);
+	struct request request = timeline_key(tui, key, which);
+
+	if (request.kind == REQUEST_NONE)
+		request = general_key(tui, key, which);
 	struct table *table = active_table(tui);
 
 	if (request.kind != REQUEST_NONE)

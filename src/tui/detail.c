@@ -14,7 +14,7 @@
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 
-static void draw_identity(const struct frame *frame, const struct row *row, struct area *area)
+static void draw_identity(const struct tui *tui, const struct row *row, struct area *area)
 {
 	struct pen pen = pen_in(area_take_top(area, 1), 0);
 
@@ -24,11 +24,14 @@ static void draw_identity(const struct frame *frame, const struct row *row, stru
 		return;
 	}
 	const struct task_info *info = &row->task->info;
-	struct cell rss = cell_of(frame, row, field_ref(FIELD_RSS), FIGURE_WIDTH);
+	struct cell rss = cell_of(tui->frame, row, field_ref(FIELD_RSS), FIGURE_WIDTH);
 
 	pen_printf(&pen, STYLE_HEADER, " %d %s ", info->pid, info->name);
-	pen_printf(&pen, STYLE_PLAIN, " %s, %u thread%s, %s resident  ", info->user, info->threads,
-		   info->threads == 1 ? "" : "s", rss.number);
+	pen_printf(&pen, STYLE_PLAIN, " %s, %u thread%s", info->user, info->threads,
+		   info->threads == 1 ? "" : "s");
+	if (showing(tui) == SHOWING_LIVE || !tui->context->timeline.memory_unread)
+		pen_printf(&pen, STYLE_PLAIN, ", %s resident", rss.number);
+	pen_take(&pen, 2);
 	pen_put(&pen, STYLE_QUIET, info->cmdline ? info->cmdline : "");
 }
 
@@ -163,15 +166,20 @@ void detail_draw(struct tui *tui, struct area area)
 	const struct row *row = frame_find(frame, tui->inspected);
 	refs counters = { 0 };
 
-	if (!row)
+	if (!row) {
+		struct pen pen = pen_in(area, 0);
+
+		pen_put(&pen, STYLE_CAUTION,
+			" What you are inspecting was not there at this time.");
 		return;
+	}
 	const struct row *chosen =
 		row->task && table_row(&tui->detail) ? table_row(&tui->detail) : row;
 
 	for (size_t i = 0; i < frame->plan->counters.len; i++)
 		if (is_counted_in(frame->plan, i, row->figures->scope))
 			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
-	draw_identity(frame, row, &area);
+	draw_identity(tui, row, &area);
 	int spare = area.height - (row->task ? LEAST_TABLE_HEIGHT : 0);
 	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
 

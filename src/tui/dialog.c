@@ -131,6 +131,8 @@ static struct request typing_key(struct tui *tui, int key)
 		tui->mode = BROWSING;
 	if (mode == TYPING_DELAY && key == '\r' && *tui->input)
 		return (struct request){ REQUEST_DELAY, .delay = tui->input };
+	if (mode == TYPING_TIME && key == '\r' && *tui->input)
+		return (struct request){ REQUEST_TRAVEL, .travel = { TRAVEL_TIME, 0, tui->input } };
 	edit(tui->input, sizeof(tui->input), key == ESCAPE ? CONTROL('u') : key);
 	if (movement) {
 		table_move(table, movement);
@@ -189,6 +191,7 @@ struct request dialog_key(struct tui *tui, int key)
 	case TYPING_SEARCH:
 	case TYPING_FILTER:
 	case TYPING_DELAY:
+	case TYPING_TIME:
 		return typing_key(tui, key);
 	case CONFIRMING_SIGNAL:
 		tui->mode = BROWSING;

@@ -6,6 +6,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"
+#include "view/moment.h"
 #include "view/verdict.h"
 
 #define MAX_MESSAGE_LINES 4
@@ -19,20 +20,30 @@ struct button {
 #define F_KEY(number) SPECIAL(KEY_F(number))
 
 static const struct button main_buttons[] = {
-	{ "F1", "Help", F_KEY(1), 0 },    { "F3", "Search", F_KEY(3), 44 },
-	{ "F4", "Filter", F_KEY(4), 54 }, { "F5", "Tree", F_KEY(5), 70 },
-	{ "F6", "Sort", F_KEY(6), 62 },   { "Enter", "Inspect", '\r', 0 },
-	{ "Tab", "View", '\t', 88 },      { "H", "Threads", 'H', 108 },
-	{ "u", "User", 'u', 122 },        { "i", "Idle", 'i', 128 },
-	{ "F", "Follow", 'F', 136 },      { "Z", "Pause", 'Z', 96 },
-	{ "R", "Reload", 'R', 144 },      { "F9", "Kill", F_KEY(9), 78 },
-	{ "F10", "Quit", F_KEY(10), 0 },  { NULL, NULL, 0, 0 },
+	{ "F1", "Help", F_KEY(1), 0 },
+	{ "F3", "Search", F_KEY(3), 44 },
+	{ "F4", "Filter", F_KEY(4), 54 },
+	{ "F5", "Tree", F_KEY(5), 70 },
+	{ "F6", "Sort", F_KEY(6), 62 },
+	{ "Enter", "Inspect", '\r', 0 },
+	{ "b", "Rewind", 'b', 79 },
+	{ "Tab", "View", '\t', 97 },
+	{ "H", "Threads", 'H', 117 },
+	{ "u", "User", 'u', 131 },
+	{ "i", "Idle", 'i', 137 },
+	{ "F", "Follow", 'F', 145 },
+	{ "Z", "Pause", 'Z', 105 },
+	{ "R", "Reload", 'R', 153 },
+	{ "F9", "Kill", F_KEY(9), 87 },
+	{ "F10", "Quit", F_KEY(10), 0 },
+	{ NULL, NULL, 0, 0 },
 };
 static const struct button detail_buttons[] = {
-	{ "Esc", "Back", ESCAPE, 0 },    { "F1", "Help", F_KEY(1), 0 },
-	{ "F6", "Sort", F_KEY(6), 0 },   { "Tab", "More counters", '\t', 70 },
-	{ "Z", "Pause", 'Z', 50 },       { "F9", "Kill", F_KEY(9), 0 },
-	{ "F10", "Quit", F_KEY(10), 0 }, { NULL, NULL, 0, 0 },
+	{ "Esc", "Back", ESCAPE, 0 },  { "F1", "Help", F_KEY(1), 0 },
+	{ "F6", "Sort", F_KEY(6), 0 }, { "Tab", "More counters", '\t', 70 },
+	{ "b", "Rewind", 'b', 79 },    { "Z", "Pause", 'Z', 50 },
+	{ "F9", "Kill", F_KEY(9), 0 }, { "F10", "Quit", F_KEY(10), 0 },
+	{ NULL, NULL, 0, 0 },
 };
 static const struct button counters_buttons[] = {
 	{ "F1", "Help", F_KEY(1), 0 },
@@ -76,6 +87,31 @@ static void draw_buttons(struct tui *tui, struct pen *pen, const struct button *
 	}
 }
 
+static void draw_travel_buttons(struct tui *tui, struct pen *pen)
+{
+	const struct button buttons[] = {
+		{ "F1", "Help", F_KEY(1), 64 },
+		{ "b", "Back", 'b', 0 },
+		{ "f", "Forward", 'f', 0 },
+		{ "Space", tui->context->timeline.playing ? "Pause" : "Play", ' ', 47 },
+		{ "s", "Faster", 's', 89 },
+		{ "S", "Slower", 'S', 98 },
+		{ "g", "Go to", 'g', 56 },
+		{ "l", showing(tui) == SHOWING_HISTORY ? "Live" : "Last", 'l', 0 },
+		tui->inspected ? (struct button){ "Esc", "Close", ESCAPE, 78 }
+			       : (struct button){ "Enter", "Inspect", '\r', 78 },
+		{ "Tab", tui->inspected ? "More" : "View", '\t', 107 },
+		{ "F3", "Search", F_KEY(3), 117 },
+		{ "F4", "Filter", F_KEY(4), 127 },
+		{ "F5", "Tree", F_KEY(5), 143 },
+		{ "F6", "Sort", F_KEY(6), 135 },
+		{ "F10", "Quit", F_KEY(10), 0 },
+		{ NULL, NULL, 0, 0 },
+	};
+
+	draw_buttons(tui, pen, buttons);
+}
+
 static void draw_prompt(struct tui *tui, struct pen *pen, const char *label)
 {
 	draw_buttons(tui, pen, tui->mode == TYPING_SEARCH ? search_buttons : dialog_buttons);
@@ -89,10 +125,13 @@ static void draw_keys(struct tui *tui, struct pen pen)
 {
 	switch (tui->mode) {
 	case BROWSING:
-		draw_buttons(tui, &pen,
-			     tui->inspected             ? detail_buttons
-			     : tui->tab == TAB_COUNTERS ? counters_buttons
-							: main_buttons);
+		if (showing(tui) != SHOWING_LIVE)
+			draw_travel_buttons(tui, &pen);
+		else
+			draw_buttons(tui, &pen,
+				     tui->inspected             ? detail_buttons
+				     : tui->tab == TAB_COUNTERS ? counters_buttons
+								: main_buttons);
 		break;
 	case TYPING_SEARCH:
 		draw_prompt(tui, &pen, "Search");
@@ -102,6 +141,9 @@ static void draw_keys(struct tui *tui, struct pen pen)
 		break;
 	case TYPING_DELAY:
 		draw_prompt(tui, &pen, "Interval in seconds");
+		break;
+	case TYPING_TIME:
+		draw_prompt(tui, &pen, "Go to (14:05:30, -5m, +30s, start)");
 		break;
 	case CONFIRMING_SIGNAL:
 		pen_printf(&pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", tui->signal.signal_name,
@@ -134,13 +176,19 @@ static void draw_message(const struct tui *tui, struct area *area)
 }
 
 /* The settings that hide or hold rows, which would otherwise be easy to forget. */
-static void describe_settings(const struct table *table, char *text, size_t size)
+static void describe_settings(const struct tui *tui, const struct table *table, char *text,
+			      size_t size)
 {
 	const struct view_options *options = &table->options;
+	char span[MOMENT_SIZE];
 
 	if (options->totals)
 		text_append(text, size, " [totals by %s]",
 			    options->totals == TOTALS_BY_NAME ? "name" : "subtree");
+	/* After a jump they do not reach back to the start. */
+	format_duration(span, tui->frame->totals_ns);
+	if (options->totals && showing(tui) != SHOWING_LIVE)
+		text_append(text, size, " [over %s]", span);
 	if (*options->cgroup)
 		text_append(text, size, " [in %.30s]",
 			    options->cgroup + excess(strlen(options->cgroup), 30));
@@ -159,7 +207,7 @@ static void draw_verdict(struct tui *tui, struct pen pen)
 	char settings[256] = "";
 	char text[512] = "";
 
-	describe_settings(table, settings, sizeof(settings));
+	describe_settings(tui, table, settings, sizeof(settings));
 	enum alert alert = row ? verdict_write(text, sizeof(text), tui->frame, row) : ALERT_NONE;
 	struct pen words = pen_take(&pen, pen_room(&pen) - display_width(settings));
 

@@ -22,14 +22,19 @@ static const char *const keys[][2] = {
 	{ "p c", "Show full command lines" },
 	{ "i", "Hide idle tasks" },
 	{ "F", "Follow the selected row" },
-	{ "Z Space", "Pause" },
+	{ "Z Space", "Pause; in the past, play or pause" },
+	{ "b f  F7 F8", "One frame back or forward, while counting goes on" },
+	{ "{ }", "30 frames back or forward" },
+	{ "g", "Go to a time: 14:05:30, -5m, +30s, start or end" },
+	{ "s S", "Play faster; slower" },
+	{ "l", "Return to live, or go to a recording's last frame" },
 	{ "d", "Change the interval" },
 	{ "F9 k", "Send a signal" },
 	{ "R r", "Reload the configuration" },
 	{ "o", "Show the output of the command that ptop started" },
 	{ "F1 h ?", "This help" },
 	{ "F10 q", "Quit. A command that ptop started is sent SIGTERM" },
-	{ "Mouse", "Click a tab, a title, a meter or a row; click again to inspect" },
+	{ "Mouse", "Click a tab, a title, a meter, the timeline or a row; click again to inspect" },
 };
 
 static void append_threshold(char *text, size_t size, const char *level, struct threshold threshold)

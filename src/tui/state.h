@@ -20,6 +20,7 @@ enum mode {
 	TYPING_SEARCH,
 	TYPING_FILTER,
 	TYPING_DELAY,
+	TYPING_TIME,
 	CHOOSING_SORT,
 	CHOOSING_USER,
 	CHOOSING_SIGNAL,
@@ -32,7 +33,8 @@ enum {
 	CLICK_TAB = 0x200000,
 	CLICK_SCREEN,
 	CLICK_CPU,
-	CLICK_SORT
+	CLICK_SORT,
+	CLICK_TIMELINE,
 };
 
 /* A key of ncurses's own, kept apart from characters. */
@@ -59,6 +61,8 @@ struct tui {
 	const struct tui_context *context;
 	const struct frame *frame;
 	struct trends trends;
+	struct trends live_trends; /* set aside while the past is shown */
+	int timeline_width;
 	enum tab tab;
 	enum mode mode;
 	struct table tables[TAB_COUNTERS];
@@ -79,6 +83,11 @@ struct tui {
 	VEC(struct hotspot) hotspots;
 };
 
+static inline enum showing showing(const struct tui *tui)
+{
+	return tui->context->timeline.showing;
+}
+
 /* The table of the current tab; and the one that the cursor keys move in. */
 const struct table *tab_table(const struct tui *tui);
 struct table *active_table(struct tui *tui);
@@ -89,6 +98,7 @@ void header_draw_title(struct tui *tui, struct area *area);
 void header_draw_figures(struct tui *tui, struct area *area);
 void header_draw_tabs(struct tui *tui, struct area *area);
 void meters_draw(struct tui *tui, struct area *area, int most_lines);
+void timeline_draw(struct tui *tui, struct area *area);
 void footer_draw(struct tui *tui, struct area *area);
 
 void detail_draw(struct tui *tui, struct area area);
@@ -96,6 +106,7 @@ struct page help_page(const struct tui *tui);
 
 /* Keys while rows are shown, and while a prompt or a menu is open. */
 struct request browse_key(struct tui *tui, int key, size_t which);
+struct request timeline_key(struct tui *tui, int key, size_t which); /* or REQUEST_NONE */
 struct request dialog_key(struct tui *tui, int key);
 void dialog_open(struct tui *tui, enum mode mode);
 void search_step(struct tui *tui, int direction);

@@ -26,6 +26,7 @@ struct glyphs {
 	const char *dot, *rule, *bar, *up, *down, *left, *right;
 	const char *trunk, *branch, *last_branch;
 	const char *corners[4], *edge, *gap, *times;
+	const char *played, *knob;
 	const char *ramp[RAMP_STEPS];
 };
 

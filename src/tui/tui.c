@@ -37,6 +37,7 @@ void tui_free(struct tui *tui)
 		table_done(&tui->tables[tab]);
 	table_done(&tui->detail);
 	trends_done(&tui->trends);
+	trends_done(&tui->live_trends);
 	menu_done(&tui->menu);
 	page_done(&tui->page);
 	vec_free(&tui->hotspots);
@@ -79,9 +80,18 @@ void tui_show_page(struct tui *tui, const char *title, struct page page)
 	tui->mode = READING_PAGE;
 }
 
+void tui_forget_screens(struct tui_context *context)
+{
+	vec_each(name, &context->screens)
+		free(*name);
+	vec_free(&context->screens);
+}
+
 void tui_relist(struct tui *tui)
 {
-	if (tui->inspected && !frame_find(tui->frame, tui->inspected)) {
+	/* In the past, a step may bring it back. */
+	if (tui->inspected && showing(tui) == SHOWING_LIVE &&
+	    !frame_find(tui->frame, tui->inspected)) {
 		tui->inspected = 0;
 		tui_say(tui, false,
 			tui->tab == TAB_CPUS ? "That CPU went offline."
@@ -107,6 +117,41 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 	tui_relist(tui);
 }
 
+void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
+{
+	tui->frame = frame;
+	if (jumped) {
+		trends_done(&tui->trends);
+		tui->trends = (struct trends){ .rows = NULL };
+	}
+	if (new_plan || jumped)
+		trends_set_plan(&tui->trends, frame->plan);
+	trends_add(&tui->trends, frame, tui->inspected);
+}
+
+void tui_leave_live(struct tui *tui)
+{
+	tui->live_trends = tui->trends;
+	tui->trends = (struct trends){ .rows = NULL };
+	tui->paused = false;
+}
+
+void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
+{
+	if (new_plan)
+		trends_set_plan(&tui->live_trends, frame->plan);
+	trends_add(&tui->live_trends, frame, tui->inspected);
+}
+
+void tui_return_to_live(struct tui *tui, const struct frame *frame)
+{
+	trends_done(&tui->trends);
+	tui->trends = tui->live_trends;
+	tui->live_trends = (struct trends){ .rows = NULL };
+	tui->frame = frame;
+	tui_relist(tui);
+}
+
 struct tui_focus tui_focus(const struct tui *tui)
 {
 	const struct table *table = tab_table(tui);
@@ -126,6 +171,12 @@ struct tui_focus tui_focus(const struct tui *tui)
 static void draw_notice(const struct tui *tui, struct area *area)
 {
 	const char *notice = tui->context->notice;
+
+	if (tui->tab == TAB_CGROUPS && showing(tui) != SHOWING_LIVE && !tui->frame->cgroups)
+		notice =
+			showing(tui) == SHOWING_HISTORY
+				? "Cgroups are counted only while this view is open, and it was not then."
+				: "Cgroups were not recorded (record with --view cgroups).";
 	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
 
 	pen_printf(&pen, STYLE_CAUTION, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
@@ -171,6 +222,8 @@ void tui_draw(struct tui *tui)
 
 	if (area.height > 2 && tui->mode != READING_PAGE)
 		header_draw_title(tui, &area);
+	if (area.height > 1 && tui->mode != READING_PAGE && showing(tui) != SHOWING_LIVE)
+		timeline_draw(tui, &area);
 	if (tui->mode == READING_PAGE)
 		draw_page(tui, area);
 	else if (tui->inspected)

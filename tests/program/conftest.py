@@ -24,7 +24,8 @@ def open_directory():
 @pytest.fixture(scope="session")
 def binaries():
     for directory in open_directory():
-        for name in "ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs", HOT_SPOTS:
+        for name in ("ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs", HOT_SPOTS,
+                     "tests/stretch-recording"):
             shutil.copy(BUILD / name, directory)
         yield directory
 
@@ -140,3 +141,11 @@ def tree(scratch):
                 path.write_text(f"{content}\n")
         return scratch / "tree"
     return write
+
+
+@pytest.fixture(scope="session")
+def zstd(binaries):
+    """Skips the test where ptop was built without libzstd."""
+    result = Program(binaries / "ptop", {}).run("replay", "/dev/null", status=1)
+    if "libzstd" in result.stderr:
+        pytest.skip(result.stderr.strip())

@@ -1,0 +1,41 @@
+/*
+ * What records hold. A key has all that changes slowly, and a frame has one tick with its
+ * differences from the key. Frames never depend on each other.
+ */
+#pragma once
+
+#include "store/about.h"
+#include "store/sample_codec.h"
+#include "store/task_codec.h"
+
+struct key_payload {
+	struct about about;
+	struct tick_summary engine; /* only the engine's name and reasons */
+	struct input_order order;
+	struct plan *plan;
+	bytes plan_message, cgroups_message;
+	task_table tasks;
+};
+
+/* The first part of a key: all but its tasks and cgroups. */
+void payload_put_preface(bytes *out, const struct about *about, const struct frame *frame);
+void payload_put_cgroups(bytes *out, const struct tick *tick);
+void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups);
+
+struct frame_sizes {
+	size_t noise_at;     /* from here on it will not compress */
+	size_t lasting_text; /* that a new key would spare later frames */
+};
+
+/* `cgroups` is NULL if they are the key's. */
+struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
+				     const task_table *base, const bytes *cgroups);
+
+/* Whether a reader would accept a frame of this size. */
+bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks);
+
+/* These two take untrusted bytes. They fail with `decoding->fault` set. */
+struct key_payload *payload_read_key(struct span message, struct decoding *decoding);
+bool payload_read_frame(struct tick *tick, struct span message, const struct key_payload *key,
+			struct decoding *decoding);
+void key_payload_free(struct key_payload *key);

@@ -1,0 +1,144 @@
+#include "store/record.h"
+
+#include <sys/param.h>
+
+#include "util/clock.h"
+
+#define SCAN_SIZE 4096
+
+/* Where a header's fields are. */
+enum {
+	AT_KIND = 4,
+	AT_ZERO = 5, /* no command line has a zero byte, so none can pass for a header */
+	AT_SINCE_KEY = 6,
+	AT_PACKED_SIZE = 8,
+	AT_PLAIN_SIZE = 12,
+	AT_NUMBER = 16,
+	AT_TIME = 24,
+	AT_CHECKSUM = 32,
+};
+
+/* A transfer that changes line ends or drops the eighth bit spoils it. */
+static const uint8_t magic[8] = { 0x89, 'P', 'T', 'O', 'P', '\r', '\n', 0x1a };
+static const uint8_t marker[4] = { 0xf7, 'P', 'T', 'R' };
+
+static void store_little(uint8_t *at, uint64_t number, int size)
+{
+	for (int i = 0; i < size; i++)
+		at[i] = (uint8_t)(number >> (8 * i));
+}
+
+static uint64_t load_little(const uint8_t *at, int size)
+{
+	uint64_t number = 0;
+
+	for (int i = 0; i < size; i++)
+		number |= (uint64_t)at[i] << (8 * i);
+	return number;
+}
+
+/* CRC-32, as in gzip. It covers only headers, so a table would gain nothing. */
+static uint32_t checksum(const uint8_t *header)
+{
+	uint32_t sum = UINT32_MAX;
+
+	for (int i = 0; i < AT_CHECKSUM; i++) {
+		sum ^= header[i];
+		for (int bit = 0; bit < 8; bit++)
+			sum = sum >> 1 ^ (sum & 1 ? 0xedb88320U : 0);
+	}
+	return ~sum;
+}
+
+void signature_put(bytes *out)
+{
+	put_bytes(out, (struct span){ magic, sizeof(magic) });
+	store_little(vec_extend(out, 4), RECORDING_VERSION, 4);
+}
+
+bool signature_check(struct span start, struct error *error)
+{
+	if (!start.len)
+		return fail(error, "it is empty (`ptop record` makes recordings)");
+	if (start.len < SIGNATURE_SIZE || memcmp(start.at, magic, sizeof(magic)) != 0)
+		return fail(error, "it is not a ptop recording (`ptop record` makes them; "
+				   "over ssh, leave out -t)");
+	unsigned version = (unsigned)load_little(start.at + sizeof(magic), 4);
+
+	return version <= RECORDING_VERSION ||
+	       fail(error,
+		    "its format is version %u, newer than this ptop's %d (upgrade ptop to read it)",
+		    version, RECORDING_VERSION);
+}
+
+void record_write_header(uint8_t *header, const struct record_header *record)
+{
+	memcpy(header, marker, sizeof(marker));
+	header[AT_KIND] = record->kind;
+	header[AT_ZERO] = 0;
+	store_little(header + AT_SINCE_KEY, record->since_key, 2);
+	store_little(header + AT_PACKED_SIZE, record->packed_size, 4);
+	store_little(header + AT_PLAIN_SIZE, record->plain_size, 4);
+	store_little(header + AT_NUMBER, record->number, 8);
+	store_little(header + AT_TIME, record->time_ns, 8);
+	store_little(header + AT_CHECKSUM, checksum(header), 4);
+}
+
+static bool read_header(const uint8_t *header, uint64_t offset, struct record_header *record)
+{
+	if (*header != *marker || memcmp(header, marker, sizeof(marker)) != 0 || header[AT_ZERO] ||
+	    load_little(header + AT_CHECKSUM, 4) != checksum(header))
+		return false;
+	*record = (struct record_header){
+		.kind = header[AT_KIND],
+		.since_key = (uint16_t)load_little(header + AT_SINCE_KEY, 2),
+		.packed_size = (uint32_t)load_little(header + AT_PACKED_SIZE, 4),
+		.plain_size = (uint32_t)load_little(header + AT_PLAIN_SIZE, 4),
+		.number = load_little(header + AT_NUMBER, 8),
+		.time_ns = load_little(header + AT_TIME, 8),
+		.offset = offset,
+	};
+	/* Within these, no sum or difference of two can overflow. */
+	return record->number && record->number < INT64_MAX && record->time_ns < INT64_MAX;
+}
+
+bool tape_find_record(struct tape *tape, uint64_t from, uint64_t before,
+		      struct record_header *record)
+{
+	uint8_t window[SCAN_SIZE + RECORD_HEADER_SIZE];
+
+	before = MIN(before, excess(tape->end + 1, RECORD_HEADER_SIZE));
+	/* The first try is at the very spot, where a reader in step expects it. */
+	for (uint64_t at = MAX(from, tape->begin), starts = 1; at < before;
+	     at += starts, starts = MIN(before - at, SCAN_SIZE)) {
+		if (!tape_read(tape, at, window, (size_t)starts + RECORD_HEADER_SIZE - 1))
+			continue;
+		for (size_t i = 0; i < starts; i++)
+			if (read_header(window + i, at + i, record))
+				return true;
+	}
+	return false;
+}
+
+uint64_t tape_locate(struct tape *tape, enum record_order order, uint64_t target,
+		     struct record_header *below)
+{
+	uint64_t low = tape->begin, high = tape->end;
+
+	*below = (struct record_header){ 0 };
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		struct record_header found;
+
+		if (tape_find_record(tape, middle, high, &found) &&
+		    record_end(&found) <= tape->end &&
+		    (order == BY_TIME ? found.time_ns : found.number) < target) {
+			*below = found;
+			/* Not its end: where bytes are missing, the next starts before that. */
+			low = found.offset + RECORD_HEADER_SIZE;
+		} else {
+			high = middle;
+		}
+	}
+	return low;
+}

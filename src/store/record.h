@@ -1,0 +1,48 @@
+/* The outer form of a recording: a signature, and then records that can be found from anywhere. */
+#pragma once
+
+#include "store/tape.h"
+#include "util/error.h"
+
+#define RECORDING_VERSION 1
+#define SIGNATURE_SIZE 12
+#define RECORD_HEADER_SIZE 36
+
+/* The format's codes. A reader passes over any other. */
+enum record_type {
+	RECORD_KEY = 1,
+	RECORD_FRAME = 2,
+	RECORD_END = 3,
+};
+
+struct record_header {
+	uint8_t kind;
+	uint16_t since_key; /* frames */
+	uint32_t packed_size, plain_size;
+	uint64_t number;  /* of the frame; for other kinds, of the next frame */
+	uint64_t time_ns; /* since the epoch, but never running backwards */
+	uint64_t offset;  /* where it was found */
+};
+
+void signature_put(bytes *out);
+bool signature_check(struct span start, struct error *error);
+
+void record_write_header(uint8_t *header, const struct record_header *record);
+
+/* The first sound header that starts in [from, before). Its payload may be cut or damaged. */
+bool tape_find_record(struct tape *tape, uint64_t from, uint64_t before,
+		      struct record_header *record);
+
+static inline uint64_t record_end(const struct record_header *record)
+{
+	return record->offset + RECORD_HEADER_SIZE + record->packed_size;
+}
+
+enum record_order {
+	BY_NUMBER,
+	BY_TIME
+};
+
+/* Bisects for the offset past all whole records below `target`. The last is put in `below`. */
+uint64_t tape_locate(struct tape *tape, enum record_order order, uint64_t target,
+		     struct record_header *below);

@@ -1,0 +1,161 @@
+#include "store/recorder.h"
+
+#include <sys/param.h>
+
+#include "store/packer.h"
+#include "store/payload.h"
+#include "store/record.h"
+
+#define FRAMES_FOR_A_KEY 60
+#define SMALL_KEY 16384
+#define NOISE_WORTH_PARTING 128
+
+struct recorder {
+	struct recorder_options options;
+	struct packer *packer;
+	bytes out, plain;
+	struct record_header latest; /* the number and the time of the latest frame */
+	struct {
+		uint64_t number; /* 0 if the next frame needs a new one */
+		bytes preface, cgroups;
+		task_table tasks;
+		size_t plain_size;
+		size_t bytes_since, text_since;
+	} key;
+};
+
+struct recorder *recorder_new(struct recorder_options options)
+{
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+
+	recorder->options = options;
+	recorder->packer = packer_new();
+	return recorder;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	packer_free(recorder->packer);
+	task_table_clear(&recorder->key.tasks);
+	vec_free(&recorder->key.tasks);
+	vec_free(&recorder->key.preface);
+	vec_free(&recorder->key.cgroups);
+	vec_free(&recorder->out);
+	vec_free(&recorder->plain);
+	free(recorder);
+}
+
+/* Noise is packed apart, or it would spoil the statistics by which the rest is coded. */
+static bool put_record(struct recorder *recorder, enum record_type kind, size_t noise_at)
+{
+	struct record_header record = recorder->latest;
+	struct span rest = span_of(&recorder->plain), first;
+	bytes *out = &recorder->out;
+	size_t start = out->len;
+
+	vec_extend(out, RECORD_HEADER_SIZE);
+	if (rest.len - noise_at > NOISE_WORTH_PARTING && take_bytes(&rest, noise_at, &first))
+		packer_pack(recorder->packer, out, first);
+	if (rest.len)
+		packer_pack(recorder->packer, out, rest);
+	size_t packed_size = out->len - start - RECORD_HEADER_SIZE;
+	bool fits = MAX(packed_size, recorder->plain.len) <= MAX_RECORD_BYTES;
+
+	record.kind = (uint8_t)kind;
+	record.since_key =
+		kind == RECORD_FRAME ? (uint16_t)(record.number - recorder->key.number) : 0;
+	record.packed_size = (uint32_t)packed_size;
+	record.plain_size = (uint32_t)recorder->plain.len;
+	record_write_header(out->items + start, &record);
+	vec_reuse(&recorder->plain);
+	return fits;
+}
+
+static void remember(bytes *memory, const bytes *content)
+{
+	vec_reuse(memory);
+	put_bytes(memory, span_of(content));
+}
+
+/* The preface is in `plain` already. */
+static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
+{
+	bytes *out = &recorder->out;
+
+	remember(&recorder->key.preface, &recorder->plain);
+	remember(&recorder->key.cgroups, cgroups);
+	task_table_copy(&recorder->key.tasks, frame);
+	payload_put_tables(&recorder->plain, frame, span_of(cgroups));
+	recorder->key.number = frame->number;
+	recorder->key.plain_size = recorder->plain.len;
+	recorder->key.bytes_since = recorder->key.text_since = 0;
+	bool fits = put_record(recorder, RECORD_KEY, recorder->plain.len);
+	size_t size = out->len;
+
+	if (recorder->options.spare_keys && size <= SMALL_KEY) {
+		uint8_t *spare = vec_extend(out, size);
+
+		memcpy(spare, spare - size, size);
+	}
+	return fits;
+}
+
+static bool key_is_due(const struct recorder *recorder, const struct frame *frame,
+		       const struct tick *tick)
+{
+	size_t spacing = recorder->options.key_spacing;
+
+	return !recorder->key.number || frame->number - recorder->key.number >= FRAMES_FOR_A_KEY ||
+	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.preface)) ||
+	       recorder->key.text_since > recorder->key.plain_size ||
+	       (spacing && recorder->key.bytes_since > spacing) ||
+	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
+}
+
+static bool put_frame(struct recorder *recorder, const struct frame *frame, const struct tick *tick,
+		      const bytes *cgroups)
+{
+	bool same_cgroups = span_equal(span_of(cgroups), span_of(&recorder->key.cgroups));
+	size_t start = recorder->out.len;
+
+	recorder->plain.len = 0;
+	struct frame_sizes sizes = payload_put_frame(
+		&recorder->plain, frame, tick, &recorder->key.tasks, same_cgroups ? NULL : cgroups);
+	bool fits = put_record(recorder, RECORD_FRAME, sizes.noise_at);
+
+	recorder->key.text_since += sizes.lasting_text;
+	recorder->key.bytes_since += recorder->out.len - start;
+	return fits;
+}
+
+struct span recorder_add(struct recorder *recorder, const struct about *about,
+			 const struct frame *frame, const struct tick *tick)
+{
+	bytes cgroups = { 0 };
+
+	vec_reuse(&recorder->out);
+	recorder->plain.len = 0;
+	recorder->latest.number = frame->number;
+	recorder->latest.time_ns = MAX(frame->summary.time_ns, recorder->latest.time_ns + 1);
+	payload_put_preface(&recorder->plain, about, frame);
+	payload_put_cgroups(&cgroups, tick);
+	bool fits = payload_within_limits(frame, tick, 0) &&
+		    (!key_is_due(recorder, frame, tick) || put_key(recorder, frame, &cgroups)) &&
+		    put_frame(recorder, frame, tick, &cgroups);
+
+	vec_free(&cgroups);
+	if (!fits)
+		recorder->key.number = recorder->out.len = 0;
+	return span_of(&recorder->out);
+}
+
+struct span recorder_end(struct recorder *recorder)
+{
+	recorder->out.len = recorder->plain.len = 0;
+	recorder->latest.number++;
+	recorder->latest.time_ns++;
+	put_record(recorder, RECORD_END, 0);
+	return span_of(&recorder->out);
+}

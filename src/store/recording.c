@@ -1,0 +1,247 @@
+#include "store/recording.h"
+
+#include <sys/param.h>
+
+#include "store/packer.h"
+#include "store/payload.h"
+#include "util/clock.h"
+
+#define MOST_RECORDS_AFTER_A_FRAME 16
+
+struct recording {
+	struct tape *tape;
+	struct packer *packer;
+	struct decoding decoding;
+	bytes packed, plain;
+	uint64_t offset;
+	uint64_t wanted;   /* earlier frames are passed over, after a seek */
+	uint64_t expected; /* the number of the next frame; 0 if any will do */
+	bool at_end;
+	struct key_payload *key, *key_in_use; /* the latest; and that of the latest frame */
+	uint64_t key_number;
+	struct tick tick;
+	struct recorded_tick current;
+	struct damage damage;
+};
+
+struct recording *recording_new(struct tape *tape)
+{
+	struct recording *recording = xcalloc(1, sizeof(*recording));
+
+	recording->tape = tape;
+	recording->packer = packer_new();
+	recording->offset = tape->begin;
+	return recording;
+}
+
+static void replace_key(struct recording *recording, struct key_payload *key, uint64_t number)
+{
+	if (recording->key != recording->key_in_use)
+		key_payload_free(recording->key);
+	recording->key = key;
+	recording->key_number = number;
+}
+
+void recording_free(struct recording *recording)
+{
+	if (!recording)
+		return;
+	replace_key(recording, NULL, 0);
+	key_payload_free(recording->key_in_use);
+	tick_done(&recording->tick);
+	decoding_done(&recording->decoding);
+	packer_free(recording->packer);
+	vec_free(&recording->packed);
+	vec_free(&recording->plain);
+	free(recording);
+}
+
+/* Gives false. */
+static bool note_damage(struct recording *recording, uint64_t offset, const char *cause)
+{
+	if (!recording->damage.cause) {
+		recording->damage.offset = offset;
+		recording->damage.cause = cause;
+	}
+	return false;
+}
+
+static void note_arrival(struct recording *recording, const struct record_header *record)
+{
+	if (recording->expected && record->number > recording->expected) {
+		note_damage(recording, record->offset, "frames are missing");
+		recording->damage.frames += record->number - recording->expected;
+	}
+	recording->expected = record->number + (record->kind == RECORD_FRAME);
+	recording->at_end = record->kind == RECORD_END;
+}
+
+static bool unpack(struct recording *recording, const struct record_header *record)
+{
+	vec_reuse(&recording->packed);
+	vec_reuse(&recording->plain);
+	if (!tape_read(recording->tape, record->offset + RECORD_HEADER_SIZE,
+		       vec_extend(&recording->packed, record->packed_size), record->packed_size))
+		return note_damage(recording, record->offset, "a record cannot be read");
+	return packer_unpack(recording->packer, vec_extend(&recording->plain, record->plain_size),
+			     record->plain_size, span_of(&recording->packed)) ||
+	       note_damage(recording, record->offset, "a checksum is wrong");
+}
+
+static bool read_key(struct recording *recording, const struct record_header *record)
+{
+	if (!unpack(recording, record))
+		return false;
+	struct key_payload *key =
+		payload_read_key(span_of(&recording->plain), &recording->decoding);
+
+	if (!key)
+		return note_damage(recording, record->offset, recording->decoding.fault);
+	replace_key(recording, key, record->number);
+	return true;
+}
+
+static bool has_same_plan(const struct key_payload *a, const struct key_payload *b)
+{
+	return a == b || (a && a->about.plan_number == b->about.plan_number &&
+			  span_equal(span_of(&a->plan_message), span_of(&b->plan_message)));
+}
+
+static bool read_frame(struct recording *recording, const struct record_header *record)
+{
+	struct key_payload *key = recording->key;
+
+	if (!key || recording->key_number != record->number - record->since_key)
+		return note_damage(recording, record->offset, "a key is missing");
+	if (!unpack(recording, record))
+		return false;
+	if (!payload_read_frame(&recording->tick, span_of(&recording->plain), key,
+				&recording->decoding))
+		return note_damage(recording, record->offset, recording->decoding.fault);
+	recording->tick.number = record->number;
+	recording->current = (struct recorded_tick){
+		&key->about,      key->plan,       !has_same_plan(recording->key_in_use, key),
+		&recording->tick, record->time_ns,
+	};
+	if (recording->key_in_use != key)
+		key_payload_free(recording->key_in_use);
+	recording->key_in_use = key;
+	return true;
+}
+
+/* Finds the next record whose bytes have all come, and which is within the limits. */
+static bool find_next(struct recording *recording, struct record_header *record)
+{
+	struct tape *tape = recording->tape;
+	struct record_header later;
+
+	for (;;) {
+		uint64_t from = MAX(recording->offset, tape->begin);
+		bool found = tape_find_record(tape, from, tape->end, record);
+
+		recording->offset = found ? record->offset
+					  : MAX(from, excess(tape->end + 1, RECORD_HEADER_SIZE));
+		if (recording->offset > from && !recording->wanted)
+			note_damage(recording, from, "a record's header is spoilt");
+		if (!found)
+			return false;
+		if (MAX(record->packed_size, record->plain_size) > MAX_RECORD_BYTES)
+			note_damage(recording, record->offset, "a record is larger than the limit");
+		else if (record_end(record) <= tape->end)
+			return true;
+		else if (tape->fd >= 0 &&
+			 tape_find_record(tape, record->offset + 1, tape->end, &later))
+			note_damage(recording, record->offset, "bytes are missing");
+		else
+			return false;
+		recording->offset += RECORD_HEADER_SIZE;
+	}
+}
+
+const struct recorded_tick *recording_next(struct recording *recording, uint64_t last)
+{
+	struct record_header record;
+
+	while (find_next(recording, &record) && record.number <= last) {
+		bool is_wanted = record.kind == RECORD_FRAME && record.number >= recording->wanted;
+		bool sound = true;
+
+		if (!recording->expected)
+			recording->expected = MAX(record.number, recording->wanted);
+		if (record.kind == RECORD_KEY)
+			sound = read_key(recording, &record);
+		else if (is_wanted)
+			sound = read_frame(recording, &record);
+		/* If bytes are missing from a damaged record, the next one starts inside it. */
+		recording->offset =
+			sound ? record_end(&record) : record.offset + RECORD_HEADER_SIZE;
+		if (sound && (is_wanted || record.kind == RECORD_END))
+			note_arrival(recording, &record);
+		if (sound && is_wanted) {
+			recording->wanted = 0;
+			return &recording->current;
+		}
+	}
+	return NULL;
+}
+
+void recording_seek(struct recording *recording, uint64_t number)
+{
+	struct tape *tape = recording->tape;
+	struct record_header record;
+
+	recording->offset = tape_locate(tape, BY_NUMBER, number, &record);
+	if (tape_find_record(tape, recording->offset, tape->end, &record) && record.since_key)
+		recording->offset =
+			tape_locate(tape, BY_NUMBER, record.number - record.since_key, &record);
+	recording->wanted = recording->expected = number;
+	recording->at_end = false;
+	recording->damage = (struct damage){ 0 };
+}
+
+struct damage recording_take_damage(struct recording *recording)
+{
+	struct damage damage = recording->damage;
+
+	recording->damage = (struct damage){ 0 };
+	return damage;
+}
+
+bool recording_at_end(const struct recording *recording)
+{
+	return recording->at_end;
+}
+
+uint64_t recording_offset(const struct recording *recording)
+{
+	return recording->offset;
+}
+
+struct extent tape_extent(struct tape *tape)
+{
+	struct extent extent = { .finished = false };
+	struct record_header first = { 0 }, last;
+	uint64_t from = tape->begin;
+
+	/* Frames before the first key have lost theirs. */
+	while (first.kind != RECORD_KEY && tape_find_record(tape, from, tape->end, &first))
+		from = first.offset + RECORD_HEADER_SIZE;
+	tape_locate(tape, BY_NUMBER, UINT64_MAX, &last);
+	extent.finished = last.kind == RECORD_END;
+	for (int i = 0; i < MOST_RECORDS_AFTER_A_FRAME && last.number && last.kind != RECORD_FRAME;
+	     i++)
+		tape_locate(tape, BY_NUMBER, last.number, &last);
+	if (first.kind == RECORD_KEY && last.kind == RECORD_FRAME && first.number <= last.number) {
+		extent.first = first;
+		extent.last = last;
+	}
+	return extent;
+}
+
+uint64_t tape_frame_at(struct tape *tape, uint64_t time_ns)
+{
+	struct record_header below;
+
+	tape_locate(tape, BY_TIME, time_ns, &below);
+	return below.number + 1;
+}

@@ -1,0 +1,16 @@
+/* The table of tasks in a recording, as its differences from an earlier table. */
+#pragma once
+
+#include "model/frame.h"
+#include "store/codec.h"
+
+/* A table owns its command lines and cgroups. */
+void task_table_copy(task_table *table, const struct frame *frame);
+void task_table_clear(task_table *table);
+
+/* Gives the bytes of text that later frames will have to repeat, unless the base is renewed. */
+size_t tasks_encode(bytes *out, const struct frame *frame, const task_table *base);
+
+/* Fills an empty table. */
+bool tasks_decode(task_table *table, struct span message, const task_table *base,
+		  struct decoding *decoding);

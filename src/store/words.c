@@ -1,0 +1,67 @@
+#include "store/words.h"
+
+#include "model/model.h"
+
+static const char *const input_names[] = {
+	[INPUT_INTERVAL] = "interval",
+	[INPUT_CPU_TIME] = "cpu_time",
+	[INPUT_USER_TIME] = "user_time",
+	[INPUT_SYSTEM_TIME] = "system_time",
+	[INPUT_RUN_DELAY] = "run_delay",
+	[INPUT_VOLUNTARY_SWITCHES] = "voluntary_switches",
+	[INPUT_FORCED_SWITCHES] = "forced_switches",
+	[INPUT_MIGRATIONS] = "migrations",
+};
+static const char *const scopes[] = { [SCOPE_TASK] = "task", [SCOPE_CPU] = "cpu" };
+static const char *const statuses[] = {
+	[PTOP_IDLE] = "idle",
+	[PTOP_EXACT] = "exact",
+	[PTOP_SCALED] = "scaled",
+	[PTOP_PARTIAL] = "partial",
+	[PTOP_UNDEFINED] = "undefined",
+	[PTOP_NOT_COUNTED] = "not_counted",
+	[PTOP_UNMONITORED] = "unmonitored",
+	[PTOP_UNRELIABLE] = "unreliable",
+	[PTOP_DENIED] = "denied",
+	[PTOP_NOT_SUPPORTED] = "not_supported",
+};
+static const char *const modes[] = {
+	[MODE_ALL] = "all",
+	[MODE_USER] = "user",
+	[MODE_KERNEL] = "kernel",
+};
+static const char *const classes[] = {
+	[EVENT_SOFTWARE] = "software",
+	[EVENT_CORE] = "core",
+	[EVENT_OTHER] = "other",
+	[EVENT_TOOL] = "tool",
+};
+static const char *const tools[] = {
+	[TOOL_DURATION_TIME] = "duration_time",
+	[TOOL_USER_TIME] = "user_time",
+	[TOOL_SYSTEM_TIME] = "system_time",
+};
+static const char *const comparisons[] = {
+	[COMPARE_NEVER] = "never", [COMPARE_BELOW] = "<",     [COMPARE_AT_MOST] = "<=",
+	[COMPARE_ABOVE] = ">",     [COMPARE_AT_LEAST] = ">=",
+};
+static const char *const totals[] = {
+	[TOTALS_NONE] = "none",
+	[TOTALS_BY_NAME] = "name",
+	[TOTALS_BY_SUBTREE] = "subtree",
+};
+
+_Static_assert(ARRAY_LEN(input_names) == INPUT_COUNT, "a new input needs a word");
+_Static_assert(ARRAY_LEN(scopes) == SCOPE_COUNT, "a new scope needs a word");
+_Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a word");
+
+#define WORDS(list) list, ARRAY_LEN(list)
+
+const struct vocabulary input_words = { WORDS(input_names), INPUT_COUNT, INPUT_COUNT };
+const struct vocabulary scope_words = { WORDS(scopes), SCOPE_TASK, SCOPE_COUNT };
+const struct vocabulary status_words = { WORDS(statuses), PTOP_EXACT, PTOP_UNMONITORED };
+const struct vocabulary mode_words = { WORDS(modes), MODE_ALL, MODE_ALL };
+const struct vocabulary class_words = { WORDS(classes), EVENT_SOFTWARE, EVENT_OTHER };
+const struct vocabulary tool_words = { WORDS(tools), TOOL_DURATION_TIME, TOOL_DURATION_TIME };
+const struct vocabulary comparison_words = { WORDS(comparisons), COMPARE_NEVER, COMPARE_NEVER };
+const struct vocabulary totals_words = { WORDS(totals), TOTALS_NONE, TOTALS_NONE };
