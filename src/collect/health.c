@@ -12,20 +12,12 @@
 #define ENOUGH_TO_JUDGE_NS (10 * NS_PER_MS)
 #define ENOUGH_FOR_A_CYCLE_NS NS_PER_MS
 
-static bool is_faulty(enum finding finding)
-{
-	return finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE;
-}
-
 static void probe_counter(struct counter_health *counter, const struct event *event,
 			  const struct core_pmus *cores)
 {
-	struct proof proof = probe_event(event, cores);
+	struct proof proof = probe_core_event(event, cores);
 
-	/* What no work can force is trusted as far as the core's cycles are. */
-	if (proof.finding == FOUND_OK && !proof.counted)
-		proof.finding = probe_named("cycles", cores).finding;
-	counter->faulty = is_faulty(proof.finding);
+	counter->faulty = finding_is_faulty(proof.finding);
 	counter->never_runs = proof.finding == FOUND_NEVER_SCHEDULED;
 	counter->has_counted |= proof.counted > 0;
 }

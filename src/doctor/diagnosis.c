@@ -219,11 +219,10 @@ static void name_faulty_events(struct diagnosis *diagnosis, const struct examina
 	size_t count = 0;
 
 	for (size_t i = 0; i < examination->count; i++) {
-		enum finding finding = examination->events[i].proof.finding;
+		const struct examined *event = &examination->events[i];
 
-		if (examination->events[i].hardware &&
-		    (finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE))
-			first = count++ ? first : &examination->events[i];
+		if (event->hardware && finding_is_faulty(event->proof.finding))
+			first = count++ ? first : event;
 	}
 	if (count > 1)
 		text_append(diagnosis->verdict, sizeof(diagnosis->verdict),

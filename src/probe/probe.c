@@ -210,6 +210,15 @@ struct proof probe_named(const char *name, const struct core_pmus *cores)
 	return probe_event(&event, cores);
 }
 
+struct proof probe_core_event(const struct event *event, const struct core_pmus *cores)
+{
+	struct proof proof = probe_event(event, cores);
+
+	if (proof.finding == FOUND_OK && !proof.counted)
+		proof.finding = probe_named("cycles", cores).finding;
+	return proof;
+}
+
 bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores)
 {
 	struct reading readings[GROUP_MAX_MEMBERS];

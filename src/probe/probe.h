@@ -24,10 +24,18 @@ struct proof {
 
 const char *finding_name(enum finding finding);
 
+static inline bool finding_is_faulty(enum finding finding)
+{
+	return finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE;
+}
+
 /* Only opens it; and opens it and counts the work. */
 struct proof probe_open(const struct event *event, enum scope scope, const struct core_pmus *cores);
 struct proof probe_event(const struct event *event, const struct core_pmus *cores);
 struct proof probe_named(const char *name, const struct core_pmus *cores);
+
+/* The same, but what no work can force is trusted only as far as the core's cycles are. */
+struct proof probe_core_event(const struct event *event, const struct core_pmus *cores);
 
 /* Whether the known work must make this event count. */
 bool probe_can_force(const struct event *event);

@@ -163,13 +163,14 @@ static bool any_row_has(const struct tally *tally, size_t counter, enum ptop_sta
 void results_explain_gaps(const struct tally *tally, FILE *out)
 {
 	const struct setup *setup = tally->setup;
-	bool starved = false;
+	bool starved = false, lied = false;
 	long watchdog;
 
 	for (size_t i = 0; i < setup->plan->counters.len; i++) {
 		struct error error;
 
 		starved |= any_row_has(tally, i, PTOP_NOT_COUNTED);
+		lied |= any_row_has(tally, i, PTOP_UNRELIABLE);
 		if (setup->set.members[i].status != PTOP_DENIED ||
 		    !any_row_has(tally, i, PTOP_DENIED))
 			continue;
@@ -179,6 +180,9 @@ void results_explain_gaps(const struct tally *tally, FILE *out)
 		display_print(out, error.text);
 		fputc('\n', out);
 	}
+	if (lied)
+		fputs("ptop: some counters open, but do not count known work (see `ptop doctor`)\n",
+		      out);
 	if (starved &&
 	    file_read_long(&watchdog, "%s/proc/sys/kernel/nmi_watchdog", kernel_root()) && watchdog)
 		fputs("ptop: some events never got a counter, and the NMI watchdog holds one (use "

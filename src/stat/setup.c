@@ -76,6 +76,7 @@ bool setup_init(struct setup *setup, const struct stat_request *request,
 	if (uses_core)
 		core_pmus_read(&setup->cores, kernel_root());
 	counter_set_init(&setup->set, setup->plan, selection->scope, &setup->cores);
+	setup->probes = xcalloc(setup->plan->counters.len, sizeof(*setup->probes));
 	setup->inputs = needed_inputs(setup);
 	struct event clock;
 
@@ -91,6 +92,7 @@ void setup_done(struct setup *setup)
 			close(*fd);
 	vec_free(&setup->cgroup_fds);
 	counter_set_done(&setup->set);
+	free(setup->probes);
 }
 
 bool setup_narrowed(const struct setup *setup, size_t counter)

@@ -4,12 +4,17 @@
 #include "collect/watch.h"
 #include "stat/selection.h"
 
+struct counter_probe {
+	bool made, failed;
+};
+
 struct setup {
 	const struct stat_request *request;
 	const struct selection *selection;
 	const struct plan *plan;
 	struct core_pmus cores;
 	struct counter_set set;
+	struct counter_probe *probes; /* one for each counter, filled in as the need arises */
 	unsigned inputs;     /* those that a metric needs, or that stand in for a refused event */
 	struct member clock; /* times the target for them */
 	VEC(int) cgroup_fds; /* for each of the plan's groups, or -1; empty without -G */

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "probe/probe.h"
+
 static void spread_add(struct spread *spread, uint64_t number)
 {
 	long double step = (long double)number - spread->mean;
@@ -58,8 +60,33 @@ static void add_site(struct tally *tally, const struct site *site, const struct 
 	figures_add_readings(&row->figures, plan, readings);
 }
 
-static void end_run(struct tally_row *row, const struct plan *plan, uint64_t elapsed_ns)
+/* A probe takes a millisecond, so it is made only for a count that gives cause. */
+static bool is_a_lie(struct tally *tally, size_t counter, const struct count *count)
 {
+	const struct event *event = &tally->setup->plan->counters.items[counter].event;
+
+	if (event->class != EVENT_CORE || !count->counted_ns ||
+	    (count->raw && !probe_doubts(event, count->raw, count->counted_ns)))
+		return false;
+	if (!tally->setup->probes[counter].made)
+		tally->setup->probes[counter] = (struct counter_probe){
+			true,
+			finding_is_faulty(probe_core_event(event, &tally->setup->cores).finding)
+		};
+	return tally->setup->probes[counter].failed;
+}
+
+static void end_run(struct tally *tally, struct tally_row *row, uint64_t elapsed_ns)
+{
+	const struct plan *plan = tally->setup->plan;
+
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		struct count *count = &row->figures.measures[INPUT_COUNT + i].count;
+
+		if (is_a_lie(tally, i, count))
+			*count = (struct count){ .total_ns = count->total_ns,
+						 .status = PTOP_UNRELIABLE };
+	}
 	figures_finish(&row->figures, plan, elapsed_ns);
 	for (size_t i = 0; i < plan_measures(plan); i++) {
 		const struct count *count = &row->figures.measures[i].count;
@@ -83,7 +110,7 @@ void tally_add_run(struct tally *tally, const struct counting *counting, enum ta
 	}
 	for (struct tally_row *row = tally->rows; row; row = row->hh.next)
 		if (row->in_run)
-			end_run(row, tally->setup->plan, elapsed_ns);
+			end_run(tally, row, elapsed_ns);
 	spread_add(&tally->elapsed, elapsed_ns);
 }
 

@@ -46,6 +46,13 @@ def test_published_figures_of_wsl2(sim, machine, work):
                         "metric-unit": "stalled cycles per insn"}
 
 
+@pytest.mark.parametrize("who, shown", [("*", "<not counted>"), ("workload", "0.00%")])
+def test_a_zero_is_believed_only_from_a_counter_that_works(sim, work, who, shown):
+    sim.scenario(f"rate {who} branch-misses 0")
+    table = sim.run("stat", "-e", "branches,branch-misses", *work, env={"LC_ALL": "C"}).stderr
+    assert shown in table and ("ptop doctor" in table) == ("0.00% of" not in table) == (who == "*")
+
+
 def test_cache_figures(sim, work):
     caches = {"L1-dcache": "L1-dcache", "LLC": "LL-cache", "L1-icache": "L1-icache",
               "dTLB": "dTLB cache", "iTLB": "iTLB cache"}
@@ -60,9 +67,9 @@ def test_cache_figures(sim, work):
 
 def test_counts_keep_all_64_bits(sim, work):
     rate = 2 ** 35 + 1
-    sim.scenario(f"rate * instructions {rate}")
+    sim.scenario(f"rate * rc1 {rate}")
     for _ in range(3):
-        line = counts(sim.run("stat", "-x,", "-e", "instructions", *work).stderr)["instructions"]
+        line = counts(sim.run("stat", "-x,", "-e", "rc1", *work).stderr)["rc1"]
         assert line.value == rate * line.runtime > 2 ** 53
     line = json.loads(sim.run("stat", "-j", "-e", "instructions", *work).stderr)
     assert line["counter-value"] == f"{rate * line['event-runtime']}.000000"
