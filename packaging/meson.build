@@ -6,6 +6,7 @@ pages = [
   ['ptop-stat', '1', 'count a command, processes, CPUs or cgroups', ['stat']],
   ['ptop-profile', '1', 'find the functions in which an event happens', ['profile']],
   ['ptop-record', '1', 'keep frames, and replay them', ['recording']],
+  ['ptop-serve', '1', 'export counts to Prometheus', ['prometheus']],
   ['libptop', '3', 'count CPU events from inside a program', ['library']],
   ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration']],
 ]
@@ -37,3 +38,5 @@ install_data('ptop.bash', rename: 'ptop', install_dir: datadir / 'bash-completio
 install_data('ptop.zsh', rename: '_ptop', install_dir: datadir / 'zsh/site-functions')
 install_data('../config/ptop.ini', install_dir: datadir / 'doc/ptop/examples')
 install_data('../LICENSE', install_dir: datadir / 'doc/ptop')
+install_data('../config/ptop.service', '../config/prometheus-rules.yml',
+  install_dir: datadir / 'doc/ptop/examples')

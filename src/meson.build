@@ -4,8 +4,10 @@ kernel_source = files('counter/kernel.c')
 subdir('collect/switch')
 subdir('profile')
 subdir('store')
+subdir('output')
 
 core = static_library('core', builtin_config, switch_sources, profile_sources, store_sources,
+  serve_sources,
   'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
   'util/text.c', 'util/utf8.c',
   'counter/cgroup_dir.c', 'counter/count.c', 'counter/event.c', 'counter/event_breakpoint.c',
@@ -16,7 +18,7 @@ core = static_library('core', builtin_config, switch_sources, profile_sources, s
   'host/users.c',
   'probe/probe.c', 'probe/wakeup.c', 'probe/work.c',
   'model/field.c', 'model/figures.c', 'model/formula.c', 'model/frame.c', 'model/model.c',
-  'model/plan.c', 'model/rollup.c', 'model/tick.c', 'model/totals.c',
+  'model/odometer.c', 'model/plan.c', 'model/rollup.c', 'model/tick.c', 'model/totals.c',
   'config/binder.c', 'config/check.c', 'config/config.c', 'config/document.c', 'config/planner.c',
   'config/reader.c', 'config/text_file.c', 'config/values.c',
   'collect/budget.c', 'collect/cgroup_events.c', 'collect/cgroups.c', 'collect/cpus.c',
@@ -44,7 +46,7 @@ cli = static_library('cli', profile_cli_sources,
   'cli/privilege.c',
   'cli/about.c', 'cli/intake.c', 'cli/playback.c', 'cli/player.c', 'cli/printer.c',
   'cli/record_command.c', 'cli/record_file.c', 'cli/replan.c', 'cli/replay_command.c',
-  'cli/replay_screen.c', 'cli/rewind.c',
+  'cli/replay_screen.c', 'cli/rewind.c', 'cli/publisher.c', 'cli/serve_command.c',
   'cli/stat_command.c', 'cli/stat_options.c', 'cli/stat_report.c', 'cli/stat_run.c',
   include_directories: includes,
   dependencies: libraries)

@@ -15,6 +15,7 @@ int run_profile(int argc, char **argv);
 int run_monitor(int argc, char **argv);
 int run_record(int argc, char **argv);
 int run_replay(int argc, char **argv);
+int run_serve(int argc, char **argv);
 int run_config(int argc, char **argv);
 int run_doctor(int argc, char **argv);
 int run_list(int argc, char **argv);

@@ -13,7 +13,7 @@ static const struct {
 } commands[] = {
 	{ "stat", run_stat },     { "profile", run_profile }, { "config", run_config },
 	{ "record", run_record }, { "replay", run_replay },   { "doctor", run_doctor },
-	{ "list", run_list },
+	{ "list", run_list },     { "serve", run_serve },
 };
 
 /* With a standard descriptor closed, the next file opened would take its place. */

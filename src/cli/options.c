@@ -16,6 +16,7 @@ const char monitor_usage[] =
 	"       ptop profile  the functions in which a process spends an event\n"
 	"       ptop record   keep frames in a file\n"
 	"       ptop replay   look at them later, or elsewhere\n"
+	"       ptop serve    export counts to Prometheus\n"
 	"       ptop list     events, metrics and screens\n"
 	"       ptop config   print or check the configuration\n"
 	"\n"
@@ -61,6 +62,7 @@ enum {
 	OPTION_FROM,
 	OPTION_SPEED,
 	OPTION_LISTEN,
+	OPTION_NO_CGROUPS,
 };
 
 static const struct option long_options[] = {
@@ -77,6 +79,7 @@ static const struct option long_options[] = {
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "speed", required_argument, NULL, OPTION_SPEED },
 	{ "listen", required_argument, NULL, OPTION_LISTEN },
+	{ "no-cgroups", no_argument, NULL, OPTION_NO_CGROUPS },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -94,6 +97,7 @@ static bool applies(int option, enum command kind)
 	case OPTION_SPEED:
 		return kind == COMMAND_REPLAY;
 	case OPTION_LISTEN:
+	case OPTION_NO_CGROUPS:
 		return kind == COMMAND_SERVE;
 	case 'd':
 	case 'e':
@@ -235,6 +239,7 @@ static bool parse_value(struct options *options, int option, struct error *error
 		return true;
 	default:
 		options->force |= option == OPTION_FORCE;
+		options->no_cgroups |= option == OPTION_NO_CGROUPS;
 		options->info |= option == OPTION_INFO;
 		options->batch |= option == 'b';
 		options->view.threads |= option == 'H';

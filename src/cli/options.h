@@ -36,6 +36,7 @@ struct options {
 	const char *from;
 	double speed;
 	const char *listen;
+	bool no_cgroups;
 	bool help, version;
 };
 

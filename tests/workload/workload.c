@@ -6,6 +6,7 @@
  *   loop=N      exactly 2N instructions      faults=N    N page faults
  *   naps=N      N voluntary switches         sleep=S     pause
  *   wake=HZ     wake that often, for ever    pin=CPU     name=TEXT
+ *   pace=HZ     take page faults at that rate, for ever
  *   say         print the thread's id        wait        read a line
  *   thread=STEPS  fork=STEPS  join           STEPS are joined with '+'
  *   repeat=N:STEP                            exec PROGRAM...     exit=STATUS
@@ -134,6 +135,19 @@ static void naps(double amount)
 		nap(0.0005);
 }
 
+static void pace(double rate)
+{
+	double start = now();
+
+	for (long done = 0;; nap(0.01)) {
+		long due = (long)((now() - start) * rate);
+
+		if (due > done)
+			faults((double)(due - done));
+		done = due;
+	}
+}
+
 static void wake(double rate)
 {
 	for (;;)
@@ -255,17 +269,10 @@ static void run_step(const char *step)
 		const char *prefix;
 		void (*run)(double amount);
 	} amounts[] = {
-		{ "spin=", spin },
-		{ "chase=", chase },
-		{ "branches=", branches },
-		{ "storm=", storm },
-		{ "faults=", faults },
-		{ "loop=", loop },
-		{ "naps=", naps },
-		{ "sleep=", nap },
-		{ "wake=", wake },
-		{ "pin=", pin },
-		{ "unloaded=", await_unloading },
+		{ "spin=", spin },   { "chase=", chase },   { "branches=", branches },
+		{ "storm=", storm }, { "faults=", faults }, { "loop=", loop },
+		{ "naps=", naps },   { "sleep=", nap },     { "wake=", wake },
+		{ "pace=", pace },   { "pin=", pin },       { "unloaded=", await_unloading },
 	};
 	size_t length = strcspn(step, "=") + 1;
 	const char *value = step + length;
