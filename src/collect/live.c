@@ -74,6 +74,7 @@ static size_t open_cpus(struct live *live)
 
 	cpus_open(&live->cpus, &live->sets[SCOPE_CPU], &live->load,
 		  per_task && tasks->descriptors ? live->descriptors / 2 : live->descriptors);
+	live->turns = (struct turns){ 0 };
 	if (per_task)
 		turns_start(&live->turns, &live->cpus, tasks);
 	return MIN(live->descriptors - live->cpus.descriptors, tasks->plan->max_descriptors);
@@ -117,17 +118,22 @@ static void set_plan(struct source *source, const struct plan *plan)
 	reopen_counters(live);
 }
 
+static void rest_cpus(struct live *live, bool resting)
+{
+	if (!live->sets[SCOPE_CPU].uses_core || resting == live->cpus.resting)
+		return;
+	if (live->switches && resting)
+		switch_engine_rest(live->switches, true);
+	cpus_rest(&live->cpus, resting);
+	if (live->switches && !resting)
+		switch_engine_rest(live->switches, false);
+}
+
 static void make_room(struct source *source, bool room)
 {
 	struct live *live = (struct live *)source;
-	bool uses_core = live->sets[SCOPE_CPU].uses_core;
 
-	if (uses_core && live->switches && room)
-		switch_engine_rest(live->switches, true);
-	if (uses_core)
-		cpus_rest(&live->cpus, room);
-	if (uses_core && live->switches && !room)
-		switch_engine_rest(live->switches, false);
+	rest_cpus(live, room);
 	task_engine_rest_own(&live->engine, room);
 }
 
@@ -198,7 +204,7 @@ static void take_tick(struct source *source, struct tick *tick)
 		.engine = live->switches ? "switch" : "task",
 		.engine_reason = live->choice.reason,
 		.engine_brief = live->choice.brief,
-		.taking_turns = live->turns.active,
+		.taking_turns = live->turns.active || live->turns.for_sampler,
 	};
 	live->ticked_at = now;
 	live->own_cpu_ns = own_cpu_ns;
@@ -230,12 +236,12 @@ static void describe(struct source *source, struct tick *tick)
 static uint64_t service(struct source *source)
 {
 	struct live *live = (struct live *)source;
-
-	if (live->switches)
-		return switch_engine_service(live->switches);
-	uint64_t next_look = live->follows_tasks ? task_engine_service(&live->engine) : NEVER;
+	uint64_t next_look = live->switches        ? switch_engine_service(live->switches)
+			     : live->follows_tasks ? task_engine_service(&live->engine)
+						   : NEVER;
 	uint64_t next_turn = turns_service(&live->turns, &live->cpus, source->wants);
 
+	rest_cpus(live, live->turns.resting);
 	return MIN(next_look, next_turn);
 }
 

@@ -14,6 +14,7 @@ struct source_wants {
 	bool cgroups, only_cgroups; /* the cgroups view; and never another */
 	bool one_user;              /* counters go to this user's tasks only */
 	uid_t user;
+	bool sampling;      /* a sampler on a task wants the core's counters too */
 	uint64_t inspected; /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;   /* processes with a row on the screen */
 	uint64_t interval_ns;

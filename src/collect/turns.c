@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "probe/probe.h"
 #include "util/clock.h"
 
 #define SHORTEST_PERIOD (20 * NS_PER_MS)
@@ -44,12 +45,34 @@ void turns_review(struct turns *turns, const struct tick *tick)
 				any_starved(tick_readings(tick, i), tick->measures);
 }
 
-uint64_t turns_service(struct turns *turns, struct cpus *cpus, const struct source_wants *wants)
+/* At most, a sampler takes a counter for its event and two for IPC. */
+static bool sampler_fits(const struct core_pmus *cores)
+{
+	static const char *const names[] = { "cycles", "instructions", "instructions" };
+	struct member members[ARRAY_LEN(names)];
+	struct event event;
+	struct error error;
+
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		event_parse(&event, names[i], &error);
+		member_prepare(&members[i], &event, SCOPE_TASK, cores);
+	}
+	return probe_runs_together(members, ARRAY_LEN(names), cores);
+}
+
+uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
+		       const struct source_wants *wants)
 {
 	uint64_t now = now_ns();
 
-	if (!turns->active)
+	if (wants->sampling != turns->sampling)
+		turns->for_sampler = wants->sampling && cpus->set->uses_core && !turns->active &&
+				     !sampler_fits(cpus->set->cores);
+	turns->sampling = wants->sampling;
+	if (!turns->active && !turns->for_sampler) {
+		turns->resting = false;
 		return NEVER;
+	}
 	if (now < turns->due)
 		return turns->due;
 	uint64_t period = MAX(USUAL_PERIOD, cpus->by_number.len * PERIOD_FOR_EACH_CPU);
@@ -57,10 +80,10 @@ uint64_t turns_service(struct turns *turns, struct cpus *cpus, const struct sour
 	period = MIN(period, wants->interval_ns / 3);
 	period = MAX(period, SHORTEST_PERIOD);
 	if (turns->due)
-		cpus_rest(cpus, !cpus->resting);
+		turns->resting = !turns->resting;
 	/* The view on the screen gets three quarters. Uneven turns cannot lock onto a task's
 	 * rhythm. */
-	uint64_t turn = cpus->resting == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
+	uint64_t turn = turns->resting == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
 
 	turns->jitter = turns->jitter * 1664525U + 1013904223U;
 	turns->due = now + turn * (96 + (turns->jitter >> 26)) / 128;

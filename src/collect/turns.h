@@ -2,7 +2,8 @@
  * Shares the core's counters between per-CPU and per-task groups.
  *
  * The kernel places per-CPU groups first and never rotates between the two kinds. Where both do
- * not fit, the per-CPU groups are switched off for part of each period.
+ * not fit, the per-CPU groups are switched off for part of each period. A sampler is such a
+ * per-task group, with either engine.
  */
 #pragma once
 
@@ -12,6 +13,8 @@
 struct turns {
 	bool possible; /* both kinds want the core's counters */
 	bool active;
+	bool sampling, for_sampler; /* there is a sampler; and it does not fit */
+	bool resting;               /* the per-CPU groups are to be off */
 	uint64_t due;
 	uint32_t jitter;
 };
@@ -22,5 +25,6 @@ void turns_start(struct turns *turns, const struct cpus *cpus, const struct coun
 /* Starts taking turns if a tick shows that tasks have come to be short of counters. */
 void turns_review(struct turns *turns, const struct tick *tick);
 
-/* Gives the time of the next change of turn, or NEVER. */
-uint64_t turns_service(struct turns *turns, struct cpus *cpus, const struct source_wants *wants);
+/* Sets `resting`, and gives the time of the next change of turn, or NEVER. */
+uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
+		       const struct source_wants *wants);

@@ -185,7 +185,7 @@ void switch_engine_rest(struct switch_engine *engine, bool resting)
 
 void switch_engine_collect(struct switch_engine *engine)
 {
-	drain(engine, false);
+	drain(engine, engine->cpus->resting);
 }
 
 static bool follow_reopened_counters(struct switch_engine *engine)
@@ -214,7 +214,7 @@ uint64_t switch_engine_service(struct switch_engine *engine)
 {
 	engine->ledger.incomplete |= follow_reopened_counters(engine);
 	if (engine->program && now_ns() >= engine->drain_due)
-		drain(engine, false);
+		drain(engine, engine->cpus->resting);
 	return engine->program ? engine->drain_due : NEVER;
 }
 
