@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define PARTS 16
+
 void ring_look(struct ring *ring)
 {
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -14,12 +16,18 @@ void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size)
 	size_t before_end = MIN(size, ring->size - start);
 
 	memcpy(to, ring->data + start, before_end);
-	memcpy((char *)to + before_end, ring->data, size - before_end);
+	if (before_end < size)
+		memcpy((char *)to + before_end, ring->data, size - before_end);
 }
 
 void ring_release(struct ring *ring, uint64_t size)
 {
+	uint64_t before = ring->tail;
+
 	ring->tail += size;
+	/* The other CPU writes the head beside it, so a store for each record would be costly. */
+	if (ring->tail != ring->head && (ring->tail ^ before) < ring->size / PARTS)
+		return;
 	/* The kernel may overwrite the bytes as soon as it sees this, so all reads come first. */
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
 }

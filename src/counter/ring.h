@@ -23,5 +23,5 @@ bool ring_peek(struct ring *ring, struct perf_event_header *header);
 /* Copies from within the oldest record, which may wrap around the ring's end. */
 void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size);
 
-/* Gives that many bytes back to the kernel. */
+/* Steps past that many bytes. The kernel gets them back a part of the ring at a time. */
 void ring_release(struct ring *ring, uint64_t size);

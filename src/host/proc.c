@@ -13,6 +13,7 @@
 #include "util/file.h"
 #include "util/text.h"
 
+#define EXITING_FLAG 0x4
 #define KERNEL_THREAD_FLAG 0x00200000
 #define MAX_DEPTH 4096 /* reused pids can make a circle of parents */
 #define INITIAL_PID_NAMESPACE 0xeffffffc
@@ -89,6 +90,7 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 	*stat = (struct proc_stat){
 		.state = close[2],
 		.kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+		.exiting = fields[STAT_FLAGS] & EXITING_FLAG,
 		.ppid = (pid_t)fields[STAT_PPID],
 		.cpu = (int)fields[STAT_CPU],
 		.threads = (unsigned)fields[STAT_THREADS],

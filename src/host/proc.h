@@ -13,7 +13,7 @@
 struct proc_stat {
 	char name[PROC_NAME_SIZE];
 	char state;
-	bool kernel_thread;
+	bool kernel_thread, exiting;
 	pid_t ppid;
 	int cpu;
 	unsigned threads;

@@ -11,6 +11,7 @@
 #include "util/text.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
+#define LARGEST_TO_CHECKSUM ((off_t)16 << 30)
 
 static bool has_checksum(int fd, uint32_t expected)
 {
@@ -18,7 +19,7 @@ static bool has_checksum(int fd, uint32_t expected)
 	unsigned long checksum = 0;
 	off_t at = 0;
 
-	if (!elfutils.crc32)
+	if (!elfutils.crc32 || lseek(fd, 0, SEEK_END) > LARGEST_TO_CHECKSUM)
 		return false;
 	for (ssize_t length; (length = pread(fd, block, sizeof(block), at)) > 0; at += length)
 		checksum = elfutils.crc32(checksum, block, (unsigned)length);

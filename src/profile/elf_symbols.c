@@ -9,6 +9,7 @@
 #include "profile/debug_file.h"
 #include "profile/elfutils.h"
 #include "profile/unwind_index.h"
+#include "util/text.h"
 
 #define DAMAGED "it is not a sound ELF file"
 #define X86_JUMP 0xe9
@@ -136,7 +137,25 @@ static void read_named(struct reading *reading, Dwfl_Module *module, Dwarf_Addr 
 			symtab_add(&reading->unsized, offset,
 				   rest_of_section(holder, section, symbol.st_value), plain);
 	}
-	symtab_sort(reading->table);
+}
+
+/* The stubs through which libraries are called have no symbols even in an unstripped file. */
+static void name_stubs(struct reading *reading)
+{
+	size_t names = 0;
+	GElf_Shdr header;
+	uint64_t offset;
+
+	elfutils.elf_getshdrstrndx(reading->elf, &names);
+	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(reading->elf, section));) {
+		const char *name =
+			elfutils.gelf_getshdr(section, &header)
+				? elfutils.elf_strptr(reading->elf, names, header.sh_name)
+				: NULL;
+
+		if (name && text_after(name, ".plt") && to_offset(reading, header.sh_addr, &offset))
+			symtab_add(reading->table, offset, header.sh_size, "[plt]");
+	}
 }
 
 static void note_extent(uint64_t address, uint64_t size, void *context)
@@ -193,6 +212,8 @@ static const char *read_elf(Elf *elf, const char *path, int root, struct symtab 
 	if (module && elfutils.dwfl_module_getelf(module, &bias)) {
 		read_segments(&reading);
 		read_named(&reading, module, bias);
+		name_stubs(&reading);
+		symtab_sort(table);
 		unwind_index_each(elf, &reading.unwind_index, note_extent, &reading);
 		add_the_rest(&reading);
 		problem = reading.code.len ? NULL : DAMAGED;

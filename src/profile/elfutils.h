@@ -20,7 +20,10 @@
 	X(elf_getdata_rawchunk)    \
 	X(elf_getphdrnum)          \
 	X(elf_getscn)              \
+	X(elf_getshdrstrndx)       \
 	X(elf_memory)              \
+	X(elf_nextscn)             \
+	X(elf_strptr)              \
 	X(elf_version)             \
 	X(gelf_getphdr)            \
 	X(gelf_getshdr)

@@ -60,7 +60,10 @@ static void note_gaps(struct profile *profile, const struct sample_feed_facts *f
 		add(profile, xasprintf("%zu threads are left out: too many files are open "
 				       "(raise `ulimit -n`)",
 				       facts->missed_threads));
-	if (profile->lost || profile->throttles || facts->missed_threads)
+	if (facts->escapes)
+		add(profile,
+		    xstrdup("a set-user-id program is left out (start it, and give its id to -p as root)"));
+	if (profile->lost || profile->throttles || facts->missed_threads || facts->escapes)
 		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 }
 

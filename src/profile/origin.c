@@ -62,6 +62,14 @@ static bool is_the_mapped_file(int fd, const struct file_identity *file)
 	       (status.st_dev == makedev(file->major, file->minor) || hides_its_device(fd));
 }
 
+static struct timespec modified_at(int fd)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return status.st_mtim;
+}
+
 /* 0 or an errno. */
 static int try_file(struct origin *origin, const struct file_identity *file, const char *path)
 {
@@ -71,6 +79,7 @@ static int try_file(struct origin *origin, const struct file_identity *file, con
 		return -fd;
 	if (is_the_mapped_file(fd, file)) {
 		origin->fd = fd;
+		origin->modified = modified_at(fd);
 		return 0;
 	}
 	close(fd);
@@ -174,6 +183,16 @@ static const char *read_kernel(struct symtab *table)
 				  : "/proc/kallsyms hides its addresses (see kernel.kptr_restrict)";
 }
 
+static const char *read_file(struct origin *origin, const char *path, struct symtab *table)
+{
+	int fd = origin->fd;
+
+	if (timespec_to_ns(modified_at(fd)) != timespec_to_ns(origin->modified))
+		return "it was overwritten while it was sampled";
+	origin->fd = -1;
+	return elf_symbols_read(fd, path, origin->directory, table);
+}
+
 bool origin_read(struct origin *origin, const char *path, struct symtab *table)
 {
 	if (origin->kind == OBJECT_JIT)
@@ -183,8 +202,7 @@ bool origin_read(struct origin *origin, const char *path, struct symtab *table)
 	else if (origin->kind == OBJECT_VDSO)
 		origin->problem = elf_symbols_read_vdso(table);
 	else if (origin->fd >= 0)
-		origin->problem = elf_symbols_read(origin->fd, path, origin->directory, table);
-	origin->fd = -1;
+		origin->problem = read_file(origin, path, table);
 	origin_done(origin);
 	return true;
 }

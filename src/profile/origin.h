@@ -19,6 +19,7 @@ struct origin {
 	int fd;        /* a file's, or -1 */
 	int directory; /* a file's root or a JIT's /tmp, where that is not ptop's own; or -1 */
 	int mounts;    /* its namespace, whose end would take the mounts from under that root */
+	struct timespec modified;
 	const char *problem;
 	char map_path[32]; /* the rest is for a JIT */
 	uid_t owner;

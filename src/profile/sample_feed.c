@@ -31,7 +31,9 @@ struct sample_feed {
 	struct thread *threads;
 	uint64_t start_ns;
 	bool introduced;
-	bool has_lost; /* records, and so perhaps mappings */
+	bool awaits_exec;
+	VEC(pid_t) exits; /* of processes, in this drain */
+	bool has_lost;    /* records, and so perhaps mappings */
 	unsigned losses;
 	uint64_t repair_due;
 };
@@ -134,7 +136,7 @@ struct sample_feed *sample_feed_open(const struct sample_feed_request *request, 
 
 	feed->request = *request;
 	/* A held command is still a copy of ptop, and its exec will say what it is. */
-	feed->introduced = request->sampling.enable_on_exec;
+	feed->introduced = feed->awaits_exec = request->sampling.enable_on_exec;
 	if (proc_read_stat(request->pid, request->tid, &stat))
 		feed->start_ns = stat.start_ns;
 	if (open_sampler(feed, error) && attach_all(feed, error))
@@ -155,6 +157,7 @@ void sample_feed_close(struct sample_feed *feed)
 		free_thread(thread);
 	}
 	sampler_close(feed->sampler);
+	vec_free(&feed->exits);
 	free(feed);
 }
 
@@ -225,9 +228,25 @@ static void pass_on(struct sample_feed *feed, struct ring_record *record,
 		thread_of(feed, record->tid)->described = parents;
 	} else if (record->kind == RECORD_EXIT) {
 		forget_thread(feed, record->tid);
+		if (record->tid == record->pid && !feed->request.tid)
+			*vec_push(&feed->exits) = record->pid;
+	} else if (record->kind == RECORD_NAME) {
+		thread_of(feed, record->tid);
 	}
+	feed->awaits_exec = false;
 	feed->has_lost |= record->kind == RECORD_LOST;
 	visit(record, context);
+}
+
+/* The kernel reports the exec of a set-user-id program as an exit, and samples it no further. */
+static void count_escapes(struct sample_feed *feed)
+{
+	struct proc_stat stat;
+
+	vec_each(pid, &feed->exits)
+		feed->facts.escapes += !find_thread(feed, *pid) &&
+				       proc_read_stat(*pid, *pid, &stat) && !stat.exiting;
+	feed->exits.len = 0;
 }
 
 void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context)
@@ -245,6 +264,7 @@ void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, voi
 			feed->repair_due = now_ns() + PAUSE_BETWEEN_REPAIRS;
 		}
 	}
+	count_escapes(feed);
 }
 
 struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed)
@@ -252,6 +272,7 @@ struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed)
 	struct sample_feed_facts facts = feed->facts;
 
 	facts.totals = sampler_totals(feed->sampler);
+	facts.escapes += feed->awaits_exec; /* a command that is one gives no record at all */
 	return facts;
 }
 

@@ -25,6 +25,7 @@ struct sample_feed_facts {
 	uint32_t asked_frequency;
 	uint64_t period;
 	size_t missed_threads; /* for want of descriptors */
+	size_t escapes; /* processes that the kernel stopped sampling, as they gained privilege */
 	struct ptop_sampler_totals totals;
 };
 

@@ -12,25 +12,31 @@
 /* Drops the end of a line that is too long. */
 static bool read_line(FILE *file, char line[LINE_SIZE])
 {
-	size_t length = 0;
-	int c;
+	char *last = &line[LINE_SIZE - 2];
 
-	while ((c = getc_unlocked(file)) != EOF && c != '\n')
-		if (length < LINE_SIZE - 1)
-			line[length++] = (char)c;
-	line[length] = '\0';
-	return c != EOF || length;
+	*last = '\n';
+	if (!fgets_unlocked(line, LINE_SIZE, file))
+		return false;
+	for (int c = *last ? *last : '\n'; c != '\n' && c != EOF;)
+		c = getc_unlocked(file);
+	line[strcspn(line, "\n")] = '\0';
+	return true;
 }
 
-static bool take_hex(char **at, uint64_t *number)
+/* Up to the next field. By hand, since the kernel's list has 100,000 lines and more. */
+static bool take_hex(char **text, uint64_t *number)
 {
-	if (!isxdigit((unsigned char)**at))
-		return false;
-	*number = strtoull(*at, at, 16);
-	size_t spaces = strspn(*at, " \t");
+	char *start = *text + (**text == '0' && to_lower((*text)[1]) == 'x' ? 2 : 0), *at = start;
 
-	*at += spaces;
-	return spaces;
+	for (*number = 0; isxdigit((unsigned char)*at) && !(*number >> 60); at++)
+		*number = *number << 4 |
+			  (uint64_t)(is_digit(*at) ? *at - '0' : to_lower(*at) - 'a' + 10);
+	if (at == start || !is_space(*at))
+		return false;
+	while (is_space(*at))
+		at++;
+	*text = at;
+	return true;
 }
 
 void jit_map_read(FILE *file, struct symtab *table)

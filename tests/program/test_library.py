@@ -53,7 +53,7 @@ def test_examples_count_something(installed, counting, scratch, source, compiler
     if not shutil.which(compiler[0]):
         pytest.skip(f"needs {compiler[0]}")
     env = build(installed, source, scratch / "example", compiler, static)
-    assert re.search(r"\b[1-9]\d+ (instructions|task-clock|page-faults)",
+    assert re.search(r"\b[1-9]\d+ (cycles|instructions|task-clock|page-faults)",
                      output_of(scratch / "example", **env))
 
 

@@ -2,17 +2,20 @@
 
 import json
 import os
+import pathlib
 import re
 import resource
+import shutil
 import signal
 import subprocess
 
 import pytest
 
 from support.profiles import CLOCK, assert_split, attach, profile, result_of, samples, share
-from support.programs import AS_NOBODY, PARANOID, needs_root
+from support.programs import AS_NOBODY, NOBODY, PARANOID, needs_root
 
 JSON = ("--format", "json")
+STATUS = pathlib.Path("/proc/self/status")
 named = pytest.mark.usefixtures("symbols")
 
 
@@ -159,6 +162,19 @@ def test_another_users_process_is_refused(ptop, hot_spots):
     target = hot_spots.start("say", "wait")
     error = ptop.run("profile", "-p", target.said(), status=1, **AS_NOBODY).stderr
     assert "cannot sample" in error and "root" in error
+
+
+@needs_root
+@pytest.mark.parametrize("through", [(), ("env",)], ids=["command", "later"])
+def test_a_set_user_id_program_is_not_taken_for_idle(ptop, hot_spots, scratch, through):
+    if os.statvfs(scratch).f_flag & os.ST_NOSUID or "NoNewPrivs:\t1" in STATUS.read_text():
+        pytest.skip("set-user-id has no effect here")
+    program = shutil.copy(hot_spots.path, scratch)
+    os.chown(program, NOBODY, NOBODY)
+    os.chmod(program, 0o4755)
+    result = profile(ptop, *CLOCK, *through, program, "other=1")
+    assert result["status"] == "partial" and "set-user-id" in str(result["notes"])
+    assert "set-user-id" not in str(profile(ptop, *CLOCK, "sh", "-c", 300 * "/bin/true; "))
 
 
 def test_the_status_is_the_commands(ptop, counting, scratch):

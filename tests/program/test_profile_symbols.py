@@ -127,6 +127,12 @@ def test_a_replaced_library_gives_offsets_and_never_the_new_names(ptop, hot_spot
     assert "has been deleted" in result["notes"][-1]
 
 
+def test_a_library_that_is_overwritten_later_does_not_lend_its_names(ptop, hot_spots, scratch):
+    old, new = plugin(scratch / "old.so", "old"), plugin(scratch / "new.so", "new")
+    result = profile(ptop, *CLOCK, "sh", "-c", f"{hot_spots.path} plugin=0.5:{old}; cp {new} {old}")
+    assert result["functions"][0]["symbol"].startswith("old.so+0x") and not share(result, "new")
+
+
 @needs_root
 def test_a_process_in_other_mount_and_pid_namespaces(ptop, hot_spots, scratch):
     unshare = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
@@ -150,6 +156,8 @@ def test_the_vdso(ptop, hot_spots):
     result = profile(ptop, *CLOCK, hot_spots.path, "clock=0.3")
     assert any(function["object"] == "[vdso]" and "clock_gettime" in function["symbol"]
                for function in result["functions"]), result
+    assert not any(function["symbol"].startswith("hot-spots+") and function["percent"] > 0.5
+                   for function in result["functions"])  # its stubs are [plt]
 
 
 def test_the_kernel_where_it_is_allowed(ptop, hot_spots):
