@@ -7,6 +7,7 @@
 #include "cli/monitor.h"
 #include "cli/printer.h"
 #include "cli/rewind.h"
+#include "cli/sampling.h"
 #include "config/values.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
@@ -24,6 +25,7 @@ struct session {
 	struct tui_context context;
 	const struct frame *frame; /* the latest live one */
 	struct rewind rewind;
+	struct sampling sampling;
 	bool delay_chosen; /* by the user, so a reload leaves it */
 	bool over;
 };
@@ -109,10 +111,13 @@ static void show_findings(struct session *session)
 
 static void draw(struct session *session)
 {
+	struct tui_focus focus = tui_focus(session->tui);
+
 	if (is_rewound(session))
 		playback_describe(&session->rewind.playback);
 	else
 		show_findings(session);
+	sampling_follow(&session->sampling, focus.sampling, focus.paused);
 	tui_draw(session->tui);
 }
 
@@ -294,7 +299,8 @@ static void step(struct session *session, int input)
 	bool paused = tui_focus(session->tui).paused;
 	struct pollfd fds[] = { { input, POLLIN, 0 },
 				{ monitor->capture.stalled ? -1 : monitor->capture.from, POLLIN,
-				  0 } };
+				  0 },
+				{ paused ? -1 : sampling_fd(&session->sampling), POLLIN, 0 } };
 	struct signals signals =
 		monitor_wait(monitor, fds, ARRAY_LEN(fds),
 			     paused ? NEVER : MIN(monitor->due, rewind_due(&session->rewind)));
@@ -329,7 +335,8 @@ static void step(struct session *session, int input)
 
 		if (plan)
 			switch_plan(session, plan);
-	} else if (moved || fds[0].revents || signals.resized || signals.suspend) {
+	} else if (moved || fds[0].revents || fds[2].revents || signals.resized ||
+		   signals.suspend) {
 		draw(session);
 	}
 }
@@ -372,11 +379,13 @@ int run_interactive(struct monitor *monitor, int input)
 	update_context(&session);
 	session.tui = tui_new(&session.context, &monitor->options->view);
 	rewind_init(&session.rewind, monitor, session.tui, &session.context);
+	session.sampling = (struct sampling){ monitor, &session.context.sampling };
 	follow_focus(&session, false);
 	int status = monitor_start(monitor, &error);
 
 	if (!status)
 		run_screen(&session, input);
+	sampling_stop(&session.sampling);
 	terminal_close();
 	capture_replay(&monitor->capture);
 	if (!status && tui_focus(session.tui).view->totals)

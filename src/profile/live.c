@@ -12,15 +12,16 @@
 #define SLICES 10
 #define SLICE_LENGTH NS_PER_S
 #define SHORTEST_REFRESH (250 * NS_PER_MS)
+#define HEAD_START (30 * NS_PER_MS)
 #define DEPTH_ON_SCREEN 24
-#define RING_WITHOUT_CALLERS (128 << 10)
+#define RING_WITHOUT_CALLERS (256 << 10)
 
 struct live_profile {
 	struct sample_feed_request request;
 	int news_fd, stop_fd;
 	atomic_int users;
 	pthread_mutex_t lock; /* for the rest */
-	uint64_t refresh_ns;
+	uint64_t due, refresh_ns;
 	struct profile *newest;
 	struct error error;
 };
@@ -35,6 +36,7 @@ struct window {
 		struct ptop_sampler_totals totals;
 	} starts[SLICES];
 	size_t current;
+	uint64_t changed_at; /* when a process last forked or mapped code */
 };
 
 static void release(struct live_profile *live)
@@ -48,27 +50,39 @@ static void release(struct live_profile *live)
 	free(live);
 }
 
-/* Gives the time until the next is wanted. */
-static uint64_t publish(struct live_profile *live, struct profile *profile,
-			const struct error *error)
+static void publish(struct live_profile *live, struct profile *profile, bool urgent,
+		    const struct error *error)
 {
 	pthread_mutex_lock(&live->lock);
 	struct profile *unread = live->newest;
-	uint64_t refresh_ns = live->refresh_ns;
 
 	live->newest = profile;
 	if (error)
 		live->error = *error;
-	eventfd_write(live->news_fd, 1);
+	if (urgent)
+		eventfd_write(live->news_fd, 1);
 	pthread_mutex_unlock(&live->lock);
 	profile_free(unread);
-	return MAX(refresh_ns, SHORTEST_REFRESH);
+}
+
+/* Just before the reader's first refresh that is not too soon. */
+static uint64_t next_due(struct live_profile *live)
+{
+	uint64_t earliest = now_ns() + SHORTEST_REFRESH;
+
+	pthread_mutex_lock(&live->lock);
+	uint64_t due = excess(live->due, HEAD_START), step = MAX(live->refresh_ns, 1);
+
+	pthread_mutex_unlock(&live->lock);
+	return due + (excess(earliest, due) + step - 1) / step * step;
 }
 
 static void take_record(const struct ring_record *record, void *context)
 {
 	struct window *window = context;
 
+	if (record->kind != RECORD_SAMPLE)
+		window->changed_at = now_ns();
 	stack_tally_add(&window->tallies[window->current], &window->spaces, record);
 }
 
@@ -94,31 +108,41 @@ static void start_slice(struct window *window)
 	window->starts[window->current].totals = sample_feed_facts(window->feed).totals;
 }
 
-static void sample(struct live_profile *live, struct window *window)
+/* Waking costs more than the samples do. So unless something is afoot, the rings set the pace. */
+static bool wait_for_work(struct live_profile *live, const struct window *window, uint64_t due)
 {
 	struct pollfd fds[] = { { live->stop_fd, POLLIN, 0 },
 				{ sampler_fd(sample_feed_sampler(window->feed)), POLLIN, 0 } };
-	uint64_t due = now_ns() + SHORTEST_REFRESH;
+	bool afoot = window->spaces.objects.loading || now_ns() < window->changed_at + SLICE_LENGTH;
+	struct timespec timeout = ns_to_timespec(
+		MIN(excess(due, now_ns()), afoot ? SAMPLE_FEED_DRAIN_PERIOD : SLICE_LENGTH));
+
+	ppoll(fds, ARRAY_LEN(fds), &timeout, NULL);
+	return !fds[0].revents;
+}
+
+static void sample(struct live_profile *live, struct window *window)
+{
+	uint64_t first_due = now_ns() + SHORTEST_REFRESH, due = first_due;
 	struct error ended;
 
 	do {
 		sample_feed_drain(window->feed, take_record, window);
 		bool is_due = now_ns() >= due;
+		bool has_names = objects_collect(&window->spaces.objects);
 
 		if (is_due && sample_feed_is_over(window->feed)) {
-			error_set(&ended, "it has ended");
-			publish(live, summarize_window(window), &ended);
+			error_set(&ended, "It has ended; these are its last samples.");
+			publish(live, summarize_window(window), true, &ended);
 			return;
 		}
-		if (objects_collect(&window->spaces.objects) || is_due) {
-			uint64_t pause = publish(live, summarize_window(window), NULL);
-
-			due = is_due ? now_ns() + pause : due;
-		}
-		if (now_ns() >= window->starts[window->current].time + SLICE_LENGTH)
+		if (is_due || has_names)
+			publish(live, summarize_window(window), has_names || due == first_due,
+				NULL);
+		due = is_due ? next_due(live) : MIN(due, next_due(live));
+		if (now_ns() + HEAD_START >= window->starts[window->current].time + SLICE_LENGTH)
 			start_slice(window);
-		poll(fds, ARRAY_LEN(fds), (int)(SAMPLE_FEED_DRAIN_PERIOD / NS_PER_MS));
-	} while (!fds[0].revents);
+	} while (wait_for_work(live, window, due));
 }
 
 static void *run(void *argument)
@@ -135,7 +159,7 @@ static void *run(void *argument)
 	if (window.feed)
 		sample(live, &window);
 	else
-		publish(live, NULL, &error);
+		publish(live, NULL, true, &error);
 	sample_feed_close(window.feed);
 	for (size_t i = 0; i < SLICES; i++)
 		stack_tally_clear(&window.tallies[i]);
@@ -146,14 +170,13 @@ static void *run(void *argument)
 }
 
 struct live_profile *live_profile_start(const struct sample_feed_request *request,
-					uint64_t refresh_ns, struct error *error)
+					struct error *error)
 {
 	struct live_profile *live = xcalloc(1, sizeof(*live));
 
 	live->request = *request;
 	if (!request->sampling.callers)
 		live->request.sampling.ring_bytes = RING_WITHOUT_CALLERS;
-	live->refresh_ns = refresh_ns;
 	live->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	live->users = 2;
@@ -179,9 +202,10 @@ int live_profile_fd(const struct live_profile *live)
 	return live->news_fd;
 }
 
-void live_profile_set_refresh(struct live_profile *live, uint64_t refresh_ns)
+void live_profile_set_refresh(struct live_profile *live, uint64_t due, uint64_t refresh_ns)
 {
 	pthread_mutex_lock(&live->lock);
+	live->due = due;
 	live->refresh_ns = refresh_ns;
 	pthread_mutex_unlock(&live->lock);
 }

@@ -8,14 +8,16 @@ struct live_profile;
 
 /* NULL only if no thread can be made. A failure to sample comes later, as news. */
 struct live_profile *live_profile_start(const struct sample_feed_request *request,
-					uint64_t refresh_ns, struct error *error);
+					struct error *error);
 
 /* Accepts NULL. */
 void live_profile_stop(struct live_profile *live);
 
-/* Readable while there is news. */
+/* Has a profile ready just before this time, and before each refresh after it. */
+void live_profile_set_refresh(struct live_profile *live, uint64_t due, uint64_t refresh_ns);
+
+/* Readable while there is news that should not wait: the first profile, names, or the end. */
 int live_profile_fd(const struct live_profile *live);
-void live_profile_set_refresh(struct live_profile *live, uint64_t refresh_ns);
 
 /* The newest profile, to free; or NULL. The error is empty unless the sampling is over. */
 struct profile *live_profile_take(struct live_profile *live, struct error *error);

@@ -8,10 +8,12 @@ profile_sources = files(
   '../model/profile.c',
   'live.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c',
   'sample_feed.c', 'spaces.c', 'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c',
-  '../view/profile_text.c',
+  '../view/profile_text.c', '../view/sample_choice.c',
+  '../tui/functions.c', '../tui/functions_keys.c',
   '../output/perf_pipe.c', '../output/profile_folded.c', '../output/profile_json.c',
   '../output/profile_table.c')
-profile_cli_sources = files('../cli/profile_command.c', '../cli/profile_options.c')
+profile_cli_sources = files('../cli/profile_command.c', '../cli/profile_options.c',
+                            '../cli/sampling.c')
 
 if libdw.found() and libiberty.found()
   libraries += [libdw.partial_dependency(compile_args: true), libiberty,

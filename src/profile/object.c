@@ -112,7 +112,7 @@ void object_find(struct objects *objects, struct object *object, const struct si
 	object->found = object->origin.kind == OBJECT_JIT || object->origin.fd >= 0;
 }
 
-bool object_prepare(const struct objects *objects, struct object *object)
+bool object_prepare(struct objects *objects, struct object *object)
 {
 	bool stale = object->origin.kind == OBJECT_JIT && objects->in_background &&
 		     !object->loader && now_ns() >= object->reread_due;
@@ -125,6 +125,7 @@ bool object_prepare(const struct objects *objects, struct object *object)
 	} else if (!object->loader) {
 		object->loader = loader_start(&object->origin, object->path);
 		origin_disown(&object->origin);
+		objects->loading++;
 	}
 	return object->read;
 }
@@ -152,8 +153,12 @@ bool objects_collect(struct objects *objects)
 {
 	bool news = false;
 
-	for (struct object *object = objects->by_key; object; object = object->hh.next)
-		if (object->loader && object->loader->done)
+	for (struct object *object = objects->by_key; object && objects->loading;
+	     object = object->hh.next) {
+		if (object->loader && object->loader->done) {
 			news |= collect(object);
+			objects->loading--;
+		}
+	}
 	return news;
 }

@@ -23,6 +23,7 @@ struct objects {
 	bool in_background;
 	time_t since;
 	unsigned jit_count;
+	unsigned loading; /* objects that a thread is reading */
 };
 
 void objects_init(struct objects *objects, bool in_background);
@@ -37,7 +38,7 @@ struct object *objects_new_jit(struct objects *objects);
 void object_find(struct objects *objects, struct object *object, const struct sighting *sighting);
 
 /* Reads its symbols, or has that begun. False while there are none yet to search. */
-bool object_prepare(const struct objects *objects, struct object *object);
+bool object_prepare(struct objects *objects, struct object *object);
 
 /* Takes in what was read in the background. True if there was any. */
 bool objects_collect(struct objects *objects);

@@ -55,6 +55,7 @@ static void inspect(struct tui *tui, const struct row *row)
 		enter_cgroup(tui, row);
 	if (!row || !(row->task || row->kind == ROW_CPU))
 		return;
+	functions_close(tui);
 	table_done(&tui->detail);
 	tui->detail = (struct table){ .options.scope = row->figures->scope };
 	tui->first_counter = 0;
@@ -213,6 +214,8 @@ static void table_key(struct tui *tui, struct table *table, int key)
 		if (!tui->inspected) {
 			table_select(table, table->cursor);
 			inspect(tui, table_row(table));
+		} else if (table == &tui->detail) {
+			functions_open(tui);
 		}
 		break;
 	case ESCAPE:
@@ -242,6 +245,8 @@ static void table_key(struct tui *tui, struct table *table, int key)
 
 struct request browse_key(struct tui *tui, int key, size_t which)
 {
+	if (functions_key(tui, key, which))
+		return (struct request){ .kind = REQUEST_REDRAW };
 	struct request request = timeline_key(tui, key, which);
 
 	if (request.kind == REQUEST_NONE)

@@ -11,6 +11,7 @@
 #define LEAST_GRAPH_WIDTH 19
 #define MOST_GRAPH_HEIGHT 6
 #define LEAST_TABLE_HEIGHT 4
+#define LEAST_FUNCTIONS_HEIGHT 22
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 
@@ -160,6 +161,21 @@ static void draw_counters(struct tui *tui, const struct figures *figures, const 
 			     pen_in(area, (int)(i - first)));
 }
 
+/* Of the table, only the row that is sampled stays. */
+static void draw_with_functions(struct tui *tui, const struct row *row, struct area area)
+{
+	draw_identity(tui, row, &area);
+	draw_graphs(tui, row, &area, MIN(area.height - LEAST_FUNCTIONS_HEIGHT, area.height / 4));
+	bool is_listed = table_row(&tui->detail) &&
+			 row_key_of(table_row(&tui->detail)) == tui->functions.row;
+
+	tui->detail.rows_area = (struct area){ 0 };
+	if (is_listed && area.height > 8)
+		table_draw(&tui->detail, tui->frame, area_take_top(&area, 2));
+	area_take_top(&area, area.height > 12);
+	functions_draw(tui, area);
+}
+
 void detail_draw(struct tui *tui, struct area area)
 {
 	const struct frame *frame = tui->frame;
@@ -171,6 +187,10 @@ void detail_draw(struct tui *tui, struct area area)
 
 		pen_put(&pen, STYLE_CAUTION,
 			" What you are inspecting was not there at this time.");
+		return;
+	}
+	if (functions_are_open(tui)) {
+		draw_with_functions(tui, row, area);
 		return;
 	}
 	const struct row *chosen =

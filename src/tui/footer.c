@@ -39,11 +39,22 @@ static const struct button main_buttons[] = {
 	{ NULL, NULL, 0, 0 },
 };
 static const struct button detail_buttons[] = {
-	{ "Esc", "Back", ESCAPE, 0 },  { "F1", "Help", F_KEY(1), 0 },
-	{ "F6", "Sort", F_KEY(6), 0 }, { "Tab", "More counters", '\t', 70 },
-	{ "b", "Rewind", 'b', 79 },    { "Z", "Pause", 'Z', 50 },
-	{ "F9", "Kill", F_KEY(9), 0 }, { "F10", "Quit", F_KEY(10), 0 },
+	{ "Esc", "Back", ESCAPE, 0 },
+	{ "F1", "Help", F_KEY(1), 0 },
+	{ "F6", "Sort", F_KEY(6), 50 },
+	{ "Enter", "Functions", '\r', 0 },
+	{ "Tab", "More counters", '\t', 76 },
+	{ "b", "Rewind", 'b', 93 },
+	{ "Z", "Pause", 'Z', 84 },
+	{ "F9", "Kill", F_KEY(9), 58 },
+	{ "F10", "Quit", F_KEY(10), 0 },
 	{ NULL, NULL, 0, 0 },
+};
+static const struct button functions_buttons[] = {
+	{ "Esc", "Close", ESCAPE, 0 },   { "F1", "Help", F_KEY(1), 52 },
+	{ "Enter", "Callers", '\r', 0 }, { "Tab", "Event", '\t', 0 },
+	{ "Z", "Pause", 'Z', 60 },       { "F9", "Kill", F_KEY(9), 68 },
+	{ "F10", "Quit", F_KEY(10), 0 }, { NULL, NULL, 0, 0 },
 };
 static const struct button counters_buttons[] = {
 	{ "F1", "Help", F_KEY(1), 0 },
@@ -78,7 +89,10 @@ static void draw_buttons(struct tui *tui, struct pen *pen, const struct button *
 	for (; buttons->label; buttons++) {
 		int from = pen->x;
 
-		if (pen->end < buttons->least_width)
+		/* A CPU's drill-down has no functions. */
+		if (pen->end < buttons->least_width ||
+		    (buttons->key == '\r' && tui->mode == BROWSING && tui->inspected &&
+		     !tui->detail.options.process_id))
 			continue;
 		pen_put(pen, STYLE_STRONG, buttons->key_name);
 		pen_printf(pen, STYLE_BUTTON, " %s", buttons->label);
@@ -129,7 +143,8 @@ static void draw_keys(struct tui *tui, struct pen pen)
 			draw_travel_buttons(tui, &pen);
 		else
 			draw_buttons(tui, &pen,
-				     tui->inspected             ? detail_buttons
+				     functions_are_open(tui)    ? functions_buttons
+				     : tui->inspected           ? detail_buttons
 				     : tui->tab == TAB_COUNTERS ? counters_buttons
 								: main_buttons);
 		break;
@@ -219,12 +234,27 @@ static void draw_verdict(struct tui *tui, struct pen pen)
 	pen_put(&pen, STYLE_ACCENT, settings);
 }
 
+/* In full, since the pane's columns may have cut it. */
+static void draw_function(const struct tui *tui, struct pen pen)
+{
+	const struct function *function = functions_selected(tui);
+
+	if (!function)
+		return;
+	pen_take(&pen, 1);
+	pen_put(&pen, STYLE_PLAIN, function->symbol);
+	pen_put(&pen, STYLE_QUIET, " in ");
+	pen_put(&pen, STYLE_QUIET, function->object);
+}
+
 void footer_draw(struct tui *tui, struct area *area)
 {
 	if (area->height > 3 || tui->mode != BROWSING)
 		draw_keys(tui, pen_in(area_take_bottom(area, 1), 0));
 	if (*tui->message)
 		draw_message(tui, area);
+	else if (area->height > 10 && tui->mode != READING_PAGE && functions_are_open(tui))
+		draw_function(tui, pen_in(area_take_bottom(area, 1), 0));
 	else if (area->height > 6 && tui->mode != READING_PAGE && tui->tab != TAB_COUNTERS)
 		draw_verdict(tui, pen_in(area_take_bottom(area, 1), 0));
 }

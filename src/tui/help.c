@@ -8,6 +8,9 @@
 static const char *const keys[][2] = {
 	{ "Enter  Esc",
 	  "Inspect the selected process or CPU, or list a cgroup's processes; go back" },
+	{ "Enter again",
+	  "The hot functions of the process or thread, for the sort column's event. Enter shows "
+	  "their callers; Tab, left and right choose another event" },
 	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Counters" },
 	{ "1-9  [ ]", "Choose a screen; the previous and the next one" },
 	{ "Arrows", "Move; left and right bring hidden columns into sight" },

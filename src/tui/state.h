@@ -35,6 +35,8 @@ enum {
 	CLICK_CPU,
 	CLICK_SORT,
 	CLICK_TIMELINE,
+	CLICK_EVENT,
+	CLICK_FUNCTION,
 };
 
 /* A key of ncurses's own, kept apart from characters. */
@@ -69,6 +71,7 @@ struct tui {
 	row_key inspected; /* 0 outside the drill-down */
 	struct table detail;
 	size_t first_counter; /* the drill-down's list of counters scrolls */
+	struct functions_pane functions;
 	bool paused;
 	char input[FILTER_SIZE];
 	char search[FILTER_SIZE];
@@ -102,6 +105,7 @@ void timeline_draw(struct tui *tui, struct area *area);
 void footer_draw(struct tui *tui, struct area *area);
 
 void detail_draw(struct tui *tui, struct area area);
+void functions_draw(struct tui *tui, struct area area);
 struct page help_page(const struct tui *tui);
 
 /* Keys while rows are shown, and while a prompt or a menu is open. */
@@ -111,6 +115,24 @@ struct request dialog_key(struct tui *tui, int key);
 void dialog_open(struct tui *tui, enum mode mode);
 void search_step(struct tui *tui, int direction);
 void sort_by(struct tui *tui, struct ref column);
+
+static inline bool functions_are_open(const struct tui *tui)
+{
+	return tui->functions.wish.pid;
+}
+
+/* On the process or thread under the drill-down's cursor. */
+void functions_open(struct tui *tui);
+void functions_close(struct tui *tui);
+
+/* Follows the selected column, and closes the pane with the drill-down. */
+void functions_follow(struct tui *tui);
+
+/* False if the pane is closed, or the key is not one of its own. */
+bool functions_key(struct tui *tui, int key, size_t which);
+
+/* NULL if there is none. */
+const struct function *functions_selected(const struct tui *tui);
 
 /* How far a key moves a cursor in a list with that many lines to a page; 0 if it does not. */
 long key_movement(int key, int page);

@@ -36,6 +36,7 @@ void tui_free(struct tui *tui)
 	for (int tab = 0; tab < TAB_COUNTERS; tab++)
 		table_done(&tui->tables[tab]);
 	table_done(&tui->detail);
+	functions_close(tui);
 	trends_done(&tui->trends);
 	trends_done(&tui->live_trends);
 	menu_done(&tui->menu);
@@ -101,6 +102,7 @@ void tui_relist(struct tui *tui)
 		table_relist(&tui->tables[tab], tui->frame);
 	if (active_table(tui) == &tui->detail)
 		table_relist(&tui->detail, tui->frame);
+	functions_follow(tui);
 }
 
 void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
@@ -131,6 +133,7 @@ void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, b
 
 void tui_leave_live(struct tui *tui)
 {
+	functions_close(tui);
 	tui->live_trends = tui->trends;
 	tui->trends = (struct trends){ .rows = NULL };
 	tui->paused = false;
@@ -162,6 +165,7 @@ struct tui_focus tui_focus(const struct tui *tui)
 		.inspected = tui->inspected ? tui->detail.options.process_id : 0,
 		.searching = tui->mode == TYPING_SEARCH || tui->mode == TYPING_FILTER,
 		.paused = tui->paused,
+		.sampling = &tui->functions.wish,
 		.on_counters = tui->tab == TAB_COUNTERS,
 		.shown = top < table->listing.lines.len ? &table->listing.lines.items[top] : NULL,
 		.shown_count = MIN(table->listing.lines.len - top, (size_t)table->rows_area.height),

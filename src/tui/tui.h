@@ -1,6 +1,7 @@
 /* The interactive screen. It shows frames and turns keys into requests; it collects nothing. */
 #pragma once
 
+#include "tui/functions.h"
 #include "util/page.h"
 #include "view/listing.h"
 
@@ -39,6 +40,7 @@ struct tui_context {
 	char notice[256];
 	struct page counters; /* the Counters view */
 	struct timeline timeline;
+	struct sampling_news sampling; /* the Functions pane */
 };
 
 enum request_kind {
@@ -76,6 +78,7 @@ struct tui_focus {
 	bool searching;
 	bool paused;
 	bool on_counters;
+	const struct sampling_wish *sampling;
 	const struct line *shown;
 	size_t shown_count;
 };

@@ -4,11 +4,13 @@ import json
 import os
 import pathlib
 import re
+import shutil
 import subprocess
 
 import pytest
 
 from support.profiles import assert_split, perf_shares, share
+from support.terminal import Screen, Stream
 
 LAB = pathlib.Path(__file__).with_name("pmu-lab")
 BUILD = os.environ.get("PTOP_LAB_BUILD")
@@ -101,3 +103,28 @@ def test_what_the_kernel_withholds_is_explained(outputs):
     assert limited["frequency"] == 1000 and "max_sample_rate" in str(limited["notes"])
     throttled = json.loads(outputs["throttled"])
     assert throttled["throttled"] > 0 and throttled["status"] == "partial"
+
+
+def screens_of(output):
+    screen = Screen(120, 30)
+    stream = Stream(screen)
+    for at in range(0, len(output), 64):
+        stream.feed(output[at:at + 64])
+        yield "\n".join(screen.display)
+
+
+@pytest.mark.parametrize("engine", ["task", "switch"])
+@pytest.mark.parametrize("pairs, mark", [(1, ""), (3, "~")], ids=["room", "full"])
+def test_the_pane_shares_the_pmu_with_the_counting(lab, tmp_path, engine, pairs, mark):
+    shutil.copy(pathlib.Path(BUILD) / "tests/profile/hot-spots", tmp_path)
+    events = ",".join(pairs * ["{cycles,instructions}"])
+    output = lab(f"""
+        cp /mnt/hot-spots /bin; hot-spots split=100 &
+        (sleep 3; printf '\\r'; sleep 0.5; printf '\\r'; sleep 3; printf q) |
+            on-terminal 120 30 ptop --engine {engine} -o cpu -e '{events}'""")
+    *_, last = (text for text in screens_of(output)
+                if "samples of cycles, 0 lost" in text and "in /bin/hot-spots" in text)
+    shares = dict((name, float(percent)) for percent, name
+                  in re.findall(r"([\d.]+)% [ |]*[\d,]+ +~0\.50 +(\w+)", last))
+    assert abs(100 * shares["thirty"] / (shares["seventy"] + shares["thirty"]) - 30) <= 3, last
+    assert re.search(rf"^ +all .* {mark}0\.50", last, re.M), last

@@ -1,0 +1,253 @@
+/* Draws the Functions pane. */
+#include <sys/param.h>
+
+#include "tui/state.h"
+#include "util/clock.h"
+#include "util/utf8.h"
+#include "view/cell.h"
+#include "view/profile_text.h"
+#include "view/sample_choice.h"
+
+#define SHARE_WIDTH 8
+#define SAMPLES_WIDTH 9
+#define IPC_WIDTH 7
+#define WIDEST_OBJECT 32
+#define BAR_WIDTH 20
+#define WIDTH_FOR_BARS 110
+#define MOST_NOTE_LINES 3
+#define MOST_CALLER_LINES 12
+#define SYMBOL_STEP 32 /* so that the column seldom moves */
+
+struct columns {
+	const struct profile *profile;
+	int bar, symbol;
+};
+
+static void draw_events(struct tui *tui, struct pen pen)
+{
+	const struct sampling_wish *wish = &tui->functions.wish;
+	event_names names = { 0 };
+	size_t first = 0, current = 0;
+	int width = 0;
+
+	if (wish->tid)
+		pen_printf(&pen, STYLE_STRONG, " Functions of thread %d ", wish->tid);
+	else
+		pen_put(&pen, STYLE_STRONG, " Functions ");
+	sample_choices(tui->frame, tui->context->sampling.counts_cycles, &names);
+	for (size_t i = 0; i < names.len; i++)
+		current = strcmp(names.items[i], wish->event) ? current : i;
+	/* Earlier events give way until the chosen one is in sight. */
+	for (size_t i = 0; i <= current; i++)
+		width += display_width(names.items[i]) + 2;
+	while (first < current && width > pen_room(&pen))
+		width -= display_width(names.items[first++]) + 2;
+	for (size_t i = first; i < names.len; i++) {
+		bool chosen = !strcmp(names.items[i], wish->event);
+		int from = pen.x;
+
+		pen_printf(&pen, chosen ? STYLE_SORTED : STYLE_PLAIN, chosen ? "[%s]" : " %s ",
+			   names.items[i]);
+		add_hotspot(tui, &pen, from, CLICK_EVENT, i);
+	}
+	vec_free(&names);
+}
+
+static void draw_notes(const struct sampling_news *news, struct area *area)
+{
+	struct page notes = { 0 };
+
+	if (*news->end.text)
+		page_add(&notes, TONE_BAD, "%s", news->end.text);
+	for (size_t i = 0; news->profile && i < news->profile->notes.len; i++)
+		page_add(&notes, TONE_PLAIN, "%s", news->profile->notes.items[i]);
+	struct page wrapped = page_wrap(&notes, area->width - 2, true);
+	int most = news->profile ? MIN(MOST_NOTE_LINES, area->height / 4) : area->height;
+	struct area block = area_take_top(area, MIN((int)wrapped.lines.len, most));
+
+	for (int i = 0; i < block.height; i++) {
+		const struct page_line *line = &wrapped.lines.items[i];
+		struct pen pen = pen_in(block, i);
+
+		pen_printf(&pen, line->tone == TONE_BAD ? STYLE_DANGER : STYLE_CAUTION, " %s",
+			   line->text);
+	}
+	page_done(&wrapped);
+	page_done(&notes);
+}
+
+static struct columns fit_columns(const struct profile *profile, int width)
+{
+	struct columns columns = { profile, width >= WIDTH_FOR_BARS ? BAR_WIDTH : 0 };
+	int room = width - SHARE_WIDTH - SAMPLES_WIDTH - (profile->has_ipc ? IPC_WIDTH : 0) -
+		   columns.bar - 2;
+	int widest = 0;
+
+	for (size_t i = 0; i < profile->sampled_functions; i++)
+		widest = MAX(widest, (int)strlen(profile->functions.items[i]->symbol));
+	columns.symbol =
+		MIN(room - MIN(room / 3, WIDEST_OBJECT), (widest / SYMBOL_STEP + 2) * SYMBOL_STEP);
+	return columns;
+}
+
+static void draw_titles(const struct columns *columns, const char *what, const char *name,
+			struct pen pen)
+{
+	pen_printf(&pen, STYLE_HEADER, "%*s%*s%*s", SHARE_WIDTH, "SHARE", columns->bar, "",
+		   SAMPLES_WIDTH, "SAMPLES");
+	if (columns->profile->has_ipc)
+		pen_printf(&pen, STYLE_HEADER, "%*s", IPC_WIDTH, name ? "" : "IPC");
+	if (name)
+		pen_printf(&pen, STYLE_HEADER, "  %s %s", what, name);
+	else
+		pen_printf(&pen, STYLE_HEADER, "  %-*sOBJECT", MAX(columns->symbol, 0), what);
+	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
+}
+
+static void draw_figures(const struct columns *columns, const struct call *call, const char *ipc,
+			 enum style style, struct pen *pen)
+{
+	char text[CELL_SIZE];
+
+	profile_share(columns->profile, call, text);
+	pen_put_right(pen, style, text, SHARE_WIDTH);
+	struct pen bar = pen_take(pen, columns->bar);
+	int cells = (int)(profile_percent(columns->profile, call) * (BAR_WIDTH - 1) / 100 + 0.5);
+
+	pen_take(&bar, 1);
+	while (cells--)
+		pen_put(&bar, style == STYLE_SELECTED ? style : STYLE_ACCENT, theme_glyphs()->bar);
+	format_grouped(text, call->samples);
+	pen_put_right(pen, style, text, SAMPLES_WIDTH);
+	if (columns->profile->has_ipc)
+		pen_put_right(pen, style, ipc, IPC_WIDTH);
+	pen_take(pen, 2);
+}
+
+static void draw_function(const struct columns *columns, const struct function *function,
+			  bool selected, struct pen pen)
+{
+	enum style style = selected ? STYLE_SELECTED : STYLE_PLAIN;
+	char ipc[PROFILE_CELL_SIZE];
+
+	if (selected)
+		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, style, pen_room(&pen));
+	profile_ipc(function, ipc);
+	draw_figures(columns, &function->root, ipc, style, &pen);
+	struct pen symbol = pen_take(&pen, MAX(columns->symbol - 1, 0));
+
+	pen_put(&symbol, selected || !function->named ? style : STYLE_STRONG, function->symbol);
+	pen_take(&pen, 1);
+	pen_put(&pen, selected ? style : STYLE_QUIET, basename(function->object));
+}
+
+/* Static functions can share a name, so the one under the cursor is tried first. */
+static size_t find_pick(const struct functions_pane *pane, const struct profile *profile)
+{
+	size_t count = profile->sampled_functions, cursor = MIN(pane->cursor, count - 1);
+
+	for (size_t i = 0; pane->symbol && i < count; i++) {
+		const struct function *function = profile->functions.items[(cursor + i) % count];
+
+		if (!strcmp(function->symbol, pane->symbol) &&
+		    !strcmp(function->object, pane->object))
+			return (cursor + i) % count;
+	}
+	return cursor;
+}
+
+static void draw_list(struct tui *tui, const struct columns *columns, struct area area)
+{
+	struct functions_pane *pane = &tui->functions;
+	const struct profile *profile = columns->profile;
+	size_t count = profile->sampled_functions;
+
+	draw_titles(columns, "SYMBOL", NULL, pen_in(area_take_top(&area, 1), 0));
+	size_t height = (size_t)MAX(area.height, 1);
+
+	pane->height = area.height;
+	pane->top = MIN(MIN(pane->top, pane->cursor), MAX(count, height) - height);
+	pane->top = MAX(pane->top, MAX(pane->cursor + 1, height) - height);
+	for (size_t i = pane->top; i < count && i < pane->top + (size_t)area.height; i++) {
+		struct pen pen = pen_in(area, (int)(i - pane->top));
+
+		draw_function(columns, profile->functions.items[i], i == pane->cursor, pen);
+		add_hotspot(tui, &(struct pen){ pen.y, pen.end, pen.end }, pen.x, CLICK_FUNCTION,
+			    i);
+	}
+}
+
+static void draw_callers(const struct columns *columns, const struct function *function,
+			 struct area area)
+{
+	call_lines lines = { 0 };
+
+	draw_titles(columns, "CALLERS OF", function->symbol, pen_in(area_take_top(&area, 1), 0));
+	profile_call_lines(function, &lines);
+	for (int i = 0; i < area.height && i < (int)lines.len; i++) {
+		const struct call_line *line = &lines.items[i];
+		const struct call *call = line->first;
+		struct pen pen = pen_in(area, i);
+
+		draw_figures(columns, call, "", STYLE_PLAIN, &pen);
+		pen_take(&pen, 2 * line->indent);
+		for (int step = 0; step < line->length; step++, call = call->callers.items) {
+			pen_put(&pen, STYLE_ACCENT, step ? " <- " : "<- ");
+			pen_put(&pen, STYLE_PLAIN, call->function->symbol);
+		}
+	}
+	struct pen pen = pen_in(area, 0);
+
+	if (!lines.len)
+		pen_put(&pen, STYLE_QUIET,
+			function->root.callers.len
+				? " No one caller has 5% of its samples."
+				: " None were found (build with -fno-omit-frame-pointer).");
+	vec_free(&lines);
+}
+
+static void draw_profile(struct tui *tui, const struct profile *profile, struct area area)
+{
+	struct functions_pane *pane = &tui->functions;
+	struct columns columns = fit_columns(profile, area.width);
+	struct area callers = area_take_bottom(
+		&area, pane->shows_callers ? MIN(area.height * 2 / 5, MOST_CALLER_LINES) : 0);
+
+	pane->cursor = find_pick(pane, profile);
+	draw_list(tui, &columns, area);
+	if (callers.height)
+		draw_callers(&columns, profile->functions.items[pane->cursor], callers);
+}
+
+void functions_draw(struct tui *tui, struct area area)
+{
+	const struct sampling_news *news = &tui->context->sampling;
+	const struct profile *profile = news->profile;
+	char headline[EVENT_NAME_SIZE + 128];
+
+	draw_events(tui, pen_in(area_take_top(&area, area.height > 4), 0));
+	struct pen pen = pen_in(area_take_top(&area, profile || !*news->end.text), 0);
+
+	if (profile) {
+		profile_headline(profile, headline, sizeof(headline));
+		pen_printf(&pen, STYLE_PLAIN, " %s, in the last %.1f s", headline,
+			   ns_to_seconds(profile->duration_ns));
+	} else {
+		pen_put(&pen, STYLE_QUIET, " Sampling...");
+	}
+	draw_notes(news, &area);
+	pen = pen_in(area, 0);
+	if (profile && profile->sampled_functions)
+		draw_profile(tui, profile, area);
+	else if (profile)
+		pen_printf(&pen, STYLE_QUIET, " %s", profile_why_empty(profile));
+}
+
+const struct function *functions_selected(const struct tui *tui)
+{
+	const struct profile *profile = tui->context->sampling.profile;
+
+	return profile && profile->sampled_functions
+		       ? profile->functions.items[find_pick(&tui->functions, profile)]
+		       : NULL;
+}
