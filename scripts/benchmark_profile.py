@@ -84,7 +84,7 @@ def main() -> None:
         finally:
             busy.kill()
     for name in runs[0]:
-        ours, theirs = map(statistics.median, zip(*(run[name] for run in runs)))
+        ours, theirs = (statistics.median(run[name][side] for run in runs) for side in (0, 1))
         verdict = "met" if ours / theirs <= TARGET else "MISSED"
         print(f"{name}: {ours:.1f}, perf top {theirs:.1f}, ratio {ours / theirs:.2f}"
               + (f" (at most {TARGET}: {verdict})" if name.endswith("alone") else ""))

@@ -15,7 +15,7 @@
 struct sampler;
 
 /* Makes the rings. Nothing is sampled until a thread is attached. */
-int sampler_open(struct sampler **sampler, const struct sampler_request *request,
+int sampler_open(struct sampler **opened, const struct sampler_request *request,
 		 struct error *error);
 void sampler_close(struct sampler *sampler);
 

@@ -2,14 +2,15 @@
 #include <setjmp.h>
 #include <sys/param.h>
 
+#include "profile/elf_symbols.h"
+
+/* The rest of libiberty is kept out: it has its own xcalloc, xstrdup and basename. */
+#define LIBIBERTY_H
 #if __has_include(<libiberty/demangle.h>)
-#define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 #else
 #include <demangle.h>
 #endif
-
-#include "profile/elf_symbols.h"
 
 typedef int demangler(const char *name, int options, demangle_callbackref put, void *context);
 

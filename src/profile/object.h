@@ -30,7 +30,7 @@ void objects_init(struct objects *objects, bool in_background);
 void objects_done(struct objects *objects);
 
 /* The object of a mapping, or NULL if it is anonymous memory. */
-struct object *objects_mapped(struct objects *objects, const struct ring_record *mapping);
+struct object *objects_mapped(struct objects *objects, const struct ring_record *record);
 struct object *objects_named(struct objects *objects, enum object_kind kind, const char *name);
 struct object *objects_new_jit(struct objects *objects);
 

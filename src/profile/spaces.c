@@ -143,11 +143,12 @@ static void start_afresh(struct space *space)
 static void follow_fork(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = space_of(spaces, record->pid);
-	const struct space *parent = find_space(spaces, record->parent.pid);
+	bool is_process = record->pid != record->parent.pid;
+	const struct space *parent = is_process ? find_space(spaces, record->parent.pid) : NULL;
 
-	if (parent != space)
+	if (is_process)
 		start_afresh(space);
-	if (parent && parent != space) {
+	if (parent) {
 		space->name = parent->name;
 		vec_each(mapping, &parent->mappings)
 			*vec_push(&space->mappings) = *mapping;

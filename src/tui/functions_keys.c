@@ -74,7 +74,7 @@ static void step_event(struct tui *tui, int key, size_t which)
 	for (size_t i = 0; key != CLICK_EVENT && i < names.len; i++)
 		if (!strcmp(names.items[i], tui->functions.wish.event))
 			which = i + (key == SPECIAL(KEY_LEFT) ? names.len - 1 : 1);
-	choose_event(&tui->functions, names.items[which % names.len]);
+	choose_event(&tui->functions, names.items[which % MAX(names.len, 1)]);
 	tui->paused = false;
 	vec_free(&names);
 }

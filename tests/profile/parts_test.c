@@ -30,7 +30,7 @@ TEST(records_of_any_size_survive_the_rings_end)
 	struct perf_event_mmap_page control = { .data_head = UINT64_MAX - 1023 };
 	char data[RING_SIZE];
 	struct ring ring = { &control, data, RING_SIZE, .tail = control.data_head };
-	uint64_t seed = 1, written[RING_SIZE / 8], read[RING_SIZE / 8];
+	uint64_t seed = 1, written[RING_SIZE / 8] = { 0 }, read[RING_SIZE / 8];
 	struct perf_event_header header;
 
 	for (int round = 0; round < 1000; round++) {
