@@ -116,8 +116,7 @@ static bool gives_cause(struct counter_health *counter, const struct event *even
 	return !sum.running || probe_doubts(event, sum.raw, sum.running);
 }
 
-bool health_review(struct health *health, const struct counter_set sets[SCOPE_COUNT],
-		   struct tick *tick)
+bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick)
 {
 	const struct plan *plan = sets[0].plan;
 	bool cause = false, any_faulty = false;

@@ -30,5 +30,4 @@ void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
 void health_done(struct health *health);
 
 /* Marks raw codes that have yet to count. Gives whether the counters should be examined again. */
-bool health_review(struct health *health, const struct counter_set sets[SCOPE_COUNT],
-		   struct tick *tick);
+bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick);
