@@ -71,7 +71,7 @@ def test_counts_keep_all_64_bits(sim, work):
     for _ in range(3):
         line = counts(sim.run("stat", "-x,", "-e", "rc1", *work).stderr)["rc1"]
         assert line.value == rate * line.runtime > 2 ** 53
-    line = json.loads(sim.run("stat", "-j", "-e", "instructions", *work).stderr)
+    line = json.loads(sim.run("stat", "-j", "-e", "rc1", *work).stderr)
     assert line["counter-value"] == f"{rate * line['event-runtime']}.000000"
 
 
