@@ -1,22 +1,22 @@
 #!/usr/bin/python3
-"""Pictures of ptop watching the demonstration workloads.
-
-The hardware ratios come from the tests' simulated PMU, and the README's caption must say so.
-"""
+"""Pictures of ptop watching the demonstration workloads, and a page of their captions."""
 
 import os
+import pathlib
 import subprocess
 import sys
 import tempfile
+from typing import NamedTuple
 
 from support import picture
 from support.terminal import Terminal
 
 WORKLOADS = {
-    "tight-loop": "repeat=9999:spin=0.03+sleep=0.03",
-    "pointer-chase": "chase=60",
-    "coin-toss": "repeat=9999:branches=0.02+sleep=0.05",
-    "fault-storm": "repeat=9999:faults=3000+sleep=0.05",
+    "tight-loop": "repeat=9999:spin=0.02+sleep=0.04",
+    "pointer-chase": "repeat=9999:chase=20",
+    "coin-toss": "repeat=9999:branches=0.015+sleep=0.05",
+    "fault-storm": "repeat=9999:faults=2000+sleep=0.08",
+    "make": "repeat=999999:join+sleep=0.02+fork=name=cc1+faults=200+loop=2000000",
     "waker": "repeat=4:thread=wake=50 pause",
     "sleeper": "pause",
 }
@@ -37,26 +37,64 @@ rate fault-storm cache-misses 0.008
 rate cpu1 instructions 0.7
 rate cpu1 cache-misses 0.03
 """
+HARDWARE = "Counted on a real PMU."
+SIMULATED = "The counts are from the tests' simulated PMU, and are not hardware's."
+SOFTWARE = "Real software events, on a machine with no PMU."
+
+
+class Shot(NamedTuple):
+    name: str
+    subject: str
+    arguments: str = ""
+    keys: str = ""
+    needs_pmu: bool = False
+    size: tuple[int, int] = (100, 22)
+    light: bool = False
+
+
+SHOTS = [
+    Shot("overview", "Tasks, with poor ratios highlighted", needs_pmu=True),
+    Shot("cpus", "The CPUs view", "--view cpus", "down", needs_pmu=True, size=(100, 14)),
+    Shot("process", "One process", keys="enter", needs_pmu=True, size=(100, 30)),
+    Shot("functions", "Where a process spends its time, with callers",
+         keys="/ fault-storm enter enter enter enter", size=(100, 26)),
+    Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
+         "--screen software", size=(80, 24), light=True),
+    Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
+    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 60)),
+]
+
+
+def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Path) -> None:
+    interval = [] if shot.name == "doctor" else ["-d", "0.5"]
+    terminal = Terminal([program, *shot.arguments.split(), *interval], *shot.size, environment)
+    terminal.read(2)
+    for key in shot.keys.split():
+        terminal.press(key)
+        terminal.read(0.3)
+    terminal.read(12 if interval else 0)
+    picture.save(terminal.screen, path, picture.LIGHT if shot.light else picture.DARK)
+    terminal.close()
 
 
 def main(build: str, directory: str) -> None:
     if not os.environ.get("PTOP_ISOLATED"):
         sys.exit("screenshots: cannot make a PID namespace; run it as root")
+    has_pmu = not subprocess.run([f"{build}/ptop", "doctor"], capture_output=True).returncode
     workloads = [subprocess.Popen([name, f"name={name}", *steps.split()],
                                   executable=f"{build}/tests/workload")
                  for name, steps in WORKLOADS.items()]
-    pids = ",".join(str(workload.pid) for workload in workloads)
+    page = "# Screenshots\n\n`scripts/screenshots` takes these from the real program.\n"
     with tempfile.TemporaryDirectory() as home:
-        with open(f"{home}/scenario", "w") as scenario:
-            scenario.write(SCENARIO)
+        pathlib.Path(home, "scenario").write_text(SCENARIO)
         environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario"}
-        for name, program, options in (("overview", "tests/ptop-sim", []),
-                                       ("software", "ptop", ["--screen", "software"])):
-            terminal = Terminal([f"{build}/{program}", "-d", "0.3", "-p", pids, *options],
-                                100, 20, environment)
-            terminal.read(12)
-            picture.save(terminal.screen, f"{directory}/{name}.png")
-            terminal.close()
+        for shot in SHOTS:
+            simulated = shot.needs_pmu and not has_pmu
+            take(shot, f"{build}/tests/ptop-sim" if simulated else f"{build}/ptop", environment,
+                 pathlib.Path(directory, f"{shot.name}.png"))
+            source = HARDWARE if has_pmu else SIMULATED if simulated else SOFTWARE
+            page += f"\n![{shot.subject}]({shot.name}.png)\n\n*{shot.subject}. {source}*\n"
+    pathlib.Path(directory, "README.md").write_text(page)
     for workload in workloads:
         workload.kill()
         workload.wait()
