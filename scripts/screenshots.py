@@ -3,6 +3,7 @@
 
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -57,23 +58,25 @@ SHOTS = [
     Shot("cpus", "The CPUs view", "--view cpus", "down", needs_pmu=True, size=(100, 14)),
     Shot("process", "One process", keys="enter", needs_pmu=True, size=(100, 30)),
     Shot("functions", "Where a process spends its time, with callers",
-         keys="/ fault-storm enter enter enter enter", size=(100, 26)),
+         "-- hot-spots split=30", "enter enter enter", size=(100, 20)),
     Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
          "--screen software", size=(80, 24), light=True),
     Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
-    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 60)),
+    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 64)),
 ]
 
 
 def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Path) -> None:
     interval = [] if shot.name == "doctor" else ["-d", "0.5"]
-    terminal = Terminal([program, *shot.arguments.split(), *interval], *shot.size, environment)
+    terminal = Terminal([program, *interval, *shot.arguments.split()], *shot.size, environment)
     terminal.read(2)
     for key in shot.keys.split():
         terminal.press(key)
         terminal.read(0.3)
     terminal.read(12 if interval else 0)
     picture.save(terminal.screen, path, picture.LIGHT if shot.light else picture.DARK)
+    terminal.press("\x03")
+    terminal.wait()
     terminal.close()
 
 
@@ -85,9 +88,10 @@ def main(build: str, directory: str) -> None:
                                   executable=f"{build}/tests/workload")
                  for name, steps in WORKLOADS.items()]
     page = "# Screenshots\n\n`scripts/screenshots` takes these from the real program.\n"
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory(prefix="demo-") as home:
+        shutil.copy(f"{build}/tests/profile/hot-spots", home)
         pathlib.Path(home, "scenario").write_text(SCENARIO)
-        environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario"}
+        environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario", "PATH": home}
         for shot in SHOTS:
             simulated = shot.needs_pmu and not has_pmu
             take(shot, f"{build}/tests/ptop-sim" if simulated else f"{build}/ptop", environment,

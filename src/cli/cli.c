@@ -58,6 +58,13 @@ int output_width(void)
 	return !ioctl(fileno(stdout), TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : INT_MAX;
 }
 
+int output_height(void)
+{
+	struct winsize size;
+
+	return !ioctl(fileno(stdout), TIOCGWINSZ, &size) && size.ws_row ? size.ws_row : INT_MAX;
+}
+
 int finish_output(FILE *out, const char *name, int status)
 {
 	struct error error;

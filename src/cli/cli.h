@@ -29,6 +29,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 /* The width to wrap prose to: the terminal's, or with none, wide enough for grep. */
 int output_width(void);
+int output_height(void);
 
 /* Flushes, and gives the status to exit with: a closed pipe is no failure, a full disk is. */
 int finish_output(FILE *out, const char *name, int status);

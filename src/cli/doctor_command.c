@@ -58,6 +58,10 @@ static void print_report(const struct examination *examination,
 		return;
 	}
 	report_page(&page, examination);
+	if ((int)page.lines.len >= output_height()) {
+		page_add_heading(&page, "Verdict");
+		report_verdict(&page, examination); /* the first has scrolled away */
+	}
 	page_print(&page, stdout, output_width());
 	page_done(&page);
 	if (options->watch)

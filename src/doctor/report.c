@@ -179,7 +179,7 @@ static void add_events(struct page *page, const struct examination *examination,
 	}
 }
 
-void report_page(struct page *page, const struct examination *examination)
+void report_verdict(struct page *page, const struct examination *examination)
 {
 	struct diagnosis diagnosis;
 
@@ -192,6 +192,14 @@ void report_page(struct page *page, const struct examination *examination)
 			page_add_labelled(page, TONE_VERBATIM, 4, "", "%s",
 					  diagnosis.advice[i].command);
 	}
+}
+
+void report_page(struct page *page, const struct examination *examination)
+{
+	struct diagnosis diagnosis;
+
+	diagnose(&diagnosis, examination);
+	report_verdict(page, examination);
 	add_machine(page, examination, &diagnosis);
 	add_reach(page, examination, &diagnosis);
 	add_events(page, examination, true);

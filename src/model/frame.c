@@ -40,7 +40,7 @@ const char *row_name(const struct row *row)
 {
 	static const char *const names[] = {
 		[ROW_IDLE] = "(idle)",
-		[ROW_OUTSIDE] = "(other namespaces)",
+		[ROW_OUTSIDE] = "(outside)",
 		[ROW_UNATTRIBUTED] = "(unattributed)",
 	};
 

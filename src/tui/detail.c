@@ -43,6 +43,8 @@ static void draw_graph(const struct frame *frame, const struct row *row, struct 
 	struct pen pen = pen_in(area_take_top(&area, 1), 0);
 	struct cell now = cell_of(frame, row, column, FIGURE_WIDTH);
 	enum style style = style_of_figure(now.status, now.alert);
+	const struct plan_metric *metric =
+		column.kind == REF_METRIC ? &plan->metrics.items[column.index] : NULL;
 	float peak = series_peak(series, (unsigned)area.width);
 	struct cell top = cell_of_value((struct value){ (double)peak, 1, PTOP_EXACT },
 					column_decimals(plan, column), FIGURE_WIDTH);
@@ -55,10 +57,8 @@ static void draw_graph(const struct frame *frame, const struct row *row, struct 
 	snprintf(scale, sizeof(scale), " max %s", top.number);
 	if (peak > 0)
 		pen_put_right(&pen, STYLE_QUIET, scale, pen_room(&pen));
-	graph_draw(area, series, peak,
-		   column.kind == REF_METRIC && row->figures->active
-			   ? &plan->metrics.items[column.index]
-			   : NULL);
+	graph_draw(area, series, graph_ceiling(series, area.width, metric),
+		   row->figures->active ? metric : NULL);
 }
 
 static void draw_graphs(const struct tui *tui, const struct row *row, struct area *area, int lines)

@@ -3,11 +3,24 @@
 #include <math.h>
 #include <sys/param.h>
 
+#define HEADROOM 1.25F
+
 static enum style style_of_point(const struct plan_metric *metric, double point)
 {
 	if (metric && threshold_passed(metric->bad, point))
 		return STYLE_DANGER;
 	return metric && threshold_passed(metric->warn, point) ? STYLE_CAUTION : STYLE_ACCENT;
+}
+
+float graph_ceiling(const struct series *series, int width, const struct plan_metric *metric)
+{
+	float ceiling = series_peak(series, (unsigned)width);
+
+	if (metric && metric->warn.comparison)
+		ceiling = fmaxf(ceiling, (float)metric->warn.limit);
+	if (metric && metric->bad.comparison)
+		ceiling = fmaxf(ceiling, (float)metric->bad.limit);
+	return ceiling * HEADROOM;
 }
 
 void graph_draw(struct area area, const struct series *series, float peak,

@@ -51,11 +51,11 @@ void header_draw_title(struct tui *tui, struct area *area)
 	put_fact(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
 	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
+	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",
+		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
 	put_fact(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
 		 frame->processes == 1 ? "" : "es");
 	put_fact(&pen, STYLE_PLAIN, "%g s", tui->context->delay);
-	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",
-		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->machine);
 	put_fact(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
 	if (summary->taking_turns)
@@ -67,6 +67,7 @@ struct figure {
 	struct cell cell;
 	const struct series *series;
 	float peak; /* 0: the series' own */
+	const struct plan_metric *metric;
 };
 
 static void draw_figure(struct pen pen, const struct figure *figure, int title_width)
@@ -82,8 +83,9 @@ static void draw_figure(struct pen pen, const struct figure *figure, int title_w
 
 	if (spark.width > 0)
 		graph_draw(spark, figure->series,
-			   figure->peak > 0 ? figure->peak
-					    : series_peak(figure->series, (unsigned)spark.width),
+			   figure->peak > 0
+				   ? figure->peak
+				   : graph_ceiling(figure->series, spark.width, figure->metric),
 			   NULL);
 }
 
@@ -109,6 +111,8 @@ static bool gather_figures(const struct tui *tui, struct figure *figures, int *c
 		*figure = (struct figure){
 			.cell = cell_of_value(value, column_decimals(plan, metric), FIGURE_WIDTH),
 			.series = &tui->trends.headlines[i],
+			.metric = metric.kind == REF_METRIC ? &plan->metrics.items[metric.index]
+							    : NULL,
 		};
 		figure->cell.alert = figures_alert(total, metric);
 		text_append(figure->title, sizeof(figure->title), "%s%s",

@@ -138,6 +138,12 @@ def test_a_damaged_tree_is_only_text(sim, tree):
     assert "not a directory" in sim.run("doctor", "--root", root / "none", status=2).stderr
 
 
+def test_the_fix_is_in_sight_on_a_small_terminal(sim, terminal):
+    sim.scenario("counters 0")
+    screen = terminal(sim, "doctor", columns=80, lines=24)
+    assert screen.wait() == 1 and "No hardware counters" in screen.text
+
+
 def test_watching_prints_each_change(sim):
     sim.scenario("counters 0")
     watcher = sim.start("doctor", "--watch")
