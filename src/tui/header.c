@@ -49,13 +49,13 @@ void header_draw_title(struct tui *tui, struct area *area)
 	if (summary->overflowed)
 		put_fact(&pen, STYLE_WARN_CELL, "tables overflowed");
 	put_fact(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
+	put_fact(&pen, STYLE_PLAIN, "%g s", tui->context->delay);
 	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
 	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",
 		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
 	put_fact(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
 		 frame->processes == 1 ? "" : "es");
-	put_fact(&pen, STYLE_PLAIN, "%g s", tui->context->delay);
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->machine);
 	put_fact(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
 	if (summary->taking_turns)
