@@ -12,10 +12,10 @@ static void plan_screen(const struct config *config, const char *screen)
 	plan_free(plan_new(config, &request, &error));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct error error = { "" };
-	char *text = text_file_load(fuzz_file(bytes, size), &error);
+	char *text = text_file_load(fuzz_file(data, size), &error);
 	struct config *config = text ? config_from_text("input", text, &error) : NULL;
 
 	require(config || *error.text);

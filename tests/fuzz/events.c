@@ -4,10 +4,10 @@
 #include "../sim/sim.h"
 #include "config/planner.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct config *config;
-	char *text = fuzz_text(bytes, size);
+	char *text = fuzz_text(data, size);
 	struct plan_request request = { .events = text, .scopes = ALL_SCOPES };
 	struct error error = { "" };
 

@@ -11,9 +11,9 @@ static struct value look_up(size_t name, const void *context)
 	return (struct value){ (double)(name % 3) * 1e18, 1, PTOP_EXACT };
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	char *text = fuzz_text(bytes, size);
+	char *text = fuzz_text(data, size);
 	struct formula formula = { 0 };
 	struct error error;
 

@@ -11,7 +11,7 @@
 
 #include "util/alloc.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static inline void require(bool holds)
 {
@@ -19,13 +19,13 @@ static inline void require(bool holds)
 		abort();
 }
 
-static inline char *fuzz_text(const uint8_t *bytes, size_t size)
+static inline char *fuzz_text(const uint8_t *data, size_t size)
 {
-	return memcpy(xcalloc(size + 1, 1), bytes, size);
+	return memcpy(xcalloc(size + 1, 1), data, size);
 }
 
 /* The path of a file that holds the bytes until the next call. */
-static inline const char *fuzz_file(const uint8_t *bytes, size_t size)
+static inline const char *fuzz_file(const uint8_t *data, size_t size)
 {
 	static char path[32];
 	static int fd;
@@ -34,7 +34,7 @@ static inline const char *fuzz_file(const uint8_t *bytes, size_t size)
 		fd = memfd_create("input", 0);
 		snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	}
-	require(!ftruncate(fd, 0) && pwrite(fd, bytes, size, 0) == (ssize_t)size);
+	require(!ftruncate(fd, 0) && pwrite(fd, data, size, 0) == (ssize_t)size);
 	return path;
 }
 

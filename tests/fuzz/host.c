@@ -63,9 +63,9 @@ static void read_machine(void)
 }
 
 /* It writes its tree into the working directory. */
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	char *text = fuzz_text(bytes, size);
+	char *text = fuzz_text(data, size);
 	char *rest = text;
 	struct proc_stat stat;
 	char name[32];

@@ -1,4 +1,4 @@
-foreach name : ['config', 'events', 'formula', 'host']
+foreach name : ['config', 'events', 'formula', 'host', 'recording', 'ring', 'symbols']
   # Always compiled, for the warnings and the linters; only clang can link them.
   target = static_library('fuzz-' + name, name + '.c',
     c_args: '-DFUZZ_MACHINE="@0@"'.format(meson.current_source_dir() / 'machine'),
@@ -7,7 +7,7 @@ foreach name : ['config', 'events', 'formula', 'host']
   if get_option('fuzz')
     executable(name,
       link_whole: [target, simulated_pmu],
-      link_with: core,
+      link_with: [cli, core],
       link_args: '-fsanitize=fuzzer',
       dependencies: libraries)
   endif
