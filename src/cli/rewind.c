@@ -29,6 +29,7 @@ void rewind_done(struct rewind *rewind)
 void rewind_set_budget(struct rewind *rewind, size_t budget)
 {
 	rewind_stop(rewind);
+	rewind->monitor->wants.cgroups_in_passing = budget > 0;
 	if (budget == rewind->history.capacity)
 		return;
 	rewind_done(rewind);

@@ -4,6 +4,7 @@
 #include "counter/kernel.h"
 
 #define ROOT_ID 1
+#define REPORTS_FOR_A_WALK_IN_PASSING 10
 
 void cgroups_init(struct cgroups *cgroups, const struct source_wants *wants)
 {
@@ -97,9 +98,14 @@ const char *cgroups_path_of(struct cgroups *cgroups, uint64_t id)
 	return cgroup ? cgroup->path : NULL;
 }
 
+static bool are_wanted(const struct cgroups *cgroups)
+{
+	return cgroups->wants->cgroups || cgroups->wants->cgroups_in_passing;
+}
+
 void cgroups_report(struct cgroups *cgroups, struct tick *tick)
 {
-	for (const struct cgroup *cgroup = cgroups->all; cgroups->wants->cgroups && cgroup;
+	for (const struct cgroup *cgroup = cgroups->all; are_wanted(cgroups) && cgroup;
 	     cgroup = cgroup->hh.next)
 		if (cgroup->path)
 			*vec_push(&tick->cgroups) =
@@ -128,9 +134,10 @@ static const struct cgroup *nearest_listed(const struct cgroups *cgroups,
 
 void cgroups_report_posted(struct cgroups *cgroups, struct tick *tick)
 {
-	if (cgroups->wants->cgroups)
+	if (cgroups->wants->cgroups ||
+	    (are_wanted(cgroups) && cgroups->reports++ % REPORTS_FOR_A_WALK_IN_PASSING == 0))
 		cgroups_walk(cgroups);
-	for (const struct cgroup *cgroup = cgroups->all; cgroups->wants->cgroups && cgroup;
+	for (const struct cgroup *cgroup = cgroups->all; are_wanted(cgroups) && cgroup;
 	     cgroup = cgroup->hh.next) {
 		const struct cgroup *listed =
 			cgroup->pending ? nearest_listed(cgroups, cgroup) : NULL;

@@ -23,7 +23,8 @@ struct cgroups {
 	const struct source_wants *wants;
 	struct cgroup_mount mount;
 	struct cgroup *all; /* parents before their children, among those with a path */
-	bool walked;        /* in this interval */
+	unsigned reports;
+	bool walked; /* in this interval */
 };
 
 void cgroups_init(struct cgroups *cgroups, const struct source_wants *wants);

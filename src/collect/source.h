@@ -12,6 +12,7 @@ struct source_wants {
 	bool all_shown;
 	bool memory;
 	bool cgroups, only_cgroups; /* the cgroups view; and never another */
+	bool cgroups_in_passing;    /* for rewind, if they cost little: the list of them may lag */
 	bool one_user;              /* counters go to this user's tasks only */
 	uid_t user;
 	bool sampling;      /* a sampler on a task wants the core's counters too */

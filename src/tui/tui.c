@@ -177,10 +177,9 @@ static void draw_notice(const struct tui *tui, struct area *area)
 	const char *notice = tui->context->notice;
 
 	if (tui->tab == TAB_CGROUPS && showing(tui) != SHOWING_LIVE && !tui->frame->cgroups)
-		notice =
-			showing(tui) == SHOWING_HISTORY
-				? "Cgroups are counted only while this view is open, and it was not then."
-				: "Cgroups were not recorded (record with --view cgroups).";
+		notice = showing(tui) == SHOWING_HISTORY
+				 ? "The task engine counts cgroups only while this view is open."
+				 : "Cgroups were not recorded (record with --view cgroups).";
 	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
 
 	pen_printf(&pen, STYLE_CAUTION, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),

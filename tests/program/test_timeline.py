@@ -82,7 +82,7 @@ def test_the_drill_down_and_every_view_rewind(spike):
                and " spike " in screen.lines[2])
     screen.press("esc")
     screen.until(lambda: in_spike(screen))
-    for words in "CPU", "counted only while this view is open", "type 1, config 0x2":
+    for words in "CPU", "only while this view is open", "type 1, config 0x2":
         screen.press("tab")
         screen.until(lambda: words in screen.text and "REWIND" in screen.text)
     screen.press("tab", "T")
@@ -126,13 +126,17 @@ def test_history_keeps_to_its_budget(spike, ini):
 
 @needs_root
 @needs_isolation
-def test_cgroups_rewind(terminal, ptop):
+@pytest.mark.parametrize("engine", ["task", "switch"])
+def test_cgroups_rewind(request, terminal, ptop, engine):
+    if engine == "switch":
+        request.getfixturevalue("bpf")
     if not rows(ptop.frames("--view", "cgroups", "-n", "1", "-d", "0.1", "--idle", status=None)):
         pytest.skip("no cgroup hierarchy is mounted")
-    screen = terminal(ptop, "-d", "0.1", "--view", "cgroups")
-    screen.until("CGROUP")
+    screen = terminal(ptop, "-d", "0.1", "--engine", engine, "--view",
+                      "cgroups" if engine == "task" else "tasks")
+    screen.until("Cgroups")
     screen.read(0.5)
-    screen.press("b")
+    screen.press("b", *["tab"] * 2 * (engine == "switch"))
     screen.until(lambda: "REWIND" in screen.text and re.search(r" / *$", screen.text, re.M))
 
 
@@ -166,7 +170,8 @@ def test_a_replay_plays_pauses_steps_and_jumps(terminal, ptop, long_file):
     [frame] = parse(ptop.run("replay", file, "--format", "json", "--from", start + 4400,
                              "-n", 1).stdout)
     for row in rows([frame], command="faulter"):
-        assert faults_of(screen, "faulter").strip("*") == str(row["counters"]["page-faults"]["value"])
+        count = row["counters"]["page-faults"]["value"]
+        assert faults_of(screen, "faulter").strip("*") == str(count)
     screen.click("━")
     expect([], 0)
     expect(["l"], 7199)
