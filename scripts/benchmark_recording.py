@@ -6,13 +6,15 @@ import json
 import os
 import pathlib
 import random
+import re
 import select
 import subprocess
 import sys
 import tempfile
 import time
+from typing import Any
 
-from benchmark import Monitor, drain
+from benchmark import Monitor, drain, start_crowd
 
 TASKS = 200
 DAY = 86400
@@ -45,13 +47,13 @@ def record_all(build: pathlib.Path, home: pathlib.Path, frames: int) -> dict[str
     return {name: file for name, (file, recorder) in recorders.items() if not recorder.wait()}
 
 
-def replay(ptop: pathlib.Path, *arguments: object) -> list[dict]:
+def replay(ptop: pathlib.Path, *arguments: object) -> list[Any]:
     output = subprocess.check_output([ptop, "replay", "--format", "json", *map(str, arguments)])
     return [json.loads(line) for line in output.splitlines()]
 
 
 def show_sizes(ptop: pathlib.Path, files: dict[str, pathlib.Path]) -> None:
-    print("| six counters from | bytes for each active task in each frame (at most 40) |\n|---|--:|")
+    print("| six counters from | bytes for each active task and frame (at most 40) |\n|---|--:|")
     for name, file in files.items():
         active = sum(row["kind"] == "process" for frame in replay(ptop, file)
                      for row in frame["rows"])
@@ -96,15 +98,44 @@ def jump_about(build: pathlib.Path, short: pathlib.Path, frames: int) -> None:
     screen.stop()
 
 
+def fill_history(build: pathlib.Path, seconds: int, home: str) -> None:
+    """At twenty frames a second, so that the history is full before long."""
+    crowd = start_crowd(str(build / "tests/workload"), 1000)
+    screens = {engine: Monitor([str(build / "ptop"), "-d", "0.05", "--engine", engine], home)
+               for engine in ("task", "switch")}
+    drain(list(screens.values()), seconds)
+    print("| engine | resident MB | rewound | ms for a step back | frames kept |\n|---" + "|--:" * 4
+          + "|")
+    for engine, screen in screens.items():
+        drain([screen], 0.5)
+        live = screen.megabytes("VmRSS")
+        os.write(screen.terminal, b"b")
+        drain([screen], 0.5)
+        step = seconds_to_draw(screen, "b\x0c")
+        rewound, page = screen.megabytes("VmRSS"), b""
+        os.write(screen.terminal, b"\t\t\t\x0c")
+        while not (kept := re.search(rb"(\d+), one each", page)):
+            page += os.read(screen.terminal, 1 << 16)
+        print(f"| {engine} | {live:.1f} | {rewound:.1f} | {1000 * step:.0f} | {int(kept[1])} |")
+        screen.stop()
+    for process in crowd:
+        process.kill()
+        process.wait()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmark-recording", description=__doc__)
     parser.add_argument("build", type=pathlib.Path, help=argparse.SUPPRESS)
+    parser.add_argument("--history", action="store_true",
+                        help="instead, fill rewind's history among 5,000 threads")
     parser.add_argument("--seconds", type=int, default=60, help="how long to record")
     parser.add_argument("--frames", type=int, default=DAY, help="of the long recording")
     options = parser.parse_args()
     if not os.environ.get("PTOP_ISOLATED"):
         sys.exit("benchmark-recording: cannot make a PID namespace; run it as root")
     with tempfile.TemporaryDirectory() as home:
+        if options.history:
+            return fill_history(options.build, options.seconds, home)
         tasks = start_tasks(options.build / "tests/workload")
         try:
             files = record_all(options.build, pathlib.Path(home), options.seconds)

@@ -149,14 +149,15 @@ static void allocate_figures(struct model *model, const struct plan *plan, size_
 	vec_reuse(&model->figures);
 	vec_reuse(&model->measures);
 	vec_reuse(&model->metrics);
-	vec_extend(&model->figures, count);
+	struct figures *figures = vec_extend(&model->figures, count);
+
 	vec_extend(&model->measures, count * measures);
 	vec_extend(&model->metrics, count * metrics);
 	for (size_t i = 0; i < count; i++) {
-		model->figures.items[i].measures = &model->measures.items[i * measures];
-		model->figures.items[i].metrics = &model->metrics.items[i * metrics];
+		figures[i].measures = &model->measures.items[i * measures];
+		figures[i].metrics = &model->metrics.items[i * metrics];
 	}
-	model->figures.items[ALL_CPUS].scope = SCOPE_CPU;
+	figures[ALL_CPUS].scope = SCOPE_CPU;
 }
 
 static void take_cgroup_sample(struct model *model, const struct tick *tick, uint64_t id,

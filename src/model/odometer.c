@@ -69,6 +69,7 @@ static struct dial *find(const struct adding *adding, const char *label)
 {
 	struct dial *dial;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.*): it loses track of the label's length */
 	HASH_FIND_STR(adding->odometer->dials[adding->kind], label, dial);
 	return dial;
 }
@@ -271,5 +272,6 @@ void odometer_done(struct odometer *odometer)
 {
 	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
 		while (odometer->dials[kind])
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in remove_dial */
 			remove_dial(odometer, kind, odometer->dials[kind]);
 }

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #define LEVEL 1
+#define WINDOW_LOG 15 /* more gains little, and the monitor would keep the memory */
 
 const bool packer_has_zstd = true;
 
@@ -30,6 +31,7 @@ void packer_pack(struct packer *packer, bytes *out, struct span plain)
 		if (!packer->packing)
 			abort();
 		ZSTD_CCtx_setParameter(packer->packing, ZSTD_c_compressionLevel, LEVEL);
+		ZSTD_CCtx_setParameter(packer->packing, ZSTD_c_windowLog, WINDOW_LOG);
 		ZSTD_CCtx_setParameter(packer->packing, ZSTD_c_checksumFlag, 1);
 	}
 	size_t room = ZSTD_compressBound(plain.len);

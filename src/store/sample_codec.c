@@ -214,7 +214,7 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 static void decode_readings(struct walk *walk, size_t place, const struct input_order *order,
 			    size_t counters, struct reading *readings)
 {
-	struct reading dropped;
+	struct reading dropped = { 0 };
 
 	for (int input = 0; readings && input < INPUT_COUNT; input++)
 		readings[input].status = PTOP_NOT_SUPPORTED;

@@ -92,6 +92,16 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 	info->start_ns = numbers[COLUMN_START];
 }
 
+/* Growing by steps would leave holes in the heap as large as the table. */
+static void make_room(task_table *table, size_t count)
+{
+	if (count <= table->cap)
+		return;
+	vec_free(table);
+	vec_extend(table, count + count / 16);
+	table->len = 0;
+}
+
 static struct task_info *add_copy(task_table *table, const struct task_info *info)
 {
 	struct task_info *copy = vec_push(table);
@@ -105,6 +115,7 @@ static struct task_info *add_copy(task_table *table, const struct task_info *inf
 void task_table_copy(task_table *table, const struct frame *frame)
 {
 	task_table_clear(table);
+	make_room(table, HASH_COUNT(frame->tasks));
 	for (const struct task *task = frame->tasks; task; task = task->hh.next)
 		add_copy(table, &task->info)->last_ran = task->last_ran;
 }
@@ -249,6 +260,7 @@ bool tasks_decode(task_table *table, struct span message, const task_table *base
 
 	if (count > MAX_RECORDED_TASKS)
 		return decoding_fail(decoding, "there are more tasks than the limit");
+	make_room(table, count);
 	for (int column = FIRST_NUMBER; column < COLUMN_COUNT; column++)
 		columns[column] = find_field(message, TAG_OF_COLUMN(column)).span;
 	for (size_t i = 0; !decoding->fault && take_varint(&masks, &mask); i++) {

@@ -89,7 +89,8 @@ def test_multiplexed_counts_and_a_change_of_plan_are_kept(sim, ptop, workload, f
 
 
 def test_record_prints_nothing_unless_asked_and_passes_on_the_status(ptop, file):
-    assert ptop.run("record", file, "--", "sh", "-c", "echo own; exit 7", status=7).stdout == "own\n"
+    result = ptop.run("record", file, "--", "sh", "-c", "echo own; exit 7", status=7)
+    assert result.stdout == "own\n"
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
@@ -213,7 +214,8 @@ def test_what_a_later_release_may_add_is_passed_over(ptop, file, recorded):
 
 
 @pytest.mark.parametrize("content, words", [
-    (b"", "empty"), (b"PERFILE2" + bytes(100), "not a ptop recording"), (SIGNATURE, "no whole frame"),
+    (b"", "empty"), (b"PERFILE2" + bytes(100), "not a ptop recording"),
+    (SIGNATURE, "no whole frame"),
     (SIGNATURE[:8] + b"\x02\0\0\0" + bytes(100), "version 2, newer than this ptop's 1 (upgrade")])
 def test_other_files_are_refused_clearly(ptop, file, content, words):
     file.write_bytes(content)

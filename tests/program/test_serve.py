@@ -105,7 +105,8 @@ def test_cgroups_and_cpus(request, ptop, family, engine, ini):  # noqa: F811
         member.said()
     samples = server.samples_from_now()
     for path, expected in zip(family, (30000, 10000, 15000)):
-        assert faults(samples, "cgroup", path.replace("\\", "\\\\")) == pytest.approx(expected, 0.01)
+        label = path.replace("\\", "\\\\")
+        assert faults(samples, "cgroup", label) == pytest.approx(expected, 0.01)
     assert sum(faults(samples, "cpu", str(cpu)) or 0 for cpu in range(os.cpu_count())) >= 30000
 
 
@@ -118,8 +119,8 @@ def test_slow_and_malformed_clients_do_not_delay_counting(ptop):
     server = Server(ptop, "-p", os.getpid())
     before = server.samples()[READS]
     clients = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(300)]
-    requests = [b"", b"GET /metr", b"GET /metrics HTTP/1.1\r\n\r\n" * 50, b"\0\xff nonsense\r\n\r\n",
-                b"GET /metrics HTTP/1.1\r\nX: " + b"x" * 20000,
+    requests = [b"", b"GET /metr", b"GET /metrics HTTP/1.1\r\n\r\n" * 50,
+                b"\0\xff nonsense\r\n\r\n", b"GET /metrics HTTP/1.1\r\nX: " + b"x" * 20000,
                 b"POST /metrics HTTP/1.1\r\nContent-Length: 99999999999\r\n\r\n"]
     for number, client in enumerate(clients):
         client.sendall(requests[number % len(requests)])
@@ -195,10 +196,11 @@ def test_the_unit_s_capabilities_suffice_and_each_is_needed(ptop, workload, bpf)
 def test_promtool_accepts_the_metrics_whatever_the_names(sim, workload):
     sim.scenario("counters 4")
     names = ['q"uo\\te\n', "\udcff\x1b", "\udcfe\x1b", "日本語", "other"]
-    server = Server(sim, *pids([workload.start(f"name={name}", "say", "wake=200") for name in names]),
-                    **AS_NOBODY)
+    targets = [workload.start(f"name={name}", "say", "wake=200") for name in names]
+    server = Server(sim, *pids(targets), **AS_NOBODY)
     server.samples_from_now()
-    assert {key[1] for key in server.samples_from_now() if key[0] == "ptop_command_events_total"} == {
+    samples = server.samples_from_now()
+    assert {key[1] for key in samples if key[0] == "ptop_command_events_total"} == {
         'q\\"uo\\\\te?', "??", "日本語", "other"}
     subprocess.run(["promtool", "check", "metrics"], input=server.page().encode(), check=True)
 
@@ -209,14 +211,14 @@ def test_the_rules_are_ratios_of_sums(scratch):
              "branch-misses": (20, 5), "cache-references": (8, 0), "cache-misses": (4, 0)}
     expected = {"ipc": (0.75, 2), "branch_misses_per_branch": (0.25, 0.4),
                 "cache_misses_per_reference": (0.5, 0.5)}
+    kinds = "cpu", "cgroup", "command"
     series = [{"series": f'ptop_{kind}_events_total{{{kind}="{number}",event="{event}"}}',
-               "values": f"0+{60 * rate}x10"} for kind in ("cpu", "cgroup", "command")
+               "values": f"0+{60 * rate}x10"} for kind in kinds
               for event, pair in rates.items() for number, rate in enumerate(pair)]
     checks = [{"expr": f"sum({level}:ptop_{name}:ratio_rate5m{{{selector}}})", "eval_time": "10m",
                "exp_samples": [{"labels": "{}", "value": values[bool(selector)]}]}
               for name, values in expected.items()
-              for level, selector in [("instance", ""),
-                                      *((kind, f'{kind}="0"') for kind in ("cpu", "cgroup", "command"))]]
+              for level, selector in [("instance", ""), *((kind, f'{kind}="0"') for kind in kinds)]]
     checks.append({"expr": 'cpu:ptop_cache_misses_per_reference:ratio_rate5m{cpu="1"}',
                    "eval_time": "10m", "exp_samples": []})
     (scratch / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [

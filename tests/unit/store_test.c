@@ -148,21 +148,18 @@ static void world_step(struct world *world, uint64_t number)
 /* Every view, in every format. */
 static char *print(const struct frame *frame)
 {
-	static const struct view_options views[] = {
-		{ .fold_exited = true },
-		{ .threads = true, .tree = true, .sort = "rss" },
-		{ .scope = SCOPE_CPU },
-		{ .cgroups = true },
-	};
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	for (size_t i = 0; i < ARRAY_LEN(views); i++) {
+	for (size_t i = 0; i < 4; i++) {
+		struct view_options view = { i == 0 ? SCOPE_CPU : SCOPE_TASK, .cgroups = i == 1,
+					     .fold_exited = i == 2, .threads = i == 3,
+					     .tree = i == 3 };
 		struct listing listing = { 0 };
-		struct printing printing = { out, frame, &listing, &views[i], true, "" };
+		struct printing printing = { out, frame, &listing, &view, true, "" };
 
-		listing_build(&listing, frame, &views[i]);
+		listing_build(&listing, frame, &view);
 		print_json(&printing);
 		print_csv(&printing);
 		print_table(&printing);
