@@ -47,7 +47,6 @@ static void publish(struct publisher *publisher, const struct odometer *odometer
 /* Gives false if the serving process has ended. */
 static bool count(struct monitor *monitor, struct publisher *publisher, struct odometer *odometer)
 {
-	monitor_settle(monitor);
 	monitor->due = MIN(monitor->due, now_ns() + FIRST_INTERVAL);
 	while (!monitor_is_over(monitor)) {
 		struct pollfd pipe = publisher_poll(publisher);
@@ -84,6 +83,7 @@ static int serve(struct monitor *monitor, struct publisher *publisher)
 
 	if (status)
 		return report(&error, status);
+	monitor_settle(monitor);
 	fprintf(stderr, "ptop: serving http://%s/metrics\n", publisher->address);
 	if (*notice)
 		fprintf(stderr, "ptop: %s\n", notice);
