@@ -126,42 +126,48 @@ static void find_way_to_ipc(struct sampler_forms *forms, const struct core_pmus 
 	forms->has_meter = forms->has_meter || prepare_reading(meter, cycles, cores);
 }
 
-static int explain(struct sampler_forms *forms, const struct sampler_request *request,
-		   const struct core_pmus *cores, struct error *error)
+static int refuse_sampling(const struct member *member, const char *name, struct error *error)
 {
-	struct member *member = &forms->roles[ROLE_SAMPLED];
-	int cause = refusal_errno(member);
-
-	member_prepare(member, &request->event, SCOPE_TASK, cores);
-	if (member->status == PTOP_EXACT) {
+	if (member->error == EOPNOTSUPP || member->error == EINVAL) {
 		error_set(error,
 			  "cannot sample %s: it counts here, but cannot interrupt the CPU "
 			  "(sample cpu-clock)",
-			  request->name);
-		return -cause;
+			  name);
+	} else {
+		refusal_explain(error, name, member, SCOPE_TASK);
+		sampler_reword(error);
 	}
-	refusal_explain(error, request->name, member, SCOPE_TASK);
-	sampler_reword(error);
 	return -refusal_errno(member);
 }
 
 int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request *request,
 		       const struct core_pmus *cores, struct error *error)
 {
-	struct event event = request->event;
+	struct member *sampled = &forms->roles[ROLE_SAMPLED];
 	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
+
+	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
+	member_prepare(sampled, &request->event, SCOPE_TASK, cores);
+	if (sampled->status != PTOP_EXACT) {
+		refusal_explain(error, request->name, sampled, SCOPE_TASK);
+		sampler_reword(error);
+		return -refusal_errno(sampled);
+	}
+	struct event event = sampled->event;
 
 	event.attr.sample_period = request->period;
 	if (!request->period)
 		set_frequency(&event.attr,
 			      request->frequency ? request->frequency : SAMPLER_FREQUENCY);
 	event.attr.sample_type |= request->callers ? PERF_SAMPLE_CALLCHAIN : 0U;
+	/* Newer kernels want the permission for their own frames even if they are never sampled. */
+	event.attr.exclude_callchain_kernel = request->callers && event.attr.exclude_kernel;
 	event.attr.inherit = request->inherit;
 	event.attr.enable_on_exec = request->enable_on_exec;
 	if (request->tracks && request->inherit)
 		set_tracking(&event.attr);
-	if (!prepare(&forms->roles[ROLE_SAMPLED], event, cores))
-		return explain(forms, request, cores, error);
+	if (!prepare(sampled, event, cores))
+		return refuse_sampling(sampled, request->name, error);
 	if (request->ipc)
 		find_way_to_ipc(forms, cores);
 	if (request->tracks && !request->inherit) {

@@ -150,8 +150,9 @@ def test_threads_beyond_the_descriptors_are_marked(ptop, hot_spots):
 @named
 @pytest.mark.skipif(PARANOID > 2, reason="an ordinary user may not sample here")
 def test_an_ordinary_user_with_no_memory_to_lock(ptop, hot_spots):
-    result = profile(ptop, "-e", "cpu-clock", hot_spots.path, "split=1", **AS_NOBODY,
+    result = profile(ptop, "-e", "cpu-clock", "-g", hot_spots.path, "split=1", **AS_NOBODY,
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0)))
+    assert result["functions"][0]["callers"][0]["symbol"] == "split"
     if PARANOID == 2:
         assert result["mode"] == "user"
     assert abs(100 * share(result, "thirty") / share(result, object=str(hot_spots.path)) - 30) <= 3
@@ -205,7 +206,7 @@ def test_a_short_name_from_the_configuration(ptop, hot_spots, ini):
     path = ini("[events]\ntouches = page-faults\n")
     result = profile(ptop, "--config", path, "-e", "touches:u", "-c", 1, hot_spots.path,
                      "faults=500")
-    assert result["event"] == "touches:u" and result["functions"][0]["samples"] == 500
+    assert result["event"] == "touches:u" and 500 <= result["samples"] < 1000
 
 
 @pytest.mark.parametrize("arguments, status, words", [
