@@ -16,6 +16,7 @@ from support.programs import AS_NOBODY, NOBODY, PARANOID, needs_root
 
 JSON = ("--format", "json")
 STATUS = pathlib.Path("/proc/self/status")
+OWN_FAULTS = 6  # each of three tasks may also fault on the function's code and on its stack
 named = pytest.mark.usefixtures("symbols")
 
 
@@ -59,7 +60,7 @@ def test_faults_show_in_the_function_that_has_them(ptop, hot_spots):
 def test_a_commands_threads_and_children_are_followed(ptop, hot_spots):
     result = profile(ptop, "-e", "page-faults:u", "-c", 1, "sh", "-c",
                      f"{hot_spots.path} thread=faults=1000 fork=faults=200 join faults=30; true")
-    assert samples(result, "touch_pages") == 1230
+    assert 1230 <= samples(result, "touch_pages") <= 1230 + OWN_FAULTS
 
 
 @named
@@ -68,7 +69,7 @@ def test_a_process_is_followed_into_old_and_new_threads_and_children(ptop, hot_s
                              "join", "faults=30")
     sampler = attach(ptop, *JSON, "-e", "page-faults:u", "-c", 1, "-p", target.said())
     target.stdin.close()
-    assert samples(result_of(sampler), "touch_pages") == 1230
+    assert 1230 <= samples(result_of(sampler), "touch_pages") <= 1230 + OWN_FAULTS
 
 
 @named

@@ -73,7 +73,7 @@ def test_perf_reads_a_command_live_with_its_callers(ptop, hot_spots):
     sampler = ptop.start("profile", *PERF, "-e", "page-faults:u", "-c", 1, "-g", hot_spots.path,
                          "say", "faults=700", stderr=subprocess.PIPE)
     stacks = perf("script", "-F", "ip,sym", "-i", "-", stdin=sampler.stdout).split("\n\n")
-    assert sum("touch_pages" in stack and " main" in stack for stack in stacks) == 700
+    assert 700 <= sum("touch_pages" in stack and " main" in stack for stack in stacks) <= 702
     assert sampler.wait(30) == 0
 
 
