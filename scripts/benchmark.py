@@ -19,7 +19,7 @@ THREADS = 5
 WAKERS = 10
 WARM_UP_SECONDS = 3
 STARTS = 7
-PIPE_ROUNDS = 100000
+PIPE_ROUNDS = 30000
 CHURN = 100000
 
 
@@ -78,7 +78,7 @@ def compare_switches(ptop: str) -> None:
     prefixes = {"nothing": [], "perf stat": ["perf", "stat", *events, "--"],
                 "ptop, switch engine": [ptop, "--engine", "switch", "--output", "/dev/null",
                                         *events, "--"]}
-    runs = [{name: switch_ns(prefix) for name, prefix in prefixes.items()} for _ in range(15)]
+    runs = [{name: switch_ns(prefix) for name, prefix in prefixes.items()} for _ in range(41)]
     print("| counted by | ns for each switch | added |\n|---|--:|--:|")
     for name in prefixes:
         print(f"| {name} | {statistics.median(run[name] for run in runs):.0f} "

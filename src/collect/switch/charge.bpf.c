@@ -60,6 +60,20 @@ struct sched_info {
 struct mm_struct {
 	unsigned long total_vm, arg_start, arg_end;
 };
+struct perf_event {
+	struct {
+	} count;
+	int cpu;
+};
+struct file {
+	void *private_data;
+};
+struct fdtable {
+	struct file **fd;
+};
+struct files_struct {
+	struct fdtable *fdt;
+};
 struct task_struct {
 	unsigned __state;
 	unsigned flags;
@@ -73,6 +87,7 @@ struct task_struct {
 	__u64 start_boottime;
 	const struct cred *real_cred;
 	char comm[SWITCH_NAME_SIZE];
+	struct files_struct *files;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
 };
@@ -94,6 +109,7 @@ struct cpu_state {
 	volatile __u32 busy; /* a flush must not interrupt */
 	struct {
 		__u64 value, missed_ns;
+		__u64 address; /* of the kernel's own count, or 0 */
 	} counters[SWITCH_MAX_COUNTERS];
 	char padding[48]; /* keeps neighbours out of its cache lines */
 };
@@ -294,8 +310,12 @@ static __always_inline void charge_counters(struct cpu_state *state, __u32 cpu,
 		struct bpf_perf_event_value read;
 
 		/* A failed read gives zeros. ptop knows which counters are missing on which CPU. */
-		bpf_perf_event_read_value(&counters, cpu * settings.counters + i, &read,
-					  sizeof(read));
+		if (settings.multiplexed >> i & 1 || !state->counters[i].address)
+			bpf_perf_event_read_value(&counters, cpu * settings.counters + i, &read,
+						  sizeof(read));
+		else
+			bpf_probe_read_kernel(&read.counter, sizeof(read.counter),
+					      (void *)state->counters[i].address);
 		slot->counters[i].value += advance(&state->counters[i].value, read.counter);
 		if (settings.multiplexed >> i & 1)
 			slot->counters[i].missed_ns +=
@@ -433,6 +453,29 @@ int ptop_flush(const struct switch_flush *flush)
 	if (!flush->offline)
 		bring_in(state, cpu, running, now);
 	return (int)closed;
+}
+
+/*
+ * Runs in ptop. A software event's count is always current, and reading it in place saves the
+ * helper's look at the clock. The map of counters keeps the event alive.
+ */
+SEC("raw_tp")
+int ptop_locate(const struct switch_location *location)
+{
+	struct cpu_state *state = at(&states, (__u32)location->cpu);
+	struct file **files = BPF_CORE_READ(bpf_get_current_task_btf(), files, fdt, fd);
+	__u64 counter = location->counter;
+	struct file *file = NULL;
+
+	if (!state || counter >= SWITCH_MAX_COUNTERS)
+		return 0;
+	if (location->fd >= 0)
+		bpf_probe_read_kernel(&file, sizeof(file), files + location->fd);
+	struct perf_event *event = BPF_CORE_READ(file, private_data);
+	int is_the_one = event && BPF_CORE_READ(event, cpu) == (int)location->cpu;
+
+	state->counters[counter].address = is_the_one ? (__u64)&event->count : 0;
+	return 0;
 }
 
 /* Runs in ptop, to learn its namespace. */

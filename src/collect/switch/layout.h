@@ -77,3 +77,10 @@ struct switch_flush {
 	__u64 offline;
 	__u64 time_every_switch;
 };
+
+/* A counter's descriptor, or -1. */
+struct switch_location {
+	__u64 cpu;
+	__u64 counter;
+	__s64 fd;
+};

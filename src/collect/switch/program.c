@@ -137,13 +137,26 @@ void program_free(struct program *program)
 	free(program);
 }
 
+static void locate(const struct program *program, struct switch_location location)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &location, .ctx_size_in = sizeof(location));
+
+	if (!(program->settings.multiplexed >> location.counter & 1))
+		bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_locate")), &run);
+}
+
 bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd)
 {
 	__u32 key = cpu * program->settings.counters + counter;
 
-	if (fd >= 0)
-		return !bpf_map_update_elem(program->counters, &key, &fd, BPF_ANY);
-	bpf_map_delete_elem(program->counters, &key);
+	locate(program, (struct switch_location){ cpu, counter, -1 });
+	if (fd < 0) {
+		bpf_map_delete_elem(program->counters, &key);
+		return true;
+	}
+	if (bpf_map_update_elem(program->counters, &key, &fd, BPF_ANY))
+		return false;
+	locate(program, (struct switch_location){ cpu, counter, fd });
 	return true;
 }
 
