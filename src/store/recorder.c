@@ -7,6 +7,7 @@
 #include "store/record.h"
 
 #define FRAMES_FOR_A_KEY 60
+#define BURST_TASKS 256
 #define SMALL_KEY 16384
 #define NOISE_WORTH_PARTING 128
 
@@ -79,11 +80,23 @@ static void remember(bytes *memory, const bytes *content)
 	put_bytes(memory, span_of(content));
 }
 
+/* After a burst of short processes, the key and the compressor would keep its memory. */
+static bool key_outlived_a_burst(const struct recorder *recorder, const struct frame *frame)
+{
+	return recorder->key.tasks.len > 2 * (size_t)HASH_COUNT(frame->tasks) + BURST_TASKS;
+}
+
 /* The preface is in `plain` already. */
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;
 
+	if (key_outlived_a_burst(recorder, frame)) {
+		packer_free(recorder->packer);
+		recorder->packer = packer_new();
+		task_table_clear(&recorder->key.tasks);
+		vec_free(&recorder->key.tasks);
+	}
 	remember(&recorder->key.preface, &recorder->plain);
 	remember(&recorder->key.cgroups, cgroups);
 	task_table_copy(&recorder->key.tasks, frame);
@@ -111,6 +124,7 @@ static bool key_is_due(const struct recorder *recorder, const struct frame *fram
 	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.preface)) ||
 	       recorder->key.text_since > recorder->key.plain_size ||
 	       (spacing && recorder->key.bytes_since > spacing) ||
+	       key_outlived_a_burst(recorder, frame) ||
 	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
 }
 

@@ -182,7 +182,7 @@ static void draw_notice(const struct tui *tui, struct area *area)
 				 : "Cgroups were not recorded (record with --view cgroups).";
 	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
 
-	pen_printf(&pen, STYLE_CAUTION, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
+	pen_printf(&pen, STYLE_STRONG, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
 		   notice);
 }
 
