@@ -17,7 +17,7 @@ machine = machine.replace('-pc-', '-').replace('-unknown-', '-') # as clang writ
 switch_object = custom_target('charge.bpf.o',
   input: 'charge.bpf.c',
   output: 'charge.bpf.o',
-  depend_files: 'layout.h',
+  depend_files: ['kernel_fields.h', 'layout.h'],
   command: [clang, '-target', host_machine.endian() == 'big' ? 'bpfeb' : 'bpfel', '-O2', '-g',
             '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
             '-idirafter', libbpf_headers, '-idirafter', libbpf_headers / machine,
