@@ -75,9 +75,9 @@ def switch_ns(prefix: list[str]) -> float:
 
 def compare_switches(ptop: str) -> None:
     events = ["-e", "task-clock,page-faults,cpu-migrations"]
-    prefixes = {"nothing": [], "perf stat": ["perf", "stat", *events, "--"],
-                "ptop, switch engine": [ptop, "--engine", "switch", "--output", "/dev/null",
-                                        *events, "--"]}
+    prefixes: dict[str, list[str]] = {
+        "nothing": [], "perf stat": ["perf", "stat", *events, "--"],
+        "ptop, switch engine": [ptop, "--engine", "switch", "--output", "/dev/null", *events, "--"]}
     runs = [{name: switch_ns(prefix) for name, prefix in prefixes.items()} for _ in range(41)]
     print("| counted by | ns for each switch | added |\n|---|--:|--:|")
     for name in prefixes:

@@ -1,5 +1,6 @@
 /* The loop behind the screen. */
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/param.h>
 
@@ -372,6 +373,7 @@ int run_interactive(struct monitor *monitor, int input)
 
 	capture_to_rescue = &monitor->capture;
 	signals_catch_for_screen(rescue);
+	mallopt(M_ARENA_MAX, 1); /* a thread's own arena is never trimmed at its top */
 	if (!terminal_open(input, &error))
 		return report(&error, EXIT_FAILURE);
 	text_copy(session.context.watching, sizeof(session.context.watching),

@@ -12,6 +12,7 @@
 
 /* Long enough to find what is running, so that the first interval has counts. */
 #define FIRST_LOOK (50 * NS_PER_MS)
+#define FRAMES_FOR_A_TRIM 16
 #define BURST_SAMPLES 256
 #define REVIEW_PAUSE (3 * NS_PER_S)
 
@@ -201,7 +202,7 @@ void monitor_settle(struct monitor *monitor)
 		monitor_restart_interval(monitor);
 }
 
-/* The allocator would keep what a burst of short processes took. */
+/* The allocator would keep what a burst of short processes, a pause or a profile took. */
 static void return_memory(struct monitor *monitor)
 {
 	size_t samples = monitor->tick.samples.len;
@@ -209,6 +210,8 @@ static void return_memory(struct monitor *monitor)
 	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
 		malloc_trim(0);
 		monitor->recent_peak /= 2;
+	} else if (monitor->frames % FRAMES_FOR_A_TRIM == FRAMES_FOR_A_TRIM - 1) {
+		malloc_trim(0);
 	}
 	monitor->recent_peak = MAX(monitor->recent_peak, samples);
 }

@@ -110,7 +110,8 @@ static void warn_of_plan(struct replay *replay)
 	warn(replay, error);
 }
 
-static void print_frames(struct replay *replay, struct printer *printer)
+/* False if the recording cannot answer what was asked. */
+static bool print_frames(struct replay *replay, struct printer *printer)
 {
 	struct options *options = replay->options;
 	struct player *player = &replay->player;
@@ -144,15 +145,18 @@ static void print_frames(struct replay *replay, struct printer *printer)
 	}
 	if (view->totals && count)
 		printer_print(printer, player->frame, view, player->recorded->about->notice);
-	if (!more && !recording_at_end(player->recording))
-		error_set(&message, "it was cut short, or is still being recorded");
-	else if (!more && !count)
+	bool too_late = !more && !count, lacks_view = view->cgroups && count && !has_cgroups;
+
+	if (too_late)
 		error_set(&message, "it ends before that time (see --info)");
-	else if (view->cgroups && count && !has_cgroups)
+	else if (lacks_view)
 		error_set(&message, "it holds no cgroups (record with --view cgroups)");
+	else if (!more && !recording_at_end(player->recording))
+		error_set(&message, "it was cut short, or is still being recorded");
 	else
-		return;
+		return true;
 	warn(replay, &message);
+	return !too_late && !lacks_view;
 }
 
 static int print_replay(struct replay *replay)
@@ -163,8 +167,9 @@ static int print_replay(struct replay *replay)
 	if (!printer_open(&printer, replay->options, replay->intake.fd, &error))
 		return report(&error, EXIT_FAILURE);
 	printer_begin(&printer);
-	print_frames(replay, &printer);
-	return printer_close(&printer, replay->damaged ? EXIT_FAILURE : EXIT_SUCCESS);
+	bool answered = print_frames(replay, &printer);
+
+	return printer_close(&printer, replay->damaged || !answered ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 static int print_info(struct replay *replay)

@@ -269,6 +269,12 @@ static bool plan_extra_column(struct planner *planner, const char *name, enum sc
 		if (text_iequal(name, plan_name_of(planner->plan, *column)) ||
 		    text_iequal(name, plan_title_of(planner->plan, *column)))
 			return true;
+	vec_each(metric, &planner->config->metrics) {
+		const char *title = section_text(metric->section, KEY_TITLE);
+
+		if (title && text_iequal(name, title) && !config_metric(planner->config, name))
+			name = metric->section->name;
+	}
 	if (!config_check_column(planner->config, name, error))
 		return false;
 	struct ref column = plan_column(planner, name, scope);

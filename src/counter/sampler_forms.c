@@ -128,7 +128,8 @@ static void find_way_to_ipc(struct sampler_forms *forms, const struct core_pmus 
 
 static int refuse_sampling(const struct member *member, const char *name, struct error *error)
 {
-	if (member->error == EOPNOTSUPP || member->error == EINVAL) {
+	if ((member->error == EOPNOTSUPP || member->error == EINVAL) &&
+	    !event_is_clock(&member->event)) {
 		error_set(error,
 			  "cannot sample %s: it counts here, but cannot interrupt the CPU "
 			  "(sample cpu-clock)",

@@ -57,6 +57,9 @@ static void use_stand_in(struct figures *figures, struct measure *measure, unsig
 	for (int input = 0; input < INPUT_COUNT; input++)
 		if (stand_ins & INPUT_BIT(input))
 			count_add(&sum, &figures->measures[input].count);
+	/* They are parts of one count, over the same time. */
+	sum.counted_ns /= (uint64_t)__builtin_popcount(stand_ins);
+	sum.total_ns /= (uint64_t)__builtin_popcount(stand_ins);
 	if (status_has_number(sum.status))
 		*measure = (struct measure){ sum, .from_proc = true };
 }

@@ -73,7 +73,14 @@ static struct rollup_node *lineage_of(struct adding *adding, struct task *task, 
 	struct rollup_node *above = node     ? node->parent
 				    : parent ? lineage_of(adding, parent, depth + 1)
 					     : NULL;
+	struct rollup_node *old_name =
+		node ? rollup_find(&adding->totals->by_name, task->lineage_name) : NULL;
 
+	/* Its counts so far stay with the old name, but it is still one process. */
+	if (node)
+		node->members--;
+	if (old_name && old_name->members)
+		old_name->members--;
 	task->lineage =
 		bounded_node(&adding->totals->by_lineage, adding->plan, above, task->info.name);
 	task->lineage_name = rollup_id(0, task->info.name);

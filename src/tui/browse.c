@@ -53,6 +53,8 @@ static void inspect(struct tui *tui, const struct row *row)
 {
 	if (row && row->kind == ROW_CGROUP)
 		enter_cgroup(tui, row);
+	else if (row && !row->task && row->kind != ROW_CPU)
+		tui_say(tui, false, "This row is a sum, with no one process to inspect.");
 	if (!row || !(row->task || row->kind == ROW_CPU))
 		return;
 	functions_close(tui);
@@ -161,7 +163,9 @@ static void task_list_key(struct tui *tui, struct table *table, int key)
 		options->threads = !options->threads;
 		break;
 	case 'T':
-		if (!options->cgroups)
+		if (options->cgroups)
+			tui_say(tui, false, "Totals are in the Tasks view.");
+		else
 			options->totals = (options->totals + 1) % (TOTALS_BY_SUBTREE + 1);
 		break;
 	case 'K':

@@ -1,9 +1,11 @@
 /* The lines above the table: title, machine-wide figures and tabs. */
+#include <math.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
 #include "tui/graph.h"
 #include "tui/state.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
@@ -29,6 +31,15 @@ static void put_fact(struct pen *pen, enum style style, const char *format, ...)
 	pen_put(pen, style, text);
 }
 
+/* Counts are for the frame's own interval, which is short at first and long after a pause. */
+static void put_interval(struct pen *pen, double interval, double delay)
+{
+	if (fabs(interval - delay) > delay / 10)
+		put_fact(pen, STYLE_PLAIN, "last %.2f s", interval);
+	else
+		put_fact(pen, STYLE_PLAIN, "%g s", delay);
+}
+
 void header_draw_title(struct tui *tui, struct area *area)
 {
 	const struct frame *frame = tui->frame;
@@ -49,7 +60,7 @@ void header_draw_title(struct tui *tui, struct area *area)
 	if (summary->overflowed)
 		put_fact(&pen, STYLE_WARN_CELL, "tables overflowed");
 	put_fact(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
-	put_fact(&pen, STYLE_PLAIN, "%g s", tui->context->delay);
+	put_interval(&pen, ns_to_seconds(summary->interval_ns), tui->context->delay);
 	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
 	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
 	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",

@@ -18,7 +18,7 @@ static const struct {
 	[PTOP_PARTIAL] = { "*", "some threads or time went unwatched" },
 	[PTOP_UNDEFINED] = { "-", "nothing to divide by" },
 	[PTOP_NOT_COUNTED] = { "missed", "ran, and never got a counter" },
-	[PTOP_UNMONITORED] = { "?", "not attached yet, or no descriptor to spare" },
+	[PTOP_UNMONITORED] = { "?", "too brief, not attached yet, or no descriptor to spare" },
 	[PTOP_UNRELIABLE] = { "unsure", "the counter opens, but has not shown that it counts" },
 	[PTOP_DENIED] = { "denied", "no permission to count it" },
 	[PTOP_NOT_SUPPORTED] = { "n/a", "no such counter here" },

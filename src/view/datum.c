@@ -64,8 +64,6 @@ static struct datum field_of(const struct row *row, enum field field)
 		return task_field(row->task, field);
 	if (field == FIELD_CPU_ID && row->kind == ROW_CPU)
 		return whole((uint64_t)row->cpu);
-	if (field == FIELD_PROCESSES && row->sum && row->kind != ROW_CGROUP)
-		return whole(row->sum->members);
 	if (field == FIELD_USER && row->sum)
 		return text(row->sum->user);
 	if (field == FIELD_CGROUP && row->kind == ROW_CGROUP)
@@ -75,8 +73,22 @@ static struct datum field_of(const struct row *row, enum field field)
 	return text(column_is_command(field_ref(field)) ? row_name(row) : NULL);
 }
 
+static struct datum processes_of(const struct frame *frame, const struct row *row)
+{
+	struct datum datum = whole(row->sum->members);
+
+	if (row->kind == ROW_CGROUP || !row->sum->members)
+		return text(NULL);
+	/* Only the switch engine sees them all. */
+	if (strcmp(frame->summary.engine, "switch") != 0)
+		datum.value.status = PTOP_PARTIAL;
+	return datum;
+}
+
 struct datum datum_of(const struct frame *frame, const struct row *row, struct ref column)
 {
+	if (row->sum && ref_equal(column, field_ref(FIELD_PROCESSES)))
+		return processes_of(frame, row);
 	if (column.kind == REF_FIELD)
 		return field_of(row, (enum field)column.index);
 	struct datum datum = { DATUM_REAL,

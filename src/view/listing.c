@@ -179,6 +179,11 @@ static int compare_keys(const struct datum *a, const struct datum *b)
 				      : ORDER(a->value.number, b->value.number);
 }
 
+static uint64_t cpu_time_of(const struct row *row)
+{
+	return row->figures->measures[INPUT_CPU_TIME].count.value;
+}
+
 /* Unknowns and idle time come last either way. Among equals, what ran lately comes first. */
 static int compare_sortables(const void *left, const void *right)
 {
@@ -190,6 +195,8 @@ static int compare_sortables(const void *left, const void *right)
 		order = ORDER(has_content(&b->key), has_content(&a->key));
 	if (!order && has_content(&a->key))
 		order = a->direction * compare_keys(&a->key, &b->key);
+	else if (!order)
+		order = ORDER(cpu_time_of(b->row), cpu_time_of(a->row));
 	if (!order && first && second)
 		order = first->last_ran != second->last_ran
 				? ORDER(second->last_ran, first->last_ran)

@@ -9,7 +9,7 @@ import pytest
 
 from support.programs import AS_NOBODY, PARANOID, Program, needs_root, rows, statuses
 
-COMMANDS = ["doctor", "list", "config", "stat", "record", "replay", "serve"]
+COMMANDS = ["doctor", "list", "config", "stat", "profile", "record", "replay", "serve"]
 
 
 def find(installed, name):

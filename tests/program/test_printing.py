@@ -191,3 +191,19 @@ def test_another_namespaces_proc_is_refused(ptop):
     result = subprocess.run(["unshare", "-pf", *ptop.command(*ONCE)], capture_output=True,
                             text=True, env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
     assert result.returncode == 1 and "--mount-proc" in result.stderr
+
+
+def test_sorting_by_a_title_and_by_an_unknown(sim, workload):
+    sim.scenario("counters 0")
+    pids = [workload.start("say", step).said() for step in ("wake=50", "spin=30")]
+    watch = ("-p", f"{pids[0]},{pids[1]}", "-n", "1", "-d", "0.3", "--screen", "overview")
+    assert "run_wait" in sim.frames(*watch, "-o", "wait%")[0]["rows"][0]["metrics"]
+    assert [row["pid"] for row in sim.frames(*watch, "-o", "ipc")[0]["rows"]] == pids[::-1]
+
+
+def test_a_process_that_execs_is_one_process_in_totals(ptop, workload):
+    command = ("--engine", "task", "--totals", "name", "-d", "0.1", "--", workload.path, "spin=0.3",
+               "name=later", "spin=0.3")
+    counted = {row["command"]: row["processes"] for row in ptop.frames(*command)[0]["rows"]}
+    assert (counted["workload"], counted["later"]) == (None, 1)
+    assert ptop.run("-b", *command).stdout.count("*1 ") == 1

@@ -238,7 +238,7 @@ def test_printing_starts_at_a_time(ptop, file, recorded):
         recorded[7:9])
     assert ptop.run("replay", file, *JSON, "--from", "end").stdout.splitlines() == recorded[-1:]
     tomorrow = time.strftime("%Y-%m-%d %H:%M", time.localtime(moment + 86400))
-    assert "ends before that time" in ptop.run("replay", file, "--from", tomorrow).stderr
+    assert "ends before that time" in ptop.run("replay", file, "--from", tomorrow, status=1).stderr
     assert "is not a time" in ptop.run("replay", file, "--from", "noon", status=2).stderr
 
 

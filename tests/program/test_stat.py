@@ -194,6 +194,7 @@ def test_an_ordinary_users_switches_are_not_zero(ptop, workload):
     alone = counts(ptop.run(*arguments, *workload.command("naps=200"), **AS_NOBODY).stderr)
     assert 190 <= alone["context-switches"].value < 1000
     assert isinstance(alone["cpu-migrations"].value, int)
+    assert alone["context-switches"].runtime == alone["cpu-migrations"].runtime
 
     command = workload.command("thread=naps=200", "fork=naps=200", "join")
     family = counts(ptop.run(*arguments, *command, **AS_NOBODY).stderr)
