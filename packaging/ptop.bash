@@ -20,7 +20,7 @@ _ptop() {
 		((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
 		return
 	done
-	[[ $word == *[,{]* ]] && head=${word%"${word##*[,{]}"}
+	[[ $word == *[,\{]* ]] && head=${word%"${word##*[,\{]}"}
 	case ${program[1]-}:$3 in
 	*:-e | *:--event) words=$(_ptop_words events "$1") ;;
 	*:--screen) words=$(_ptop_words screen "$1") ;;

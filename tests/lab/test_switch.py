@@ -61,4 +61,5 @@ def test_cgroups_on_each_kind_of_mount(lab, mounts, engines):
         for path in "/a", "/a/b":
             found = rows([frame], cgroup=path)
             assert total(found, "instructions:u") == pytest.approx(2e8, rel=0.01)
-            assert statuses(found, "instructions:u") == {"exact"} and found[0]["metrics"]["cpu"] > 50
+            assert statuses(found, "instructions:u") == {"exact"}
+            assert found[0]["metrics"]["cpu"] > 50

@@ -70,8 +70,8 @@ def test_the_other_views(ptop, each_fault, workload, view, wanted):
 
 def test_hardware_ratios(each_fault, workload):
     pid = workload.start("say", "spin=100").said()
-    for result in each_fault("--format", "json", "-e", "{cycles,instructions}", "-p", pid, "-n", "1",
-                             "-d", "0.05", program="ptop-faulty-sim"):
+    for result in each_fault("--format", "json", "-e", "{cycles,instructions}", "-p", pid,
+                             "-n", "1", "-d", "0.05", program="ptop-faulty-sim"):
         [row] = rows(frames_of(result))
         if row["metric_status"]["ipc"] == "exact":
             assert row["metrics"]["ipc"] == pytest.approx(2, rel=0.01), result

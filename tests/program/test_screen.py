@@ -344,7 +344,8 @@ def test_a_fatal_signal_loses_none_of_a_commands_output(terminal, sim, scratch):
     gate = scratch / "gate"
     os.mkfifo(gate)
     screen = terminal(sim, *FAST, "--", "sh", "-c",
-                      f"echo early$((1+1)); read line <{gate}; echo late$((1+2))", controlling=False)
+                      f"echo early$((1+1)); read line <{gate}; echo late$((1+2))",
+                      controlling=False)
     screen.until(lambda: screen.press("o") or "early2" in screen.text or screen.press("esc"))
     screen.process.send_signal(signal.SIGUSR1)
     assert screen.wait() == -signal.SIGUSR1
