@@ -46,14 +46,15 @@ def disturb(monitor: Monitor, chance: random.Random) -> None:
 
 def soak(monitor: Monitor, seconds: float) -> list[tuple[float, float]]:
     chance = random.Random(1)
-    levels = []
+    levels: list[tuple[float, float]] = []
     print("| seconds | resident MB | descriptors |\n|--:|--:|--:|")
     for part in range(1, PARTS + 1):
         samples = []
         while time.monotonic() < monitor.started + seconds * part / PARTS:
             disturb(monitor, chance)
             samples.append((monitor.megabytes("VmRSS"), monitor.descriptors()))
-        memory, descriptors = map(statistics.median, zip(*samples))
+        memory = statistics.median(sample[0] for sample in samples)
+        descriptors = statistics.median(sample[1] for sample in samples)
         levels.append((memory, descriptors))
         print(f"| {seconds * part / PARTS:.0f} | {memory:.1f} | {descriptors:.0f} |", flush=True)
     return levels

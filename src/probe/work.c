@@ -55,7 +55,7 @@ static bool miss_memory(void)
 	volatile char *memory =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (memory == MAP_FAILED)
+	if (!size || memory == MAP_FAILED)
 		return false;
 	madvise((void *)memory, size, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < size; at += page) {

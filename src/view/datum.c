@@ -66,7 +66,7 @@ static struct datum field_of(const struct row *row, enum field field)
 		return whole((uint64_t)row->cpu);
 	if (field == FIELD_USER && row->sum)
 		return text(row->sum->user);
-	if (field == FIELD_CGROUP && row->kind == ROW_CGROUP)
+	if (field == FIELD_CGROUP && row->sum && row->kind == ROW_CGROUP)
 		return text(row->sum->label);
 	if (field == FIELD_CORE_TYPE)
 		return text(row->core_type);

@@ -9,8 +9,9 @@
 
 struct view_options {
 	enum scope scope;
-	bool cgroups; /* in place of tasks */
 	enum totals_kind totals;
+	uid_t user;   /* with `one_user` */
+	bool cgroups; /* in place of tasks */
 	bool fold_exited;
 	char cgroup[CGROUP_FILTER_SIZE]; /* if set: only the tasks in it and below it */
 	bool threads;
@@ -19,7 +20,6 @@ struct view_options {
 	bool hide_idle;
 	bool hide_kernel;
 	bool one_user;
-	uid_t user;
 	char filter[FILTER_SIZE];
 	char sort[EVENT_NAME_SIZE]; /* a column's name or title; empty for the default */
 	bool reversed;

@@ -76,7 +76,7 @@ static __always_inline void *at(void *map, __u32 index)
 static __always_inline struct upid *number_at(struct pid *pid, __u32 level)
 {
 	return (void *)pid + bpf_core_field_offset(pid->numbers) +
-	       level * bpf_core_type_size(struct upid);
+	       (__u64)level * bpf_core_type_size(struct upid);
 }
 
 /* 0 outside ptop's namespace. */

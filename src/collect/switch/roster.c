@@ -142,11 +142,13 @@ void roster_init(struct roster *roster, const struct targets *targets,
 
 void roster_done(struct roster *roster)
 {
-	vec_each(process, &roster->changed)
-		if (!(*process)->current)
-			roster_free_process(roster, *process);
-	while (roster->processes)
-		roster_free_process(roster, roster->processes);
+	struct roster_process *process, *next;
+
+	vec_each(changed, &roster->changed)
+		if (!(*changed)->current)
+			roster_free_process(roster, *changed);
+	HASH_ITER(hh, roster->processes, process, next)
+		roster_free_process(roster, process);
 	vec_free(&roster->changed);
 }
 
