@@ -1,5 +1,7 @@
 #include "model/rollup.h"
 
+#define MAX_ROLLUP_DEPTH 128
+
 uint64_t rollup_id(uint64_t parent_id, const char *label)
 {
 	uint64_t hash = (parent_id + 1) * UINT64_C(0x9e3779b97f4a7c15);
@@ -26,7 +28,9 @@ struct rollup_node *rollup_node(struct rollup *rollup, const struct plan *plan, 
 		return node;
 	node = xcalloc(1, sizeof(*node));
 	node->id = id;
-	node->parent = parent;
+	/* Each sample is added to every ancestor, and a recording may come from anyone. */
+	node->parent = parent && parent->depth == MAX_ROLLUP_DEPTH ? parent->parent : parent;
+	node->depth = node->parent ? node->parent->depth + 1 : 0;
 	node->label = xstrdup(label);
 	node->figures.measures = xcalloc(plan_measures(plan), sizeof(*node->figures.measures));
 	node->figures.metrics = xcalloc(plan->metrics.len, sizeof(*node->figures.metrics));

@@ -10,6 +10,7 @@ struct rollup_node {
 	size_t name_at; /* where its own name starts in the label, after its ancestors' */
 	const char *user;
 	uid_t uid;
+	unsigned depth;
 	size_t members;
 	struct figures figures;
 	UT_hash_handle hh;
