@@ -5,7 +5,6 @@ import fcntl
 import os
 import random
 import signal
-import statistics
 import struct
 import subprocess
 import sys
@@ -38,25 +37,31 @@ def disturb(monitor: Monitor, chance: random.Random) -> None:
     elif choice < 0.08:
         os.write(monitor.terminal, b"\x1b")
         drain([monitor], 0.1)
-        os.write(monitor.terminal, b"d\x150.2\r")
+        os.write(monitor.terminal, b"d0.2\r")
     else:
         os.write(monitor.terminal, chance.choice(KEYS).encode())
     drain([monitor], 0.05)
 
 
-def soak(monitor: Monitor, seconds: float) -> list[tuple[float, float]]:
+def come_to_rest(monitor: Monitor) -> None:
+    """Live and unpaused on the software screen, so that levels can be compared."""
+    for keys in (*[b"\x1b"] * 4, b"l", b"2", b"d0.2\r"):
+        os.write(monitor.terminal, keys)
+        drain([monitor], 0.2)
+    drain([monitor], 5)
+
+
+def soak(monitor: Monitor, seconds: float) -> list[tuple[float, int]]:
     chance = random.Random(1)
-    levels: list[tuple[float, float]] = []
+    levels = []
     print("| seconds | resident MB | descriptors |\n|--:|--:|--:|")
     for part in range(1, PARTS + 1):
-        samples = []
         while time.monotonic() < monitor.started + seconds * part / PARTS:
             disturb(monitor, chance)
-            samples.append((monitor.megabytes("VmRSS"), monitor.descriptors()))
-        memory = statistics.median(sample[0] for sample in samples)
-        descriptors = statistics.median(sample[1] for sample in samples)
+        come_to_rest(monitor)
+        memory, descriptors = monitor.megabytes("VmRSS"), monitor.descriptors()
         levels.append((memory, descriptors))
-        print(f"| {seconds * part / PARTS:.0f} | {memory:.1f} | {descriptors:.0f} |", flush=True)
+        print(f"| {seconds * part / PARTS:.0f} | {memory:.1f} | {descriptors} |", flush=True)
     return levels
 
 
