@@ -78,13 +78,13 @@ int site_open_error(const struct site *site, size_t *counter)
 	for (size_t i = 0; i < setup->plan->groups.len; i++) {
 		int error = site->groups[i] ? group_open_error(site->groups[i]) : ENOMEM;
 		enum ptop_status status = status_of_open_error(error);
-		/* A hybrid CPU's core type may lack an event; otherwise it is the cgroup's fault.
+		/* A core type may lack an event, and a thread may end; else a sum would fall short.
 		 */
-		bool cgroup_refused = target_of_group(site, i).in_cgroup && setup->cores.count < 2;
+		bool inexplicable = status == PTOP_NOT_SUPPORTED && setup->cores.count < 2 &&
+				    (error != ENODEV || site->target.cpu >= 0);
 
 		*counter = setup->plan->groups.items[i].first;
-		if (error &&
-		    (status == PTOP_DENIED || status == PTOP_UNMONITORED || cgroup_refused))
+		if (error && (status == PTOP_DENIED || status == PTOP_UNMONITORED || inexplicable))
 			return error;
 	}
 	*counter = 0;

@@ -1,6 +1,7 @@
 import os
 import pathlib
 import shutil
+import signal
 import subprocess
 import tempfile
 
@@ -12,6 +13,9 @@ from support.terminal import Terminal
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PTOP_BUILD", ROOT / "build"))
 HOT_SPOTS = "tests/profile/hot-spots"
+
+# A shell ignores Ctrl-C in its background jobs, and the tests' programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def open_directory():

@@ -80,7 +80,8 @@ def test_hybrid_cpus_in_both_views(measure, files, types, names):
     cycles = [row["counters"]["cycles"]["value"] for row in cpus]
     assert cycles[1] / cycles[0] == pytest.approx(0.5, rel=0.2)
     [task] = measure("power", files, {}, *scenario)
-    assert task["metric_status"]["ipc"] == "exact"
+    # Under load, the target can run between the reads of the two core types.
+    assert task["counters"]["cycles"]["coverage"] > 0.85
     assert task["metrics"]["ghz"] == pytest.approx(0.25 * 3 + 0.75 * 1.5, rel=0.2)
 
 
