@@ -99,5 +99,5 @@ isolated() {
 }
 
 run_pytest() {
-	PYTHONDONTWRITEBYTECODE=1 isolated "$python" -m pytest -q -rsfE -p no:cacheprovider "$@"
+	PYTHONDONTWRITEBYTECODE=1 isolated "$python" -m pytest -q -rsfER -p no:cacheprovider "$@"
 }
