@@ -62,7 +62,7 @@ SHOTS = [
     Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
          "--screen software", size=(80, 24), light=True),
     Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
-    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 64)),
+    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 61)),
 ]
 
 

@@ -143,6 +143,17 @@ def test_the_screen_folds_exited_processes_and_totals_them(terminal, ptop, workl
     assert b"workload > cc1" in screen.output
 
 
+def test_threads_that_end_while_the_screen_changes_leave_no_row(terminal, ptop, workload):
+    screen = terminal(ptop, "--engine", "switch", "-H", "-d", "0.2", "--", workload.path,
+                      "repeat=60:join+thread=name=brief+naps=30", "join", "name=over", "pause")
+    while "over " not in "".join(screen.lines[6:-2]):
+        screen.press("2")
+        screen.read(0.2)
+    screen.until(lambda: "brief" not in screen.text)
+    screen.press("q")
+    screen.wait()
+
+
 def test_auto_says_which_engine_and_why(ptop, ini):
     def choice(*options, **how):
         frame = ptop.frames("-n", "1", "-d", "0.05", *options, **how)[0]

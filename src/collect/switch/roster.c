@@ -91,6 +91,16 @@ static struct roster_process *add_from_proc(struct roster *roster, pid_t pid)
 	return add_process(roster, pid, info);
 }
 
+static void find_ended_threads(struct roster *roster, struct roster_process *process)
+{
+	vec_each(thread, &process->threads) {
+		if (!file_exists("/proc/%d/task/%d", process->info.pid, (*thread)->info.tid)) {
+			(*thread)->info.gone = true;
+			roster_mark_changed(roster, process);
+		}
+	}
+}
+
 void roster_scan(struct roster *roster)
 {
 	struct roster_process *process, *next;
@@ -101,6 +111,8 @@ void roster_scan(struct roster *roster)
 		if (!process->ending && (!proc_read_stat(process->info.pid, 0, &stat) ||
 					 stat.start_ns != process->info.start_ns))
 			retire(roster, process);
+		else
+			find_ended_threads(roster, process);
 	if (targets_are_all(roster->targets))
 		proc_list(0, &entries);
 	vec_each(entry, &entries)
