@@ -4,6 +4,14 @@
 #include "tui/state.h"
 
 #define WHEEL_LINES 3
+#define LEFT_BUTTON \
+	(BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED)
+
+/* Mouse events that are read and not yet acted on. The oldest is last. */
+static struct {
+	MEVENT events[16];
+	size_t len;
+} waiting;
 
 static struct request dispatch(struct tui *tui, int key, size_t which)
 {
@@ -52,21 +60,32 @@ static struct request click(struct tui *tui, const MEVENT *mouse)
 	return in_menu ? dispatch(tui, ESCAPE, 0) : (struct request){ .kind = REQUEST_REDRAW };
 }
 
-static struct request use_mouse(struct tui *tui)
+/* ncurses joins reports that arrive together into clicks, and gives the newest first. */
+static void queue_mouse_events(void)
 {
-	MEVENT mouse;
+	for (MEVENT event; getmouse(&event) == OK;) {
+		int times = event.bstate & BUTTON1_TRIPLE_CLICKED   ? 3
+			    : event.bstate & BUTTON1_DOUBLE_CLICKED ? 2
+								    : 1;
 
-	if (getmouse(&mouse) != OK)
-		return (struct request){ .kind = REQUEST_REDRAW };
-	if (mouse.bstate & BUTTON1_PRESSED)
-		return click(tui, &mouse);
-	for (int i = 0; mouse.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED) && i < WHEEL_LINES; i++)
-		dispatch(tui, SPECIAL(mouse.bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN), 0);
+		while (times-- && waiting.len < ARRAY_LEN(waiting.events))
+			waiting.events[waiting.len++] = event;
+	}
+}
+
+static struct request use_mouse(struct tui *tui, const MEVENT *mouse)
+{
+	if (mouse->bstate & LEFT_BUTTON)
+		return click(tui, mouse);
+	for (int i = 0; mouse->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED) && i < WHEEL_LINES; i++)
+		dispatch(tui, SPECIAL(mouse->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN), 0);
 	return (struct request){ .kind = REQUEST_REDRAW };
 }
 
 struct request tui_read_input(struct tui *tui)
 {
+	if (waiting.len)
+		return use_mouse(tui, &waiting.events[--waiting.len]);
 	wint_t read;
 	int kind = get_wch(&read);
 
@@ -74,9 +93,9 @@ struct request tui_read_input(struct tui *tui)
 		return (struct request){ .kind = REQUEST_NONE };
 	int key = kind == KEY_CODE_YES ? SPECIAL((int)read) : (int)read;
 
-	if (key == SPECIAL(KEY_RESIZE))
-		return (struct request){ .kind = REQUEST_REDRAW };
 	if (key == SPECIAL(KEY_MOUSE))
-		return use_mouse(tui);
+		queue_mouse_events();
+	if (key == SPECIAL(KEY_MOUSE) || key == SPECIAL(KEY_RESIZE))
+		return (struct request){ .kind = REQUEST_REDRAW };
 	return dispatch(tui, key == '\n' || key == SPECIAL(KEY_ENTER) ? '\r' : key, 0);
 }

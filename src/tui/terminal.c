@@ -73,7 +73,8 @@ bool terminal_open(int input, struct error *error)
 	leaveok(stdscr, TRUE);
 	typeahead(-1);
 	set_escdelay(ESCAPE_DELAY_MS);
-	mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+	/* After a report that the mask leaves out, ncurses reads again, and blocks until a key. */
+	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	mouseinterval(0);
 	theme_start();
 	prepare_farewell();

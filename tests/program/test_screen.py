@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from support.programs import AS_NOBODY, needs_isolation, needs_root
+from support.terminal import HAND_PAUSE
 
 FAST = ("-d", "0.1")
 LEAVE_SCREEN = b"\x1b[?1049l"
@@ -224,7 +225,7 @@ def test_the_mouse(watch):
     screen = watch()
     screen.click("sleeper")
     screen.until(lambda: selected(screen) == "sleeper")
-    screen.click("waker", button=64)
+    screen.mouse("waker", "64M")
     screen.until(lambda: selected(screen) == "chase")
     screen.click("software")
     screen.until("VCSW/s")
@@ -232,6 +233,46 @@ def test_the_mouse(watch):
     screen.click("Tasks")
     screen.click("Quit")
     assert screen.wait() == 0
+
+
+GESTURES = {
+    "click": ("0M 0m", "sleeper"),
+    "click with Ctrl": ("16M 16m", "sleeper"),
+    "drag": ("0M 32M 32M 0m", None),
+    "press with no release": ("0M", "sleeper"),
+    "release with no press": ("0m", "chase"),
+    "middle button": ("1M 1m", "chase"),
+    "right button": ("2M 2m", "chase"),
+    "wheel down": ("65M", "sleeper"),
+    "wheel down and up": ("65M 64M", "chase"),
+    "wheel sideways": ("66M 67M", None),
+    "side button": ("128M 128m", None),
+}
+# A touchpad's tap, or a slow link, delivers a gesture's reports all at once.
+timings = pytest.mark.parametrize("pause", [HAND_PAUSE, 0])
+
+
+@timings
+@pytest.mark.parametrize("gesture", GESTURES)
+def test_the_screen_goes_on_after_the_mouse(watch, gesture, pause):
+    reports, selection = GESTURES[gesture]
+    screen = watch()
+    screen.until(lambda: names(screen) == ["chase", "waker", "sleeper"])
+    screen.mouse("sleeper", *reports.split(), pause=pause)
+    clock = screen.lines[0].split()[-1]
+    screen.until(lambda: screen.lines[0].split()[-1] != clock)
+    if selection:
+        screen.until(lambda: selected(screen) == selection)
+    screen.process.terminate()
+    assert screen.wait() == 0
+
+
+@timings
+def test_a_double_click_inspects(watch, pause):
+    screen = watch()
+    screen.until(lambda: names(screen) == ["chase", "waker", "sleeper"])
+    screen.mouse("sleeper", "0M", "0m", "0M", "0m", pause=pause)
+    screen.until(lambda: line_with(screen, "COUNTER", "RAW") and "chase" not in screen.text)
 
 
 def test_help_gives_formulas(watch):

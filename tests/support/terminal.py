@@ -18,6 +18,7 @@ KEYS = {
     "f1": "\x1bOP", "f3": "\x1bOR", "f4": "\x1bOS", "f5": "\x1b[15~", "f6": "\x1b[17~",
     "f9": "\x1b[20~", "f10": "\x1b[21~",
 }
+HAND_PAUSE = 0.1  # seconds from a button's press to its release
 
 
 class Screen(pyte.Screen):
@@ -115,9 +116,16 @@ class Terminal:
         return next(((line.index(text), y) for y, line in enumerate(self.lines) if text in line),
                     None)
 
-    def click(self, text, button=0):
+    def mouse(self, text, *reports, pause=HAND_PAUSE):
+        """Sends reports such as "0M" (the left button down) and "0m" (up) from over the text."""
         x, y = self.until(lambda: self.find(text))
-        self.press(f"\x1b[<{button};{x + 1};{y + 1}M\x1b[<{button};{x + 1};{y + 1}m")
+        codes = [f"\x1b[<{report[:-1]};{x + 1};{y + 1}{report[-1]}" for report in reports]
+        for code in codes if pause else ["".join(codes)]:
+            os.write(self.master, code.encode())
+            self.read(pause)
+
+    def click(self, text):
+        self.mouse(text, "0M", "0m")
 
     def wait(self):
         self.until(lambda: self.process.poll() is not None)
