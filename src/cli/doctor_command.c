@@ -5,6 +5,8 @@
 #include "cli/signals.h"
 #include "config/planner.h"
 #include "counter/kernel.h"
+#include "doctor/monitor_path.h"
+#include "doctor/verification_report.h"
 #include "output/doctor_json.h"
 #include "util/clock.h"
 #include "util/utf8.h"
@@ -14,18 +16,31 @@
 
 static const char usage[] =
 	"Usage: ptop doctor [--json] [--watch] [--root DIR]\n"
+	"       ptop doctor --verify [--json]\n"
 	"\n"
 	"Show which counters work here, why the others do not, and the fix. It changes\n"
 	"nothing. The exit status is 0 when cycles and instructions count, else 1.\n"
 	"\n"
 	"  --json      one line of JSON; with --watch, another at each change\n"
 	"  --watch     probe every second, and print each change with its time\n"
-	"  --root DIR  take the facts of /proc and /sys from a copied tree\n";
+	"  --root DIR  take the facts of /proc and /sys from a copied tree\n"
+	"  --verify    count known work as the monitor does, and compare with what it must\n"
+	"              give and with perf. It takes under 20 s, and the exit status is 0\n"
+	"              when all that could be checked agrees\n";
 
 struct doctor_options {
-	bool json, watch, help;
+	bool json, watch, verify, help;
 	const char *root;
 };
+
+static int ending_signal;
+
+static bool wait_unless_ended(int fd, uint64_t deadline)
+{
+	if (!ending_signal)
+		ending_signal = signals_wait(&(struct pollfd){ fd, POLLIN, 0 }, 1, deadline).ending;
+	return !ending_signal;
+}
 
 /* For the screen that ptop would start on. A wrong configuration must not stop the doctor. */
 static void try_engines(struct examination *examination)
@@ -90,12 +105,17 @@ static void watch(struct examination *examination, const struct doctor_options *
 {
 	struct pollfd reader = { .fd = fileno(stdout) };
 
-	while (!fflush(stdout) && !signals_wait(&reader, 1, now_ns() + WATCH_PAUSE).ending &&
-	       !reader.revents) {
+	while (!fflush(stdout) && !ending_signal &&
+	       !signals_wait(&reader, 1, now_ns() + WATCH_PAUSE).ending && !reader.revents) {
 		struct examination before = *examination;
 		changes found = { 0 };
 
 		examine(examination, options->root, false);
+		examine_monitor_path(examination, wait_unless_ended);
+		if (ending_signal) {
+			*examination = before;
+			break;
+		}
 		report_changes(&found, &before, examination);
 		if (found.len)
 			try_engines(examination);
@@ -107,14 +127,35 @@ static void watch(struct examination *examination, const struct doctor_options *
 	}
 }
 
+static int run_verification(const struct examination *examination, bool json)
+{
+	struct verification verification;
+	struct page page = { 0 };
+	struct error error;
+	bool finished = verify(&verification, examination, wait_unless_ended, &error);
+	int status = verification_passed(&verification) ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	if (ending_signal) {
+		status = 128 + ending_signal;
+	} else if (!finished) {
+		status = report(&error, EXIT_FAILURE);
+	} else if (json) {
+		print_verification(stdout, &verification, examination);
+	} else {
+		verification_page(&page, &verification, examination);
+		page_print(&page, stdout, output_width());
+	}
+	page_done(&page);
+	verification_done(&verification);
+	return finish_output(stdout, "standard output", status);
+}
+
 static bool parse(struct doctor_options *options, int argc, char **argv, struct error *error)
 {
 	static const struct option known[] = {
-		{ "json", no_argument, NULL, 'j' },
-		{ "watch", no_argument, NULL, 'w' },
-		{ "root", required_argument, NULL, 'r' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
+		{ "json", no_argument, NULL, 'j' },   { "watch", no_argument, NULL, 'w' },
+		{ "verify", no_argument, NULL, 'v' }, { "root", required_argument, NULL, 'r' },
+		{ "help", no_argument, NULL, 'h' },   { 0 },
 	};
 	struct stat status;
 
@@ -123,6 +164,7 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
 			return false;
 		options->json |= option == 'j';
 		options->watch |= option == 'w';
+		options->verify |= option == 'v';
 		options->help |= option == 'h';
 		if (option == 'r' && (stat(optarg, &status) || !S_ISDIR(status.st_mode)))
 			return fail(
@@ -131,13 +173,17 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
 				optarg);
 		options->root = option == 'r' ? optarg : options->root;
 	}
+	if (options->verify && (options->watch || options->root))
+		return fail(error, "--verify runs once, on this machine (leave out %s)",
+			    options->watch ? "--watch" : "--root");
+	options->root = options->root ? options->root : kernel_root();
 	return optind == argc ||
 	       fail(error, "unexpected \"%s\" (see ptop doctor --help)", argv[optind]);
 }
 
 int run_doctor(int argc, char **argv)
 {
-	struct doctor_options options = { .root = kernel_root() };
+	struct doctor_options options = { .root = NULL };
 	struct examination examination;
 	struct diagnosis diagnosis = { .healthy = true };
 	struct error error;
@@ -149,7 +195,10 @@ int run_doctor(int argc, char **argv)
 	} else {
 		signals_catch();
 		examine(&examination, options.root, false);
+		examine_monitor_path(&examination, wait_unless_ended);
 		try_engines(&examination);
+		if (options.verify)
+			return run_verification(&examination, options.json);
 		print_report(&examination, &options);
 		if (options.watch)
 			watch(&examination, &options);

@@ -57,7 +57,10 @@ void diagnose_reason(char *text, size_t size, const struct examination *examinat
 	const struct proof *proof = &event->proof;
 	const char *mode = proof->mode == MODE_USER ? ", in user mode only" : "";
 
-	if (proof->finding == FOUND_NEVER_SCHEDULED)
+	if (event->fails_in_monitor)
+		snprintf(text, size,
+			 "counts in a probe, and not on a task that the monitor follows");
+	else if (proof->finding == FOUND_NEVER_SCHEDULED)
 		snprintf(text, size, "%s",
 			 proof->error ? strerror(proof->error) : "opens, and never gets a counter");
 	else if (proof->finding == FOUND_READS_ZERO)
@@ -292,6 +295,13 @@ void diagnose(struct diagnosis *diagnosis, const struct examination *examination
 	};
 	if (worst == FOUND_OK) {
 		diagnose_healthy(diagnosis, examination);
+	} else if (examination->events[EXAMINED_CYCLES].fails_in_monitor ||
+		   examination->events[EXAMINED_INSTRUCTIONS].fails_in_monitor) {
+		conclude(diagnosis, "they work in a probe, but not in the monitor", "");
+		advise(diagnosis,
+		       "Unless another program has just taken the counters, this is a fault in ptop or in the kernel. "
+		       "Please report it with the output of:",
+		       "ptop doctor --verify");
 	} else if (worst == FOUND_BLOCKED) {
 		diagnose_blocked(diagnosis, examination);
 	} else if (worst == FOUND_DENIED) {

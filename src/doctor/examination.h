@@ -20,6 +20,7 @@ struct examined {
 	const char *name;
 	bool hardware;
 	struct proof proof;
+	bool fails_in_monitor; /* it passed its probe, and not on a task that is free to move */
 };
 
 struct examination {

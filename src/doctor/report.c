@@ -102,15 +102,16 @@ static void add_permissions(struct page *page, const struct facts *facts)
 	add_fact(page, "Limits", text);
 }
 
-static void add_machine(struct page *page, const struct examination *examination,
-			const struct diagnosis *diagnosis)
+void report_machine(struct page *page, const struct examination *examination)
 {
 	const struct facts *facts = &examination->facts;
+	struct diagnosis diagnosis;
 	char cpu[LINE_SIZE] = "";
 
+	diagnose(&diagnosis, examination);
 	page_add_heading(page, "Machine");
-	add_fact(page, "Platform", diagnosis->platform->name);
-	add_fact(page, "Container", diagnosis->container ? diagnosis->container->name : "none");
+	add_fact(page, "Platform", diagnosis.platform->name);
+	add_fact(page, "Container", diagnosis.container ? diagnosis.container->name : "none");
 	add_fact(page, "Kernel", facts->release);
 	text_append(cpu, sizeof(cpu), *facts->cpu.name && *facts->cpu.id ? "%s (%s)" : "%s%s",
 		    facts->cpu.name, facts->cpu.id);
@@ -200,7 +201,7 @@ void report_page(struct page *page, const struct examination *examination)
 
 	diagnose(&diagnosis, examination);
 	report_verdict(page, examination);
-	add_machine(page, examination, &diagnosis);
+	report_machine(page, examination);
 	add_reach(page, examination, &diagnosis);
 	add_events(page, examination, true);
 	add_events(page, examination, false);

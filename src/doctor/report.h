@@ -12,6 +12,7 @@ struct change {
 typedef VEC(struct change) changes;
 
 void report_verdict(struct page *page, const struct examination *examination);
+void report_machine(struct page *page, const struct examination *examination);
 void report_page(struct page *page, const struct examination *examination);
 void report_changes(changes *found, const struct examination *before,
 		    const struct examination *after);

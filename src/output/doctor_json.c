@@ -1,5 +1,8 @@
 #include "output/doctor_json.h"
 
+#include <math.h>
+
+#include "doctor/verification_report.h"
 #include "output/json.h"
 #include "util/clock.h"
 
@@ -102,6 +105,15 @@ static void write_changes(struct json *json, const changes *found)
 	json_close(json, ']');
 }
 
+static void write_machine(struct json *json, const struct examination *examination,
+			  const struct diagnosis *diagnosis)
+{
+	json_string(json, "platform", diagnosis->platform->id);
+	json_string(json, "container", diagnosis->container ? diagnosis->container->id : NULL);
+	write_facts(json, &examination->facts);
+	json_whole(json, "counters_at_once", examination->counters_at_once);
+}
+
 void print_examination(FILE *out, const struct examination *examination, const changes *found)
 {
 	struct json json = { .out = out };
@@ -111,10 +123,7 @@ void print_examination(FILE *out, const struct examination *examination, const c
 	json_open(&json, NULL, '{');
 	json_whole(&json, "version", 1);
 	json_string(&json, "verdict", diagnosis.verdict);
-	json_string(&json, "platform", diagnosis.platform->id);
-	json_string(&json, "container", diagnosis.container ? diagnosis.container->id : NULL);
-	write_facts(&json, &examination->facts);
-	json_whole(&json, "counters_at_once", examination->counters_at_once);
+	write_machine(&json, examination, &diagnosis);
 	json_string(&json, "wakeup_events_0", wakeup_name(examination->wakeup));
 	write_reach(&json, examination, &diagnosis);
 	write_events(&json, examination);
@@ -130,6 +139,70 @@ void print_examination(FILE *out, const struct examination *examination, const c
 	json_close(&json, ']');
 	if (found)
 		write_changes(&json, found);
+	json_close(&json, '}');
+	fputc('\n', out);
+}
+
+static void write_if_known(struct json *json, const char *key, bool known, double number)
+{
+	if (known)
+		json_real(json, key, round(number));
+	else
+		json_null(json, key);
+}
+
+static void write_check(struct json *json, const struct check *check)
+{
+	json_open(json, NULL, '{');
+	json_string(json, "event", quantity_name(check->quantity));
+	json_string(json, "result", outcome_name(check->outcome));
+	json_string(json, "with", basis_name(check->expected.basis));
+	write_if_known(json, "expected", check->expected.number > 0, check->expected.number);
+	write_if_known(json, "got", value_known(check->got), check->got.number);
+	json_real(json, "tolerance", round(100 * check->tolerance) / 100);
+	json_string(json, "status", status_name(check->got.status));
+	json_real(json, "coverage", check->got.coverage);
+	json_close(json, '}');
+}
+
+static void write_run(struct json *json, const struct verified_run *run)
+{
+	json_open(json, NULL, '{');
+	json_string(json, "engine", run->engine == ENGINE_SWITCH ? "switch" : "task");
+	write_text(json, "core_type", run->core_type);
+	json_bool(json, "hopping", run->hopping);
+	json_bool(json, "multiplexed", run->multiplexed);
+	json_whole(json, "attempts", run->attempts);
+	json_open(json, "checks", '[');
+	for (size_t i = 0; i < run->check_count; i++)
+		write_check(json, &run->checks[i]);
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+void print_verification(FILE *out, const struct verification *verification,
+			const struct examination *examination)
+{
+	struct json json = { .out = out };
+	struct diagnosis diagnosis;
+	char verdict[256];
+
+	diagnose(&diagnosis, examination);
+	verification_verdict(verdict, sizeof(verdict), verification);
+	json_open(&json, NULL, '{');
+	json_whole(&json, "version", 1);
+	json_string(&json, "ptop", PTOP_VERSION);
+	json_bool(&json, "verified", verification_passed(verification));
+	json_string(&json, "verdict", verdict);
+	write_machine(&json, examination, &diagnosis);
+	json_open(&json, "runs", '[');
+	vec_each(run, &verification->runs)
+		write_run(&json, run);
+	json_close(&json, ']');
+	json_open(&json, "not_checked", '{');
+	vec_each(omission, &verification->omissions)
+		json_string(&json, omission->what, omission->reason);
+	json_close(&json, '}');
 	json_close(&json, '}');
 	fputc('\n', out);
 }

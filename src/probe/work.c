@@ -76,6 +76,41 @@ bool work_compute(void)
 	return miss_memory();
 }
 
+void work_steady(uint64_t loops)
+{
+	/* The powers of this number have a top bit that no predictor can learn. */
+	const uint64_t factor = 6364136223846793005U;
+	uint64_t coin = now_ns() | 1, chain = coin;
+
+#if defined(__x86_64__)
+	__asm__ volatile(".p2align 6\n"
+			 "1: imul %3, %1; test %1, %1; js 2f; jmp 3f\n"
+			 "2: jmp 3f\n"
+			 "3: .rept 16; imul %3, %2; .endr\n"
+			 "dec %0; jnz 1b"
+			 : "+&r"(loops), "+&r"(coin), "+&r"(chain)
+			 : "r"(factor)
+			 : "cc");
+#elif defined(__aarch64__)
+	__asm__ volatile(".p2align 6\n"
+			 "1: mul %1, %1, %3; tst %1, %1; b.mi 2f; b 3f\n"
+			 "2: b 3f\n"
+			 "3: .rept 16\n mul %2, %2, %3\n .endr\n"
+			 "subs %0, %0, 1; b.ne 1b"
+			 : "+&r"(loops), "+&r"(coin), "+&r"(chain)
+			 : "r"(factor)
+			 : "cc");
+#else
+	while (loops--) {
+		coin *= factor;
+		if (coin >> 63)
+			sink = chain;
+		for (int i = 0; i < 16; i++)
+			chain *= chain + factor;
+	}
+#endif
+}
+
 void work_switch(void)
 {
 	sleep_ns(NS_PER_MS / 5);
