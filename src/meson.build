@@ -24,7 +24,7 @@ core = static_library('core', builtin_config, switch_sources, profile_sources, s
   'collect/budget.c', 'collect/cgroup_events.c', 'collect/cgroups.c', 'collect/cpus.c',
   'collect/discovery.c', 'collect/health.c', 'collect/live.c', 'collect/process.c',
   'collect/remainder.c', 'collect/split.c', 'collect/task_engine.c', 'collect/thread.c',
-  'collect/turns.c', 'collect/watch.c',
+  'collect/births.c', 'collect/turns.c', 'collect/watch.c',
   'doctor/availability.c', 'doctor/diagnosis.c', 'doctor/examination.c', 'doctor/platform.c',
   'doctor/check.c', 'doctor/monitor_path.c', 'doctor/perf_trial.c', 'doctor/report.c',
   'doctor/trial.c', 'doctor/verification.c', 'doctor/verification_report.c', 'doctor/worker.c',

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "util/file.h"
+#include "collect/births.h"
 
 /* A look that would have to try more ids than this leaves them to the next tick. */
 #define MAX_IDS_FOR_A_LOOK 256
@@ -107,15 +107,6 @@ void discovery_done(struct task_engine *engine)
 	vec_free(&engine->entries);
 }
 
-static pid_t read_last_pid(void)
-{
-	char text[128];
-	const char *last =
-		file_read_text(text, sizeof(text), "/proc/loadavg") ? strrchr(text, ' ') : NULL;
-
-	return last ? (pid_t)strtol(last, NULL, 10) : 0;
-}
-
 static void attach_new_task(struct task_engine *engine, pid_t tid)
 {
 	pid_t pid = proc_process_of(tid);
@@ -165,7 +156,7 @@ bool discovery_look(struct task_engine *engine)
 	pid_t earlier = engine->last_pid;
 	size_t descriptors = engine->tracking.descriptors;
 
-	engine->last_pid = read_last_pid();
+	engine->last_pid = births_last_pid();
 	if (earlier && engine->last_pid - earlier <= MAX_IDS_FOR_A_LOOK)
 		for (pid_t tid = earlier + 1; tid <= engine->last_pid; tid++)
 			attach_new_task(engine, tid);

@@ -348,6 +348,7 @@ static void start_task_engine(struct live *live, const struct targets *targets,
 
 	live->follows_tasks =
 		(plan->scopes & SCOPE_BIT(SCOPE_TASK) && !wants->only_cgroups) || targets->pids.len;
+	live->remainder.of_all_tasks = targets_are_all(targets);
 	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
 	prepare_sets(live->sets, plan, &live->cores, &live->health, ENGINE_TASK);
 	size_t descriptors = open_cpus(live);

@@ -65,6 +65,8 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 		vec_extend(&remainder->read_ahead, tick->measures);
 	for (size_t i = 0; i < tick->measures; i++)
 		totals[i].status = PTOP_UNMONITORED;
+	if (remainder->of_all_tasks)
+		births_look(&remainder->births);
 	if (remainder->of_machine)
 		sum_cpus(tick, totals);
 	if (remainder->tree_clock)
@@ -138,12 +140,27 @@ static bool subtract_tasks(struct remainder *remainder, const struct plan *plan,
 	return any;
 }
 
+/* With no total to subtract from, the row can say only that some work is missing. */
+static void add_unknown_row(struct tick *tick)
+{
+	struct reading *readings =
+		tick_add_sample(tick, (struct sample){ ROW_UNATTRIBUTED, 0, NULL });
+
+	for (size_t i = INPUT_CPU_TIME; i < tick->measures; i++)
+		readings[i] = reading_unknown(PTOP_UNMONITORED, 0);
+}
+
 void remainder_add_row(struct remainder *remainder, const struct plan *plan, struct tick *tick)
 {
 	struct reading *totals = remainder->totals.items;
+	size_t missed = remainder->of_all_tasks ? births_missed(&remainder->births, tick) : 0;
 
-	if (totals[INPUT_CPU_TIME].status != PTOP_EXACT)
+	tick->summary.tasks_missed = missed;
+	if (totals[INPUT_CPU_TIME].status != PTOP_EXACT) {
+		if (missed)
+			add_unknown_row(tick);
 		return;
+	}
 	uint64_t seen_ns = time_in_tasks(tick);
 	uint64_t *ahead_ns = &remainder->read_ahead.items[INPUT_CPU_TIME];
 	uint64_t left_ns = excess(totals[INPUT_CPU_TIME].raw, seen_ns + *ahead_ns);
@@ -154,7 +171,7 @@ void remainder_add_row(struct remainder *remainder, const struct plan *plan, str
 	*ahead_ns = excess(seen_ns, totals[INPUT_CPU_TIME].raw);
 	for (size_t i = 0; remainder->of_machine && i < tick->samples.len; i++)
 		noise_ns += tick->samples.items[i].kind == ROW_CPU ? 2 * CPU_TIME_STEP : 0;
-	if (left_ns <= noise_ns && !events_left)
+	if (left_ns <= noise_ns && !events_left && !missed)
 		return;
 	struct reading *readings =
 		tick_add_sample(tick, (struct sample){ ROW_UNATTRIBUTED, 0, NULL });

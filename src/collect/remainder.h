@@ -1,9 +1,12 @@
 /* What a known total holds beyond the tasks that were seen: mostly short-lived processes. */
 #pragma once
 
+#include "collect/births.h"
 #include "collect/watch.h"
 
 struct remainder {
+	bool of_all_tasks; /* the targets are all the tasks that ptop can see */
+	struct births births;
 	bool of_machine;          /* the total is the CPUs' */
 	struct group *tree_clock; /* or that of a command and all its descendants */
 	struct watch *tree_counters;

@@ -263,6 +263,7 @@ void odometer_add(struct odometer *odometer, const struct frame *frame)
 {
 	odometer->elapsed_ns += frame->summary.interval_ns;
 	odometer->frames++;
+	odometer->tasks_missed += frame->summary.tasks_missed;
 	odometer->overflowed_frames += frame->summary.overflowed;
 	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
 		add_kind(&(struct adding){ odometer, frame, kind });

@@ -37,7 +37,7 @@ struct odometer {
 	uid_t user;
 	struct dial *dials[DIAL_KINDS];
 	size_t named[DIAL_KINDS];
-	uint64_t elapsed_ns, frames, overflowed_frames;
+	uint64_t elapsed_ns, frames, overflowed_frames, tasks_missed;
 };
 
 /* All frames must be of one plan. */

@@ -80,6 +80,7 @@ struct tick_summary {
 	bool some_unseen; /* so a task with no sample may have run all the same */
 	bool cgroups_hold_descendants;
 	size_t threads_watched, threads_waiting; /* the latter for want of descriptors */
+	size_t tasks_missed; /* they started and ended between the task engine's looks */
 	bool taking_turns;
 	unsigned reopenings;     /* how often counters have appeared, vanished or been regrouped */
 	unsigned missing_inputs; /* those that this kernel does not keep for tasks */

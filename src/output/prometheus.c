@@ -158,6 +158,9 @@ void print_prometheus(FILE *out, const struct odometer *odometer, const struct f
 	put_single(out, "ptop_overflowed_reads_total", "counter",
 		   "Intervals in which the switch engine's tables were full.",
 		   odometer->overflowed_frames);
+	put_single(out, "ptop_missed_tasks_total", "counter",
+		   "Tasks that the task engine never saw, whose work is in no command's series.",
+		   odometer->tasks_missed);
 	put_single(out, "ptop_threads_waiting", "gauge",
 		   "Threads that lack counters for want of descriptors.",
 		   frame->summary.threads_waiting);

@@ -14,7 +14,8 @@ import urllib.parse
 import pytest
 
 from support.metrics import Server, eventually, fetch
-from support.programs import AS_NOBODY, NOBODY, PARANOID, Program, needs_isolation, needs_root
+from support.programs import (AS_NOBODY, NOBODY, PARANOID, Program, needs_isolation, needs_root,
+                              rows, statuses)
 from test_cgroups import family  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("libevent", "counting")
@@ -256,3 +257,37 @@ def test_prometheus_scrapes_two_instances_and_finds_their_fault_rates(ptop, work
         assert query(f"rate({series}[6s])") == pytest.approx(rates, rel=0.1)
     finally:
         prometheus.stop_all()
+
+
+@needs_isolation
+def test_short_processes_that_the_task_engine_misses_are_counted(ptop):
+    server = Server(ptop, "--engine", "task", "--no-cgroups")
+    missed = ("ptop_missed_tasks_total",)
+    before = server.samples_from_now()
+    subprocess.run(["sh", "-c", "for i in $(seq 500); do /bin/true; done"], check=True)
+    server.samples_from_now()
+    after = server.samples_from_now()
+    # A read can catch the one that is running, and the shell and seq may be missed too.
+    reads = after[READS] - before[READS]
+    assert 500 - 2 * reads <= after[missed] - before[missed] <= 502
+
+
+@needs_isolation
+def test_tasks_that_the_task_engine_sees_are_not_missed(ptop, workload):
+    server = Server(ptop, "--engine", "task", "--no-cgroups", "-d", "1")
+    before = server.samples_from_now()
+    for _ in range(20):
+        workload.start("say", "pause").said()
+    after = server.samples_from_now()
+    # One that is being born at the moment of a read can be late for it.
+    late = after[READS] - before[READS] - 1
+    assert after["ptop_missed_tasks_total",] - before["ptop_missed_tasks_total",] <= late
+
+
+@needs_isolation
+def test_printed_frames_have_a_row_for_missed_tasks(ptop):
+    stream = ptop.stream("--engine", "task", "-e", "page-faults", "-d", "0.1")
+    stream.frame()
+    subprocess.run(["sh", "-c", "for i in $(seq 100); do /bin/true; done"], check=True)
+    assert statuses(rows(stream.frames_to_now(), kind="unattributed"), "page-faults") == {
+        "unmonitored"}

@@ -1,0 +1,20 @@
+/*
+ * Tells how many tasks came and went unseen. Each task takes the next process id of its PID
+ * namespace, so this works where the machine's count of forks includes other containers' tasks.
+ */
+#pragma once
+
+#include "model/tick.h"
+
+struct births {
+	pid_t earlier_pid, last_pid; /* the newest ids at the last two looks; 0 if unknown */
+	uint64_t newest_task;        /* the highest id of a task that a tick has described */
+	size_t seen_early;           /* tasks that were born after the last look, and found */
+};
+
+/* The id that ptop's PID namespace gave out last, or 0. */
+pid_t births_last_pid(void);
+
+/* Call the first before the tasks are read, and the second after. */
+void births_look(struct births *births);
+size_t births_missed(struct births *births, const struct tick *tick);
