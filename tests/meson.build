@@ -33,7 +33,7 @@ endforeach
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['check', 'count', 'formula', 'odometer', 'pipeline', 'store', 'text']
+foreach name : ['check', 'count', 'estimate', 'formula', 'odometer', 'pipeline', 'store', 'text']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
     link_whole: simulated_pmu,

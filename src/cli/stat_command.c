@@ -14,7 +14,7 @@ static bool print_totals(struct stat_report *output, struct tally *tally,
 	return written;
 }
 
-static int run_all(struct stat_report *output, const struct setup *setup)
+static int run_all(struct stat_report *output, struct setup *setup)
 {
 	uint64_t repeats = output->options->repeats;
 	struct tally tally = { .setup = setup };

@@ -175,6 +175,8 @@ static void finish_command(struct run *run, struct command_usage before,
 
 	outcome->usage = reaped_since(before);
 	outcome->has_usage = true;
+	if (by_itself && !request->delay_ns && !request->no_inherit)
+		site_check_command(site, outcome->usage.user_ns + outcome->usage.system_ns);
 	if (by_itself && whole_family && !request->delay_ns && !request->no_inherit)
 		site_inputs_take_usage(&site->inputs, &outcome->usage, site->total);
 }

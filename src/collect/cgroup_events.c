@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "collect/split.h"
 #include "util/clock.h"
 
 struct cgroup_cpu {
@@ -49,11 +50,10 @@ static void prepare(struct cgroup_events *events, const struct counter_set *task
 
 	counter_set_init_for(&events->set, tasks->plan, SCOPE_CPU, SCOPE_BIT(SCOPE_TASK),
 			     tasks->cores);
-	for (size_t i = 0; i < tasks->plan->counters.len; i++) {
-		events->set.members[i].part = tasks->members[i].part;
+	for (size_t i = 0; i < tasks->plan->counters.len; i++)
 		if (tasks->members[i].status == PTOP_UNRELIABLE)
 			counter_set_distrust(&events->set, i);
-	}
+	split_groups(&events->set);
 	event_parse(&clock, "cpu-clock", &error);
 	member_prepare(&events->clock, &clock, SCOPE_CPU, tasks->cores);
 }
@@ -89,9 +89,10 @@ static void watch(struct cgroup_events *events, const struct cgroups *cgroups,
 		close(directory);
 }
 
-static struct reading *add_sample(const struct cgroup *cgroup, struct tick *tick)
+static struct reading *add_sample(const struct cgroup *cgroup, size_t core_index, struct tick *tick)
 {
-	return tick_add_sample(tick, (struct sample){ ROW_CGROUP, cgroup->id, NULL });
+	return tick_add_sample(
+		tick, (struct sample){ ROW_CGROUP, cgroup->id, .core_index = (uint8_t)core_index });
 }
 
 static bool follows_cpus(const struct cgroup_counters *counters, const struct load *load)
@@ -111,7 +112,8 @@ static bool sample_cpus(struct cgroup_events *events, const struct cgroup *cgrou
 
 	vec_each(cpu, &counters->cpus) {
 		struct reading readings[1];
-		struct reading *own = add_sample(cgroup, tick);
+		struct reading *own =
+			add_sample(cgroup, core_pmus_index_of(events->set.cores, cpu->cpu), tick);
 
 		sound &= watch_read(cpu->watch, &events->set, own + INPUT_COUNT);
 		if (cpu->clock && group_read(cpu->clock, readings))
@@ -152,7 +154,7 @@ static void sample(struct cgroup_events *events, const struct cgroups *cgroups,
 	else if (has_clock)
 		time = reading_whole(0, 0);
 	bool counted = sample_cpus(events, cgroup, load, tick);
-	struct reading *own = add_sample(cgroup, tick);
+	struct reading *own = add_sample(cgroup, 0, tick);
 
 	for (int input = INPUT_CPU_TIME; input < INPUT_COUNT; input++)
 		own[input] =

@@ -115,10 +115,10 @@ void cgroups_report(struct cgroups *cgroups, struct tick *tick)
 	cgroups->walked = false;
 }
 
-void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id,
+void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id, size_t core_type,
 		  const struct reading *readings, size_t measures)
 {
-	readings_post(&find_or_add(cgroups, id, parent_id)->pending, readings, measures);
+	account_post(&find_or_add(cgroups, id, parent_id)->pending, core_type, readings, measures);
 }
 
 /* One that came and went unlisted counts in its nearest known ancestor. */
@@ -143,9 +143,8 @@ void cgroups_report_posted(struct cgroups *cgroups, struct tick *tick)
 			cgroup->pending ? nearest_listed(cgroups, cgroup) : NULL;
 
 		if (listed)
-			memcpy(tick_add_sample(tick,
-					       (struct sample){ ROW_CGROUP, listed->id, NULL }),
-			       cgroup->pending, tick->measures * sizeof(*cgroup->pending));
+			tick_add_samples(tick, (struct sample){ ROW_CGROUP, listed->id },
+					 cgroup->pending->rows, cgroup->pending->core_types);
 	}
 	cgroups_forget_counts(cgroups);
 	cgroups_report(cgroups, tick);

@@ -13,7 +13,7 @@ struct cgroup {
 	uint64_t id, parent_id;
 	char *path;        /* NULL if it has only been seen in slots */
 	const char *below; /* the end of the path */
-	struct reading *pending;
+	struct account *pending;
 	struct cgroup_counters *counters; /* the task engine's */
 	bool exists;
 	UT_hash_handle hh;
@@ -41,7 +41,7 @@ const char *cgroups_path_of(struct cgroups *cgroups, uint64_t id);
 void cgroups_report(struct cgroups *cgroups, struct tick *tick);
 
 /* The switch engine's own counts of each cgroup, without its descendants'. */
-void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id,
+void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id, size_t core_type,
 		  const struct reading *readings, size_t measures);
 void cgroups_report_posted(struct cgroups *cgroups, struct tick *tick);
 void cgroups_forget_counts(struct cgroups *cgroups);

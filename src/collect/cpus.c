@@ -1,5 +1,7 @@
 #include "collect/cpus.h"
 
+#include <errno.h>
+
 #include "util/clock.h"
 
 /* A lower bound on how long something was on, however long ptop itself was held up. */
@@ -45,9 +47,11 @@ static void watch(struct cpus *cpus, struct cpu *cpu)
 	cpus->openings++;
 	if (cpus->resting)
 		watch_enable_core(cpu->watch, set, false);
-	cpu->read_at = now_ns();
+	cpu->read_at = counter_clock_ns();
 	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
-	if (cpu->watch->error && !cpu->watch->descriptors)
+	/* A core type may lack every event. Any other failure may pass, and is tried again. */
+	if (cpu->watch->error && !cpu->watch->descriptors &&
+	    (set->cores->count < 2 || cpu->watch->error != ENOENT))
 		unwatch(cpus, cpu);
 }
 
@@ -95,15 +99,29 @@ bool cpus_is_watched(const struct cpus *cpus, int number)
 	return (size_t)number < cpus->by_number.len && cpus->by_number.items[number].watch;
 }
 
+static const struct group *group_of(const struct cpus *cpus, int number, size_t index)
+{
+	return cpus_is_watched(cpus, number) ? cpus->by_number.items[number].watch->groups[index]
+					     : NULL;
+}
+
 int cpus_descriptor(const struct cpus *cpus, int number, size_t counter)
 {
 	const struct plan *plan = cpus->set->plan;
 	size_t index = plan->counters.items[counter].group;
-	const struct group *group = cpus_is_watched(cpus, number)
-					    ? cpus->by_number.items[number].watch->groups[index]
-					    : NULL;
+	const struct group *group = group_of(cpus, number, index);
 
 	return group ? group_descriptor_of(group, counter - plan->groups.items[index].first) : -1;
+}
+
+bool cpus_updated_with_previous(const struct cpus *cpus, int number, size_t counter)
+{
+	const struct plan *plan = cpus->set->plan;
+	size_t index = plan->counters.items[counter].group;
+	size_t member = counter - plan->groups.items[index].first;
+	const struct group *group = group_of(cpus, number, index);
+
+	return group && member && group_updates_together(group, member - 1, member);
 }
 
 void cpus_rest(struct cpus *cpus, bool resting)
@@ -116,9 +134,9 @@ void cpus_rest(struct cpus *cpus, bool resting)
 		if (!cpu->watch)
 			continue;
 		if (resting)
-			cpu->core_on.elapsed += now_ns() - cpu->core_on.since;
+			cpu->core_on.elapsed += counter_clock_ns() - cpu->core_on.since;
 		watch_enable_core(cpu->watch, cpus->set, !resting);
-		cpu->core_on.since = now_ns();
+		cpu->core_on.since = counter_clock_ns();
 	}
 }
 
@@ -160,12 +178,14 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 			  struct reading *readings)
 {
 	const struct plan *plan = cpus->set->plan;
-	uint64_t before = now_ns();
+	uint64_t before = counter_clock_ns();
 	uint64_t span = before - cpu->read_at;
 	uint64_t core_on = cpu->core_on.elapsed + (cpus->resting ? 0 : before - cpu->core_on.since);
 	bool sound = watch_read(cpu->watch, cpus->set, readings);
 
-	cpu->read_at = now_ns();
+	if (cpu->watch->error)
+		counter_set_mark_unsupported(cpus->set, interval_ns, readings);
+	cpu->read_at = counter_clock_ns();
 	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		struct reading *reading = &readings[i];

@@ -28,5 +28,8 @@ bool cpus_is_watched(const struct cpus *cpus, int number);
 /* -1 if that CPU does not count it. */
 int cpus_descriptor(const struct cpus *cpus, int number, size_t counter);
 
+/* Whether a read of the counter before it in the plan brings this one up to date as well. */
+bool cpus_updated_with_previous(const struct cpus *cpus, int number, size_t counter);
+
 void cpus_rest(struct cpus *cpus, bool resting);
 void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick);

@@ -46,6 +46,7 @@ void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
 	}
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		split_groups(&sets[scope]);
+	health->has_rivals = health->counts_tasks && split_around_rivals(&sets[SCOPE_TASK]);
 	health->reopen_due = now_ns() + CHECK_PAUSE;
 }
 
@@ -81,12 +82,13 @@ static bool opens_differently(const struct health *health, const struct counter_
 }
 
 static void add_over_targets(struct reading *sum, const struct tick *tick, size_t counter,
-			     enum row_kind kind)
+			     enum row_kind kind, bool judge_starved)
 {
 	for (size_t i = 0; i < tick->samples.len; i++) {
 		const struct reading *reading = &tick_readings(tick, i)[INPUT_COUNT + counter];
 
-		if (tick->samples.items[i].kind == kind && reading->status == PTOP_EXACT)
+		if (tick->samples.items[i].kind == kind && reading->status == PTOP_EXACT &&
+		    (reading->running || judge_starved))
 			reading_add(sum, reading);
 	}
 }
@@ -119,15 +121,16 @@ static bool gives_cause(struct counter_health *counter, const struct event *even
 bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick)
 {
 	const struct plan *plan = sets[0].plan;
-	bool cause = false, any_faulty = false;
+	bool cause = false, may_recover = health->has_rivals;
 	uint64_t now = now_ns();
 
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		struct counter_health *counter = &health->counters.items[i];
 		const struct event *event = &plan->counters.items[i].event;
 
-		add_over_targets(&counter->unjudged[SCOPE_TASK], tick, i, ROW_THREAD);
-		add_over_targets(&counter->unjudged[SCOPE_CPU], tick, i, ROW_CPU);
+		add_over_targets(&counter->unjudged[SCOPE_TASK], tick, i, ROW_THREAD,
+				 health->counts_tasks);
+		add_over_targets(&counter->unjudged[SCOPE_CPU], tick, i, ROW_CPU, true);
 		bool odd = gives_cause(counter, event, SCOPE_TASK);
 
 		odd |= gives_cause(counter, event, SCOPE_CPU);
@@ -135,18 +138,18 @@ bool health_review(struct health *health, const struct counter_set *sets, struct
 			health->probe_due = 0;
 		counter->doubt = odd ? DOUBT_TICKS : counter->doubt - (counter->doubt > 0);
 		cause |= odd;
-		any_faulty |= counter->faulty;
+		may_recover |= counter->faulty;
 		/* A code that the CPU does not know opens too, and reads just like a rare event. */
 		for (int scope = 0; event->raw && !counter->has_counted && scope < SCOPE_COUNT;
 		     scope++)
 			if (tick->counters[scope].items[i].status == PTOP_EXACT)
 				tick->counters[scope].items[i].status = PTOP_UNRELIABLE;
 	}
-	if ((cause || any_faulty) && now >= health->probe_due) {
+	if ((cause || may_recover) && now >= health->probe_due) {
 		/* A quiet target can give cause for ever, so each probe waits longer than the last.
 		 */
 		health->probe_pause = MIN(health->probe_pause + CHECK_PAUSE,
-					  any_faulty ? 2 * CHECK_PAUSE : LONGEST_PROBE_PAUSE);
+					  may_recover ? 2 * CHECK_PAUSE : LONGEST_PROBE_PAUSE);
 		health->probe_due = now + health->probe_pause;
 		return true;
 	}

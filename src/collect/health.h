@@ -22,6 +22,9 @@ struct counter_health {
 struct health {
 	VEC(struct counter_health) counters;
 	uint64_t reopen_due, probe_due, probe_pause;
+	/* Tasks have groups of their own, and no cgroup's groups are meant to go ahead of them. */
+	bool counts_tasks;
+	bool has_rivals; /* another program's groups leave too few counters for the tasks' */
 };
 
 /* Probes freshly prepared sets, marks what fails, and splits what never runs. Needs the PMU free.

@@ -11,6 +11,7 @@
 #include "collect/turns.h"
 #include "counter/kernel.h"
 #include "probe/probe.h"
+#include "probe/switch_time.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -26,7 +27,10 @@ struct live {
 	struct load load;
 	struct cpus cpus;
 	struct cgroups cgroups;
+	const struct targets *targets;
 	struct engine_choice choice;
+	bool weighs_engines;      /* again for each plan, since its events decide what each costs */
+	uint64_t last_dropped_id; /* of a replaced engine's tasks, until a tick has said so */
 	struct switch_engine *switches;
 	/* These are used only without it. */
 	struct turns turns;
@@ -54,10 +58,22 @@ static size_t claim_descriptors(void)
 static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan *plan,
 			 const struct core_pmus *cores, struct health *health, enum engine engine)
 {
-	counter_set_init(&sets[SCOPE_TASK], plan, SCOPE_TASK, cores);
+	counter_set_init_for(&sets[SCOPE_TASK], plan, SCOPE_TASK, SCOPE_BIT(SCOPE_TASK), cores);
 	counter_set_init_for(&sets[SCOPE_CPU], plan, SCOPE_CPU,
 			     engine == ENGINE_SWITCH ? ALL_SCOPES : SCOPE_BIT(SCOPE_CPU), cores);
 	health_examine(health, sets);
+}
+
+static void note_who_has_groups(struct live *live)
+{
+	live->health.counts_tasks =
+		live->choice.engine == ENGINE_TASK && !live->source.wants->cgroups;
+}
+
+static void prepare_own_sets(struct live *live, const struct plan *plan)
+{
+	note_who_has_groups(live);
+	prepare_sets(live->sets, plan, &live->cores, &live->health, live->choice.engine);
 }
 
 static void free_sets(struct counter_set sets[SCOPE_COUNT])
@@ -108,16 +124,6 @@ static void reopen_counters(struct live *live)
 		task_engine_reattach(&live->engine, descriptors);
 }
 
-static void set_plan(struct source *source, const struct plan *plan)
-{
-	struct live *live = (struct live *)source;
-
-	close_counters(live);
-	health_done(&live->health);
-	prepare_sets(live->sets, plan, &live->cores, &live->health, live->choice.engine);
-	reopen_counters(live);
-}
-
 static void rest_cpus(struct live *live, bool resting)
 {
 	if (!live->sets[SCOPE_CPU].uses_core || resting == live->cpus.resting)
@@ -137,8 +143,29 @@ static void make_room(struct source *source, bool room)
 	task_engine_rest_own(&live->engine, room);
 }
 
+/* On x86, a core PMU lists only those of its CPUs that are online. Gives whether a type is new. */
+static bool follow_core_types(struct live *live)
+{
+	bool same_cpus = live->load.cpus.len == cpus_online(&live->cpus), changed = false;
+	struct core_pmus now;
+
+	if (live->cores.count < 2)
+		return false;
+	vec_each(times, &live->load.cpus)
+		same_cpus &= core_pmus_type_of(&live->cores, times->cpu) != NULL;
+	if (same_cpus)
+		return false;
+	core_pmus_read(&now, kernel_root());
+	if (now.count != live->cores.count)
+		return false;
+	for (size_t i = 0; i < now.count; i++)
+		changed |= pmu_has_cpus(&now.pmus[i]) && !pmu_has_cpus(&live->cores.pmus[i]);
+	live->cores = now;
+	return changed;
+}
+
 /* Starts and stops using counters as they appear and vanish. */
-static void reexamine(struct live *live, struct tick *tick)
+static void reexamine(struct live *live, bool new_core_type, struct tick *tick)
 {
 	struct counter_set sets[SCOPE_COUNT];
 
@@ -146,7 +173,7 @@ static void reexamine(struct live *live, struct tick *tick)
 	prepare_sets(sets, live->sets[SCOPE_TASK].plan, &live->cores, &live->health,
 		     live->choice.engine);
 	make_room(&live->source, false);
-	if (counter_set_equal(&sets[SCOPE_TASK], &live->sets[SCOPE_TASK]) &&
+	if (!new_core_type && counter_set_equal(&sets[SCOPE_TASK], &live->sets[SCOPE_TASK]) &&
 	    counter_set_equal(&sets[SCOPE_CPU], &live->sets[SCOPE_CPU])) {
 		free_sets(sets);
 		return;
@@ -191,11 +218,15 @@ static void take_tick(struct source *source, struct tick *tick)
 	uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	tick_reset(tick, live->sets[SCOPE_TASK].plan);
+	tick->last_dropped_id = live->last_dropped_id;
+	live->last_dropped_id = 0;
 	load_read(&live->load, kernel_root());
 	uint64_t now = now_ns();
 
 	if (live->switches)
 		switch_engine_collect(live->switches);
+	bool new_core_type = follow_core_types(live);
+
 	tick->summary = (struct tick_summary){
 		.time_ns = clock_ns(CLOCK_REALTIME),
 		.boot_time_ns = live->boot_time_ns,
@@ -217,8 +248,9 @@ static void take_tick(struct source *source, struct tick *tick)
 		switch_engine_tick(live->switches, tick);
 	else
 		tick_cgroups(live, tick);
-	if (health_review(&live->health, live->sets, tick))
-		reexamine(live, tick);
+	note_who_has_groups(live);
+	if (health_review(&live->health, live->sets, tick) || new_core_type)
+		reexamine(live, new_core_type, tick);
 	tick->summary.reopenings = live->reopenings;
 }
 
@@ -242,6 +274,11 @@ static uint64_t service(struct source *source)
 	uint64_t next_turn = turns_service(&live->turns, &live->cpus, source->wants);
 
 	rest_cpus(live, live->turns.resting);
+	if (turns_retry_is_due(&live->turns)) {
+		task_engine_rest_own(&live->engine, true);
+		turns_retry(&live->turns, &live->sets[SCOPE_TASK]);
+		task_engine_rest_own(&live->engine, false);
+	}
 	return MIN(next_look, next_turn);
 }
 
@@ -280,25 +317,60 @@ static bool load_switch_engine(struct live *live, const struct plan *plan, struc
 			why_not,
 			"this user may not count whole CPUs (it takes root, or CAP_PERFMON with CAP_BPF)");
 	live->choice.engine = ENGINE_SWITCH;
-	prepare_sets(live->sets, plan, &live->cores, &live->health, ENGINE_SWITCH);
+	prepare_own_sets(live, plan);
 	open_cpus(live);
 	live->switches = switch_engine_new(&live->cpus, &live->cgroups, why_not);
 	live->choice.switch_can_run = live->switches;
 	return live->switches;
 }
 
+/* What the task engine adds to a switch between two threads that it watches. */
+static double task_engine_switch_ns(struct live *live)
+{
+	cpus_rest(&live->cpus, true);
+	uint64_t without = probe_switch_time();
+	struct watch *own = watch_open(&live->sets[SCOPE_TASK],
+				       (struct group_target){ .pid = 0, .cpu = ANY_CPU });
+	uint64_t with = probe_switch_time();
+
+	watch_close(own);
+	cpus_rest(&live->cpus, false);
+	return without ? (double)excess(with, without) : 0;
+}
+
+/*
+ * In a VM each access to a PMU register traps, and the task engine makes several times as many.
+ * So with hardware events, going over the limit is no reason to take it unless it is cheaper.
+ */
 static bool switch_engine_is_cheap(struct live *live, const struct plan *plan)
 {
 	struct switch_cost cost = switch_engine_measure(live->switches);
-	bool cheap = cost.machine_share <= plan->max_switch_cost;
+	bool within = cost.machine_share <= plan->max_switch_cost, cheap = within;
 
 	snprintf(
 		live->choice.reason, sizeof(live->choice.reason),
 		"reading counters at each switch takes %.0f ns, about %.2f%% of the machine, which is %s the limit of %g%%",
-		cost.ns_each, cost.machine_share, cheap ? "within" : "over", plan->max_switch_cost);
+		cost.ns_each, cost.machine_share, within ? "within" : "over",
+		plan->max_switch_cost);
+	if (!within && plan->max_switch_cost > 0 && live->sets[SCOPE_TASK].uses_core) {
+		double other_ns = task_engine_switch_ns(live);
+
+		cheap = cost.ns_each <= other_ns;
+		text_append(live->choice.reason, sizeof(live->choice.reason),
+			    ", %s counters on each thread take %.0f ns", cheap ? "but" : "and",
+			    other_ns);
+	}
 	snprintf(live->choice.brief, sizeof(live->choice.brief),
 		 cheap ? "%.0f ns each" : "BPF too costly", cost.ns_each);
 	return cheap;
+}
+
+static void unload_switch_engine(struct live *live)
+{
+	close_counters(live);
+	switch_engine_free(live->switches);
+	live->switches = NULL;
+	live->choice.engine = ENGINE_TASK;
 }
 
 /* Leaves the switch engine loaded if it is the one. False only if it was named and cannot run. */
@@ -318,11 +390,70 @@ static bool choose_engine(struct live *live, enum engine engine, const struct ta
 	if (engine == ENGINE_SWITCH)
 		return load_switch_engine(live, plan, error) ||
 		       fail_within(error, "the switch engine cannot run: ");
-	close_counters(live);
-	switch_engine_free(live->switches);
-	live->switches = NULL;
-	live->choice.engine = ENGINE_TASK;
+	unload_switch_engine(live);
 	return true;
+}
+
+static void start_task_engine(struct live *live, const struct targets *targets,
+			      const struct plan *plan)
+{
+	const struct source_wants *wants = live->source.wants;
+	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
+
+	live->follows_tasks =
+		(plan->scopes & SCOPE_BIT(SCOPE_TASK) && !wants->only_cgroups) || targets->pids.len;
+	live->remainder.of_all_tasks = targets_are_all(targets);
+	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
+	prepare_own_sets(live, plan);
+	size_t descriptors = open_cpus(live);
+
+	if (live->follows_tasks && targets->command && descriptors > 2 * tasks->descriptors) {
+		remainder_open_command(&live->remainder, tasks, targets->command);
+		descriptors -= live->remainder.tree_counters->descriptors + 1;
+	}
+	if (live->follows_tasks)
+		task_engine_init(&live->engine, targets, wants, tasks, descriptors,
+				 live->load.forks, live->last_dropped_id);
+}
+
+static bool move_to_switch_engine(struct live *live, const struct plan *plan)
+{
+	struct error error;
+
+	if (!load_switch_engine(live, plan, &error) || !switch_engine_is_cheap(live, plan)) {
+		unload_switch_engine(live);
+		return false;
+	}
+	live->last_dropped_id = live->engine.tracking.next_id;
+	task_engine_done(&live->engine);
+	live->engine = (struct task_engine){ .processes = NULL };
+	live->follows_tasks = false;
+	switch_engine_start(live->switches, live->targets, live->source.wants,
+			    live->last_dropped_id);
+	return true;
+}
+
+static void move_to_task_engine(struct live *live, const struct plan *plan)
+{
+	live->last_dropped_id = switch_engine_roster(live->switches)->next_id;
+	unload_switch_engine(live);
+	cgroups_forget_counts(&live->cgroups);
+	start_task_engine(live, live->targets, plan);
+}
+
+static void set_plan(struct source *source, const struct plan *plan)
+{
+	struct live *live = (struct live *)source;
+
+	close_counters(live);
+	health_done(&live->health);
+	if (live->weighs_engines && !live->switches && move_to_switch_engine(live, plan))
+		return;
+	prepare_own_sets(live, plan);
+	reopen_counters(live);
+	if (live->weighs_engines && live->switches && live->sets[SCOPE_TASK].uses_core &&
+	    switch_engine_is_loaded(live->switches) && !switch_engine_is_cheap(live, plan))
+		move_to_task_engine(live, plan);
 }
 
 static struct live *prepare_live(const struct source_wants *wants)
@@ -338,28 +469,6 @@ static struct live *prepare_live(const struct source_wants *wants)
 	live->descriptors = claim_descriptors();
 	live->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
 	return live;
-}
-
-static void start_task_engine(struct live *live, const struct targets *targets,
-			      const struct plan *plan)
-{
-	const struct source_wants *wants = live->source.wants;
-	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
-
-	live->follows_tasks =
-		(plan->scopes & SCOPE_BIT(SCOPE_TASK) && !wants->only_cgroups) || targets->pids.len;
-	live->remainder.of_all_tasks = targets_are_all(targets);
-	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
-	prepare_sets(live->sets, plan, &live->cores, &live->health, ENGINE_TASK);
-	size_t descriptors = open_cpus(live);
-
-	if (live->follows_tasks && targets->command && descriptors > 2 * tasks->descriptors) {
-		remainder_open_command(&live->remainder, tasks, targets->command);
-		descriptors -= live->remainder.tree_counters->descriptors + 1;
-	}
-	if (live->follows_tasks)
-		task_engine_init(&live->engine, targets, wants, tasks, descriptors,
-				 live->load.forks);
 }
 
 /* Opening counters can take tens of milliseconds, which are no part of the first interval. */
@@ -400,8 +509,12 @@ struct source *live_new(enum engine engine, const struct targets *targets,
 		free_live(&live->source);
 		return NULL;
 	}
+	live->targets = targets;
+	/* A command's descendants could not be handed from one engine to the other. */
+	live->weighs_engines = engine == ENGINE_AUTO && live->choice.switch_can_run &&
+			       targets_are_all(targets) && plan->max_switch_cost > 0;
 	if (live->switches)
-		switch_engine_start(live->switches, targets, wants);
+		switch_engine_start(live->switches, targets, wants, 0);
 	else
 		start_task_engine(live, targets, plan);
 	start_first_interval(live, plan);
@@ -430,7 +543,7 @@ struct engine_choice live_try_engines(const struct plan *plan)
 bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 {
 	struct counter_set sets[SCOPE_COUNT];
-	struct health health = { .probe_pause = 0 };
+	struct health health = { .counts_tasks = false };
 	struct core_pmus cores;
 	bool found = false;
 

@@ -59,7 +59,7 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 			   const struct tick *tick)
 {
 	remainder->totals.len = 0;
-	struct reading *totals = vec_extend(&remainder->totals, tick->measures);
+	struct reading *totals = vec_extend(&remainder->totals, set->core_types * tick->measures);
 
 	if (!remainder->read_ahead.len)
 		vec_extend(&remainder->read_ahead, tick->measures);

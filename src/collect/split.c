@@ -4,15 +4,26 @@
 
 typedef uint64_t member_mask;
 
+/* One group on one core type. */
 struct splitting {
 	const struct counter_set *set;
 	const struct plan_group *group;
 	struct member *members;
+	size_t core_type;
+	int cpu;
+	bool pinned; /* the trials go ahead of other programs' groups, unless those are pinned too
+		      */
+	bool has_rivals;
 };
 
 static member_mask bit(size_t member)
 {
 	return UINT64_C(1) << member;
+}
+
+static uint8_t *part_of(const struct splitting *splitting, size_t member)
+{
+	return &splitting->members[member].parts[splitting->core_type];
 }
 
 static bool runs(const struct splitting *splitting, member_mask mask)
@@ -21,32 +32,41 @@ static bool runs(const struct splitting *splitting, member_mask mask)
 	size_t count = 0;
 
 	for (size_t i = 0; i < splitting->group->count; i++) {
-		if (mask & bit(i)) {
-			trial[count] = splitting->members[i];
-			trial[count++].part = 0;
-		}
+		if (!(mask & bit(i)))
+			continue;
+		trial[count] = splitting->members[i];
+		trial[count].event.attr.pinned |= splitting->pinned;
+		memset(trial[count++].parts, 0, sizeof(trial->parts));
 	}
-	bool together = probe_runs_together(trial, count, splitting->set->cores);
+	bool together = probe_runs_together(trial, count, splitting->set->cores, splitting->cpu);
 
 	free(trial);
 	return together;
 }
 
+static member_mask members_of_parts(const struct splitting *splitting, member_mask parts)
+{
+	member_mask members = 0;
+
+	for (size_t i = 0; i < splitting->group->count; i++)
+		members |= parts & bit(*part_of(splitting, i)) ? bit(i) : 0;
+	return members;
+}
+
 /* Joins the parts that these members are in, if the result runs. */
 static void try_joining(const struct splitting *splitting, member_mask wanted)
 {
-	struct member *members = splitting->members;
-	member_mask parts = 0, joined = 0;
+	member_mask parts = 0;
 
 	for (size_t i = 0; i < splitting->group->count; i++)
-		parts |= wanted & bit(i) ? bit(members[i].part) : 0;
-	for (size_t i = 0; i < splitting->group->count; i++)
-		joined |= parts & bit(members[i].part) ? bit(i) : 0;
+		parts |= wanted & bit(i) ? bit(*part_of(splitting, i)) : 0;
+	member_mask joined = members_of_parts(splitting, parts);
+
 	if (__builtin_popcountll(parts) < 2 || !runs(splitting, joined))
 		return;
 	for (size_t i = 0; i < splitting->group->count; i++)
 		if (joined & bit(i))
-			members[i].part = (unsigned)__builtin_ctzll(parts);
+			*part_of(splitting, i) = (uint8_t)__builtin_ctzll(parts);
 }
 
 static void split_group(const struct splitting *splitting)
@@ -55,7 +75,7 @@ static void split_group(const struct splitting *splitting)
 	const struct plan_group *group = splitting->group;
 
 	for (size_t i = 0; i < group->count; i++)
-		splitting->members[i].part = (unsigned)i;
+		*part_of(splitting, i) = (uint8_t)i;
 	/* Ratios with thresholds are the ones that people act on, so they choose first. */
 	for (int judged = 1; judged >= 0; judged--) {
 		for (size_t metric = 0; metric < plan->metrics.len; metric++) {
@@ -76,14 +96,57 @@ static void split_group(const struct splitting *splitting)
 		try_joining(splitting, bit(i - 1) | bit(i));
 }
 
+static bool every_part_runs(const struct splitting *splitting)
+{
+	for (size_t part = 0; part < splitting->group->count; part++) {
+		member_mask members = members_of_parts(splitting, bit(part));
+
+		if (members && !runs(splitting, members))
+			return false;
+	}
+	return true;
+}
+
+static bool any_member_runs(const struct splitting *splitting)
+{
+	for (size_t i = 0; i < splitting->group->count; i++)
+		if (splitting->members[i].status == PTOP_EXACT &&
+		    splitting->members[i].event.class == EVENT_CORE && runs(splitting, bit(i)))
+			return true;
+	return false;
+}
+
+static void split_on_core_type(size_t core_type, int cpu, void *context)
+{
+	struct splitting *splitting = context;
+	const struct counter_set *set = splitting->set;
+
+	splitting->core_type = core_type;
+	splitting->cpu = cpu;
+	for (size_t i = 0; i < set->plan->groups.len; i++) {
+		splitting->group = &set->plan->groups.items[i];
+		splitting->members = &set->members[splitting->group->first];
+		if (splitting->group->count < 2 || !counter_set_group_uses_core(set, i) ||
+		    every_part_runs(splitting))
+			continue;
+		splitting->has_rivals = !splitting->pinned;
+		if (any_member_runs(splitting))
+			split_group(splitting);
+	}
+}
+
 void split_groups(struct counter_set *set)
 {
-	for (size_t i = 0; i < set->plan->groups.len; i++) {
-		const struct plan_group *group = &set->plan->groups.items[i];
-		struct splitting splitting = { set, group, &set->members[group->first] };
+	if (set->uses_core)
+		probe_on_each_core_type(set->cores, split_on_core_type,
+					&(struct splitting){ .set = set, .pinned = true });
+}
 
-		if (group->count > 1 && counter_set_group_uses_core(set, i) &&
-		    !runs(&splitting, UINT64_MAX))
-			split_group(&splitting);
-	}
+bool split_around_rivals(struct counter_set *set)
+{
+	struct splitting splitting = { .set = set };
+
+	if (set->uses_core)
+		probe_on_each_core_type(set->cores, split_on_core_type, &splitting);
+	return splitting.has_rivals;
 }

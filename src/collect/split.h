@@ -3,5 +3,11 @@
 
 #include "collect/watch.h"
 
-/* Sets the parts of every group's members. The core's counters must be free. */
+/* Sets the parts of every group's members, so that each fits the counters of each core type. */
 void split_groups(struct counter_set *set);
+
+/*
+ * Splits further what does not fit beside other programs' per-CPU groups, which the kernel places
+ * ahead of a task's. Gives whether any are in the way. ptop's own per-CPU groups must be off.
+ */
+bool split_around_rivals(struct counter_set *set);

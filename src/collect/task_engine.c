@@ -44,11 +44,12 @@ static void add_target(struct task_engine *engine, pid_t pid, bool at_exec)
 
 void task_engine_init(struct task_engine *engine, const struct targets *targets,
 		      const struct source_wants *wants, const struct counter_set *set,
-		      size_t descriptors, uint64_t forks)
+		      size_t descriptors, uint64_t forks, uint64_t last_id)
 {
 	*engine = (struct task_engine){
 		.tracking = { .set = set,
 			      .wants = wants,
+			      .next_id = last_id,
 			      .interval_start_ns = clock_ns(CLOCK_BOOTTIME),
 			      .has_schedstat = proc_has_schedstat() },
 		.budget.limit = descriptors,
@@ -235,8 +236,10 @@ static void mark_denied(struct task_engine *engine, struct tick *tick)
 			sample++;
 		if (sample == tick->samples.len || tick->samples.items[sample].id != info->id)
 			continue;
-		struct reading *readings = tick_readings(tick, sample++);
+		struct reading *readings = tick_readings(tick, sample);
 
+		while (sample < tick->samples.len && tick->samples.items[sample].id == info->id)
+			sample++;
 		for (size_t i = INPUT_COUNT; process && process->denied && i < tick->measures; i++)
 			if (readings[i].status == PTOP_UNMONITORED)
 				readings[i].status = PTOP_DENIED;

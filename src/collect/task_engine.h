@@ -31,9 +31,10 @@ struct task_engine {
 	uint64_t resting_since; /* on ptop's own CPU clock */
 };
 
+/* Its tasks get the ids that follow `last_id`. */
 void task_engine_init(struct task_engine *engine, const struct targets *targets,
 		      const struct source_wants *wants, const struct counter_set *set,
-		      size_t descriptors, uint64_t forks);
+		      size_t descriptors, uint64_t forks, uint64_t last_id);
 void task_engine_done(struct task_engine *engine);
 
 /* Closes every counter; and opens those of another set. */

@@ -189,13 +189,13 @@ static uint64_t sample_counters(struct thread *thread, struct tracking *tracking
 		return 0;
 	}
 	bool sound = watch_read(thread->watch, tracking->set, readings);
-	uint64_t counted_ns = readings_time(readings, count);
+	uint64_t counted_ns = counter_set_time(tracking->set, readings);
 	uint64_t missed =
 		tracking->has_schedstat ? time_missed(thread, setting, ran_ns, counted_ns) : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (readings[i].status == PTOP_EXACT)
-			readings[i].unwatched = thread->unwatched_ns + missed;
+			readings[i].unwatched += thread->unwatched_ns + missed;
 		else if (readings[i].status != PTOP_NOT_SUPPORTED)
 			readings[i].unwatched = ran_ns;
 	}
@@ -226,8 +226,8 @@ static void sample_inputs(struct thread *thread, const struct tracking *tracking
 struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
 				    const struct thread_setting *setting, struct tick *tick)
 {
-	struct reading *readings =
-		tick_add_sample(tick, (struct sample){ ROW_THREAD, thread->id, NULL });
+	size_t core_types = tracking->set->core_types;
+	struct reading *readings = xcalloc(core_types * tick->measures, sizeof(*readings));
 	bool measured = has_baseline(thread) && !thread->dead;
 	uint64_t unwatched_ns = thread->unwatched_ns;
 	bool watched = thread->watch;
@@ -247,6 +247,8 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	/* Counters stop during context switches, so their time is only a lower bound. */
 	if (!measured && watched)
 		readings[INPUT_CPU_TIME] = reading_at_least(account.cpu_ns);
+	tick_add_samples(tick, (struct sample){ ROW_THREAD, thread->id }, readings, core_types);
+	free(readings);
 	thread_announce(thread, setting->process_id, tick);
 	thread->unwatched_ns = 0;
 	thread->newborn = false;
@@ -264,7 +266,8 @@ int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec
 	/* Read after the open, this also shows that the id still belongs to the same process. */
 	if (!read_cpu_time(&now, tracking))
 		error = ESRCH;
-	if (error && (!watch->descriptors || status_of_open_error(error) == PTOP_UNMONITORED)) {
+	if (error && (watch->descriptors == residency_descriptors(watch->residency) ||
+		      status_of_open_error(error) == PTOP_UNMONITORED)) {
 		watch_close(watch);
 		return error;
 	}

@@ -8,6 +8,8 @@
 #define SHORTEST_PERIOD (20 * NS_PER_MS)
 #define USUAL_PERIOD (80 * NS_PER_MS)
 #define PERIOD_FOR_EACH_CPU (4 * NS_PER_MS) /* a change of turn interrupts every CPU */
+#define FIRST_RETRY_PAUSE (2 * NS_PER_S)
+#define LONGEST_RETRY_PAUSE (16 * NS_PER_S)
 
 static bool any_starved(const struct reading *readings, size_t count)
 {
@@ -18,24 +20,46 @@ static bool any_starved(const struct reading *readings, size_t count)
 	return false;
 }
 
-static bool task_groups_fit(const struct counter_set *tasks)
-{
-	size_t count = tasks->plan->counters.len;
-	struct reading *readings = xcalloc(count, sizeof(*readings));
-	struct watch *own = watch_open(tasks, (struct group_target){ .pid = 0, .cpu = -1 });
+struct fitting {
+	const struct counter_set *tasks;
+	bool fits;
+};
 
+static void fit_on_core_type(size_t core_type, int cpu, void *context)
+{
+	struct fitting *fitting = context;
+	const struct counter_set *tasks = fitting->tasks;
+	struct reading *readings =
+		xcalloc(tasks->core_types * plan_measures(tasks->plan), sizeof(*readings));
+	struct watch *own = watch_open(tasks, (struct group_target){ .pid = 0, .cpu = cpu });
+
+	(void)core_type;
 	watch_read(own, tasks, readings);
 	watch_close(own);
-	bool fit = !any_starved(readings, count);
-
+	fitting->fits &= !any_starved(readings, tasks->plan->counters.len);
 	free(readings);
-	return fit;
+}
+
+void turns_retry(struct turns *turns, const struct counter_set *tasks)
+{
+	struct fitting fitting = { tasks, .fits = true };
+
+	probe_on_each_core_type(tasks->cores, fit_on_core_type, &fitting);
+	turns->active = !fitting.fits;
+	turns->retry_pause = MIN(turns->retry_pause + FIRST_RETRY_PAUSE, LONGEST_RETRY_PAUSE);
+	turns->retry_due = now_ns() + turns->retry_pause;
+}
+
+bool turns_retry_is_due(const struct turns *turns)
+{
+	return turns->active && !turns->resting && now_ns() >= turns->retry_due;
 }
 
 void turns_start(struct turns *turns, const struct cpus *cpus, const struct counter_set *tasks)
 {
 	*turns = (struct turns){ .possible = cpus->set->uses_core && tasks->uses_core };
-	turns->active = turns->possible && !task_groups_fit(tasks);
+	if (turns->possible)
+		turns_retry(turns, tasks);
 }
 
 void turns_review(struct turns *turns, const struct tick *tick)
@@ -57,7 +81,7 @@ static bool sampler_fits(const struct core_pmus *cores)
 		event_parse(&event, names[i], &error);
 		member_prepare(&members[i], &event, SCOPE_TASK, cores);
 	}
-	return probe_runs_together(members, ARRAY_LEN(names), cores);
+	return probe_runs_everywhere(members, ARRAY_LEN(names), cores);
 }
 
 uint64_t turns_service(struct turns *turns, const struct cpus *cpus,

@@ -16,6 +16,7 @@ struct turns {
 	bool sampling, for_sampler; /* there is a sampler; and it does not fit */
 	bool resting;               /* the per-CPU groups are to be off */
 	uint64_t due;
+	uint64_t retry_due, retry_pause; /* for finding that turns are no longer needed */
 	uint32_t jitter;
 };
 
@@ -24,6 +25,12 @@ void turns_start(struct turns *turns, const struct cpus *cpus, const struct coun
 
 /* Starts taking turns if a tick shows that tasks have come to be short of counters. */
 void turns_review(struct turns *turns, const struct tick *tick);
+
+/* Whether to call turns_retry, which needs the per-CPU groups on and ptop's own thread's off. */
+bool turns_retry_is_due(const struct turns *turns);
+
+/* Stops taking turns if the tasks' groups fit again, as after another program has ended. */
+void turns_retry(struct turns *turns, const struct counter_set *tasks);
 
 /* Sets `resting`, and gives the time of the next change of turn, or NEVER. */
 uint64_t turns_service(struct turns *turns, const struct cpus *cpus,

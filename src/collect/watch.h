@@ -10,13 +10,17 @@ struct counter_set {
 	enum scope scope;
 	struct member *members; /* one for each of the plan's counters */
 	size_t descriptors;     /* the most that one watch can take */
+	size_t core_types;      /* that one target can run on: its number of rows of readings */
 	bool uses_core;
 };
 
 void counter_set_init(struct counter_set *set, const struct plan *plan, enum scope scope,
 		      const struct core_pmus *cores);
 
-/* The same, with the groups of the scopes in `wanted` opened in `scope`. */
+/*
+ * The same for the monitor, with the groups of the scopes in `wanted` opened in `scope`. Unlike
+ * perf's, its events include a virtual machine's work, because the CPU time beside them does.
+ */
 void counter_set_init_for(struct counter_set *set, const struct plan *plan, enum scope scope,
 			  unsigned wanted, const struct core_pmus *cores);
 void counter_set_done(struct counter_set *set);
@@ -36,7 +40,12 @@ bool counter_set_group_names_a_pmu(const struct counter_set *set, size_t group);
 void counter_set_unknown(const struct counter_set *set, enum ptop_status why, uint64_t time_ns,
 			 struct reading *readings);
 
+/* Marks the events that other targets have and this one lacks, for the time that it ran. */
+void counter_set_mark_unsupported(const struct counter_set *set, uint64_t time_ns,
+				  struct reading *readings);
+
 struct watch {
+	struct residency *residency;
 	size_t descriptors;
 	int error; /* the first errno of an open that failed on this target */
 	size_t group_count;
@@ -47,12 +56,25 @@ struct watch {
 struct watch *watch_open(const struct counter_set *set, struct group_target target);
 void watch_close(struct watch *watch);
 
-/* False if the watch broke and must be reopened. */
+/*
+ * Fills the set's number of rows of readings, plan_measures() apart.
+ * False if the watch broke and must be reopened.
+ */
 bool watch_read(struct watch *watch, const struct counter_set *set, struct reading *readings);
 void watch_enable_core(struct watch *watch, const struct counter_set *set, bool enable);
 
-/* Adds to an account, which is made if it is NULL. */
-void readings_post(struct reading **account, const struct reading *readings, size_t count);
+/* One target's sums over an interval: a row of plan_measures() readings for each core type. */
+struct account {
+	size_t core_types;
+	struct reading rows[];
+};
 
-/* How long the target ran while it was watched. */
+/* Adds one row to an account, which is made if it is NULL. */
+void account_post(struct account **account, size_t core_type, const struct reading *readings,
+		  size_t measures);
+
+/* How long the target ran while it was watched, from the rows that watch_read filled. */
+uint64_t counter_set_time(const struct counter_set *set, const struct reading *readings);
+
+/* The same for one row of `count` readings. */
 uint64_t readings_time(const struct reading *readings, size_t count);

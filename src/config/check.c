@@ -63,6 +63,12 @@ static bool check_free_name(const struct section *section, struct error *error)
 	return fail_at(section->place, error);
 }
 
+/* These two count what a core's other thread does, so they can stay at zero under any work. */
+static bool depends_on_sibling(const struct section *section)
+{
+	return !strcmp(section->name, "skl_alone") || !strcmp(section->name, "zen_no_turn");
+}
+
 static bool check_alias(const struct section *section, struct error *error)
 {
 	const char *value;
@@ -71,7 +77,11 @@ static bool check_alias(const struct section *section, struct error *error)
 		     CHECK(section, KEY_EVENTS, event_parse(event, value, error));
 
 	*event->label = '\0';
-	event->raw &= !section->settings[KEY_EVENTS].place.built_in;
+	/* ptop vouches for its own codes, but a hypervisor may still keep them from counting. */
+	if (event->raw && section->settings[KEY_EVENTS].place.built_in) {
+		event->raw = false;
+		event->must_count = !depends_on_sibling(section);
+	}
 	return valid;
 }
 

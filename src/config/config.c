@@ -295,21 +295,52 @@ static bool add_event(const struct config *config, struct group_def *group,
 	return true;
 }
 
+static bool is_topdown(const struct event *event)
+{
+	const struct member member = { .event = *event };
+
+	return member_needs_slots(&member) || member_is_slots(&member, NULL);
+}
+
+/* Intel's top-down events share one register, so in groups of their own they would take turns. */
+static void join_topdown_groups(group_defs *groups)
+{
+	struct group_def *last = &groups->items[groups->len - 1], *before = last - 1;
+	const struct event *event = &last->events.items[0].event;
+
+	if (!is_topdown(event) || before->events.len == GROUP_MAX_MEMBERS)
+		return;
+	vec_each(other, &before->events)
+		if (!is_topdown(&other->event) || event_same_source(&other->event, event) ||
+		    !event_same_levels(&other->event, event) ||
+		    strcmp(other->event.pmu, event->pmu) != 0)
+			return;
+	*vec_push(&before->events) = last->events.items[0];
+	vec_free(&last->events);
+	groups->len--;
+}
+
 static bool read_events(const struct config *config, const char *text, group_defs *groups,
 			bool one_group, struct error *error)
 {
 	struct event_list list = { .at = text };
 	struct event_list_item item;
 	struct group_def *group = NULL;
+	bool after_bare_name = false;
 	int result;
 
 	while ((result = event_list_next(&list, &item, error)) > 0) {
+		bool bare_name = !one_group && !list.closing_brace;
+
 		if (!group || (item.starts_group && !one_group)) {
 			group = vec_push(groups);
 			group->scopes = ALL_SCOPES;
 		}
 		if (!add_event(config, group, &item, error))
 			return false;
+		if (bare_name && after_bare_name)
+			join_topdown_groups(groups);
+		after_bare_name = bare_name;
 	}
 	return !result && (group || fail(error, "the list of events is empty (name at least one)"));
 }

@@ -21,20 +21,17 @@ const char *status_name(enum ptop_status status)
 static uint64_t extrapolate(const struct reading *reading)
 {
 	/* The product overflows 64 bits within seconds. */
-	long double value = (long double)reading->raw * (long double)reading->enabled /
-				    (long double)reading->running +
-			    0.5L;
-
-	return value >= (long double)UINT64_MAX ? UINT64_MAX : (uint64_t)value;
-}
-
-static uint64_t saturating_add(uint64_t a, uint64_t b)
-{
-	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+	return count_round((long double)reading->raw * (long double)reading->enabled /
+			   (long double)reading->running);
 }
 
 void reading_add(struct reading *total, const struct reading *next)
 {
+	/* An interval that was not spent on a core type says nothing new about what that type
+	 * lacks. */
+	if (total->status == PTOP_NOT_SUPPORTED && next->status <= PTOP_EXACT && !next->enabled &&
+	    !next->raw)
+		return;
 	total->raw = saturating_add(total->raw, next->raw);
 	total->enabled = saturating_add(total->enabled, next->enabled);
 	total->running = saturating_add(total->running, next->running);
@@ -49,10 +46,12 @@ struct count count_from_reading(const struct reading *reading)
 
 	if (!status_has_number(reading->status)) {
 		count.status = reading->status;
+		count.unsupported_ns = count.status == PTOP_NOT_SUPPORTED ? count.total_ns : 0;
 	} else if (!reading->enabled && !reading->raw) {
 		count.status = reading->unwatched ? PTOP_UNMONITORED : PTOP_IDLE;
 	} else if (reading->enabled && !reading->running) {
 		count.status = PTOP_NOT_COUNTED;
+		count.starved = !reading->unwatched;
 	} else {
 		bool whole = reading->running >= reading->enabled;
 
@@ -67,13 +66,13 @@ struct count count_from_reading(const struct reading *reading)
 /* An event that does not apply to a target, such as a package's to most CPUs, leaves no gap. */
 static bool is_gap(const struct count *count)
 {
-	return !status_has_number(count->status) && count->status != PTOP_NOT_SUPPORTED;
+	return !status_has_number(count->status) &&
+	       (count->status != PTOP_NOT_SUPPORTED || count->total_ns);
 }
 
-/* As on a core type that lacks it. A sum without it would spoil its partners' ratios. */
-static bool ran_without_it(const struct count *count)
+static bool has_other_gaps(const struct count *count)
 {
-	return count->status == PTOP_NOT_SUPPORTED && count->total_ns;
+	return !count->starved && (is_gap(count) || count->status == PTOP_PARTIAL);
 }
 
 static bool was_counted(const struct count *count)
@@ -83,7 +82,10 @@ static bool was_counted(const struct count *count)
 
 void count_add(struct count *sum, const struct count *term)
 {
-	if (was_counted(sum) == was_counted(term) || ran_without_it(sum) || ran_without_it(term))
+	bool starved =
+		(sum->starved || term->starved) && !has_other_gaps(sum) && !has_other_gaps(term);
+
+	if (was_counted(sum) == was_counted(term))
 		sum->status = status_weakest(sum->status, term->status);
 	else if (is_gap(sum) || is_gap(term))
 		sum->status = PTOP_PARTIAL;
@@ -93,6 +95,8 @@ void count_add(struct count *sum, const struct count *term)
 	sum->raw = saturating_add(sum->raw, term->raw);
 	sum->counted_ns = saturating_add(sum->counted_ns, term->counted_ns);
 	sum->total_ns = saturating_add(sum->total_ns, term->total_ns);
+	sum->unsupported_ns = saturating_add(sum->unsupported_ns, term->unsupported_ns);
+	sum->starved = starved;
 }
 
 double count_coverage(const struct count *count)

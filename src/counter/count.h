@@ -23,7 +23,9 @@ struct count {
 	uint64_t raw;
 	uint64_t counted_ns;
 	uint64_t total_ns;
+	uint64_t unsupported_ns; /* the part of total_ns on a core type that lacks the event */
 	enum ptop_status status;
+	bool starved; /* it has gaps, and all are threads that never got a counter: see pool.h */
 };
 
 static inline bool status_has_number(enum ptop_status status)
@@ -36,6 +38,18 @@ static inline enum ptop_status status_weakest(enum ptop_status a, enum ptop_stat
 	return a > b ? a : b;
 }
 
+static inline uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+/* The nearest count to an estimate. */
+static inline uint64_t count_round(long double estimate)
+{
+	return estimate + 0.5L >= (long double)UINT64_MAX ? UINT64_MAX
+							  : (uint64_t)(estimate + 0.5L);
+}
+
 const char *status_name(enum ptop_status status);
 
 /* Extends a target's reading by the interval that followed it. A zeroed reading is empty. */
@@ -43,8 +57,14 @@ void reading_add(struct reading *total, const struct reading *next);
 
 struct count count_from_reading(const struct reading *reading);
 
-/* A number plus an unknown is partial; nothing is extrapolated across targets. */
+/* A number plus an unknown is partial. Only pool_complete_sum estimates across targets. */
 void count_add(struct count *sum, const struct count *term);
 
 /* The share of the target's time that was counted. */
 double count_coverage(const struct count *count);
+
+/* False if the target ran on a core type that lacks the event, for long enough to spoil a ratio. */
+static inline bool count_suits_ratios(const struct count *count)
+{
+	return count->unsupported_ns <= count->total_ns / 100;
+}

@@ -45,6 +45,7 @@ struct event {
 	} variants[MAX_CORE_PMUS];
 	size_t variant_count;
 	bool raw;           /* a bare code, which no table vouches for */
+	bool must_count;    /* a built-in code for something that all work causes */
 	bool levels_chosen; /* by u, k or h, so never narrowed for want of permission */
 	bool guest_chosen;  /* by G or H */
 	/* PTOP_EXACT, or why a well-formed name has no encoding on this machine. */

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "counter/kernel.h"
+#include "util/clock.h"
 
 #define ANY_LANE (-1)
 #define NO_MEMBER (-1)
@@ -15,6 +17,7 @@ struct slot {
 	short member; /* NO_MEMBER for a helper, whose count nobody asked for */
 	short lane;   /* which core PMU of a hybrid CPU */
 	short size;   /* of the kernel group that this slot leads; 0 for a sibling */
+	bool topdown; /* one of the counts that Intel derives from `slots` and a shared register */
 	uint64_t value, enabled, running;
 };
 
@@ -28,6 +31,7 @@ struct group {
 	struct slot *slots;
 	size_t slot_count;
 	size_t member_count;
+	size_t core_types;
 	int open_error;
 	bool failed_to_start; /* so that its standing still proves nothing */
 	struct member_state members[];
@@ -59,8 +63,7 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	if (!slots)
 		return ENOMEM;
 	group->slots = slots;
-	attr.read_format =
-		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format = GROUP_READ_FORMAT;
 	attr.disabled = leads; /* x86 leaves disabled siblings out of its check that a group fits */
 	attr.pinned = attr.pinned && leads;
 	attr.inherit = opening->target.inherit;
@@ -109,6 +112,8 @@ static void record_outcome(struct opening *opening, short index, int error)
 	uint8_t lane_bit = (uint8_t)(opening->lane == ANY_LANE ? 0U : 1U << opening->lane);
 
 	if (!error) {
+		group->slots[group->slot_count - 1].topdown =
+			member_is_topdown_metric(&opening->members[index], core_of_lane(opening));
 		state->status = PTOP_EXACT;
 		state->counting_lanes |= lane_bit;
 		return;
@@ -151,7 +156,23 @@ static bool belongs_to_lane(const struct opening *opening, const struct member *
 		return false;
 	if (cpu >= 0 && !pmu_covers(core ? core : &member->pmu, cpu))
 		return false;
-	return !core || (member_on_core(member, core) && lane_is_wanted(opening, core));
+	return !core || (pmu_has_cpus(core) && member_on_core(member, core) &&
+			 lane_is_wanted(opening, core));
+}
+
+/* The order in which a part's members open. Top-down metrics need `slots` to lead their group. */
+enum rank {
+	RANK_SLOTS,
+	RANK_TOPDOWN_METRIC,
+	RANK_OTHER,
+	RANK_COUNT
+};
+
+static enum rank rank_of(const struct member *member, const struct pmu *core)
+{
+	if (member_is_slots(member, core))
+		return RANK_SLOTS;
+	return member_is_topdown_metric(member, core) ? RANK_TOPDOWN_METRIC : RANK_OTHER;
 }
 
 static void open_lane(struct opening *opening, short lane)
@@ -161,33 +182,16 @@ static void open_lane(struct opening *opening, short lane)
 	opening->lane = lane;
 	for (unsigned part = 0; part < count; part++) {
 		opening->leader = -1;
-		for (short i = 0; i < (short)count; i++)
-			if (opening->members[i].part == part &&
-			    belongs_to_lane(opening, &opening->members[i]))
-				record_outcome(opening, i, open_member(opening, i));
-	}
-}
+		for (enum rank rank = RANK_SLOTS; rank < RANK_COUNT; rank++) {
+			for (short i = 0; i < (short)count; i++) {
+				const struct member *member = &opening->members[i];
 
-/* A task's time on a core type where no member counts would look like multiplexing. Time it. */
-static void time_empty_lanes(struct opening *opening)
-{
-	const struct group *group = opening->group;
-	unsigned used = 0;
-
-	for (size_t i = 0; i < group->member_count; i++)
-		used |= group->members[i].counting_lanes;
-	for (short lane = 0; used && lane < (short)opening->cores->count; lane++) {
-		struct member cycles = {
-			.event.attr = { .size = sizeof(cycles.event.attr),
-					.config = PERF_COUNT_HW_CPU_CYCLES,
-					.exclude_kernel = 1,
-					.exclude_guest = 1 },
-		};
-
-		opening->lane = lane;
-		opening->leader = -1;
-		if (!(used & 1U << lane))
-			open_slot(opening, member_attr(&cycles, core_of_lane(opening)), NO_MEMBER);
+				if (member->parts[lane == ANY_LANE ? 0 : lane] == part &&
+				    belongs_to_lane(opening, member) &&
+				    rank_of(member, core_of_lane(opening)) == rank)
+					record_outcome(opening, i, open_member(opening, i));
+			}
+		}
 	}
 }
 
@@ -200,14 +204,13 @@ struct group *group_open(const struct member *members, size_t count, const struc
 	if (!group)
 		return NULL;
 	group->member_count = count;
+	group->core_types = target_core_types(target, cores);
 	for (size_t i = 0; i < count; i++)
 		group->members[i].status =
 			members[i].status == PTOP_EXACT ? PTOP_NOT_SUPPORTED : members[i].status;
 	open_lane(&opening, ANY_LANE);
 	for (short lane = 0; cores->count > 1 && lane < (short)cores->count; lane++)
 		open_lane(&opening, lane);
-	if (target.cpu < 0)
-		time_empty_lanes(&opening);
 	if (!target.enable_on_exec && !target.stopped)
 		group_enable(group, true);
 	return group;
@@ -255,14 +258,11 @@ static enum ptop_status read_leader(const struct slot *leader, struct kernel_rep
 	return PTOP_EXACT;
 }
 
-static enum ptop_status read_kernel_group(struct slot *leader, struct reading *readings,
-					  uint64_t *running)
+static enum ptop_status read_kernel_group(struct slot *leader, struct reading *readings)
 {
 	struct kernel_reply reply = { 0 };
 	enum ptop_status status = read_leader(leader, &reply);
-	uint64_t enabled = reply.enabled - leader->enabled;
 
-	*running = status == PTOP_EXACT ? reply.running - leader->running : 0;
 	for (short i = 0; i < leader->size; i++) {
 		if (leader[i].member == NO_MEMBER)
 			continue;
@@ -271,14 +271,12 @@ static enum ptop_status read_kernel_group(struct slot *leader, struct reading *r
 		reading->status = status_weakest(reading->status, status);
 		if (status != PTOP_EXACT)
 			continue;
-		/* Over core types, counts and running times add up; the enabled time is one. */
 		if (reply.values[i] > leader[i].value) {
 			reading->raw += reply.values[i] - leader[i].value;
 			leader[i].value = reply.values[i];
 		}
-		reading->running += *running;
-		if (enabled > reading->enabled)
-			reading->enabled = enabled;
+		reading->running += reply.running - leader->running;
+		reading->enabled = reply.enabled - leader->enabled;
 	}
 	if (status == PTOP_EXACT) {
 		leader->enabled = reply.enabled;
@@ -287,45 +285,87 @@ static enum ptop_status read_kernel_group(struct slot *leader, struct reading *r
 	return status;
 }
 
-static void account_other_lanes(const struct member_state *state, const uint64_t *lane_running,
-				struct reading *reading)
+/* With a stride of 0, all core types are added up in one row. */
+static bool read_rows(struct group *group, struct reading *readings, size_t stride)
 {
-	for (unsigned lane = 0; lane < MAX_CORE_PMUS; lane++) {
-		if (state->counting_lanes & 1U << lane || !lane_running[lane])
-			continue;
-		/* Its partners counted on a core type that lacks it, so any ratio would be wrong.
-		 */
-		if (state->failed_lanes & 1U << lane)
-			reading->status = PTOP_NOT_SUPPORTED;
-		reading->running += lane_running[lane];
+	bool sound = !group->failed_to_start;
+
+	for (size_t type = group->core_types; type--;)
+		for (size_t i = 0; i < group->member_count; i++)
+			readings[type * stride + i] =
+				(struct reading){ .status = type ? PTOP_EXACT
+								 : group->members[i].status };
+	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
+		struct slot *leader = &group->slots[i];
+		size_t row = group->core_types > 1 && leader->lane > 0 ? (size_t)leader->lane : 0;
+
+		sound &= read_kernel_group(leader, &readings[row * stride]) == PTOP_EXACT;
 	}
-	/* The lanes are read microseconds apart, which is no multiplexing. */
-	if (reading->running >= reading->enabled - reading->enabled / 1000)
-		reading->running = reading->enabled;
+	for (size_t i = 0; group->failed_to_start && i < group->member_count; i++)
+		readings[i].status = status_weakest(readings[i].status, PTOP_UNMONITORED);
+	return sound;
 }
 
 bool group_read(struct group *group, struct reading *readings)
 {
-	uint64_t lane_running[MAX_CORE_PMUS] = { 0 };
-	bool sound = true;
+	return read_rows(group, readings, 0);
+}
 
-	for (size_t i = 0; i < group->member_count; i++)
-		readings[i] = (struct reading){ .status = group->members[i].status };
-	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
-		struct slot *leader = &group->slots[i];
-		uint64_t running;
+/*
+ * Each core type's group is enabled for all of the thread's time, wherever it ran. This gives each
+ * of one member's readings the time on its own core type instead.
+ */
+static void divide_enabled_time(const struct member_state *state, size_t core_types,
+				const struct core_shares *shares, struct reading *readings,
+				size_t stride)
+{
+	uint64_t enabled = UINT64_MAX, explained = 0, waited[MAX_CORE_PMUS] = { 0 }, all_waited = 0;
 
-		sound &= read_kernel_group(leader, readings, &running) == PTOP_EXACT;
-		if (leader->lane != ANY_LANE && running > lane_running[leader->lane])
-			lane_running[leader->lane] = running;
+	/* The groups are read one after another. The least time shows the fewest false waits. */
+	for (size_t type = 0; type < core_types; type++)
+		if (state->counting_lanes & 1U << type &&
+		    readings[type * stride].status == PTOP_EXACT)
+			enabled = MIN(enabled, readings[type * stride].enabled);
+	if (enabled == UINT64_MAX)
+		return;
+	for (size_t type = 0; type < core_types; type++) {
+		struct reading *reading = &readings[type * stride];
+		uint64_t resident = shares->known ? count_round((long double)enabled *
+								(long double)shares->of_type[type])
+						  : 0;
+
+		if (state->counting_lanes & 1U << type)
+			all_waited += waited[type] = excess(resident, reading->running);
+		else if (!(state->failed_lanes & 1U << type))
+			reading->running = resident; /* another type's event is truly zero here */
+		else if (resident)
+			reading->status = PTOP_NOT_SUPPORTED;
+		reading->enabled = state->counting_lanes & 1U << type ? reading->running : resident;
+		explained += reading->enabled;
 	}
-	for (size_t i = 0; i < group->member_count; i++) {
-		if (group->members[i].counting_lanes)
-			account_other_lanes(&group->members[i], lane_running, &readings[i]);
-		if (group->failed_to_start)
-			readings[i].status = status_weakest(readings[i].status, PTOP_UNMONITORED);
-	}
-	return sound && !group->failed_to_start;
+	uint64_t unexplained = excess(enabled, explained);
+
+	/* The reads are microseconds apart, and a difference of that size is no multiplexing. */
+	if (unexplained <= enabled / 1000)
+		return;
+	if (!all_waited)
+		readings->unwatched = unexplained;
+	for (size_t type = 0; all_waited && type < core_types; type++)
+		if (waited[type] > enabled / 1000 || readings[type * stride].running)
+			readings[type * stride].enabled +=
+				count_round((long double)unexplained * (long double)waited[type] /
+					    (long double)all_waited);
+}
+
+bool group_read_by_core_type(struct group *group, const struct core_shares *shares,
+			     struct reading *readings, size_t stride)
+{
+	bool sound = read_rows(group, readings, stride);
+
+	for (size_t i = 0; group->core_types > 1 && i < group->member_count; i++)
+		divide_enabled_time(&group->members[i], group->core_types, shares, &readings[i],
+				    stride);
+	return sound;
 }
 
 bool group_is_plain(const struct group *group, int *fds)
@@ -347,6 +387,26 @@ int group_descriptor_of(const struct group *group, size_t member)
 		if (group->slots[i].member == (short)member)
 			return group->slots[i].fd;
 	return -1;
+}
+
+bool group_updates_together(const struct group *group, size_t earlier, size_t member)
+{
+	for (size_t first = 0; first < group->slot_count;
+	     first += (size_t)group->slots[first].size) {
+		const struct slot *leader = &group->slots[first];
+		bool has_metric = false;
+		int found = 0;
+
+		for (const struct slot *slot = leader; slot < leader + leader->size; slot++) {
+			has_metric |= slot->topdown;
+			/* The leader of a top-down metric is `slots`. */
+			found += (slot->topdown || slot == leader) &&
+				 (slot->member == (short)earlier || slot->member == (short)member);
+		}
+		if (has_metric && found == 2)
+			return true;
+	}
+	return false;
 }
 
 size_t group_descriptors(const struct group *group)

@@ -6,22 +6,13 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "counter/count.h"
 #include "counter/member.h"
+#include "counter/residency.h"
 
 #define GROUP_MAX_MEMBERS 64
-
-struct group_target {
-	pid_t pid; /* a thread; 0 is the caller, and -1 whatever runs on `cpu` */
-	int cpu;   /* -1 is wherever the thread runs */
-	bool inherit;
-	bool enable_on_exec;
-	bool stopped;   /* it waits for group_enable */
-	bool in_cgroup; /* only what runs on `cpu` in the cgroup whose directory is `cgroup_fd` */
-	int cgroup_fd;
-};
+#define GROUP_READ_FORMAT \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 struct group;
 
@@ -40,6 +31,14 @@ int group_enable(struct group *group, bool enable);
 bool group_read(struct group *group, struct reading *readings);
 
 /*
+ * The same for a thread that can run on several core types. It fills target_core_types() rows of
+ * readings, `stride` apart, so that each type is scaled by its own times. Events that are not a
+ * core's are in the first row.
+ */
+bool group_read_by_core_type(struct group *group, const struct core_shares *shares,
+			     struct reading *readings, size_t stride);
+
+/*
  * If it is exactly one kernel group of all its members in order, gives their descriptors.
  * A read of the first then has this layout, cut after the last member.
  */
@@ -52,6 +51,9 @@ struct kernel_reply {
 
 /* A member's descriptor, or -1. For a group on one CPU, where a member has at most one. */
 int group_descriptor_of(const struct group *group, size_t member);
+
+/* Whether reading `earlier` brings the count of `member` up to date as well. Also for one CPU. */
+bool group_updates_together(const struct group *group, size_t earlier, size_t member);
 size_t group_descriptors(const struct group *group);
 
 /* The errno of the first prepared member that failed to open on this target, or 0. */

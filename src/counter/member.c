@@ -90,6 +90,20 @@ struct perf_event_attr member_slots_attr(const struct member *member, const stru
 	return attr;
 }
 
+bool member_is_slots(const struct member *member, const struct pmu *core)
+{
+	struct perf_event_attr attr = member_attr(member, core);
+
+	return attr.type == PERF_TYPE_RAW && attr.config == INTEL_SLOTS;
+}
+
+bool member_is_topdown_metric(const struct member *member, const struct pmu *core)
+{
+	struct perf_event_attr attr = member_attr(member, core);
+
+	return is_intel_metric(attr.type, attr.config) && member_needs_slots(member);
+}
+
 /* 0 or an errno. */
 static int try_on(const struct member *member, enum scope scope, const struct pmu *core)
 {
@@ -127,7 +141,7 @@ static int try_anywhere(const struct member *member, enum scope scope,
 	if (cores->count < 2 || member->event.class != EVENT_CORE)
 		return try_on(member, scope, NULL);
 	for (size_t i = 0; error && i < cores->count; i++)
-		if (member_on_core(member, &cores->pmus[i]))
+		if (member_on_core(member, &cores->pmus[i]) && pmu_has_cpus(&cores->pmus[i]))
 			error = try_on(member, scope, &cores->pmus[i]);
 	return error;
 }

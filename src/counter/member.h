@@ -14,7 +14,9 @@ struct member {
 	enum ptop_status status; /* PTOP_EXACT if it opens; otherwise groups leave it out */
 	int error;               /* the errno behind another status, or 0 */
 	struct pmu pmu;          /* where it opens */
-	unsigned part;           /* members of a group with different parts are scheduled apart */
+	/* On each core type, the members of a group that have different parts are scheduled apart.
+	 */
+	uint8_t parts[MAX_CORE_PMUS];
 };
 
 /* Finds the form in which the kernel accepts the event for this scope. */
@@ -30,6 +32,10 @@ struct perf_event_attr member_attr(const struct member *member, const struct pmu
 /* Intel's top-down metrics open only in a group that `slots` leads. */
 bool member_needs_slots(const struct member *member);
 struct perf_event_attr member_slots_attr(const struct member *member, const struct pmu *core);
+
+/* Whether it is `slots` itself; and whether it is one of those metrics, on that core type. */
+bool member_is_slots(const struct member *member, const struct pmu *core);
+bool member_is_topdown_metric(const struct member *member, const struct pmu *core);
 
 /* The status for an errno from perf_event_open. */
 enum ptop_status status_of_open_error(int error);

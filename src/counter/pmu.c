@@ -37,6 +37,11 @@ bool pmu_covers(const struct pmu *pmu, int cpu)
 	return pmu->all_cpus || cpuset_has(&pmu->cpus, cpu);
 }
 
+bool pmu_has_cpus(const struct pmu *pmu)
+{
+	return pmu->all_cpus || cpuset_count(&pmu->cpus);
+}
+
 struct core_search {
 	struct core_pmus *cores;
 	const char *root;
@@ -58,6 +63,14 @@ void core_pmus_read(struct core_pmus *cores, const char *root)
 
 	cores->count = 0;
 	directory_each(add_if_core, &search, "%s" PMU_DIRECTORY, root);
+}
+
+size_t core_pmus_index_of(const struct core_pmus *cores, int cpu)
+{
+	for (size_t i = 0; i < cores->count; i++)
+		if (pmu_covers(&cores->pmus[i], cpu))
+			return i;
+	return 0;
 }
 
 static const char *short_type(const char *pmu_name)

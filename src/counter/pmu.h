@@ -27,7 +27,14 @@ struct core_pmus {
 
 bool pmu_read(struct pmu *pmu, const char *root, const char *name);
 bool pmu_covers(const struct pmu *pmu, int cpu);
+
+/* False for a core type none of whose CPUs is online. The kernel then refuses its events. */
+bool pmu_has_cpus(const struct pmu *pmu);
+
 void core_pmus_read(struct core_pmus *cores, const char *root);
+
+/* The place in `cores` of a CPU's PMU; 0 unless the CPU is hybrid. */
+size_t core_pmus_index_of(const struct core_pmus *cores, int cpu);
 
 /* The kind of core that a CPU is, as "P", "E" or "cortex_a53"; NULL unless the CPU is hybrid. */
 const char *core_pmus_type_of(const struct core_pmus *cores, int cpu);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "counter/cgroup_dir.h"
@@ -15,6 +16,7 @@ struct opening {
 	const struct core_pmus *cores;
 	struct member members[GROUP_MAX_MEMBERS];
 	size_t count;
+	bool uses_core;
 	bool own_thread; /* only then can registers be read */
 };
 
@@ -43,6 +45,7 @@ static int prepare_members(struct opening *opening, const struct wanted_event *e
 		if (opening->own_thread && event.class == EVENT_CORE)
 			registers_request(&event.attr);
 		member_prepare(&opening->members[i], &event, scope, opening->cores);
+		opening->uses_core |= event.class == EVENT_CORE;
 		any_counts |= opening->members[i].status == PTOP_EXACT;
 	}
 	if (any_counts)
@@ -71,7 +74,18 @@ static int add_part(struct ptop_group *handle, const struct opening *opening,
 
 	if (!group)
 		return refuse(ENOMEM, "out of memory");
-	handle->parts[handle->part_count++].group = group;
+	struct handle_part *part = &handle->parts[handle->part_count++];
+
+	*part = (struct handle_part){
+		.group = group,
+		.core_type =
+			target.cpu == ANY_CPU ? 0 : core_pmus_index_of(opening->cores, target.cpu),
+		.totals = calloc(handle->core_types * opening->count, sizeof(*part->totals)),
+	};
+	if (!part->totals)
+		return refuse(ENOMEM, "out of memory");
+	if (opening->uses_core && target.cpu == ANY_CPU)
+		handle->residency = residency_open(opening->cores, target);
 	int cause = group_open_error(group);
 
 	/* A core type may lack an event; a shortage or a lost target spoils them all. */
@@ -171,7 +185,12 @@ static int open_prepared(struct ptop_group **result, const struct opening *openi
 	if (!handle)
 		return refuse(ENOMEM, "out of memory");
 	handle->event_count = opening->count;
-	int error = add_parts(handle, opening, &online);
+	handle->pool_rows = MAX(opening->cores->count, 1);
+	handle->core_types = opening->options->target == PTOP_TARGET_THREAD ? handle->pool_rows : 1;
+	handle->changes = calloc(handle->core_types * opening->count, sizeof(*handle->changes));
+	handle->pools = calloc(handle->pool_rows * opening->count, sizeof(*handle->pools));
+	int error = handle->changes && handle->pools ? add_parts(handle, opening, &online)
+						     : refuse(ENOMEM, "out of memory");
 
 	if (!error)
 		error = check_something_opened(handle, opening->options);
@@ -209,6 +228,7 @@ static int switch_parts(struct ptop_group *handle, bool enable)
 {
 	if (!handle)
 		return refuse(EINVAL, "the group is NULL (check the result of ptop_open)");
+	residency_enable(handle->residency, enable);
 	for (size_t i = 0; i < handle->part_count; i++) {
 		int error = group_enable(handle->parts[i].group, enable);
 
@@ -234,7 +254,12 @@ EXPORTED void ptop_close(struct ptop_group *group)
 	if (!group)
 		return;
 	registers_unmap(group->registers);
-	for (size_t i = 0; i < group->part_count; i++)
+	residency_close(group->residency);
+	for (size_t i = 0; i < group->part_count; i++) {
 		group_close(group->parts[i].group);
+		free(group->parts[i].totals);
+	}
+	free(group->changes);
+	free(group->pools);
 	free(group);
 }

@@ -4,6 +4,7 @@
 #include <ptop/ptop.h>
 
 #include "counter/group.h"
+#include "counter/pool.h"
 #include "library/registers.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -11,11 +12,17 @@
 /* One of the target's groups: a cgroup has one on each CPU, and other targets have one in all. */
 struct handle_part {
 	struct group *group;
-	struct reading totals[GROUP_MAX_MEMBERS]; /* since the last reset */
+	size_t core_type;       /* of its CPU, if it has one */
+	struct reading *totals; /* since the last reset: a row for each core type of the target */
 };
 
 struct ptop_group {
 	size_t event_count;
+	size_t core_types; /* that a part's target can run on */
+	struct residency *residency;
+	struct reading *changes; /* room for one part's read */
+	struct pool *pools;      /* room for a row for each core type of the machine */
+	size_t pool_rows;
 	/* A plain group is read in one step, with the kernel's totals at the last reset taken off.
 	 */
 	int plain_fd; /* or -1 */

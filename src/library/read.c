@@ -99,27 +99,39 @@ static inline int read_plain(const struct ptop_group *group, struct ptop_count *
 	return (int)group->event_count;
 }
 
-/* Each CPU's share is scaled by its own times, and then they are summed. */
+static void advance_part(struct ptop_group *group, struct handle_part *part)
+{
+	struct core_shares shares = residency_read(group->residency);
+
+	group_read_by_core_type(part->group, &shares, group->changes, group->event_count);
+	for (size_t i = 0; i < group->core_types * group->event_count; i++)
+		reading_add(&part->totals[i], &group->changes[i]);
+}
+
+/* The count on each CPU or core type is scaled by its own times, and then they are summed. */
 __attribute__((noinline)) static int read_parts(struct ptop_group *group, struct ptop_count *counts)
 {
-	struct reading changes[GROUP_MAX_MEMBERS];
+	size_t events = group->event_count;
 	struct count sums[GROUP_MAX_MEMBERS];
 
-	memset(sums, 0, group->event_count * sizeof(sums[0]));
-	for (size_t part = 0; part < group->part_count; part++) {
-		struct reading *totals = group->parts[part].totals;
+	memset(sums, 0, events * sizeof(sums[0]));
+	memset(group->pools, 0, group->pool_rows * events * sizeof(*group->pools));
+	for (struct handle_part *part = group->parts; part < group->parts + group->part_count;
+	     part++) {
+		advance_part(group, part);
+		for (size_t i = 0; i < group->core_types * events; i++) {
+			struct count count = count_from_reading(&part->totals[i]);
 
-		group_read(group->parts[part].group, changes);
-		for (size_t i = 0; i < group->event_count; i++) {
-			reading_add(&totals[i], &changes[i]);
-			struct count count = count_from_reading(&totals[i]);
-
-			count_add(&sums[i], &count);
+			count_add(&sums[i % events], &count);
+			pool_add_reading(&group->pools[part->core_type * events + i],
+					 &part->totals[i]);
 		}
 	}
-	for (size_t i = 0; i < group->event_count; i++)
+	for (size_t i = 0; i < events; i++) {
+		pool_complete_sum(&sums[i], &group->pools[i], group->pool_rows, events);
 		counts[i] = publish(&sums[i], group->levels[i]);
-	return (int)group->event_count;
+	}
+	return (int)events;
 }
 
 EXPORTED int ptop_read(struct ptop_group *group, struct ptop_count *counts, size_t capacity)
@@ -141,8 +153,9 @@ EXPORTED int ptop_reset(struct ptop_group *group)
 		for (size_t i = 0; i < group->part_count; i++) {
 			struct handle_part *part = &group->parts[i];
 
-			group_read(part->group, part->totals);
-			memset(part->totals, 0, sizeof(part->totals));
+			advance_part(group, part);
+			memset(part->totals, 0,
+			       group->core_types * group->event_count * sizeof(*part->totals));
 		}
 		return 0;
 	}

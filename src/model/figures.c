@@ -2,13 +2,54 @@
 
 #include <math.h>
 
-void figures_add_readings(struct figures *figures, const struct plan *plan,
-			  const struct reading *readings)
+void figures_init(struct figures *figures, const struct plan *plan, enum scope scope)
 {
+	*figures = (struct figures){
+		.measures = xcalloc(plan_measures(plan), sizeof(*figures->measures)),
+		.metrics = xcalloc(plan->metrics.len, sizeof(*figures->metrics)),
+		.scope = scope,
+	};
+}
+
+void figures_done(struct figures *figures)
+{
+	free(figures->measures);
+	free(figures->metrics);
+	vec_free(&figures->pools);
+}
+
+void figures_clear(struct figures *figures, const struct plan *plan)
+{
+	memset(figures->measures, 0, plan_measures(plan) * sizeof(*figures->measures));
+	figures->pools.len = 0;
+	figures->ran = false;
+}
+
+static void extend_pools(struct figures *figures, size_t length)
+{
+	if (length > figures->pools.len)
+		vec_extend(&figures->pools, length - figures->pools.len);
+}
+
+void figures_add_readings(struct figures *figures, const struct plan *plan,
+			  const struct reading *readings, size_t core_index)
+{
+	size_t counters = plan->counters.len;
+
 	for (size_t i = 0; i < plan_measures(plan); i++) {
 		struct count count = count_from_reading(&readings[i]);
 
+		count.starved &= core_index != NOT_POOLED && i >= INPUT_COUNT &&
+				 plan->counters.items[i - INPUT_COUNT].event.class == EVENT_CORE;
 		count_add(&figures->measures[i].count, &count);
+	}
+	for (size_t i = 0; core_index != NOT_POOLED && i < counters; i++) {
+		if (plan->counters.items[i].event.class != EVENT_CORE ||
+		    !readings[INPUT_COUNT + i].enabled)
+			continue;
+		extend_pools(figures, (core_index + 1) * counters);
+		pool_add_reading(&figures->pools.items[core_index * counters + i],
+				 &readings[INPUT_COUNT + i]);
 	}
 	figures->ran = true;
 }
@@ -18,6 +59,9 @@ void figures_add(struct figures *sum, const struct figures *term, const struct p
 {
 	for (size_t i = first; i < plan_measures(plan); i++)
 		count_add(&sum->measures[i].count, &term->measures[i].count);
+	extend_pools(sum, term->pools.len);
+	for (size_t i = 0; i < term->pools.len; i++)
+		pool_add(&sum->pools.items[i], &term->pools.items[i]);
 	sum->ran |= term->ran;
 }
 
@@ -45,7 +89,9 @@ enum alert figures_alert(const struct figures *figures, struct ref ref)
 static void discard_sliver(struct count *count)
 {
 	if (count->status == PTOP_PARTIAL && count->counted_ns < count->total_ns / 100)
-		count->status = PTOP_UNMONITORED;
+		count->status = !count_suits_ratios(count) ? PTOP_NOT_SUPPORTED
+				: count->starved           ? PTOP_NOT_COUNTED
+							   : PTOP_UNMONITORED;
 }
 
 static void use_stand_in(struct figures *figures, struct measure *measure, unsigned stand_ins)
@@ -76,6 +122,9 @@ static struct value look_up(size_t name, const void *context)
 	struct ref operand = evaluation->operands->items[name];
 	struct value value = figures_value(evaluation->figures, evaluation->plan, operand);
 
+	if (operand.kind == REF_COUNTER &&
+	    !count_suits_ratios(&figures_counter(evaluation->figures, operand.index)->count))
+		return value_unknown(PTOP_NOT_SUPPORTED);
 	/* Time passes for a sleeper too, and its rates are still idle. */
 	if (!evaluation->figures->ran && value.status == PTOP_EXACT)
 		value.status = PTOP_IDLE;
@@ -136,6 +185,10 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 	figures->active = figures->ran && !figures->never_judged &&
 			  100 * cpu_ns >= plan->min_cpu * (double)interval_ns;
 	for (size_t i = 0; i < plan->counters.len; i++) {
+		if (figures->pools.len)
+			pool_complete_sum(
+				&figures->measures[INPUT_COUNT + i].count, &figures->pools.items[i],
+				figures->pools.len / plan->counters.len, plan->counters.len);
 		discard_sliver(&figures->measures[INPUT_COUNT + i].count);
 		use_stand_in(figures, &figures->measures[INPUT_COUNT + i],
 			     plan->counters.items[i].stand_ins);

@@ -1,6 +1,7 @@
 /* All the numbers of one row for one interval. */
 #pragma once
 
+#include "counter/pool.h"
 #include "model/tick.h"
 
 enum alert {
@@ -22,6 +23,7 @@ struct metric_result {
 struct figures {
 	struct measure *measures;      /* plan_measures() of them */
 	struct metric_result *metrics; /* one for each of the plan's */
+	VEC(struct pool) pools; /* for each core type, one for each counter; empty with no PMU */
 	enum scope scope;
 	bool ran;
 	bool never_judged;     /* idle time is no work */
@@ -29,10 +31,19 @@ struct figures {
 	struct value coverage; /* of the least covered counter, in percent */
 };
 
-void figures_add_readings(struct figures *figures, const struct plan *plan,
-			  const struct reading *readings);
+/* For figures that own their arrays. */
+void figures_init(struct figures *figures, const struct plan *plan, enum scope scope);
+void figures_done(struct figures *figures);
+void figures_clear(struct figures *figures, const struct plan *plan);
 
-/* Adds the measures from `first` on. Both must be unfinished. */
+/* A whole CPU is never estimated from others, which may have been idle while it was busy. */
+#define NOT_POOLED SIZE_MAX
+
+/* `core_index` is that of the core type on which they were counted, or NOT_POOLED. */
+void figures_add_readings(struct figures *figures, const struct plan *plan,
+			  const struct reading *readings, size_t core_index);
+
+/* Adds the measures from `first` on. */
 void figures_add(struct figures *sum, const struct figures *term, const struct plan *plan,
 		 size_t first);
 

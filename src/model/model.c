@@ -52,6 +52,12 @@ static void remove_tasks(struct model *model, bool all)
 	}
 }
 
+static void free_pools(struct model *model)
+{
+	vec_each(figures, &model->figures)
+		vec_free(&figures->pools);
+}
+
 void model_free(struct model *model)
 {
 	if (!model)
@@ -64,6 +70,7 @@ void model_free(struct model *model)
 		vec_free(&model->frame.counters[scope]);
 	vec_free(&model->frame.cpu_counts);
 	vec_free(&model->frame.rows);
+	free_pools(model);
 	vec_free(&model->figures);
 	vec_free(&model->measures);
 	vec_free(&model->metrics);
@@ -128,10 +135,17 @@ static void mark_unlisted_as_gone(struct model *model, const struct tick *tick)
 		task->info.gone = !task->listed || !task->process->listed;
 }
 
+static void mark_dropped_as_gone(struct model *model, const struct tick *tick)
+{
+	for (struct task *task = model->tasks; tick->last_dropped_id && task; task = task->hh.next)
+		task->info.gone |= task->info.id <= tick->last_dropped_id;
+}
+
 static void take_tasks(struct model *model, const struct tick *tick)
 {
 	if (tick->number)
 		mark_unlisted_as_gone(model, tick);
+	mark_dropped_as_gone(model, tick);
 	remove_tasks(model, false);
 	vec_each(info, &tick->tasks) {
 		struct task *task = update_task(model, info);
@@ -146,6 +160,7 @@ static void allocate_figures(struct model *model, const struct plan *plan, size_
 	size_t measures = plan_measures(plan);
 	size_t metrics = plan->metrics.len;
 
+	free_pools(model);
 	vec_reuse(&model->figures);
 	vec_reuse(&model->measures);
 	vec_reuse(&model->metrics);
@@ -174,16 +189,29 @@ static void take_cgroup_sample(struct model *model, const struct tick *tick, uin
 			node->figures.measures[INPUT_CPU_TIME].count.status != PTOP_IDLE;
 }
 
-static void take_sample(struct model *model, const struct tick *tick, size_t index)
+/* Adds up the samples of the target at `index`, and gives the index of the next target's. */
+static size_t add_up_samples(struct model *model, const struct tick *tick, size_t index)
+{
+	const struct sample *first = &tick->samples.items[index];
+	struct figures *figures = &model->figures.items[SHARED_FIGURES + index];
+
+	figures->scope = first->kind == ROW_CPU ? SCOPE_CPU : SCOPE_TASK;
+	figures->never_judged = first->kind == ROW_IDLE;
+	for (const struct sample *sample = first;
+	     index < tick->samples.len && sample->kind == first->kind && sample->id == first->id;
+	     sample++, index++)
+		figures_add_readings(figures, model->frame.plan, tick_readings(tick, index),
+				     sample->kind == ROW_CPU ? NOT_POOLED : sample->core_index);
+	return index;
+}
+
+static void take_target(struct model *model, const struct tick *tick, size_t index)
 {
 	const struct plan *plan = model->frame.plan;
 	const struct sample *sample = &tick->samples.items[index];
 	struct figures *figures = &model->figures.items[SHARED_FIGURES + index];
 	struct task *task = NULL;
 
-	figures->scope = sample->kind == ROW_CPU ? SCOPE_CPU : SCOPE_TASK;
-	figures->never_judged = sample->kind == ROW_IDLE;
-	figures_add_readings(figures, plan, tick_readings(tick, index));
 	if (sample->kind == ROW_PROCESS || sample->kind == ROW_THREAD)
 		task = find_task(model, sample->id);
 	else if (sample->kind == ROW_CGROUP)
@@ -297,6 +325,7 @@ static void list_sum_rows(struct model *model)
 
 void model_describe(struct model *model, const struct tick *tick)
 {
+	mark_dropped_as_gone(model, tick);
 	vec_each(info, &tick->tasks)
 		update_task(model, info);
 	if (!model->frame.number)
@@ -336,8 +365,10 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 	struct frame *frame = &model->frame;
 
 	start_frame(model, plan, tick);
-	for (size_t i = 0; i < tick->samples.len; i++)
-		take_sample(model, tick, i);
+	for (size_t i = 0, next; i < tick->samples.len; i = next) {
+		next = add_up_samples(model, tick, i);
+		take_target(model, tick, i);
+	}
 	model->taskless_rows = frame->rows.len;
 	sum_totals(model, tick);
 	vec_each(figures, &model->figures)

@@ -83,9 +83,7 @@ static struct dial *find_or_add(const struct adding *adding, const char *label)
 		return dial;
 	dial = xcalloc(1, sizeof(*dial) + plan_measures(plan) * sizeof(*dial->measures));
 	dial->label = xstrdup(label);
-	dial->figures.measures = xcalloc(plan_measures(plan), sizeof(*dial->figures.measures));
-	dial->figures.metrics = xcalloc(plan->metrics.len, sizeof(*dial->figures.metrics));
-	dial->figures.scope = adding->kind == DIAL_CPU ? SCOPE_CPU : SCOPE_TASK;
+	figures_init(&dial->figures, plan, adding->kind == DIAL_CPU ? SCOPE_CPU : SCOPE_TASK);
 	HASH_ADD_KEYPTR(hh, adding->odometer->dials[adding->kind], dial->label, strlen(label),
 			dial);
 	return dial;
@@ -95,8 +93,7 @@ static void remove_dial(struct odometer *odometer, enum dial_kind kind, struct d
 {
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 	HASH_DEL(odometer->dials[kind], dial);
-	free(dial->figures.measures);
-	free(dial->figures.metrics);
+	figures_done(&dial->figures);
 	free(dial->label);
 	free(dial);
 }
@@ -242,9 +239,7 @@ static void add_kind(const struct adding *adding)
 
 	give_names(adding);
 	for (struct dial *dial = *dials; dial; dial = dial->hh.next) {
-		memset(dial->figures.measures, 0,
-		       plan_measures(frame->plan) * sizeof(*dial->figures.measures));
-		dial->figures.ran = false;
+		figures_clear(&dial->figures, frame->plan);
 		/* A command that is not running has a true zero. A CPU or a cgroup is gone. */
 		dial->present = (adding->kind == DIAL_COMMAND && dial->named) ||
 				!strcmp(dial->label, ODOMETER_OTHER);

@@ -32,8 +32,7 @@ struct rollup_node *rollup_node(struct rollup *rollup, const struct plan *plan, 
 	node->parent = parent && parent->depth == MAX_ROLLUP_DEPTH ? parent->parent : parent;
 	node->depth = node->parent ? node->parent->depth + 1 : 0;
 	node->label = xstrdup(label);
-	node->figures.measures = xcalloc(plan_measures(plan), sizeof(*node->figures.measures));
-	node->figures.metrics = xcalloc(plan->metrics.len, sizeof(*node->figures.metrics));
+	figures_init(&node->figures, plan, SCOPE_TASK);
 	HASH_ADD(hh, rollup->nodes, id, sizeof(id), node);
 	return node;
 }
@@ -45,8 +44,7 @@ void rollup_clear(struct rollup *rollup)
 	HASH_CLEAR(hh, rollup->nodes);
 	for (struct rollup_node *next; node; node = next) {
 		next = node->hh.next;
-		free(node->figures.measures);
-		free(node->figures.metrics);
+		figures_done(&node->figures);
 		free(node->label);
 		free(node);
 	}

@@ -17,7 +17,7 @@ void tick_reset(struct tick *tick, const struct plan *plan)
 	forget_notes(tick);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		tick->counters[scope].len = 0;
-	tick->number = 0;
+	tick->number = tick->last_dropped_id = 0;
 	tick->summary = (struct tick_summary){ 0 };
 	vec_reuse(&tick->samples);
 	vec_reuse(&tick->readings);
@@ -44,4 +44,20 @@ struct reading *tick_add_sample(struct tick *tick, struct sample sample)
 {
 	*vec_push(&tick->samples) = sample;
 	return vec_extend(&tick->readings, tick->measures);
+}
+
+static bool is_empty(const struct reading *readings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (readings[i].raw || readings[i].enabled || readings[i].status > PTOP_EXACT)
+			return false;
+	return true;
+}
+
+void tick_add_samples(struct tick *tick, struct sample sample, const struct reading *rows,
+		      size_t core_types)
+{
+	for (; sample.core_index < core_types; sample.core_index++, rows += tick->measures)
+		if (!sample.core_index || !is_empty(rows, tick->measures))
+			memcpy(tick_add_sample(tick, sample), rows, tick->measures * sizeof(*rows));
 }

@@ -50,11 +50,15 @@ enum row_kind {
 /*
  * A process's sample precedes those of its threads. It holds the inputs that the kernel keeps
  * for whole processes, and for the other measures whatever no thread accounts for.
+ *
+ * Samples in a row that have the same kind and id are one target's, and are added up. A thread on a
+ * hybrid CPU has one for each core type that it ran on, so that each is scaled by its own times.
  */
 struct sample {
 	enum row_kind kind;
-	uint64_t id; /* a task's or a cgroup's id, or a CPU's number */
-	const char *core_type;
+	uint64_t id;           /* a task's or a cgroup's id, or a CPU's number */
+	const char *core_type; /* for a CPU */
+	uint8_t core_index;    /* the place among the core PMUs of the one that counted it */
 };
 
 /* A cgroup may have several samples, which are added up. */
@@ -89,6 +93,7 @@ struct tick_summary {
 struct tick {
 	/* If not 0, the tick is whole: it is that frame, and it describes every task there is. */
 	uint64_t number;
+	uint64_t last_dropped_id; /* tasks up to this id belonged to an engine that was replaced */
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	task_table tasks;
@@ -106,6 +111,11 @@ void tick_add_task(struct tick *tick, const struct task_info *info);
 
 /* Gives the sample's readings, all idle. They move when another sample is added. */
 struct reading *tick_add_sample(struct tick *tick, struct sample sample);
+
+/* Adds a target's rows of readings, one for each core type. Later rows that are empty are left out.
+ */
+void tick_add_samples(struct tick *tick, struct sample sample, const struct reading *rows,
+		      size_t core_types);
 
 static inline struct reading *tick_readings(const struct tick *tick, size_t sample)
 {

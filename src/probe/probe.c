@@ -1,6 +1,7 @@
 #include "probe/probe.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "probe/work.h"
 #include "util/clock.h"
@@ -10,8 +11,6 @@
 #define ZERO_ROUNDS 3                /* before a zero is believed */
 #define PATIENCE_NS (12 * NS_PER_MS) /* longer than the kernel takes to rotate groups */
 #define MOST_COUNTERS 40
-
-static const struct group_target self = { .pid = 0, .cpu = -1 };
 
 const char *finding_name(enum finding finding)
 {
@@ -54,6 +53,8 @@ static uint64_t least_count(const struct event *event)
 {
 	if (event->attr.exclude_user || event->attr.exclude_host)
 		return 0;
+	if (event->must_count)
+		return 1;
 	if (event->attr.type == PERF_TYPE_HARDWARE && event->encoded == PTOP_EXACT)
 		return least_hardware(event->attr.config);
 	if (event->attr.type == PERF_TYPE_HW_CACHE)
@@ -154,27 +155,45 @@ static bool count_work_on(const struct member *member, const struct core_pmus *c
 	return opened;
 }
 
-/* Gives the worst proof from the core types that this thread may run on. */
-static void prove_on_each_core_type(const struct member *member, const struct core_pmus *cores,
-				    struct proof *worst)
+void probe_on_each_core_type(const struct core_pmus *cores, core_type_trial *trial, void *context)
 {
-	const struct proof untried = *worst;
-	bool any = false;
-	cpu_set_t allowed;
+	cpu_set_t allowed, any;
 
-	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+	if (cores->count < 2 || sched_getaffinity(0, sizeof(allowed), &allowed)) {
+		trial(0, ANY_CPU, context);
 		return;
+	}
+	memset(&any, 0xff, sizeof(any));
 	for (size_t i = 0; i < cores->count; i++) {
-		struct proof proof = untried;
 		int cpu = work_move_to(&cores->pmus[i].cpus, &allowed);
 
-		if (cpu < 0 || !count_work_on(member, cores, cpu, &proof))
-			continue;
-		if (!any || proof.finding > worst->finding)
-			*worst = proof;
-		any = true;
+		/* The tasks that are counted can run on core types that ptop was told to avoid. */
+		if (cpu < 0)
+			cpu = work_move_to(&cores->pmus[i].cpus, &any);
+		if (cpu >= 0)
+			trial(i, cpu, context);
 	}
 	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
+struct proving {
+	const struct member *member;
+	const struct core_pmus *cores;
+	struct proof untried, worst;
+	bool any;
+};
+
+static void prove_on_core_type(size_t core_type, int cpu, void *context)
+{
+	struct proving *proving = context;
+	struct proof proof = proving->untried;
+
+	(void)core_type;
+	if (!count_work_on(proving->member, proving->cores, cpu, &proof))
+		return;
+	if (!proving->any || proof.finding > proving->worst.finding)
+		proving->worst = proof;
+	proving->any = true;
 }
 
 struct proof probe_event(const struct event *event, const struct core_pmus *cores)
@@ -186,11 +205,13 @@ struct proof probe_event(const struct event *event, const struct core_pmus *core
 
 	if (member.status != PTOP_EXACT)
 		return proof;
-	if (cores->count < 2 || event->class != EVENT_CORE)
-		count_work_on(&member, cores, -1, &proof);
+	struct proving proving = { &member, cores, .untried = proof, .worst = proof };
+
+	if (event->class == EVENT_CORE)
+		probe_on_each_core_type(cores, prove_on_core_type, &proving);
 	else
-		prove_on_each_core_type(&member, cores, &proof);
-	return proof;
+		prove_on_core_type(0, ANY_CPU, &proving);
+	return proving.worst;
 }
 
 static struct event event_named(const char *name)
@@ -219,10 +240,12 @@ struct proof probe_core_event(const struct event *event, const struct core_pmus 
 	return proof;
 }
 
-bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores)
+bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores,
+			 int cpu)
 {
 	struct reading readings[GROUP_MAX_MEMBERS];
-	struct group *group = group_open(members, count, cores, self);
+	struct group *group =
+		group_open(members, count, cores, (struct group_target){ .pid = 0, .cpu = cpu });
 	bool together = group && group_read(group, readings);
 
 	for (size_t i = 0; together && i < count; i++)
@@ -230,6 +253,30 @@ bool probe_runs_together(const struct member *members, size_t count, const struc
 			   readings[i].running > readings[i].enabled / 2;
 	group_close(group);
 	return together;
+}
+
+struct fitting {
+	const struct member *members;
+	size_t count;
+	const struct core_pmus *cores;
+	bool fits;
+};
+
+static void fit_on_core_type(size_t core_type, int cpu, void *context)
+{
+	struct fitting *fitting = context;
+
+	(void)core_type;
+	fitting->fits &= probe_runs_together(fitting->members, fitting->count, fitting->cores, cpu);
+}
+
+bool probe_runs_everywhere(const struct member *members, size_t count,
+			   const struct core_pmus *cores)
+{
+	struct fitting fitting = { members, count, cores, .fits = true };
+
+	probe_on_each_core_type(cores, fit_on_core_type, &fitting);
+	return fitting.fits;
 }
 
 unsigned probe_counters_at_once(const struct core_pmus *cores)
@@ -242,7 +289,7 @@ unsigned probe_counters_at_once(const struct core_pmus *cores)
 
 		member_prepare(&members[count], &event, SCOPE_TASK, cores);
 		if (members[count].status != PTOP_EXACT ||
-		    !probe_runs_together(members, count + 1, cores))
+		    !probe_runs_everywhere(members, count + 1, cores))
 			break;
 	}
 	free(members);

@@ -43,8 +43,20 @@ bool probe_can_force(const struct event *event);
 /* Whether that many events in that much running time is too few or too many to be true. */
 bool probe_doubts(const struct event *event, uint64_t counted, uint64_t running_ns);
 
-/* Whether these members all get counters at once. */
-bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores);
+/*
+ * Moves the calling thread to a CPU of each core type that it can reach, and calls `trial` there.
+ * With only one core type the thread stays where it is, and `cpu` is ANY_CPU.
+ */
+typedef void core_type_trial(size_t core_type, int cpu, void *context);
+void probe_on_each_core_type(const struct core_pmus *cores, core_type_trial *trial, void *context);
 
-/* The largest group of cycles and instructions that runs. */
+/* Whether these members all get counters at once. `cpu` is the one that a trial was given. */
+bool probe_runs_together(const struct member *members, size_t count, const struct core_pmus *cores,
+			 int cpu);
+
+/* The same on every core type. */
+bool probe_runs_everywhere(const struct member *members, size_t count,
+			   const struct core_pmus *cores);
+
+/* The largest group of cycles and instructions that runs on every core type. */
 unsigned probe_counters_at_once(const struct core_pmus *cores);

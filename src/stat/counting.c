@@ -61,9 +61,10 @@ static bool check_sites(const struct counting *counting, struct error *error)
 static bool open_cpus(struct counting *counting, struct error *error)
 {
 	const char *list = counting->setup->request->cpu_list;
-	struct cpuset online, wanted;
+	struct cpuset online, present, wanted;
 
 	online_cpus(&online);
+	present_cpus(&present);
 	if (!list || !cpuset_parse(&wanted, list))
 		wanted = online;
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
@@ -75,7 +76,51 @@ static bool open_cpus(struct counting *counting, struct error *error)
 				    cpu);
 		add_site(counting, (struct group_target){ .pid = -1, .cpu = cpu });
 	}
+	counting->cpus_listed_at = list ? 0 : now_ns();
+	/* Looking wakes a CPU up, so it is done between reads only if one is known to be offline.
+	 */
+	if (!list && cpuset_count(&online) < cpuset_count(&present))
+		counting->next_look = 0;
 	return true;
+}
+
+static bool has_site_on(const struct counting *counting, int cpu)
+{
+	vec_each(site, &counting->sites)
+		if ((*site)->target.cpu == cpu)
+			return true;
+	return false;
+}
+
+static const struct load *current_load(struct counting *counting)
+{
+	bool needed = counting->setup->inputs && counting->setup->set.scope == SCOPE_CPU;
+
+	return needed && load_read(&counting->load, kernel_root()) ? &counting->load : NULL;
+}
+
+static void follow_new_cpus(struct counting *counting)
+{
+	struct setup *setup = counting->setup;
+	uint64_t now = now_ns();
+	struct cpuset online;
+
+	if (!counting->cpus_listed_at)
+		return;
+	online_cpus(&online);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (!cpuset_has(&online, cpu) || has_site_on(counting, cpu))
+			continue;
+		/* On x86, a core PMU lists only those of its CPUs that are online. */
+		if (setup->cores.count > 1)
+			core_pmus_read(&setup->cores, kernel_root());
+		struct site *site =
+			add_site(counting, (struct group_target){ .pid = ANY_TASK, .cpu = cpu });
+
+		site_start(site, current_load(counting));
+		site->missed_ns = now - counting->cpus_listed_at;
+	}
+	counting->cpus_listed_at = now;
 }
 
 static void follow_thread(struct counting *counting, pid_t tid, bool late)
@@ -168,7 +213,7 @@ static bool open_tasks(struct counting *counting, struct error *error)
 	return counting->sites.len || fail(error, "the tasks ended before they could be counted");
 }
 
-bool counting_open(struct counting *counting, const struct setup *setup, pid_t command,
+bool counting_open(struct counting *counting, struct setup *setup, pid_t command,
 		   struct error *error)
 {
 	const struct stat_request *request = setup->request;
@@ -201,13 +246,6 @@ void counting_close(struct counting *counting)
 	load_done(&counting->load);
 }
 
-static const struct load *current_load(struct counting *counting)
-{
-	bool needed = counting->setup->inputs && counting->setup->set.scope == SCOPE_CPU;
-
-	return needed && load_read(&counting->load, kernel_root()) ? &counting->load : NULL;
-}
-
 void counting_start(struct counting *counting)
 {
 	const struct stat_request *request = counting->setup->request;
@@ -222,6 +260,7 @@ void counting_start(struct counting *counting)
 
 void counting_read(struct counting *counting)
 {
+	follow_new_cpus(counting);
 	const struct load *load = current_load(counting);
 
 	vec_each(site, &counting->sites)
@@ -265,6 +304,7 @@ bool counting_look(struct counting *counting)
 	uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	bool alive = !request->ids.len;
 
+	follow_new_cpus(counting);
 	if (follows_threads && !request->no_inherit)
 		look_for_threads(counting);
 	for (size_t i = 0; !alive && i < request->ids.len; i++)

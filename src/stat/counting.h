@@ -4,16 +4,17 @@
 #include "stat/site.h"
 
 struct counting {
-	const struct setup *setup;
+	struct setup *setup;
 	VEC(struct site *) sites;
 	struct followed *followed; /* threads with open sites, by id */
 	VEC(uint64_t) start_times; /* of the request's ids, to tell when one is reused */
 	struct load load;
-	uint64_t next_look; /* when counting_look is due */
+	uint64_t cpus_listed_at; /* 0 unless every CPU is to be counted */
+	uint64_t next_look;      /* when counting_look is due */
 };
 
 /* `command` is the held command's pid, or 0. Call counting_close afterwards in either case. */
-bool counting_open(struct counting *counting, const struct setup *setup, pid_t command,
+bool counting_open(struct counting *counting, struct setup *setup, pid_t command,
 		   struct error *error);
 void counting_close(struct counting *counting);
 
@@ -21,5 +22,6 @@ void counting_start(struct counting *counting);
 void counting_read(struct counting *counting);
 void counting_forget_latest(struct counting *counting);
 
-/* With --per-thread, finds new threads. False once all the tasks of -p or -t have ended. */
+/* Finds new CPUs, and with --per-thread new threads. False once all the tasks of -p or -t have
+ * ended. */
 bool counting_look(struct counting *counting);

@@ -60,8 +60,13 @@ static bool is_comparable(const struct line *line, size_t other)
 	       (event_same_levels(mine, theirs) && !strcmp(mine->pmu, theirs->pmu));
 }
 
+/* A figure has no mark of its own, so it is left out where its two sides would cover different
+ * work. */
 static struct value value_of_cell(const struct tally_cell *cell)
 {
+	if (!count_suits_ratios(&cell->sum) ||
+	    (cell->sum.starved && cell->sum.status == PTOP_PARTIAL))
+		return value_unknown(PTOP_NOT_COUNTED);
 	return (struct value){ (double)cell->spread.mean, count_coverage(&cell->sum),
 			       cell->sum.status };
 }

@@ -5,6 +5,7 @@
 
 #include "counter/kernel.h"
 #include "counter/refusal.h"
+#include "probe/probe.h"
 #include "stat/derived.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -160,32 +161,88 @@ static bool any_row_has(const struct tally *tally, size_t counter, enum ptop_sta
 	return false;
 }
 
+static bool ran_where_unsupported(const struct tally *tally, size_t counter)
+{
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
+		if (row->cells[INPUT_COUNT + counter].sum.unsupported_ns)
+			return true;
+	return false;
+}
+
+/* Pinned, a group goes ahead of all but other pinned groups, such as the NMI watchdog's. */
+static bool group_runs(const struct setup *setup, size_t counter, bool pinned)
+{
+	const struct plan_group *group =
+		&setup->plan->groups.items[setup->plan->counters.items[counter].group];
+	struct member *trial = xcalloc(group->count, sizeof(*trial));
+
+	for (size_t i = 0; i < group->count; i++) {
+		trial[i] = setup->set.members[group->first + i];
+		trial[i].event.attr.pinned |= pinned;
+	}
+	bool runs = probe_runs_everywhere(trial, group->count, &setup->cores);
+
+	free(trial);
+	return runs;
+}
+
+static const char *starvation_cause(const struct setup *setup, size_t counter)
+{
+	long watchdog;
+
+	if (group_runs(setup, counter, false))
+		return "the run ended before their turn came (count fewer events, or for longer), "
+		       "or another program held the counters";
+	if (group_runs(setup, counter, true))
+		return "another program, such as perf, holds the counters (try again when it has "
+		       "ended)";
+	if (file_read_long(&watchdog, "%s/proc/sys/kernel/nmi_watchdog", kernel_root()) && watchdog)
+		return "the NMI watchdog holds one (use smaller groups, or as root: sysctl "
+		       "kernel.nmi_watchdog=0)";
+	return "too few are free for their group (use smaller groups)";
+}
+
+static void print_note(FILE *out, const struct error *note)
+{
+	fputs("ptop: ", out);
+	display_print(out, note->text);
+	fputc('\n', out);
+}
+
 void results_explain_gaps(const struct tally *tally, FILE *out)
 {
 	const struct setup *setup = tally->setup;
-	bool starved = false, lied = false;
-	long watchdog;
+	size_t count = setup->plan->counters.len, starved = count;
+	bool lied = false;
 
-	for (size_t i = 0; i < setup->plan->counters.len; i++) {
-		struct error error;
+	for (size_t i = 0; i < count; i++) {
+		const char *name = setup->plan->counters.items[i].name;
+		struct error note;
 
-		starved |= any_row_has(tally, i, PTOP_NOT_COUNTED);
+		if (starved == count && setup->set.members[i].event.class == EVENT_CORE &&
+		    any_row_has(tally, i, PTOP_NOT_COUNTED))
+			starved = i;
 		lied |= any_row_has(tally, i, PTOP_UNRELIABLE);
-		if (setup->set.members[i].status != PTOP_DENIED ||
-		    !any_row_has(tally, i, PTOP_DENIED))
+		if (setup->set.members[i].status == PTOP_DENIED &&
+		    any_row_has(tally, i, PTOP_DENIED))
+			refusal_explain(&note, name, &setup->set.members[i], setup->set.scope);
+		else if (setup->cores.count > 1 && ran_where_unsupported(tally, i))
+			error_set(&note,
+				  "one core type has no event %s, so the time on that type "
+				  "is missing (use taskset to stay on the other)",
+				  name);
+		else
 			continue;
-		refusal_explain(&error, setup->plan->counters.items[i].name, &setup->set.members[i],
-				setup->set.scope);
-		fputs("ptop: ", out);
-		display_print(out, error.text);
-		fputc('\n', out);
+		print_note(out, &note);
 	}
+	if (tally->was_stopped)
+		fputs("ptop: most of the CPU time was not counted; the kernel stops counting a task "
+		      "that runs a set-user-id program (run it as its owner, or count with -a)\n",
+		      out);
 	if (lied)
 		fputs("ptop: some counters open, but do not count known work (see `ptop doctor`)\n",
 		      out);
-	if (starved &&
-	    file_read_long(&watchdog, "%s/proc/sys/kernel/nmi_watchdog", kernel_root()) && watchdog)
-		fputs("ptop: some events never got a counter, and the NMI watchdog holds one (use "
-		      "smaller groups, or as root: sysctl kernel.nmi_watchdog=0)\n",
-		      out);
+	if (starved < count)
+		fprintf(out, "ptop: some events never got a counter, because %s\n",
+			starvation_cause(setup, starved));
 }

@@ -6,6 +6,11 @@
 
 #define OPEN_TRIES 4
 
+static size_t readings_in(const struct setup *setup)
+{
+	return setup->set.core_types * plan_measures(setup->plan);
+}
+
 static struct group_target target_of_group(const struct site *site, size_t group)
 {
 	struct group_target target = site->target;
@@ -45,9 +50,11 @@ struct site *site_open(const struct setup *setup, struct group_target target)
 		.setup = setup,
 		.target = target,
 		.groups = xcalloc(setup->plan->groups.len, sizeof(struct group *)),
-		.latest = xcalloc(plan_measures(setup->plan), sizeof(*site->latest)),
-		.total = xcalloc(plan_measures(setup->plan), sizeof(*site->total)),
+		.latest = xcalloc(readings_in(setup), sizeof(*site->latest)),
+		.total = xcalloc(readings_in(setup), sizeof(*site->total)),
 	};
+	if (setup->set.uses_core)
+		site->residency = residency_open(&setup->cores, target);
 	for (size_t i = 0; i < setup->plan->groups.len; i++)
 		site->groups[i] = open_group(site, i);
 	site_inputs_open(&site->inputs, setup, target_of_group(site, 0));
@@ -60,6 +67,8 @@ static void close_groups(struct site *site)
 		group_close(site->groups[i]);
 	free(site->groups);
 	site->groups = NULL;
+	residency_close(site->residency);
+	site->residency = NULL;
 	site_inputs_close(&site->inputs);
 }
 
@@ -93,11 +102,15 @@ int site_open_error(const struct site *site, size_t *counter)
 
 void site_start(struct site *site, const struct load *load)
 {
+	if (site->target.cpu == ANY_CPU)
+		stop_check_start(&site->stop_check, site->target.pid);
 	site_inputs_start(&site->inputs, load, site->missed_ns);
+	if (!site->target.enable_on_exec)
+		residency_enable(site->residency, true);
 	for (size_t i = 0; !site->target.enable_on_exec && i < site->setup->plan->groups.len; i++)
 		if (site->groups[i])
 			group_enable(site->groups[i], true);
-	site->read_at = now_ns();
+	site->read_at = counter_clock_ns();
 }
 
 /* A CPU that goes offline freezes its groups for good. Mark the gap, and try new ones. */
@@ -127,10 +140,27 @@ static void mend_cpu_group(struct site *site, size_t index, bool sound, uint64_t
 	group_enable(fresh, true);
 }
 
+static bool has_counters(const struct site *site)
+{
+	for (size_t i = 0; i < site->setup->plan->groups.len; i++)
+		if (site->groups[i] && group_descriptors(site->groups[i]))
+			return true;
+	return false;
+}
+
+static void add_gap(const struct site *site, uint64_t gap_ns, struct reading *readings)
+{
+	for (size_t i = 0; i < site->setup->plan->counters.len; i++)
+		if (readings[i].status == PTOP_EXACT)
+			readings[i].unwatched += gap_ns;
+}
+
 static void read_counters(struct site *site, struct reading *readings)
 {
 	const struct plan *plan = site->setup->plan;
-	uint64_t span = now_ns() - site->read_at; /* at most what the counters have seen */
+	uint64_t span =
+		counter_clock_ns() - site->read_at; /* at most what the counters have seen */
+	struct core_shares shares = residency_read(site->residency);
 
 	counter_set_unknown(&site->setup->set, PTOP_UNMONITORED, 0, readings);
 	for (size_t i = 0; i < plan->groups.len; i++) {
@@ -138,28 +168,40 @@ static void read_counters(struct site *site, struct reading *readings)
 
 		if (!site->groups[i])
 			continue;
-		bool sound = group_read(site->groups[i], first);
+		bool sound = group_read_by_core_type(site->groups[i], &shares, first,
+						     plan_measures(plan));
 
 		if (site->target.cpu >= 0)
 			mend_cpu_group(site, i, sound, span, first);
 	}
-	for (size_t i = 0; i < plan->counters.len; i++)
-		if (readings[i].status == PTOP_EXACT)
-			readings[i].unwatched += site->missed_ns;
+	if (site->target.cpu >= 0)
+		counter_set_mark_unsupported(&site->setup->set,
+					     site->setup->cgroup_fds.len
+						     ? readings_time(readings, plan->counters.len)
+						     : span,
+					     readings);
+	uint64_t stopped_ns =
+		has_counters(site)
+			? stop_check_thread(&site->stop_check,
+					    counter_set_time(&site->setup->set, readings))
+			: 0;
+
+	site->was_stopped |= stopped_ns > 0;
+	add_gap(site, site->missed_ns + stopped_ns, readings);
 	site->missed_ns = 0;
-	site->read_at = now_ns();
+	site->read_at = counter_clock_ns();
 }
 
 void site_read(struct site *site, const struct load *load)
 {
 	if (!site->groups)
 		return;
-	size_t count = plan_measures(site->setup->plan);
+	size_t count = readings_in(site->setup);
 	struct reading *readings = xcalloc(count, sizeof(*readings));
 
 	/* One that was never started did not miss anything. */
 	if (!site->read_at)
-		site->read_at = now_ns();
+		site->read_at = counter_clock_ns();
 	read_counters(site, readings + INPUT_COUNT);
 	site_inputs_read(&site->inputs, load, readings);
 	for (size_t i = 0; i < count; i++) {
@@ -170,9 +212,22 @@ void site_read(struct site *site, const struct load *load)
 	free(readings);
 }
 
+void site_check_command(struct site *site, uint64_t cpu_ns)
+{
+	struct reading *totals = site->total + INPUT_COUNT;
+
+	if (site->was_stopped || !has_counters(site))
+		return;
+	uint64_t stopped_ns = stop_check_command(&site->stop_check, cpu_ns,
+						 counter_set_time(&site->setup->set, totals));
+
+	site->was_stopped = stopped_ns > 0;
+	add_gap(site, stopped_ns, totals);
+}
+
 void site_forget_latest(struct site *site)
 {
-	memset(site->latest, 0, plan_measures(site->setup->plan) * sizeof(*site->latest));
+	memset(site->latest, 0, readings_in(site->setup) * sizeof(*site->latest));
 	site->has_latest = false;
 }
 

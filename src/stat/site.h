@@ -3,6 +3,7 @@
 
 #include "stat/inputs.h"
 #include "stat/setup.h"
+#include "stat/stopped.h"
 
 #define SITE_LABEL_SIZE 96
 
@@ -17,10 +18,13 @@ struct site {
 	struct group_target target;
 	struct row_name row;
 	struct group **groups; /* NULL once it is retired */
+	struct residency *residency;
 	struct site_inputs inputs;
+	struct stop_check stop_check;
+	bool was_stopped; /* by the kernel, for a set-user-id program */
 	uint64_t read_at;
-	uint64_t missed_ns; /* what a thread ran before it was found */
-	/* Both hold plan_measures() readings. */
+	uint64_t missed_ns; /* what a thread or CPU may have run before it was found */
+	/* Both hold a row of plan_measures() readings for each of the set's core types. */
 	struct reading *latest; /* since site_forget_latest */
 	struct reading *total;
 	bool has_latest;
@@ -37,6 +41,9 @@ int site_open_error(const struct site *site, size_t *counter);
 void site_start(struct site *site, const struct load *load);
 void site_read(struct site *site, const struct load *load);
 void site_forget_latest(struct site *site);
+
+/* Marks the totals if the command and its descendants used far more CPU time than was counted. */
+void site_check_command(struct site *site, uint64_t cpu_ns);
 
 /* Takes the last counts of a thread that has ended, and gives back its descriptors. */
 void site_retire(struct site *site);

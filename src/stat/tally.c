@@ -35,11 +35,7 @@ static struct tally_row *find_row(struct tally *tally, const struct row_name *na
 	row = xcalloc(1, sizeof(*row));
 	row->name = *name;
 	row->cells = xcalloc(plan_measures(plan), sizeof(*row->cells));
-	row->figures = (struct figures){
-		.measures = xcalloc(plan_measures(plan), sizeof(*row->figures.measures)),
-		.metrics = xcalloc(plan->metrics.len, sizeof(*row->figures.metrics)),
-		.scope = tally->setup->set.scope,
-	};
+	figures_init(&row->figures, plan, tally->setup->set.scope);
 	HASH_ADD(hh, tally->rows, name.key, sizeof(row->name.key), row);
 	return row;
 }
@@ -48,16 +44,24 @@ static void add_site(struct tally *tally, const struct site *site, const struct 
 {
 	const struct plan *plan = tally->setup->plan;
 	struct tally_row *row = find_row(tally, &site->row);
+	const struct setup *setup = tally->setup;
 
+	if (!row->in_run)
+		figures_clear(&row->figures, plan);
 	for (size_t i = 0; i < plan_measures(plan); i++) {
-		if (!row->in_run) {
-			row->figures.measures[i] = (struct measure){ 0 };
-			row->cells[i].sites = 0;
-		}
-		row->cells[i].sites += readings[i].status != PTOP_NOT_SUPPORTED;
+		row->cells[i].sites = (row->in_run ? row->cells[i].sites : 0) +
+				      (readings[i].status != PTOP_NOT_SUPPORTED);
 	}
 	row->in_run = true;
-	figures_add_readings(&row->figures, plan, readings);
+	tally->was_stopped |= site->was_stopped;
+	if (site->target.cpu != ANY_CPU)
+		figures_add_readings(&row->figures, plan, readings,
+				     setup->cgroup_fds.len
+					     ? core_pmus_index_of(&setup->cores, site->target.cpu)
+					     : NOT_POOLED);
+	for (size_t type = 0; site->target.cpu == ANY_CPU && type < setup->set.core_types; type++)
+		figures_add_readings(&row->figures, plan, &readings[type * plan_measures(plan)],
+				     type);
 }
 
 /* A probe takes a millisecond, so it is made only for a count that gives cause. */
@@ -121,6 +125,7 @@ static int by_key(const struct tally_row *a, const struct tally_row *b)
 
 static void take_means(struct tally_row *row, const struct plan *plan)
 {
+	row->figures.pools.len = 0; /* each run's estimates are in its counts already */
 	for (size_t i = 0; i < plan_measures(plan); i++) {
 		const struct tally_cell *cell = &row->cells[i];
 
@@ -129,6 +134,7 @@ static void take_means(struct tally_row *row, const struct plan *plan)
 			.raw = cell->sum.raw / row->runs,
 			.counted_ns = cell->sum.counted_ns / row->runs,
 			.total_ns = cell->sum.total_ns / row->runs,
+			.unsupported_ns = cell->sum.unsupported_ns / row->runs,
 			.status = cell->sum.status,
 		};
 	}
@@ -151,9 +157,9 @@ void tally_clear(struct tally *tally)
 	for (struct tally_row *next; row; row = next) {
 		next = row->hh.next;
 		free(row->cells);
-		free(row->figures.measures);
-		free(row->figures.metrics);
+		figures_done(&row->figures);
 		free(row);
 	}
+	tally->was_stopped = false;
 	tally->elapsed = (struct spread){ 0 };
 }

@@ -32,7 +32,8 @@ struct tally_row {
 };
 
 struct tally {
-	const struct setup *setup;
+	struct setup *setup;
+	bool was_stopped; /* on some site, by the kernel */
 	struct tally_row *rows;
 	struct spread elapsed; /* in nanoseconds */
 };

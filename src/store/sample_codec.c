@@ -9,6 +9,7 @@ enum {
 	TAG_IDS = 2,
 	TAG_CORE_TYPES = 3,
 	TAG_SHAPES = 4,
+	TAG_CORE_INDEXES = 5,
 };
 
 /* A shape is one of these, plus the length in bits of the number that follows from it. */
@@ -170,6 +171,22 @@ static uint8_t code_of_kind(enum row_kind kind)
 	return code;
 }
 
+/* The field is left out unless the CPU is hybrid. */
+static void put_core_indexes(bytes *out, const struct tick *tick)
+{
+	bool any = false;
+
+	vec_each(sample, &tick->samples)
+		any |= sample->core_index;
+	if (!any)
+		return;
+	size_t opened = field_open(out, TAG_CORE_INDEXES);
+
+	vec_each(sample, &tick->samples)
+		*vec_push(out) = sample->core_index;
+	field_close(out, opened);
+}
+
 void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 {
 	uint64_t latest_ids[KIND_CODES] = { 0 };
@@ -197,6 +214,7 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 		put_bytes(out, type);
 	}
 	field_close(out, opened);
+	put_core_indexes(out, tick);
 	opened = field_open(out, TAG_SHAPES);
 	walk.shapes = vec_extend(out, tick->readings.len * PART_COUNT);
 	place_kinds(&walk, span_of(&codes));
@@ -248,6 +266,7 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 	struct span ids = find_field(message, TAG_IDS).span;
 	struct span core_types = find_field(message, TAG_CORE_TYPES).span;
 	struct span shapes = find_field(message, TAG_SHAPES).span;
+	struct span core_indexes = find_field(message, TAG_CORE_INDEXES).span;
 	struct walk walk = { .in = low_bits, .shapes = (uint8_t *)shapes.at };
 	size_t counters = tick->measures - INPUT_COUNT;
 	uint64_t latest_ids[KIND_CODES] = { 0 };
@@ -265,8 +284,13 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 		latest_ids[code] += unzigzag(step);
 		/* A later release's kind of row is passed over. */
 		if (code < ARRAY_LEN(kinds)) {
-			struct sample sample = { kinds[code], latest_ids[code], NULL };
+			struct sample sample = {
+				.kind = kinds[code],
+				.id = latest_ids[code],
+				.core_index = i < core_indexes.len ? core_indexes.at[i] : 0,
+			};
 
+			walk.broken |= sample.core_index >= MAX_CORE_PMUS;
 			walk.broken |= sample.kind == ROW_CPU &&
 				       !describe_cpu(&sample, tick, &core_types, decoding);
 			readings = tick_add_sample(tick, sample);

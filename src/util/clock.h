@@ -36,6 +36,12 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
+/* The clock to compare with counters' times. Like theirs, its rate is never adjusted. */
+static inline uint64_t counter_clock_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC_RAW);
+}
+
 static inline void sleep_ns(uint64_t ns)
 {
 	struct timespec time = ns_to_timespec(ns);

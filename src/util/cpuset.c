@@ -26,6 +26,15 @@ bool cpuset_has(const struct cpuset *set, int cpu)
 	return cpu >= 0 && cpu < MAX_CPUS && set->words[cpu / 64] >> cpu % 64 & 1;
 }
 
+size_t cpuset_count(const struct cpuset *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < MAX_CPUS / 64; i++)
+		count += (size_t)__builtin_popcountll(set->words[i]);
+	return count;
+}
+
 int cpuset_first(const struct cpuset *set)
 {
 	for (int word = 0; word < MAX_CPUS / 64; word++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define MAX_CPUS 8192
@@ -12,6 +13,7 @@ struct cpuset {
 
 bool cpuset_parse(struct cpuset *set, const char *list);
 bool cpuset_has(const struct cpuset *set, int cpu);
+size_t cpuset_count(const struct cpuset *set);
 
 /* The lowest member, or -1. */
 int cpuset_first(const struct cpuset *set);

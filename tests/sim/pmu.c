@@ -13,6 +13,7 @@
 #include "util/text.h"
 
 #define SCENARIO_SIZE 16384
+#define INTEL_SLOTS 0x400
 #define GROUP_FORMAT \
 	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -22,7 +23,8 @@ struct counter {
 	int cpu;
 	uint32_t type, core_type;
 	uint64_t config, read_format;
-	bool takes_counter, on, dissolved;
+	bool takes_counter, on, pinned, dissolved;
+	uint64_t turn; /* a thread's groups get counters in this order */
 	char who[32];
 	uint64_t target_time;
 	long double value, enabled, running;
@@ -33,6 +35,7 @@ static struct sim_scenario scenario;
 static VEC(struct counter) counters;
 static bool manual;
 static uint64_t manual_time;
+static uint64_t rotation_clock, turns;
 static int reads;
 
 static struct counter *find(int fd)
@@ -69,23 +72,50 @@ static uint64_t read_target_time(struct counter *counter)
 	return MAX(time, counter->target_time);
 }
 
+static int counters_of(uint32_t core_type)
+{
+	const struct sim_core *core = find_core(core_type);
+
+	return core && core->counters ? core->counters : scenario.counters;
+}
+
+/* A disabled sibling takes no counter. */
 static int group_size(int leader)
 {
 	int size = 0;
 
 	vec_each(counter, &counters)
-		size += counter->leader == leader && counter->takes_counter;
+		size += counter->leader == leader && counter->takes_counter &&
+			(counter->on || counter->fd == leader);
 	return size;
 }
 
+/* Any hardware member, even a disabled one, ties its whole group to a core type. */
+static const struct sim_core *core_of_group(const struct counter *leader)
+{
+	vec_each(counter, &counters)
+		if (counter->leader == leader->fd && counter->takes_counter)
+			return find_core(counter->core_type);
+	return NULL;
+}
+
+static const struct sim_core *core_of_cpu(int cpu)
+{
+	for (int i = 0; i < scenario.core_count; i++)
+		if (cpuset_has(&scenario.cores[i].cpus, cpu))
+			return &scenario.cores[i];
+	return NULL;
+}
+
 /* The counters that the enabled groups of one task, or of one CPU, ask for. */
-static int demand(pid_t pid, int cpu, uint32_t core_type, int room)
+static int demand(pid_t pid, int cpu, uint32_t core_type, bool pinned, int room)
 {
 	int total = 0;
 
 	vec_each(counter, &counters) {
 		if (counter->fd != counter->leader || !counter->on || counter->pid != pid ||
-		    counter->cpu != cpu || counter->core_type != core_type)
+		    (pid < 0 && counter->cpu != cpu) || counter->core_type != core_type ||
+		    counter->pinned != pinned)
 			continue;
 		int size = group_size(counter->fd);
 
@@ -94,24 +124,39 @@ static int demand(pid_t pid, int cpu, uint32_t core_type, int room)
 	return total;
 }
 
-/* Per-CPU groups are placed first, and each kind rotates within what is left to it. */
+/* The share of a thread's time in which it is where the group can count. */
+static long double residency_of(const struct counter *leader)
+{
+	const struct sim_core *core = core_of_group(leader);
+
+	if (leader->pid < 0)
+		return 1;
+	if (core)
+		return leader->cpu < 0 ? (long double)core->share : 1; /* a probe goes to its CPU */
+	core = leader->cpu < 0 ? NULL : core_of_cpu(leader->cpu);
+	return core ? (long double)core->share / (long double)cpuset_count(&core->cpus) : 1;
+}
+
+/* Pinned groups are placed first, then per-CPU ones. Each kind rotates within what is left to it.
+ */
 static long double share_of_time(const struct counter *leader)
 {
 	const struct sim_core *core = find_core(leader->core_type);
 	int size = group_size(leader->fd);
-	int room = scenario.counters - scenario.reserved;
+	int room = counters_of(leader->core_type) - scenario.reserved;
 
 	if (!size)
-		return 1;
-	if (leader->pid >= 0)
-		room -= demand(-1, core ? cpuset_first(&core->cpus) : 0, leader->core_type, room);
+		return residency_of(leader);
+	if (leader->pid >= 0 && !leader->pinned)
+		room -= scenario.rival + demand(-1, core ? cpuset_first(&core->cpus) : 0,
+						leader->core_type, false, room);
 	if (size > room)
 		return 0;
-	int wanted = demand(leader->pid, leader->cpu, leader->core_type, room);
+	int wanted = demand(leader->pid, leader->cpu, leader->core_type, leader->pinned, room) +
+		     (leader->pid < 0 ? scenario.rival : 0);
 	int placed = wanted <= room ? wanted : room - room % size;
 
-	return (long double)placed / wanted *
-	       (core && leader->cpu < 0 ? (long double)core->share : 1);
+	return (long double)placed / wanted * residency_of(leader);
 }
 
 static long double rate_of(const struct counter *counter, const char *who)
@@ -130,6 +175,14 @@ static long double rate_of(const struct counter *counter, const char *who)
 	return (long double)(rate * (core ? core->speed : 1));
 }
 
+static void count_for(struct counter *leader, long double running, long double speed)
+{
+	leader->running += running;
+	vec_each(counter, &counters)
+		if (counter->leader == leader->fd && counter->on)
+			counter->value += running * speed * rate_of(counter, leader->who);
+}
+
 static void catch_up(struct counter *leader)
 {
 	uint64_t time = read_target_time(leader);
@@ -139,13 +192,8 @@ static void catch_up(struct counter *leader)
 	leader->dissolved |= leader->cpu >= 0 && leader->cpu == scenario.offline;
 	if (!leader->on || leader->dissolved || elapsed <= 0)
 		return;
-	long double running = elapsed * share_of_time(leader);
-
 	leader->enabled += elapsed;
-	leader->running += running;
-	vec_each(counter, &counters)
-		if (counter->leader == leader->fd)
-			counter->value += running * rate_of(counter, leader->who);
+	count_for(leader, elapsed * share_of_time(leader), 1);
 }
 
 /* Before anything changes who gets the counters. */
@@ -185,6 +233,8 @@ static struct counter describe(const struct perf_event_attr *attr, pid_t pid, in
 				   .cpu = cpu,
 				   .type = attr->type,
 				   .config = attr->config,
+				   .pinned = attr->pinned,
+				   .turn = ++turns,
 				   .read_format = attr->read_format };
 
 	if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE) {
@@ -223,9 +273,15 @@ static bool is_missing(const struct counter *counter)
 	       (core && counter->cpu >= 0 && !cpuset_has(&core->cpus, counter->cpu));
 }
 
+static bool is_topdown_metric(const struct counter *counter)
+{
+	return counter->type == PERF_TYPE_RAW && (counter->config & ~UINT64_C(0x700)) == 0x8000;
+}
+
 static int refusal(const struct perf_event_attr *attr, const struct counter *counter, int leader_fd)
 {
 	const struct counter *leader = find(leader_fd);
+	const struct sim_core *core = find_core(counter->core_type);
 	int level = scenario.paranoid;
 
 	if (scenario.refuse)
@@ -238,8 +294,15 @@ static int refusal(const struct perf_event_attr *attr, const struct counter *cou
 		return ENODEV;
 	if (is_missing(counter))
 		return ENOENT;
+	if (scenario.no_extended_type && counter->type != PERF_TYPE_RAW && counter->takes_counter &&
+	    attr->config >> 32)
+		return ENOENT;
+	if (core && !cpuset_count(&core->cpus))
+		return ENOMEM;
+	if (is_topdown_metric(counter) && (!leader || leader->config != INTEL_SLOTS))
+		return EINVAL;
 	if (leader && counter->takes_counter &&
-	    (group_size(leader_fd) == scenario.counters ||
+	    (group_size(leader_fd) == counters_of(counter->core_type) ||
 	     (leader->takes_counter && leader->core_type != counter->core_type)))
 		return EINVAL;
 	return 0;
@@ -398,6 +461,58 @@ void sim_advance(uint64_t ns)
 {
 	manual_time += ns;
 	catch_up_rivals_of(-1);
+}
+
+/* The thread's next group on that core type, in the order of their turns. */
+static struct counter *next_in_turn(int tid, const struct sim_core *core, uint64_t after)
+{
+	struct counter *next = NULL;
+
+	vec_each(leader, &counters)
+		if (leader->fd == leader->leader && leader->pid == tid && leader->on &&
+		    leader->takes_counter && leader->turn > after &&
+		    find_core(leader->core_type) == core && (!next || leader->turn < next->turn))
+			next = leader;
+	return next;
+}
+
+/* Gives whether some group found no counter. */
+static bool run_between_ticks(int tid, uint32_t core_type, uint64_t ns, double speed)
+{
+	const struct sim_core *core = find_core(core_type);
+	int room = counters_of(core_type) - scenario.reserved - scenario.rival;
+
+	vec_each(leader, &counters) {
+		if (leader->pid != tid || leader->fd != leader->leader || !leader->on)
+			continue;
+		const struct sim_core *tie =
+			leader->cpu < 0 ? core_of_group(leader) : core_of_cpu(leader->cpu);
+
+		leader->enabled += (long double)ns;
+		if (!leader->takes_counter && (!tie || tie == core))
+			count_for(leader, (long double)ns, 1);
+	}
+	for (struct counter *leader = next_in_turn(tid, core, 0); leader;
+	     leader = next_in_turn(tid, core, leader->turn)) {
+		room -= group_size(leader->fd);
+		if (room < 0)
+			return true;
+		count_for(leader, (long double)ns, (long double)speed);
+	}
+	return false;
+}
+
+void sim_run_thread(int tid, uint32_t core_type, uint64_t ns, double speed)
+{
+	while (ns) {
+		uint64_t slice = MIN(ns, SIM_ROTATION_NS - rotation_clock % SIM_ROTATION_NS);
+		bool crowded = run_between_ticks(tid, core_type, slice, speed);
+
+		ns -= slice;
+		rotation_clock += slice;
+		if (crowded && rotation_clock % SIM_ROTATION_NS == 0)
+			next_in_turn(tid, find_core(core_type), 0)->turn = ++turns;
+	}
 }
 
 int sim_open_count(void)

@@ -42,9 +42,14 @@ static bool parse_number_line(struct sim_scenario *scenario, const char *const *
 		const char *name;
 		int *number;
 	} numbers[] = {
-		{ "counters", &scenario->counters }, { "reserved", &scenario->reserved },
-		{ "paranoid", &scenario->paranoid }, { "refuse", &scenario->refuse },
-		{ "offline", &scenario->offline },   { "echild", &scenario->echild },
+		{ "counters", &scenario->counters },
+		{ "reserved", &scenario->reserved },
+		{ "paranoid", &scenario->paranoid },
+		{ "refuse", &scenario->refuse },
+		{ "offline", &scenario->offline },
+		{ "echild", &scenario->echild },
+		{ "rival", &scenario->rival },
+		{ "no-extended-type", &scenario->no_extended_type },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
@@ -74,6 +79,10 @@ static void parse_line(struct sim_scenario *scenario, const char *const *words)
 		for (int i = 0; i < scenario->core_count; i++)
 			if (scenario->cores[i].type == (uint32_t)whole(words[1]))
 				scenario->cores[i].speed = strtod(words[2], NULL);
+	} else if (!strcmp(words[0], "core-counters")) {
+		for (int i = 0; i < scenario->core_count; i++)
+			if (scenario->cores[i].type == (uint32_t)whole(words[1]))
+				scenario->cores[i].counters = whole(words[2]);
 	} else if (!strcmp(words[0], "root")) {
 		text_copy(scenario->root, sizeof(scenario->root), words[1]);
 	} else if (!parse_number_line(scenario, words)) {

@@ -32,6 +32,8 @@ static void make_hybrid(void)
 	rig.cores =
 		(struct core_pmus){ .pmus = { { "cpu_core", 4, true }, { "cpu_atom", 10, true } },
 				    .count = 2 };
+	cpuset_parse(&rig.cores.pmus[0].cpus, "0");
+	cpuset_parse(&rig.cores.pmus[1].cpus, "1");
 }
 
 static void start(const char *scenario, const char *ini, const char *events)
@@ -78,9 +80,12 @@ static void tick_after(uint64_t ns, uint64_t interval_ns)
 		reading_whole(ns, ns);
 	for (uint64_t i = 0; i < MAX_THREADS && rig.watches[i]; i++) {
 		tick_add_task(tick, &(struct task_info){ .id = 2 + i, .process_id = 1 });
-		watch_read(rig.watches[i], &rig.set,
-			   tick_add_sample(tick, (struct sample){ ROW_THREAD, 2 + i }) +
-				   INPUT_COUNT);
+		struct reading *rows = xcalloc(rig.set.core_types * tick->measures, sizeof(*rows));
+
+		watch_read(rig.watches[i], &rig.set, rows + INPUT_COUNT);
+		tick_add_samples(tick, (struct sample){ ROW_THREAD, 2 + i }, rows,
+				 rig.set.core_types);
+		free(rows);
 	}
 	rig.process = model_apply(rig.model, rig.plan, tick)->rows.items[0].figures;
 }

@@ -25,7 +25,7 @@ struct cpu_state {
 	__u32 switches, untimed_mask;
 	volatile __u32 busy; /* a flush must not interrupt */
 	struct {
-		__u64 value, missed_ns;
+		struct switch_count total;
 		__u64 address; /* of the kernel's own count, or 0 */
 	} counters[SWITCH_MAX_COUNTERS];
 	char padding[48]; /* keeps neighbours out of its cache lines */
@@ -123,18 +123,19 @@ static __always_inline void clear(struct switch_slot *slot, __u32 cpu, __u64 now
 {
 	__builtin_memset(slot, 0, sizeof(*slot));
 	for (__u32 i = 0; i < settings.counters && i < SWITCH_MAX_COUNTERS; i++)
-		slot->counters[i].value = slot->counters[i].missed_ns = 0;
+		slot->counters[i] = (struct switch_count){ 0 };
 	slot->cpu = cpu;
 	slot->opened_ns = now;
 }
 
+/* Where the kernel tags a pointer as RCU-protected, the verifier allows only BPF_CORE_READ. */
 static __always_inline void describe(struct switch_slot *slot, struct task_struct *task)
 {
 	struct mm_struct *mm = task->mm;
 
 	slot->memory_mark = task->min_flt + task->maj_flt + (mm ? mm->total_vm << 32 : 0);
 	slot->last_run_delay = run_delay_of(task);
-	slot->uid = task->real_cred->euid.val;
+	slot->uid = BPF_CORE_READ(task, real_cred, euid.val);
 	slot->threads = (__u32)task->signal->nr_threads;
 	copy_name(slot->name, task);
 }
@@ -159,7 +160,7 @@ static __always_inline void identify(struct switch_slot *slot, struct task_struc
 		return;
 	}
 	slot->pid = own_number(leader);
-	slot->ppid = own_number(task->real_parent->group_leader);
+	slot->ppid = own_number(BPF_CORE_READ(task, real_parent, group_leader));
 	slot->process_start_ns = leader->start_boottime;
 	copy_name(slot->process_name, leader);
 }
@@ -221,22 +222,28 @@ static __always_inline __u64 advance(__u64 *last, __u64 total)
 static __always_inline void charge_counters(struct cpu_state *state, __u32 cpu,
 					    struct switch_slot *slot, __u64 now)
 {
+	struct bpf_perf_event_value read = { 0 };
+
 	slot->time_ns += now - state->since;
 	slot->closed_ns = now;
 	for (__u32 i = 0; i < settings.counters && i < SWITCH_MAX_COUNTERS; i++) {
-		struct bpf_perf_event_value read;
+		struct switch_count *total = &state->counters[i].total, *count = &slot->counters[i];
 
-		/* A failed read gives zeros. ptop knows which counters are missing on which CPU. */
-		if (settings.multiplexed >> i & 1 || !state->counters[i].address)
-			bpf_perf_event_read_value(&counters, cpu * settings.counters + i, &read,
-						  sizeof(read));
-		else
+		/*
+		 * A failed read gives zeros; ptop knows which counters are missing on which CPU.
+		 * A count that is read in place keeps the times of the counter before it.
+		 */
+		if (state->counters[i].address)
 			bpf_probe_read_kernel(&read.counter, sizeof(read.counter),
 					      (void *)state->counters[i].address);
-		slot->counters[i].value += advance(&state->counters[i].value, read.counter);
-		if (settings.multiplexed >> i & 1)
-			slot->counters[i].missed_ns +=
-				advance(&state->counters[i].missed_ns, read.enabled - read.running);
+		else
+			bpf_perf_event_read_value(&counters, cpu * settings.counters + i, &read,
+						  sizeof(read));
+		count->value += advance(&total->value, read.counter);
+		if (!(settings.multiplexed >> i & 1))
+			continue;
+		count->running_ns += advance(&total->running_ns, read.running);
+		count->missed_ns += advance(&total->missed_ns, read.enabled - read.running);
 	}
 }
 
@@ -373,8 +380,8 @@ int ptop_flush(const struct switch_flush *flush)
 }
 
 /*
- * Runs in ptop. A software event's count is always current, and reading it in place saves the
- * helper's look at the clock. The map of counters keeps the event alive.
+ * Runs in ptop, to find where the kernel keeps a count that needs no update: see
+ * program_set_counter. The map of counters keeps the event alive.
  */
 SEC("raw_tp")
 int ptop_locate(const struct switch_location *location)

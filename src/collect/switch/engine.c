@@ -3,9 +3,8 @@
 #include <math.h>
 
 #include "collect/switch/ledger.h"
-#include "counter/kernel.h"
+#include "counter/online.h"
 #include "util/clock.h"
-#include "util/file.h"
 
 #define MEASURING_NAPS 16
 #define LEAST_SWITCHES_A_SECOND 1000 /* on each CPU: a quiet moment says little about the next */
@@ -29,12 +28,10 @@ struct switch_engine {
 /* With room for the CPUs that are present and offline. */
 static unsigned count_cpus(const struct cpus *cpus)
 {
-	char list[4096];
-	struct cpuset present = { 0 };
+	struct cpuset present;
 	size_t count = cpus->by_number.len;
 
-	if (file_read_text(list, sizeof(list), "%s/sys/devices/system/cpu/present", kernel_root()))
-		cpuset_parse(&present, list);
+	present_cpus(&present);
 	for (int cpu = (int)count; cpu < MAX_CPUS; cpu++)
 		count = cpuset_has(&present, cpu) ? (size_t)cpu + 1 : count;
 	return (unsigned)count;
@@ -50,7 +47,8 @@ static bool hand_over_counters(struct switch_engine *engine)
 			if (ledger->columns.items[i] >= 0)
 				accepted &= program_set_counter(
 					engine->program, cpu, (unsigned)ledger->columns.items[i],
-					cpus_descriptor(engine->cpus, (int)cpu, i));
+					cpus_descriptor(engine->cpus, (int)cpu, i),
+					cpus_updated_with_previous(engine->cpus, (int)cpu, i));
 	engine->openings = engine->cpus->openings;
 	return accepted;
 }
@@ -114,6 +112,11 @@ bool switch_engine_reattach(struct switch_engine *engine, struct error *error)
 	return true;
 }
 
+bool switch_engine_is_loaded(const struct switch_engine *engine)
+{
+	return engine->program;
+}
+
 void switch_engine_detach(struct switch_engine *engine)
 {
 	program_free(engine->program);
@@ -162,15 +165,18 @@ struct switch_cost switch_engine_measure(struct switch_engine *engine)
 	double each = (double)drained.cost_ns / fmax((double)drained.switches, 1);
 
 	free_drained(&drained);
+	/* The slots that were just dropped may have held births and deaths. */
+	if (engine->started)
+		roster_scan(&engine->roster);
 	return (struct switch_cost){ each, 100 * each * rate / (double)NS_PER_S };
 }
 
 void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
-			 const struct source_wants *wants)
+			 const struct source_wants *wants, uint64_t last_id)
 {
 	/* The program is running already, so nothing can slip in between the scan and its slots. */
 	discard(engine, false);
-	roster_init(&engine->roster, targets, wants, engine->ledger.cgroups);
+	roster_init(&engine->roster, targets, wants, engine->ledger.cgroups, last_id);
 	drain(engine, false);
 	ledger_forget_counts(&engine->ledger);
 	engine->started = true;

@@ -16,14 +16,17 @@ struct switch_engine *switch_engine_new(struct cpus *cpus, struct cgroups *cgrou
 					struct error *error);
 void switch_engine_free(struct switch_engine *engine);
 
-/* Takes a few milliseconds. Call it before switch_engine_start. */
+/* Takes a few milliseconds, whose counts are lost. */
 struct switch_cost switch_engine_measure(struct switch_engine *engine);
+
+/* Its tasks get the ids that follow `last_id`. */
 void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
-			 const struct source_wants *wants);
+			 const struct source_wants *wants, uint64_t last_id);
 
 /* Around a change of the CPUs' groups. If the second fails, ticks are empty until one succeeds. */
 void switch_engine_detach(struct switch_engine *engine);
 bool switch_engine_reattach(struct switch_engine *engine, struct error *error);
+bool switch_engine_is_loaded(const struct switch_engine *engine);
 
 /* Call just before the core's counters are lent out, and just after they are back. */
 void switch_engine_rest(struct switch_engine *engine, bool resting);

@@ -34,6 +34,11 @@ enum {
 	SLOT_LAST_OF_PROCESS = 1 << 4, /* every thread of its process has begun to exit */
 };
 
+struct switch_count {
+	__u64 value;
+	__u64 running_ns, missed_ns; /* time with and without a counter */
+};
+
 /* What one task did on one CPU between two drains. A task may have several. */
 struct switch_slot {
 	__u32 kernel_tid; /* 0 is the idle task */
@@ -58,10 +63,7 @@ struct switch_slot {
 	__u64 user_ns, system_ns;
 	__u64 cost_ns; /* in the overflow slot: the program's own time on this CPU */
 	__u32 cpu, switches;
-	struct {
-		__u64 value;
-		__u64 missed_ns; /* time without a counter */
-	} counters[];
+	struct switch_count counters[];
 };
 
 struct switch_exec {

@@ -77,13 +77,15 @@ static struct reading read_counter(const struct ledger *ledger, const struct swi
 			       : (struct reading){ .unwatched = time, .status = PTOP_EXACT };
 	}
 	uint64_t raw = slot->counters[column].value;
-	uint64_t running = excess(time, slot->counters[column].missed_ns);
+	double counted = (double)slot->counters[column].running_ns;
+	double missed = (double)slot->counters[column].missed_ns;
 
-	/* The kernel's two clocks differ a little, which must not pass for a turn on a counter. */
-	if (slot->counters[column].missed_ns && !raw && running < time / 8)
-		running = 0;
 	if (core_was_resting && counter_set_group_uses_core(set, group))
 		return (struct reading){ .enabled = time, .status = PTOP_EXACT };
+	/* The slot's time is by another clock than the counter's, so only their ratio is used. */
+	uint64_t running =
+		missed > 0 ? (uint64_t)((double)time * counted / (counted + missed)) : time;
+
 	return (struct reading){ raw, time, raw ? MAX(running, 1) : running, .status = PTOP_EXACT };
 }
 
@@ -120,7 +122,7 @@ static uint64_t take_run_delay(struct roster_thread *thread, const struct switch
 }
 
 /* NULL for a task that is none of the targets. */
-static struct reading **special_account(struct ledger *ledger, const struct switch_slot *slot)
+static struct account **special_account(struct ledger *ledger, const struct switch_slot *slot)
 {
 	bool all = targets_are_all(ledger->roster->targets);
 
@@ -140,9 +142,10 @@ static void post_slot(struct ledger *ledger, const struct switch_slot *slot, boo
 		      struct reading *readings)
 {
 	size_t measures = INPUT_COUNT + ledger->columns.len;
+	size_t core_type = core_pmus_index_of(ledger->cpus->set->cores, (int)slot->cpu);
 	struct roster_thread *thread =
 		slot->kernel_tid ? roster_take_slot(ledger->roster, slot) : NULL;
-	struct reading **account = thread ? &thread->pending : special_account(ledger, slot);
+	struct account **account = thread ? &thread->pending : special_account(ledger, slot);
 
 	read_slot(ledger, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
 		  readings);
@@ -152,12 +155,12 @@ static void post_slot(struct ledger *ledger, const struct switch_slot *slot, boo
 		if (readings[i].status == PTOP_EXACT)
 			readings[i].unwatched += slot->gap_ns;
 	if (account)
-		readings_post(account, readings, measures);
+		account_post(account, core_type, readings, measures);
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
 	if (slot->kernel_tid)
-		cgroups_post(ledger->cgroups, slot->cgroup, slot->parent_cgroup, readings,
-			     measures);
+		cgroups_post(ledger->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
+			     readings, measures);
 }
 
 static int compare_openings(const void *a, const void *b)
@@ -186,7 +189,7 @@ void ledger_post(struct ledger *ledger, const struct drained *drained, bool core
 	free(readings);
 }
 
-static void forget(struct reading **account)
+static void forget(struct account **account)
 {
 	free(*account);
 	*account = NULL;
@@ -214,8 +217,8 @@ void ledger_close(struct ledger *ledger, struct tick *tick)
 	roster_report(ledger->roster, tick);
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++) {
 		if (ledger->special[i])
-			memcpy(tick_add_sample(tick, (struct sample){ kinds[i], 0, NULL }),
-			       ledger->special[i], tick->measures * sizeof(struct reading));
+			tick_add_samples(tick, (struct sample){ .kind = kinds[i] },
+					 ledger->special[i]->rows, ledger->special[i]->core_types);
 		forget(&ledger->special[i]);
 	}
 	cgroups_report_posted(ledger->cgroups, tick);

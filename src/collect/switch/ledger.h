@@ -17,7 +17,7 @@ struct ledger {
 	struct roster *roster;
 	struct cgroups *cgroups;
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
-	struct reading *special[SPECIAL_ACCOUNTS];
+	struct account *special[SPECIAL_ACCOUNTS];
 	bool overflowed;
 	bool incomplete;
 };

@@ -92,6 +92,42 @@ static bool start(struct program *program)
 	return program->execs;
 }
 
+static bool lacks_helper(enum bpf_func_id helper)
+{
+	return !libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, helper, NULL);
+}
+
+static bool is_locked_down(void)
+{
+	char modes[128];
+
+	return file_read_text(modes, sizeof(modes), "/sys/kernel/security/lockdown") &&
+	       strstr(modes, "[confidentiality]");
+}
+
+static void explain_refusal(struct error *error, int cause)
+{
+	if (cause == EMFILE || cause == ENFILE)
+		error_set(error, "too many files are open (raise `ulimit -n`)");
+	else if (is_locked_down() || (cause != EPERM && lacks_helper(BPF_FUNC_probe_read_kernel) &&
+				      !lacks_helper(BPF_FUNC_ringbuf_reserve)))
+		error_set(error, "kernel lockdown forbids BPF to read the kernel's memory (boot "
+				 "without lockdown=confidentiality)");
+	else if (cause == EPERM)
+		error_set(error,
+			  "BPF is not permitted (it takes root, or CAP_BPF with CAP_PERFMON)");
+	else if (lacks_helper(BPF_FUNC_perf_event_read_value))
+		error_set(error, "this build of the kernel lacks the BPF helper "
+				 "bpf_perf_event_read_value (boot another one)");
+	else
+		error_set(error,
+			  "the kernel refused the BPF program: %s (%sPTOP_BPF_LOG=1 shows more)",
+			  strerror(cause),
+			  lacks_helper(BPF_FUNC_task_pt_regs) /* which came with that version */
+				  ? "it needs Linux 5.15; "
+				  : "");
+}
+
 struct program *program_load(struct switch_settings settings, unsigned cpus, struct error *error)
 {
 	if (!file_exists("/sys/kernel/btf/vmlinux")) {
@@ -103,8 +139,8 @@ struct program *program_load(struct switch_settings settings, unsigned cpus, str
 	settings.slots = MIN(MAX(SLOTS_IN_ALL / cpus, LEAST_SLOTS), MOST_SLOTS);
 	program->settings = settings;
 	program->cpus = cpus;
-	program->slot_size =
-		sizeof(struct switch_slot) + (size_t)settings.counters * 2 * sizeof(__u64);
+	program->slot_size = sizeof(struct switch_slot) +
+			     (size_t)settings.counters * sizeof(struct switch_count);
 	if (!secure_getenv("PTOP_BPF_LOG"))
 		libbpf_set_print(NULL);
 	program->object = bpf_object__open_mem(switch_object, switch_object_size, NULL);
@@ -114,15 +150,8 @@ struct program *program_load(struct switch_settings settings, unsigned cpus, str
 	malloc_trim(0); /* libbpf has parsed, and freed, megabytes of the kernel's types */
 	if (started)
 		return program;
-	if (cause == EPERM)
-		error_set(error,
-			  "BPF is not permitted (it takes root, or CAP_BPF with CAP_PERFMON)");
-	else
-		error_set(
-			error,
-			"the kernel refused the BPF program: %s (it needs Linux 5.15; PTOP_BPF_LOG=1 shows more)",
-			strerror(cause));
 	program_free(program);
+	explain_refusal(error, cause);
 	return NULL;
 }
 
@@ -141,11 +170,11 @@ static void locate(const struct program *program, struct switch_location locatio
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &location, .ctx_size_in = sizeof(location));
 
-	if (!(program->settings.multiplexed >> location.counter & 1))
-		bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_locate")), &run);
+	bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_locate")), &run);
 }
 
-bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd)
+bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,
+			 bool updated_with_previous)
 {
 	__u32 key = cpu * program->settings.counters + counter;
 
@@ -156,7 +185,8 @@ bool program_set_counter(struct program *program, unsigned cpu, unsigned counter
 	}
 	if (bpf_map_update_elem(program->counters, &key, &fd, BPF_ANY))
 		return false;
-	locate(program, (struct switch_location){ cpu, counter, fd });
+	if (updated_with_previous || !(program->settings.multiplexed >> counter & 1))
+		locate(program, (struct switch_location){ cpu, counter, fd });
 	return true;
 }
 

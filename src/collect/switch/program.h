@@ -23,8 +23,14 @@ struct drained {
 struct program *program_load(struct switch_settings settings, unsigned cpus, struct error *error);
 void program_free(struct program *program);
 
-/* An `fd` of -1 removes the counter. */
-bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd);
+/*
+ * An `fd` of -1 removes the counter. Two kinds of count are read straight from the kernel's memory:
+ * a software event's, which is always current, and one that the read of the counter before it has
+ * just updated. On Intel, each read of a top-down metric takes six register accesses and updates
+ * all.
+ */
+bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,
+			 bool updated_with_previous);
 
 /* Charges whatever is running, and gives all that was charged since the last time. */
 void program_drain(struct program *program, bool time_every_switch, struct drained *drained);

@@ -68,14 +68,16 @@ static void add_samples(const struct roster_process *process, struct tick *tick)
 
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->info.id, NULL });
 	vec_each(item, &process->threads) {
-		const struct reading *pending = (*item)->pending;
+		const struct account *pending = (*item)->pending;
 
 		if (!pending)
 			continue;
-		memcpy(tick_add_sample(tick, (struct sample){ ROW_THREAD, (*item)->info.id, NULL }),
-		       pending, tick->measures * sizeof(*pending));
-		for (int input = INPUT_CPU_TIME; input < FIRST_SUMMED_INPUT; input++)
-			reading_add(&tick_readings(tick, own)[input], &pending[input]);
+		tick_add_samples(tick, (struct sample){ ROW_THREAD, (*item)->info.id },
+				 pending->rows, pending->core_types);
+		for (size_t type = 0; type < pending->core_types; type++)
+			for (size_t input = INPUT_CPU_TIME; input < FIRST_SUMMED_INPUT; input++)
+				reading_add(&tick_readings(tick, own)[input],
+					    &pending->rows[type * tick->measures + input]);
 	}
 }
 

@@ -143,9 +143,10 @@ static int64_t read_boot_offset(void)
 }
 
 void roster_init(struct roster *roster, const struct targets *targets,
-		 const struct source_wants *wants, struct cgroups *cgroups)
+		 const struct source_wants *wants, struct cgroups *cgroups, uint64_t last_id)
 {
-	*roster = (struct roster){ targets, wants, cgroups, .boot_offset_ns = read_boot_offset() };
+	*roster = (struct roster){ targets, wants, cgroups, .next_id = last_id,
+				   .boot_offset_ns = read_boot_offset() };
 	roster_scan(roster);
 	vec_each(pid, &targets->pids)
 		add_target(roster, *pid);

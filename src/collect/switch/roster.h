@@ -16,7 +16,7 @@ struct roster_thread {
 	uint64_t seen_ns;   /* the end of its latest slot */
 	uint64_t run_delay; /* its total, as of then */
 	uint64_t memory_mark;
-	struct reading *pending; /* this interval's; NULL if it has not run */
+	struct account *pending; /* this interval's; NULL if it has not run */
 	bool announced;
 };
 
@@ -46,7 +46,7 @@ struct roster {
 };
 
 void roster_init(struct roster *roster, const struct targets *targets,
-		 const struct source_wants *wants, struct cgroups *cgroups);
+		 const struct source_wants *wants, struct cgroups *cgroups, uint64_t last_id);
 void roster_done(struct roster *roster);
 
 /* Compares the roster with /proc: at the start, and after slots were lost. */
