@@ -121,6 +121,7 @@ struct ptop_sampler_totals {
 	size_t ring_bytes;   /* less than was asked for if locked memory ran short */
 	uint32_t frequency;  /* less than was asked for if the kernel's limit is; 0 with a period */
 	uint32_t levels;     /* PTOP_USER and PTOP_KERNEL, for those that are sampled */
+	uint32_t precision;  /* the event's number of p modifiers, or less if the CPU has less */
 };
 
 /* Starts sampling one event. `options` may be NULL. On failure *sampler is NULL. */

@@ -136,8 +136,8 @@ static uint64_t sample_to_end(struct run *run)
 
 	drain(run);
 	for (bool over = false; !over && !run->write_error && now_ns() < end;) {
-		over = is_over(
-			run, signals_wait(&ring, 1, MIN(end, now_ns() + SAMPLE_FEED_DRAIN_PERIOD)));
+		over = is_over(run,
+			       signals_wait(&ring, 1, MIN(end, sample_feed_next_drain(run->feed))));
 		drain(run);
 	}
 	return now_ns() - began;

@@ -202,11 +202,13 @@ bool profile_options_choose_event(struct profile_options *options, struct error 
 	sampling->ipc = options->format <= PROFILE_JSON && cycles == FOUND_OK &&
 			probe_named("instructions", &cores).finding == FOUND_OK;
 	if (options->event) {
+		struct event counted = sampling->event;
+
+		counted.attr.precise_ip = 0; /* x86 grants it only to samples */
 		options->is_faulty =
-			sampling->event.class == EVENT_CORE &&
-			is_faulty(probe_can_force(&sampling->event)
-					  ? probe_event(&sampling->event, &cores).finding
-					  : cycles);
+			counted.class == EVENT_CORE &&
+			is_faulty(probe_can_force(&counted) ? probe_event(&counted, &cores).finding
+							    : cycles);
 		return true;
 	}
 	options->request.or_clock = cycles == FOUND_OK;

@@ -174,6 +174,21 @@ static struct tap *add_tap(struct sampler *sampler)
 	return &sampler->taps[sampler->tap_count++];
 }
 
+/* Falls to the highest precision that this CPU grants. */
+static int open_precisely(struct sampler_forms *forms, struct perf_event_attr attr, pid_t tid,
+			  int cpu)
+{
+	for (unsigned precision = forms->precision;; precision--) {
+		attr.precise_ip = precision & 3;
+		int fd = kernel_counter_open(&attr, tid, cpu, -1);
+
+		if (fd >= 0)
+			forms->precision = precision;
+		if (fd >= 0 || !precision)
+			return fd;
+	}
+}
+
 static int open_tap(struct sampler *sampler, struct lane *lane, pid_t tid, enum role role)
 {
 	const struct member *member = &sampler->forms.roles[role];
@@ -183,7 +198,9 @@ static int open_tap(struct sampler *sampler, struct lane *lane, pid_t tid, enum 
 	if (core && !member_on_core(member, core))
 		return 0;
 	attr.disabled = 1;
-	int fd = kernel_counter_open(&attr, tid, lane->cpu, -1);
+	int fd = role == ROLE_SAMPLED || role == ROLE_CPU
+			 ? open_precisely(&sampler->forms, attr, tid, lane->cpu)
+			 : kernel_counter_open(&attr, tid, lane->cpu, -1);
 
 	/* A core type may lack the event. Its time then shows as not sampled. */
 	if (fd < 0)
@@ -239,6 +256,11 @@ int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct erro
 		sampler_reword(error);
 	}
 	return result;
+}
+
+bool sampler_add_cpus(struct sampler *sampler)
+{
+	return !open_taps(sampler, -1, ROLE_CPU);
 }
 
 int sampler_fd(const struct sampler *sampler)

@@ -22,6 +22,13 @@ void sampler_close(struct sampler *sampler);
 /* A thread that is not `sampled` is only tracked: it may map code for one that is. */
 int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error);
 
+/*
+ * Samples whole CPUs from now on. A thread's event starts with a full period, so it misses threads
+ * that end sooner; a CPU's event does not. The caller must drop the samples of other tasks. The
+ * threads' own events stay, as meters. False, with nothing changed, if it is not allowed.
+ */
+bool sampler_add_cpus(struct sampler *sampler);
+
 /* Readable once after each quarter of a ring. What is less than that needs a timeout. */
 int sampler_fd(const struct sampler *sampler);
 
@@ -30,7 +37,9 @@ int sampler_fd(const struct sampler *sampler);
  * call, so that a loop ends however fast more come.
  */
 bool sampler_next(struct sampler *sampler, struct ring_record *record);
-struct ptop_sampler_totals sampler_totals(const struct sampler *sampler);
+
+/* `count`, unless it is NULL, gets the number of events that the attached threads have had. */
+struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_t *count);
 
 const struct perf_event_attr *sampler_attr(const struct sampler *sampler);
 size_t sampler_ring_count(const struct sampler *sampler);

@@ -53,6 +53,13 @@ static void set_tracking(struct perf_event_attr *attr)
 	attr->comm = attr->comm_exec = attr->task = 1;
 }
 
+static void set_whole_cpu(struct event *event)
+{
+	event->attr.inherit = event->attr.enable_on_exec = 0;
+	/* A clock also ticks on an idle CPU. Some hardware PMUs refuse this bit. */
+	event->attr.exclude_idle = event_is_clock(event);
+}
+
 /* Gives up what newer kernels added, newest first, until the event opens. */
 static bool prepare(struct member *member, struct event event, const struct core_pmus *cores)
 {
@@ -146,16 +153,19 @@ int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request
 {
 	struct member *sampled = &forms->roles[ROLE_SAMPLED];
 	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
+	struct event event = request->event;
 
+	/* x86 refuses precision to an event with no period, and core types differ in it. */
+	forms->precision = event.attr.precise_ip;
+	event.attr.precise_ip = 0;
 	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
-	member_prepare(sampled, &request->event, SCOPE_TASK, cores);
+	member_prepare(sampled, &event, SCOPE_TASK, cores);
 	if (sampled->status != PTOP_EXACT) {
 		refusal_explain(error, request->name, sampled, SCOPE_TASK);
 		sampler_reword(error);
 		return -refusal_errno(sampled);
 	}
-	struct event event = sampled->event;
-
+	event = sampled->event;
 	event.attr.sample_period = request->period;
 	if (!request->period)
 		set_frequency(&event.attr,
@@ -165,15 +175,16 @@ int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request
 	event.attr.exclude_callchain_kernel = request->callers && event.attr.exclude_kernel;
 	event.attr.inherit = request->inherit;
 	event.attr.enable_on_exec = request->enable_on_exec;
-	if (request->tracks && request->inherit)
-		set_tracking(&event.attr);
 	if (!prepare(sampled, event, cores))
 		return refuse_sampling(sampled, request->name, error);
+	forms->roles[ROLE_CPU] = *sampled;
+	set_whole_cpu(&forms->roles[ROLE_CPU].event);
 	if (request->ipc)
 		find_way_to_ipc(forms, cores);
-	if (request->tracks && !request->inherit) {
+	if (request->tracks) {
 		set_tracking(&tracking.attr);
 		tracking.attr.inherit = 1;
+		tracking.attr.enable_on_exec = request->enable_on_exec;
 		prepare(&forms->roles[ROLE_TRACKING], tracking, cores);
 	}
 	return 0;

@@ -21,13 +21,15 @@ struct sampler_request {
 enum role {
 	ROLE_SAMPLED,
 	ROLE_METER,    /* cycles, sampled only for the counts that each sample reads */
-	ROLE_TRACKING, /* no samples: only what a sampled thread's siblings map */
+	ROLE_TRACKING, /* no samples: mappings and names, even where a core lacks the event */
+	ROLE_CPU,      /* the sampled event on a whole CPU, after sampler_add_cpus */
 	ROLE_COUNT,
 };
 
 struct sampler_forms {
 	struct member roles[ROLE_COUNT];
 	bool has_meter;
+	unsigned precision; /* the number of p modifiers, lowered to what every CPU grants */
 	struct member instructions; /* joins whichever role has PERF_SAMPLE_READ */
 };
 

@@ -7,6 +7,7 @@
 #include "counter/sampler_state.h"
 
 #define READ_RETRIES 8
+#define PRECISION_WITHOUT_SKID 2
 
 static void peek(struct lane *lane)
 {
@@ -60,8 +61,18 @@ static int compare_ids(const void *key, const void *item)
 	return (id > tap->id) - (id < tap->id);
 }
 
+static void classify_sample(struct sampler *sampler, struct lane *lane, enum role role,
+			    struct ring_record *record)
+{
+	record->of_cpu = role == ROLE_CPU;
+	lane->by_cpu |= record->of_cpu;
+	record->for_ipc = role == ROLE_METER || (role == ROLE_SAMPLED && lane->by_cpu);
+	sampler->has_samples |= !record->for_ipc;
+	sampler->has_exact_samples |= !record->for_ipc && record->misc & PERF_RECORD_MISC_EXACT_IP;
+}
+
 /* False for a record that is damaged, or from an event that has been closed. */
-static bool take(struct sampler *sampler, const struct lane *lane, struct ring_record *record)
+static bool take(struct sampler *sampler, struct lane *lane, struct ring_record *record)
 {
 	size_t time_at, id_at;
 	uint64_t id;
@@ -77,9 +88,10 @@ static bool take(struct sampler *sampler, const struct lane *lane, struct ring_r
 				       &sampler->forms.roles[tap->role].event.attr))
 		return false;
 	record->ring = (size_t)(lane - sampler->lanes);
-	record->for_ipc = record->kind == RECORD_SAMPLE && tap->role == ROLE_METER;
+	if (record->kind == RECORD_SAMPLE)
+		classify_sample(sampler, lane, tap->role, record);
 	sampler->lost += record->kind == RECORD_LOST ? record->lost : 0;
-	sampler->throttles += record->kind == RECORD_THROTTLE && tap->role == ROLE_SAMPLED;
+	sampler->throttles += record->kind == RECORD_THROTTLE && tap->role != ROLE_METER;
 	return true;
 }
 
@@ -117,7 +129,37 @@ static struct tap_reply read_tap(const struct tap *tap)
 	return reply;
 }
 
-struct ptop_sampler_totals sampler_totals(const struct sampler *sampler)
+/* Arm accepts any precision and has none. Only the samples tell. */
+static uint32_t precision_in_force(const struct sampler *sampler)
+{
+	const struct sampler_forms *forms = &sampler->forms;
+	bool ignored = forms->roles[ROLE_SAMPLED].event.class == EVENT_CORE &&
+		       forms->precision >= PRECISION_WITHOUT_SKID && sampler->has_samples &&
+		       !sampler->has_exact_samples;
+
+	return ignored ? 0 : forms->precision;
+}
+
+/* The CPUs' events wait for counters and lose samples apart from the threads'. */
+static void add_cpu_totals(const struct sampler *sampler, struct ptop_sampler_totals *totals)
+{
+	double enabled = 0, running = 0;
+
+	for (size_t i = 0; i < sampler->tap_count; i++) {
+		if (sampler->taps[i].role != ROLE_CPU)
+			continue;
+		struct tap_reply reply = read_tap(&sampler->taps[i]);
+
+		enabled += (double)reply.enabled;
+		running += (double)reply.running;
+		totals->lost += reply.lost;
+	}
+	if (running < enabled)
+		totals->running_ns = MIN(totals->running_ns, (uint64_t)((double)totals->enabled_ns *
+									running / enabled));
+}
+
+struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_t *count)
 {
 	const struct event *event = &sampler->forms.roles[ROLE_SAMPLED].event;
 	struct ptop_sampler_totals totals = {
@@ -127,8 +169,9 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler)
 		/* Not event_mode: a clock counts all levels, but samples only those asked for. */
 		.levels = (event->attr.exclude_user ? 0U : PTOP_USER) |
 			  (event->attr.exclude_kernel ? 0U : PTOP_KERNEL),
+		.precision = precision_in_force(sampler),
 	};
-	uint64_t thread_enabled = 0;
+	uint64_t thread_enabled = 0, events = 0;
 	pid_t tid = -1;
 
 	for (size_t i = 0; i < sampler->tap_count; i++) {
@@ -145,8 +188,12 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler)
 			thread_enabled = reply.enabled;
 		}
 		totals.running_ns += reply.running;
+		events += reply.value;
 		totals.lost += event->attr.read_format & RECORD_READ_LOST ? reply.lost : 0;
 	}
+	if (count)
+		*count = events;
+	add_cpu_totals(sampler, &totals);
 	/* The ring tells of a loss only with the next record that fits, which may never come. */
 	totals.lost = MAX(totals.lost, sampler->lost);
 	totals.enabled_ns = MAX(totals.enabled_ns, totals.running_ns);

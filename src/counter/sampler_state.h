@@ -10,13 +10,14 @@ struct lane {
 	const struct pmu *core; /* NULL unless the CPU is hybrid */
 	struct ring ring;
 	uint64_t first_id;
+	bool by_cpu; /* the whole CPU's samples have taken the place of the threads' */
 	uint64_t batch_end;
 	bool has_next;
 	struct perf_event_header next;
 	uint64_t next_time;
 };
 
-/* One event on one thread and CPU. */
+/* One event on one CPU, for one thread or for all. */
 struct tap {
 	uint64_t id;
 	int fd, instructions_fd;
@@ -35,5 +36,6 @@ struct sampler {
 	size_t lanes_in_batch; /* that have yet to reach its end */
 	bool in_batch;
 	uint64_t lost, throttles;
+	bool has_samples, has_exact_samples;
 	uint64_t words[RECORD_MAX_SIZE / sizeof(uint64_t)];
 };

@@ -150,7 +150,7 @@ EXPORTED int ptop_sampler_totals(struct ptop_sampler *sampler,
 {
 	if (!sampler || !totals)
 		return refuse_null();
-	sampler->totals = sampler_totals(sampler->sampler);
+	sampler->totals = sampler_totals(sampler->sampler, NULL);
 	*totals = &sampler->totals;
 	return 0;
 }

@@ -97,6 +97,9 @@ static void emit_attr(struct perf_pipe *pipe, struct draft *draft)
 
 	padded.attr = *sampler_attr(pipe->sampler);
 	padded.attr.size = ATTR_SIZE;
+	padded.attr.precise_ip = sampler_totals(pipe->sampler, NULL).precision & 3;
+	/* The tracking event's records go under this event's ids too. */
+	padded.attr.mmap = padded.attr.mmap2 = padded.attr.comm = padded.attr.task = 1;
 	padded.attr.read_format = PERF_FORMAT_ID;
 	padded.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 	padded.attr.sample_type |= PERF_SAMPLE_PERIOD;

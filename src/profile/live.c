@@ -33,7 +33,7 @@ struct window {
 	struct stack_tally tallies[SLICES];
 	struct {
 		uint64_t time;
-		struct ptop_sampler_totals totals;
+		struct sample_feed_facts facts;
 	} starts[SLICES];
 	size_t current;
 	uint64_t changed_at; /* when a process last forked or mapped code */
@@ -89,13 +89,16 @@ static void take_record(const struct ring_record *record, void *context)
 static struct profile *summarize_window(struct window *window)
 {
 	size_t oldest = (window->current + 1) % SLICES;
-	const struct ptop_sampler_totals *before = &window->starts[oldest].totals;
+	const struct sample_feed_facts *start = &window->starts[oldest].facts;
+	const struct ptop_sampler_totals *before = &start->totals;
 	struct sample_feed_facts facts = sample_feed_facts(window->feed);
 
 	facts.totals.lost = excess(facts.totals.lost, before->lost);
 	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);
 	facts.totals.enabled_ns = excess(facts.totals.enabled_ns, before->enabled_ns);
 	facts.totals.running_ns = excess(facts.totals.running_ns, before->running_ns);
+	facts.sampled_events = excess(facts.sampled_events, start->sampled_events);
+	facts.unsampled_events = excess(facts.unsampled_events, start->unsampled_events);
 	return summarize(&window->spaces.objects, window->tallies, SLICES, &facts,
 			 now_ns() - window->starts[oldest].time);
 }
@@ -105,7 +108,7 @@ static void start_slice(struct window *window)
 	window->current = (window->current + 1) % SLICES;
 	stack_tally_clear(&window->tallies[window->current]);
 	window->starts[window->current].time = now_ns();
-	window->starts[window->current].totals = sample_feed_facts(window->feed).totals;
+	window->starts[window->current].facts = sample_feed_facts(window->feed);
 }
 
 /* Waking costs more than the samples do. So unless something is afoot, the rings set the pace. */

@@ -67,6 +67,36 @@ static void note_gaps(struct profile *profile, const struct sample_feed_facts *f
 		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 }
 
+static void note_brief_threads(struct profile *profile, const struct sample_feed_facts *facts)
+{
+	double shortfall = sample_feed_shortfall(facts);
+
+	if (shortfall <= 0)
+		return;
+	profile->status = status_weakest(profile->status, PTOP_PARTIAL);
+	add(profile,
+	    xasprintf("up to %.0f%% of the events are left out: threads ended before their next "
+		      "sample (%s)",
+		      ceil(100 * shortfall),
+		      facts->by_cpu ? "whole CPUs were sampled from then on; profile for longer"
+				    : "sample more often, or run as root to sample whole CPUs"));
+}
+
+static void note_precision(struct profile *profile, const struct sample_feed_facts *facts)
+{
+	int asked = (int)facts->asked_precision, granted = (int)facts->totals.precision;
+
+	if (granted >= asked)
+		return;
+	if (granted)
+		add(profile, xasprintf("sampled with :%.*s, as this CPU has no :%.*s for the event",
+				       granted, "ppp", asked, "ppp"));
+	else
+		add(profile, xasprintf("sampled without :%.*s, which this CPU lacks for the event; "
+				       "a sample may come some instructions late",
+				       asked, "ppp"));
+}
+
 void notes_add_facts(struct profile *profile, const struct sample_feed_facts *facts)
 {
 	const struct ptop_sampler_totals *totals = &facts->totals;
@@ -81,6 +111,8 @@ void notes_add_facts(struct profile *profile, const struct sample_feed_facts *fa
 	profile->throttles = totals->throttles;
 	note_coverage(profile, totals);
 	note_gaps(profile, facts);
+	note_brief_threads(profile, facts);
+	note_precision(profile, facts);
 	if (*facts->refusal.text)
 		add(profile, xasprintf("this is %s: %s", profile->event, facts->refusal.text));
 	if (totals->frequency && totals->frequency < facts->asked_frequency)

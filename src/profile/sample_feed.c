@@ -1,6 +1,7 @@
 #include "profile/sample_feed.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <uthash.h>
 
 #include "host/proc.h"
@@ -8,6 +9,10 @@
 
 #define MOST_LISTINGS 4
 #define PAUSE_BETWEEN_REPAIRS NS_PER_S
+#define MANY_THREADS 16
+#define LEAST_SHORTFALL 0.03
+#define FIRST_DRAIN_PERIOD (5 * NS_PER_MS)
+#define DRAINS_IN_A_RUN 100
 
 /* The samples of one thread on one CPU, from the sampled event or from the meter. */
 struct stream {
@@ -36,6 +41,9 @@ struct sample_feed {
 	bool has_lost;    /* records, and so perhaps mappings */
 	unsigned losses;
 	uint64_t repair_due;
+	uint64_t opened_at;
+	uint64_t forks, forks_at_check;
+	bool cpus_refused;
 };
 
 static struct thread *find_thread(const struct sample_feed *feed, pid_t tid)
@@ -89,6 +97,7 @@ static bool open_sampler(struct sample_feed *feed, struct error *error)
 	text_copy(feed->facts.event, sizeof(feed->facts.event), sampling->name);
 	feed->facts.asked_frequency = sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
 	feed->facts.period = sampling->period;
+	feed->facts.asked_precision = sampling->event.attr.precise_ip;
 	return feed->sampler;
 }
 
@@ -135,6 +144,7 @@ struct sample_feed *sample_feed_open(const struct sample_feed_request *request, 
 	struct proc_stat stat;
 
 	feed->request = *request;
+	feed->opened_at = now_ns();
 	/* A held command is still a copy of ptop, and its exec will say what it is. */
 	feed->introduced = feed->awaits_exec = request->sampling.enable_on_exec;
 	if (proc_read_stat(request->pid, request->tid, &stat))
@@ -214,18 +224,22 @@ static bool accept_sample(struct thread *thread, struct ring_record *record)
 static void pass_on(struct sample_feed *feed, struct ring_record *record,
 		    ring_record_visitor *visit, void *context)
 {
+	if (record->of_cpu && (record->tid <= 0 || !find_thread(feed, record->tid)))
+		return;
 	if (record->kind == RECORD_SAMPLE) {
 		struct thread *thread = thread_of(feed, record->tid);
 
 		if (thread->described != feed->losses)
 			describe(feed, record->pid, visit, context);
 		thread->described = feed->losses;
-		if (!accept_sample(thread, record))
+		feed->facts.sampled_events += record->for_ipc ? 0 : record->sample.period;
+		if (!record->of_cpu && !accept_sample(thread, record))
 			return;
 	} else if (record->kind == RECORD_FORK) {
 		unsigned parents = thread_of(feed, record->parent.tid)->described;
 
 		thread_of(feed, record->tid)->described = parents;
+		feed->forks += !feed->request.tid;
 	} else if (record->kind == RECORD_EXIT) {
 		forget_thread(feed, record->tid);
 		if (record->tid == record->pid && !feed->request.tid)
@@ -249,6 +263,49 @@ static void count_escapes(struct sample_feed *feed)
 	feed->exits.len = 0;
 }
 
+/* Each new thread ends with part of a period that no sample stands for. */
+static uint64_t unsampled_events(const struct sample_feed *feed,
+				 const struct sample_feed_facts *facts, uint64_t count)
+{
+	uint64_t missing = excess(count, facts->sampled_events);
+
+	if (feed->forks < MANY_THREADS)
+		return 0;
+	/* A clock also counts in the modes that it does not sample, and while its timer is late. */
+	if (event_is_clock(&feed->request.sampling.event)) {
+		uint64_t period =
+			facts->period ? facts->period : NS_PER_S / facts->totals.frequency;
+
+		return missing / period < feed->forks ? missing : feed->forks * period;
+	}
+	/* These leave a gap too, and have notes of their own. */
+	return facts->totals.lost || facts->totals.throttles ? 0 : missing;
+}
+
+double sample_feed_shortfall(const struct sample_feed_facts *facts)
+{
+	double missing = (double)facts->unsampled_events;
+	double all = missing + (double)facts->sampled_events;
+
+	return missing > LEAST_SHORTFALL * all ? missing / all : 0;
+}
+
+/* Sampling whole CPUs interrupts every other program too, so it waits until it is needed. */
+static void check_for_brief_threads(struct sample_feed *feed)
+{
+	if (feed->facts.by_cpu || feed->cpus_refused ||
+	    feed->forks < feed->forks_at_check + MANY_THREADS)
+		return;
+	struct sample_feed_facts facts = sample_feed_facts(feed);
+
+	feed->forks_at_check = feed->forks;
+	if (sample_feed_shortfall(&facts) <= 0)
+		return;
+	feed->facts.unsampled_events = facts.unsampled_events;
+	feed->facts.by_cpu = sampler_add_cpus(feed->sampler);
+	feed->cpus_refused = !feed->facts.by_cpu;
+}
+
 void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context)
 {
 	struct ring_record record;
@@ -265,13 +322,27 @@ void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, voi
 		}
 	}
 	count_escapes(feed);
+	check_for_brief_threads(feed);
+}
+
+uint64_t sample_feed_next_drain(const struct sample_feed *feed)
+{
+	uint64_t now = now_ns();
+	uint64_t period = MAX(FIRST_DRAIN_PERIOD, (now - feed->opened_at) / DRAINS_IN_A_RUN);
+
+	if (feed->facts.by_cpu || feed->cpus_refused)
+		return now + SAMPLE_FEED_DRAIN_PERIOD;
+	return now + MIN(period, SAMPLE_FEED_DRAIN_PERIOD);
 }
 
 struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed)
 {
 	struct sample_feed_facts facts = feed->facts;
+	uint64_t count;
 
-	facts.totals = sampler_totals(feed->sampler);
+	facts.totals = sampler_totals(feed->sampler, &count);
+	if (!facts.by_cpu)
+		facts.unsampled_events = unsampled_events(feed, &facts, count);
 	facts.escapes += feed->awaits_exec; /* a command that is one gives no record at all */
 	return facts;
 }

@@ -26,8 +26,15 @@ struct sample_feed_facts {
 	uint64_t period;
 	size_t missed_threads; /* for want of descriptors */
 	size_t escapes; /* processes that the kernel stopped sampling, as they gained privilege */
+	unsigned asked_precision;
+	uint64_t sampled_events;   /* the sum of the samples' periods */
+	uint64_t unsampled_events; /* of new threads, after their last sample or without any */
+	bool by_cpu;               /* whole CPUs are sampled, so that no more are missed */
 	struct ptop_sampler_totals totals;
 };
+
+/* The share of the events that brief threads kept from the samples; 0 if too small to matter. */
+double sample_feed_shortfall(const struct sample_feed_facts *facts);
 
 struct sample_feed;
 
@@ -35,6 +42,9 @@ struct sample_feed *sample_feed_open(const struct sample_feed_request *request,
 				     struct error *error);
 void sample_feed_close(struct sample_feed *feed);
 void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context);
+
+/* When to drain next: soon at first, so that a short run's brief threads are noticed in time. */
+uint64_t sample_feed_next_drain(const struct sample_feed *feed);
 struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed);
 const struct sampler *sample_feed_sampler(const struct sample_feed *feed);
 

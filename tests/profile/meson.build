@@ -8,3 +8,10 @@ test('profile', executable('profile-test', 'parts_test.c',
   link_whole: simulated_pmu,
   link_with: core,
   dependencies: [libraries, cmocka]))
+
+executable('ptop-clock-pmu', 'clock_pmu.c', kernel_source,
+  include_directories: includes,
+  link_whole: cli,
+  link_with: core,
+  link_args: ['-Wl,--wrap=kernel_counter_open', '-Wl,--wrap=kernel_root'],
+  dependencies: libraries)

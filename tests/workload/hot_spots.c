@@ -6,10 +6,13 @@
  *   clock=S    reading the vDSO's clock        calls=S    system calls
  *   plugin=S:LIBRARY   in its `plugin_spin`    jit=S:NAME   in generated code, listed in a map file
  *   say        print the thread's id           wait       read a line
+ *   brief=N    N threads, one after another, each for 150 microseconds in `seventy`
+ *   cpu=N      move to that CPU
  *   thread=STEP  fork=STEP  join               leave      end this thread only
  */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -151,6 +154,29 @@ static void *run_thread(void *step)
 	return NULL;
 }
 
+/* Short turns, since the thread must end before a period of 250 microseconds does. */
+static void *run_briefly(void *unused)
+{
+	for (double end = cpu_time() + 150e-6; cpu_time() < end;)
+		seventy(TURNS / 8);
+	return unused;
+}
+
+static void run_brief_threads(int count)
+{
+	for (pthread_t thread; count-- && !pthread_create(&thread, NULL, run_briefly, NULL);)
+		pthread_join(thread, NULL);
+}
+
+static void move_to(size_t cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	sched_setaffinity(0, sizeof(set), &set);
+}
+
 static void join(void)
 {
 	while (thread_count)
@@ -183,6 +209,10 @@ static void run_step(const char *step)
 		run_plugin(number, rest + 1);
 	} else if (is(step, "jit")) {
 		run_generated(number, rest + 1);
+	} else if (is(step, "brief")) {
+		run_brief_threads((int)number);
+	} else if (is(step, "cpu")) {
+		move_to((size_t)number);
 	} else if (is(step, "say")) {
 		dprintf(STDOUT_FILENO, "%d\n", gettid());
 	} else if (is(step, "wait")) {
