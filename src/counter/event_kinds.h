@@ -16,7 +16,19 @@ void generic_each(enum event_kind kind, event_visitor *visit, void *context);
 /* pmu/terms/, and the bare name of an event that a PMU lists */
 bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error);
 enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct error *error);
+
+/* Ties an encoded event to that PMU, with the unit and scale that it lists for the code. */
+void sysfs_adopt(struct event *event, const char *pmu_name);
 void sysfs_each(event_visitor *visit, void *context);
+
+/* The code that an Arm core PMU lists for a generic event. */
+bool arm_generic_code(const struct event *event, const struct pmu *core, uint64_t *code);
+
+/*
+ * The same for `branches` and `branch-misses` on cores such as Neoverse, where Linux 6.1 lacks the
+ * first, and the second includes branches that never finish. These two codes make a true ratio.
+ */
+bool arm_branch_code(const struct event *event, const struct pmu *core, uint64_t *code);
 
 /* The CPU maker's names, through libpfm4 */
 enum parse_result native_parse(struct event *event, const char *name, struct error *error);

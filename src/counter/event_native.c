@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "counter/kernel.h"
+#include "util/file.h"
+#include "util/text.h"
+
+#define ARM_FIRST_OWN_CODE 0x40
+
 static bool ready;
 
 static void initialise(void)
@@ -21,23 +27,112 @@ static bool start(void)
 	return ready;
 }
 
-static enum event_class class_of(const pfm_perf_encode_arg_t *encoding)
+static pfm_pmu_info_t table_of(int index)
 {
 	pfm_event_info_t info = { .size = sizeof(info) };
-	pfm_pmu_info_t pmu = { .size = sizeof(pmu) };
-	__u32 type = encoding->attr->type;
+	pfm_pmu_info_t table = { .name = "", .size = sizeof(table) };
 
-	if (type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT)
-		return EVENT_SOFTWARE;
-	if (pfm_get_event_info(encoding->idx, PFM_OS_NONE, &info) == PFM_SUCCESS &&
-	    pfm_get_pmu_info(info.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE)
-		return EVENT_OTHER;
-	return EVENT_CORE;
+	if (pfm_get_event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS)
+		pfm_get_pmu_info(info.pmu, &table);
+	return table;
+}
+
+static void adopt_if_same_type(const char *name, void *context)
+{
+	struct event *event = context;
+	struct pmu pmu;
+
+	if (pmu_read(&pmu, kernel_root(), name) && pmu.type == event->attr.type &&
+	    pmu.core == (event->class == EVENT_CORE))
+		sysfs_adopt(event, name);
+}
+
+/* libpfm4's "arm_ac53" and "arm_n1" are Linux's "armv8_cortex_a53" and "armv8_neoverse_n1". */
+static void adopt_arm_core(struct event *event, const char *model, const struct core_pmus *cores)
+{
+	char ending[PMU_NAME_SIZE];
+
+	if (text_after(model, "ac"))
+		snprintf(ending, sizeof(ending), "_cortex_a%s", text_after(model, "ac"));
+	else
+		snprintf(ending, sizeof(ending), "_%s", model);
+	for (size_t i = 0; i < cores->count; i++) {
+		const char *found = strstr(cores->pmus[i].name, ending);
+
+		if (found && !strcmp(found, ending))
+			sysfs_adopt(event, cores->pmus[i].name);
+	}
+}
+
+/* Whether every core type means the same by the code, and the name asks for none in particular. */
+static bool is_architectural(const struct event *event, const pfm_pmu_info_t *table,
+			     const char *name)
+{
+	if (text_after(table->name, "arm_"))
+		return event->attr.config < ARM_FIRST_OWN_CODE && !strstr(name, "::");
+	return table->pmu == PFM_PMU_INTEL_X86_ARCH || table->type == PFM_PMU_TYPE_OS_GENERIC;
+}
+
+/* libpfm4 gives only a PMU's number, and the cores' number if the kernel lacks the right PMU. */
+static void find_pmu(struct event *event, const pfm_pmu_info_t *table, const char *name)
+{
+	uint32_t type = event->attr.type;
+	struct core_pmus cores;
+
+	core_pmus_read(&cores, kernel_root());
+	event->class = type == PERF_TYPE_SOFTWARE || type == PERF_TYPE_TRACEPOINT ? EVENT_SOFTWARE
+		       : table->type == PFM_PMU_TYPE_UNCORE                       ? EVENT_OTHER
+										  : EVENT_CORE;
+	if (type < PERF_TYPE_RAW && event->class != EVENT_OTHER)
+		return;
+	if (event->class == EVENT_CORE && (cores.count < 2 || is_architectural(event, table, name)))
+		return;
+	if (event->class == EVENT_CORE && text_after(table->name, "arm_"))
+		adopt_arm_core(event, text_after(table->name, "arm_"), &cores);
+	else if (type >= PERF_TYPE_RAW)
+		directory_each(adopt_if_same_type, event, "%s" PMU_DIRECTORY, kernel_root());
+	if (!*event->pmu)
+		event->encoded = PTOP_NOT_SUPPORTED;
+}
+
+/* 1 for ":key" or ":key=1", 0 for ":key=0", and -1 if the name has no such setting. */
+static int setting_of(const char *name, const char *key)
+{
+	for (const char *at = name; (at = strpbrk(at, ":."));) {
+		const char *rest = text_iafter(++at, key);
+
+		if (rest && *rest == '=')
+			return !strchr("0nNfF", rest[1]);
+		if (rest && (!*rest || strchr(":.", *rest)))
+			return 1;
+	}
+	return -1;
+}
+
+/*
+ * Turns one set of libpfm4's settings into modifier letters: those that are on, or else all that
+ * are not off. libpfm4's own exclusion bits have other defaults than perf's, so they are not used.
+ */
+static bool apply_settings(struct event *event, const char *name, const char *const *keys,
+			   const char *letters, struct error *error)
+{
+	char on[4] = "", unset[4] = "";
+
+	for (size_t i = 0; letters[i]; i++) {
+		int setting = setting_of(name, keys[i]);
+
+		if (setting)
+			text_append(setting > 0 ? on : unset, sizeof(on), "%c", letters[i]);
+	}
+	if (!*on && !*unset)
+		return fail(error, "event \"%s\" leaves out every mode (turn one on)", name);
+	return !strcmp(unset, letters) || event_apply_modifiers(event, *on ? on : unset, error);
 }
 
 enum parse_result native_parse(struct event *event, const char *name, struct error *error)
 {
-	struct perf_event_attr attr = { 0 };
+	/* With no size, libpfm4 takes it for the first version, which ends before config2. */
+	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER1 };
 	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
 
 	if (strchr(name, ',') || !start())
@@ -52,16 +147,18 @@ enum parse_result native_parse(struct event *event, const char *name, struct err
 	}
 	if (result != PFM_SUCCESS)
 		return PARSE_NOT_MINE;
-	/* libpfm4 sets exclusion bits of its own accord; take only those that the name asked for.
-	 */
-	event->class = class_of(&encoding);
+	pfm_pmu_info_t table = table_of(encoding.idx);
+
 	event->attr.type = attr.type;
 	event->attr.config = attr.config;
 	event->attr.config1 = attr.config1;
 	event->attr.config2 = attr.config2;
-	if (attr.exclude_user != attr.exclude_kernel)
-		event_apply_modifiers(event, attr.exclude_user ? "k" : "u", error);
-	return PARSE_OK;
+	find_pmu(event, &table, name);
+	bool applied =
+		apply_settings(event, name, (const char *[]){ "u", "k", "h" }, "ukh", error) &&
+		apply_settings(event, name, (const char *[]){ "mg", "mh" }, "GH", error);
+
+	return applied ? PARSE_OK : PARSE_FAILED;
 }
 
 static void each_form(int index, event_visitor *visit, void *context)

@@ -285,6 +285,24 @@ enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct
 	return PARSE_OK;
 }
 
+static void take_scale_if_same(const char *name, void *context)
+{
+	struct event *event = context;
+	struct event listed = *event;
+	struct error error;
+
+	listed.attr.config = listed.attr.config1 = listed.attr.config2 = 0;
+	if (apply_listed(&listed, name, &error) == PARSE_OK && event_same_source(&listed, event))
+		*event = listed;
+}
+
+void sysfs_adopt(struct event *event, const char *pmu_name)
+{
+	if (choose_pmu(event, pmu_name) && event->class == EVENT_OTHER)
+		directory_each(take_scale_if_same, event, PMU_FILE "events", kernel_root(),
+			       pmu_name);
+}
+
 struct listing {
 	event_visitor *visit;
 	void *context;

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "counter/event_kinds.h"
 #include "counter/kernel.h"
 #include "util/file.h"
 
@@ -55,6 +56,13 @@ struct perf_event_attr member_attr(const struct member *member, const struct pmu
 	struct perf_event_attr attr = member->event.attr;
 	const uint64_t *variant = variant_for(&member->event, core);
 
+	for (size_t i = 0; i < member->own_code_count; i++) {
+		if (core && core->type != member->own_codes[i].type)
+			continue;
+		attr.type = member->own_codes[i].type;
+		attr.config = member->own_codes[i].config;
+		return attr;
+	}
 	if (variant)
 		attr.config = *variant;
 	if (core && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
@@ -178,6 +186,34 @@ static void find_pmu(struct member *member)
 		member->pmu.all_cpus = true;
 }
 
+/* Before Linux 6.6, Arm's driver lets no generic event choose its core PMU. */
+static bool refuses_extended_type(const struct pmu *core)
+{
+	struct member cycles = { .event.attr = { .size = sizeof(struct perf_event_attr),
+						 .type = PERF_TYPE_HARDWARE,
+						 .config = PERF_COUNT_HW_CPU_CYCLES,
+						 .exclude_kernel = 1,
+						 .exclude_hv = 1 } };
+
+	return try_on(&cycles, SCOPE_TASK, core) == ENOENT;
+}
+
+static void find_own_codes(struct member *member, const struct core_pmus *cores)
+{
+	const struct event *event = &member->event;
+
+	for (const struct pmu *core = cores->pmus; core < cores->pmus + cores->count; core++) {
+		uint64_t code;
+
+		if (!arm_branch_code(event, core, &code) &&
+		    !(cores->count > 1 && arm_generic_code(event, core, &code) &&
+		      refuses_extended_type(core)))
+			continue;
+		member->own_codes[member->own_code_count].type = core->type;
+		member->own_codes[member->own_code_count++].config = code;
+	}
+}
+
 void member_prepare(struct member *member, const struct event *event, enum scope scope,
 		    const struct core_pmus *cores)
 {
@@ -187,6 +223,7 @@ void member_prepare(struct member *member, const struct event *event, enum scope
 		member->status = PTOP_NOT_SUPPORTED;
 	if (member->status != PTOP_EXACT)
 		return;
+	find_own_codes(member, cores);
 	member->error = try_fallbacks(member, scope, cores);
 	/* A refusal hides a missing PMU, which an open on oneself reveals. */
 	if (member->error == EACCES && scope == SCOPE_CPU && !member->pmu.package &&

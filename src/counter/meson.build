@@ -3,7 +3,8 @@ library_dependencies = [dependency('threads'), cc.find_library('pfm')]
 
 # Without the system calls, so that tests can put the simulated PMU under it.
 library_body = static_library('ptop-body',
-  'cgroup_dir.c', 'count.c', 'event.c', 'event_breakpoint.c', 'event_generic.c', 'event_list.c',
+  'cgroup_dir.c', 'count.c', 'event.c', 'event_arm.c',
+  'event_breakpoint.c', 'event_generic.c', 'event_list.c',
   'event_native.c', 'event_sysfs.c', 'event_tracepoint.c', 'group.c', 'member.c', 'online.c',
   'pmu.c', 'pool.c', 'refusal.c', 'residency.c',
   'ring.c', 'ring_record.c', 'sampler.c', 'sampler_forms.c', 'sampler_read.c',

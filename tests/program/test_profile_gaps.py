@@ -65,7 +65,8 @@ def test_brief_threads_get_their_share_where_cpus_can_be_sampled(ptop, hot_spots
 def test_brief_threads_are_marked_where_cpus_cannot_be_sampled(ptop, hot_spots, options):
     steps = ["brief=2000"] if options == CLOCK else 40 * ["fork=faults=500", "join"]
     result = profile(ptop, *options, hot_spots.path, *steps, "other=0.1", **AS_NOBODY)
-    assert result["status"] == "partial" and "ended before their next sample" in str(result["notes"])
+    assert result["status"] == "partial"
+    assert "ended before their next sample" in str(result["notes"])
 
 
 @ordinary_user
