@@ -11,7 +11,9 @@ executable('workload', 'workload/workload.c',
 simulated_pmu = static_library('simulated-pmu', 'sim/pmu.c', 'sim/scenario.c',
   include_directories: includes)
 
-executable('ptop-sim',
+executable('ptop-sim', 'sim/clock.c',
+  include_directories: includes,
+  link_args: '-Wl,--wrap=clock_gettime',
   link_whole: [cli, simulated_pmu],
   link_with: core,
   dependencies: libraries)

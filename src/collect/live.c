@@ -221,7 +221,7 @@ static void take_tick(struct source *source, struct tick *tick)
 	tick->last_dropped_id = live->last_dropped_id;
 	live->last_dropped_id = 0;
 	load_read(&live->load, kernel_root());
-	uint64_t now = now_ns();
+	uint64_t now = counter_clock_ns();
 
 	if (live->switches)
 		switch_engine_collect(live->switches);
@@ -482,7 +482,7 @@ static void start_first_interval(struct live *live, const struct plan *plan)
 	load_read(&live->load, kernel_root());
 	cpus_tick(&live->cpus, &live->load, &discarded);
 	tick_done(&discarded);
-	live->ticked_at = now_ns();
+	live->ticked_at = counter_clock_ns();
 	live->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 

@@ -75,6 +75,25 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 		watch_read(remainder->tree_counters, set, totals + INPUT_COUNT);
 }
 
+/* The longest that any counter was enabled, over the samples of the thread that starts at `first`.
+ */
+static uint64_t time_by_counters(const struct tick *tick, size_t first)
+{
+	const struct sample *samples = tick->samples.items;
+	uint64_t longest = 0;
+
+	for (size_t measure = INPUT_COUNT; measure < tick->measures; measure++) {
+		uint64_t time = 0;
+
+		for (size_t i = first; i < tick->samples.len && samples[i].kind == ROW_THREAD &&
+				       samples[i].id == samples[first].id;
+		     i++)
+			time += tick_readings(tick, i)[measure].enabled;
+		longest = MAX(longest, time);
+	}
+	return longest;
+}
+
 /* A process's clock and its counters differ a little; the greater keeps that out of the rest. */
 static uint64_t time_in_tasks(const struct tick *tick)
 {
@@ -87,9 +106,9 @@ static uint64_t time_in_tasks(const struct tick *tick)
 			total += MAX(by_clock, by_counters);
 			by_clock = readings[INPUT_CPU_TIME].raw;
 			by_counters = 0;
-		} else if (tick->samples.items[i].kind == ROW_THREAD) {
-			by_counters +=
-				readings_time(readings + INPUT_COUNT, tick->measures - INPUT_COUNT);
+		} else if (tick->samples.items[i].kind == ROW_THREAD &&
+			   !tick->samples.items[i].core_index) {
+			by_counters += time_by_counters(tick, i);
 		}
 	}
 	return total + MAX(by_clock, by_counters);

@@ -153,3 +153,14 @@ def zstd(binaries):
     result = Program(binaries / "ptop", {}).run("replay", "/dev/null", status=1)
     if "libzstd" in result.stderr:
         pytest.skip(result.stderr.strip())
+
+
+@pytest.fixture
+def setuid(workload, scratch):
+    if os.statvfs(scratch).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary directory is mounted nosuid")
+    program = scratch / "setuid"
+    program.write_bytes(workload.path.read_bytes())
+    os.chown(program, 65534, 65534)
+    program.chmod(0o4755)
+    return program

@@ -172,17 +172,6 @@ def test_exec_gives_a_new_name_and_counting_goes_on(ptop, workload, scratch, ste
     assert_faults(rows(work(target, stream)), 3000)
 
 
-@pytest.fixture
-def setuid(workload, scratch):
-    if os.statvfs(scratch).f_flag & os.ST_NOSUID:
-        pytest.skip("the temporary directory is mounted nosuid")
-    program = scratch / "setuid"
-    program.write_bytes(workload.path.read_bytes())
-    os.chown(program, 65534, 65534)
-    program.chmod(0o4755)
-    return program
-
-
 @needs_root
 @task_engine
 def test_a_setuid_exec_and_an_end_in_one_interval(ptop, workload, setuid):

@@ -281,3 +281,13 @@ def test_only_the_table_follows_the_locale(ptop, workload, scratch):
     assert re.search(r" 2\d{3} +faults", run("--no-big-num"))
     assert counts(run("-x,"))["task-clock"].percent == 100
     assert json.loads(run("-j").splitlines()[0])["pcnt-running"] == 100
+
+
+@needs_root
+@pytest.mark.parametrize("through_shell", [False, True])
+def test_a_set_user_id_program_is_marked_and_explained(ptop, setuid, through_shell):
+    command = ["sh", "-c", f"{setuid} storm=0.3; true"] if through_shell else [
+        setuid, "faults=20000"]
+    line = counts(ptop.run(*FAULTS, *command).stderr)["page-faults"]
+    assert line.percent < 50
+    assert "set-user-id" in ptop.run("stat", "-e", "page-faults", *command).stderr

@@ -23,7 +23,7 @@ struct counter {
 	int cpu;
 	uint32_t type, core_type;
 	uint64_t config, read_format;
-	bool takes_counter, on, pinned, dissolved;
+	bool takes_counter, on, pinned, excludes_guests, dissolved;
 	uint64_t turn; /* a thread's groups get counters in this order */
 	char who[32];
 	uint64_t target_time;
@@ -61,7 +61,7 @@ static uint64_t read_target_time(struct counter *counter)
 	if (manual)
 		return manual_time;
 	if (counter->pid < 0)
-		return now_ns();
+		return counter_clock_ns();
 	proc_read_schedstat(counter->pid, counter->pid, &time, &delay);
 	if (counter->pid == gettid())
 		time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -172,6 +172,8 @@ static long double rate_of(const struct counter *counter, const char *who)
 		    (!strcmp(rule->who, "*") || !strcmp(rule->who, who)))
 			rate = rule->rate;
 	}
+	if (counter->takes_counter && counter->excludes_guests)
+		rate *= 1 - scenario.in_guest / 100.0;
 	return (long double)(rate * (core ? core->speed : 1));
 }
 
@@ -234,6 +236,7 @@ static struct counter describe(const struct perf_event_attr *attr, pid_t pid, in
 				   .type = attr->type,
 				   .config = attr->config,
 				   .pinned = attr->pinned,
+				   .excludes_guests = attr->exclude_guest,
 				   .turn = ++turns,
 				   .read_format = attr->read_format };
 

@@ -48,6 +48,7 @@ static bool parse_number_line(struct sim_scenario *scenario, const char *const *
 		{ "refuse", &scenario->refuse },
 		{ "offline", &scenario->offline },
 		{ "echild", &scenario->echild },
+		{ "in-guest", &scenario->in_guest },
 		{ "rival", &scenario->rival },
 		{ "no-extended-type", &scenario->no_extended_type },
 	};

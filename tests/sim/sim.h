@@ -14,6 +14,7 @@
  *   core-counters T N   that core PMU has N counters
  *   no-extended-type 1  a PMU's type in config's high bits fails, as on Arm before Linux 6.6
  *   speed T X           rates on that core PMU are multiplied by X
+ *   in-guest N          N percent of the core's events happen in a virtual machine
  *   offline CPU         its groups dissolve and freeze
  *   echild N            the next N reads fail with ECHILD
  *   root DIRECTORY      where /sys and the machine's /proc files are
@@ -65,7 +66,8 @@ struct sim_core {
 };
 
 struct sim_scenario {
-	int counters, reserved, rival, paranoid, refuse, offline, echild, no_extended_type;
+	int counters, reserved, rival, paranoid, refuse, offline, echild, no_extended_type,
+		in_guest;
 	struct sim_rule rules[SIM_MAX_RULES];
 	int rule_count;
 	struct sim_core cores[4];

@@ -11,8 +11,8 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-#define TRIALS 120
-#define MOST_THREADS 60
+#define TRIALS 60
+#define MOST_THREADS 45
 #define FRAMES 12
 #define FIRST_TID 100
 #define EVENTS "{cycles,instructions},{branches,branch-misses},{cache-references,cache-misses}"

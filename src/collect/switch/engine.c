@@ -21,6 +21,7 @@ struct switch_engine {
 	unsigned cpu_count;
 	unsigned openings; /* of the CPUs' groups, when the program was last given them */
 	uint64_t drained_at, drain_due;
+	uint64_t made_at, made_at_by_counters;
 	uint64_t cost_ns;
 	bool started;
 };
@@ -67,6 +68,18 @@ static void discard(struct switch_engine *engine, bool time_every_switch)
 	free_drained(&drained);
 }
 
+/* BPF has only CLOCK_MONOTONIC, which can run percents fast where the time is being corrected. */
+static double clock_rate(const struct switch_engine *engine)
+{
+	double elapsed = (double)(now_ns() - engine->made_at);
+	double by_counters = (double)(counter_clock_ns() - engine->made_at_by_counters);
+
+	/* A small difference may be only the moment between the two readings. */
+	return fabs(by_counters - elapsed) > elapsed / 1000 + (double)NS_PER_MS
+		       ? by_counters / elapsed
+		       : 1;
+}
+
 static void drain(struct switch_engine *engine, bool core_was_resting)
 {
 	struct drained drained;
@@ -77,6 +90,7 @@ static void drain(struct switch_engine *engine, bool core_was_resting)
 		return;
 	}
 	program_drain(engine->program, false, &drained);
+	engine->ledger.clock_rate = clock_rate(engine);
 	ledger_post(&engine->ledger, &drained, core_was_resting);
 	engine->cost_ns += drained.cost_ns;
 	/* Between ticks only if the tables would otherwise fill. */
@@ -129,6 +143,8 @@ struct switch_engine *switch_engine_new(struct cpus *cpus, struct cgroups *cgrou
 	struct switch_engine *engine = xcalloc(1, sizeof(*engine));
 
 	engine->cpus = cpus;
+	engine->made_at = now_ns();
+	engine->made_at_by_counters = counter_clock_ns();
 	engine->cpu_count = count_cpus(cpus);
 	engine->ledger =
 		(struct ledger){ .cpus = cpus, .roster = &engine->roster, .cgroups = cgroups };

@@ -53,13 +53,18 @@ bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct
 	return true;
 }
 
+static uint64_t time_of(const struct ledger *ledger, const struct switch_slot *slot)
+{
+	return (uint64_t)((double)slot->time_ns * ledger->clock_rate);
+}
+
 static struct reading read_counter(const struct ledger *ledger, const struct switch_slot *slot,
 				   size_t counter, bool core_was_resting)
 {
 	const struct counter_set *set = ledger->cpus->set;
 	size_t group = set->plan->counters.items[counter].group;
 	int column = ledger->columns.items[counter];
-	uint64_t time = slot->time_ns;
+	uint64_t time = time_of(ledger, slot);
 
 	if (column == NOT_COUNTED_HERE)
 		return reading_unknown(PTOP_NOT_SUPPORTED, 0);
@@ -92,7 +97,7 @@ static struct reading read_counter(const struct ledger *ledger, const struct swi
 static void read_slot(const struct ledger *ledger, const struct switch_slot *slot,
 		      uint64_t run_delay, bool core_was_resting, struct reading *readings)
 {
-	uint64_t time = slot->time_ns;
+	uint64_t time = time_of(ledger, slot);
 
 	readings[INPUT_CPU_TIME] = reading_whole(time, time);
 	readings[INPUT_USER_TIME] = reading_whole(slot->user_ns, time);

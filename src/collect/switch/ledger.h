@@ -18,6 +18,7 @@ struct ledger {
 	struct cgroups *cgroups;
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct account *special[SPECIAL_ACCOUNTS];
+	double clock_rate; /* counters' nanoseconds for each of the program's, which are adjusted */
 	bool overflowed;
 	bool incomplete;
 };
