@@ -1,13 +1,60 @@
 #include "cli/signals.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stddef.h>
+#include <unistd.h>
 
+#include "tui/terminal.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
+#define STALL_SECONDS 1
+
 static volatile sig_atomic_t ending, from_kill, resized, suspend, child;
 static void (*rescue_terminal)(void);
+static volatile sig_atomic_t outputs[] = { STDOUT_FILENO, STDERR_FILENO, -1 };
+
+static bool is_stalled_terminal(int fd)
+{
+	struct pollfd output = { fd, POLLOUT, 0 };
+
+	return isatty(fd) && !poll(&output, 1, STALL_SECONDS * 1000);
+}
+
+/* ncurses repeats an interrupted write for ever, so the write is given somewhere else to go. */
+static void drop_stalled_output(int number)
+{
+	int saved_errno = errno;
+
+	(void)number;
+	for (size_t i = 0; i < ARRAY_LEN(outputs); i++) {
+		int fd = outputs[i];
+
+		if (!is_stalled_terminal(fd))
+			continue;
+		terminal_restore_modes();
+		int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+		/* With no descriptor to spare, closing it makes the write fail, which serves too.
+		 */
+		close(dup2(nowhere, fd) < 0 ? fd : nowhere);
+	}
+	alarm(STALL_SECONDS);
+	errno = saved_errno;
+}
+
+/* From now on, a terminal that takes no output cannot keep ptop from ending. */
+static void watch_for_stalls(void)
+{
+	struct sigaction action = { .sa_handler = drop_stalled_output, .sa_flags = SA_RESTART };
+	struct sigaction before;
+
+	sigaction(SIGALRM, &action, &before);
+	if (before.sa_handler != drop_stalled_output)
+		alarm(STALL_SECONDS);
+}
 
 static void note(int number, siginfo_t *info, void *context)
 {
@@ -21,18 +68,26 @@ static void note(int number, siginfo_t *info, void *context)
 	} else {
 		ending = number;
 		from_kill = info->si_code != SI_KERNEL || number == SIGHUP;
+		if (from_kill)
+			watch_for_stalls();
 	}
+}
+
+static void unblock(int number)
+{
+	sigset_t only;
+
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
 }
 
 static void catch (int number, int flags)
 {
 	struct sigaction action = { .sa_sigaction = note, .sa_flags = SA_SIGINFO | flags };
-	sigset_t only;
 
 	sigaction(number, &action, NULL);
-	sigemptyset(&only);
-	sigaddset(&only, number);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	unblock(number);
 }
 
 void signals_catch(void)
@@ -44,13 +99,22 @@ void signals_catch(void)
 	if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
 		catch (SIGHUP, 0);
 	catch (SIGCHLD, SA_RESTART | SA_NOCLDSTOP);
+	unblock(SIGALRM);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
 
+void signals_note_output(int fd)
+{
+	outputs[ARRAY_LEN(outputs) - 1] = fd;
+}
+
 static void die(int number)
 {
+	watch_for_stalls();
+	unblock(SIGALRM);
 	rescue_terminal();
+	signal(number, SIG_DFL);
 	raise(number);
 }
 

@@ -12,7 +12,11 @@ struct signals {
 	bool resized, suspend, child;
 };
 
+/* After a signal that was sent to end ptop, output that the terminal does not take is dropped. */
 void signals_catch(void);
+
+/* Names one more descriptor that may be the terminal, besides standard output and error. */
+void signals_note_output(int fd);
 
 /* Also takes Ctrl-Z and resizes, and runs `rescue` before a fatal signal ends the process. */
 void signals_catch_for_screen(void (*rescue)(void));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/signals.h"
 #include "output/json.h"
 #include "util/clock.h"
 
@@ -32,6 +33,7 @@ static bool open_descriptor(struct stat_report *report, struct error *error)
 	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 
 	report->name = report->options->log_fd ? "the descriptor of --log-fd" : "standard error";
+	signals_note_output(copy);
 	report->layout.out = copy < 0 ? NULL : fdopen(copy, report->options->append ? "a" : "w");
 	if (report->layout.out)
 		return true;

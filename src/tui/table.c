@@ -6,6 +6,8 @@
 #include "view/cell.h"
 #include "view/cgroup_name.h"
 
+#define ROOM_FOR_A_NAME 18
+#define LEAST_LEVELS 3
 #define SIDEWAYS_STEP 16
 
 const struct row *table_row(const struct table *table)
@@ -102,8 +104,12 @@ static void draw_titles(const struct table *table, const struct frame *frame, st
 static void draw_branches(struct pen *pen, const struct line *line, enum style style)
 {
 	const struct glyphs *glyphs = theme_glyphs();
+	/* In a deep tree the outer levels give way, so that the name is still on the screen. */
+	int first = MAX(line->depth - MAX((pen_room(pen) - ROOM_FOR_A_NAME) / 2, LEAST_LEVELS), 0);
 
-	for (int depth = 0; depth < line->depth; depth++) {
+	if (first)
+		pen_put(pen, style, glyphs->left);
+	for (int depth = first; depth < line->depth; depth++) {
 		bool continues = line->continuing >> depth & 1;
 
 		if (depth < line->depth - 1)

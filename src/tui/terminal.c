@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <termcap.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -25,13 +26,23 @@ static const char *capability(const char *name)
 	return text && (intptr_t)text != -1 ? text : "";
 }
 
+static int add_to_farewell(int byte)
+{
+	text_append(farewell, sizeof(farewell), "%c", byte);
+	return byte;
+}
+
+/* What endwin would send. tputs takes out the marks for padding, such as vt100's $<2>. */
 static void prepare_farewell(void)
 {
-	static const char *const names[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
+	static const char *const names[] = { "sgr0", "el", "cnorm", "rmkx", "rmcup" };
+	const char *to_last_line = tiparm(capability("cup"), LINES - 1, 0);
 
 	text_copy(farewell, sizeof(farewell), has_mouse() ? "\033[?1006;1000l" : "");
+	if (to_last_line)
+		tputs(to_last_line, 1, add_to_farewell);
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		text_append(farewell, sizeof(farewell), "%s", capability(names[i]));
+		tputs(capability(names[i]), 1, add_to_farewell);
 }
 
 /* Until it has been through endwin once, ncurses makes a system call for each cursor movement. */
@@ -77,7 +88,6 @@ bool terminal_open(int input, struct error *error)
 	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	mouseinterval(0);
 	theme_start();
-	prepare_farewell();
 	start_buffering();
 	terminal_resize();
 	return true;
@@ -105,10 +115,17 @@ void terminal_resize(void)
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, TRUE);
+	prepare_farewell();
+}
+
+void terminal_restore_modes(void)
+{
+	if (screen)
+		tcsetattr(STDOUT_FILENO, TCSANOW, &saved_modes);
 }
 
 void terminal_rescue(void)
 {
 	if (screen && write(STDOUT_FILENO, farewell, strlen(farewell)) >= 0)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &saved_modes);
+		terminal_restore_modes();
 }

@@ -11,5 +11,6 @@ void terminal_close(void);
 void terminal_release(void);
 void terminal_resize(void);
 
-/* For a handler of a fatal signal: only async-signal-safe calls. */
+/* These two are for signal handlers, and make only async-signal-safe calls. */
 void terminal_rescue(void);
+void terminal_restore_modes(void); /* writes nothing, so it cannot block */

@@ -6,6 +6,7 @@ import re
 import select
 import signal
 import subprocess
+import termios
 
 import pytest
 
@@ -339,6 +340,38 @@ def test_the_terminal_is_restored(watch, ending):
     assert screen.modes() == screen.first_modes and LEAVE_SCREEN in screen.output
 
 
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGUSR1, signal.SIGALRM])
+def test_a_signal_ends_it_on_a_terminal_that_takes_no_output(watch, ending):
+    screen = watch(controlling=False)
+    termios.tcflow(screen.slave, termios.TCOOFF)
+    screen.press("f1")
+    screen.process.send_signal(ending)
+    assert screen.wait() == (0 if ending == signal.SIGTERM else -ending)
+    assert screen.modes() == screen.first_modes
+
+
+@pytest.mark.parametrize("command", [FAST, ("-b", *FAST), ("stat", "-e", "page-faults")], ids=str)
+def test_last_words_do_not_wait_for_a_terminal_that_takes_no_output(terminal, sim, scratch,
+                                                                    command):
+    started = scratch / "started"
+    screen = terminal(sim, *command, "--", "sh", "-c",
+                      f"test -t 1 || echo kept; touch {started}; exec sleep 100")
+    screen.until(started.exists)
+    termios.tcflow(screen.slave, termios.TCOOFF)
+    screen.process.terminate()
+    assert screen.wait() == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize("term", ["vt100", "vt220", "xterm"])
+def test_a_fatal_signal_leaves_a_clean_terminal(watch, term):
+    screen = watch(env={"TERM": term}, controlling=False)
+    screen.process.send_signal(signal.SIGUSR1)
+    assert screen.wait() == -signal.SIGUSR1
+    assert b"$<" not in screen.output and screen.modes() == screen.first_modes
+    assert (screen.screen.cursor.x, screen.screen.cursor.y) == (0, 29)
+    assert not screen.lines[29].strip()
+
+
 def test_ctrl_z_and_fg(terminal, sim, workload):
     shell = type(sim)("bash", {**sim.env, "PS1": "ready> ", "HISTFILE": ""})
     screen = terminal(shell, "--norc", "--noediting", "-i")
@@ -448,3 +481,14 @@ def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
     sim.scenario("rate * cycles 0", "rate * instructions 0", "rate * branches 0",
                  "rate * cache-references 0")
     screen.until(lambda: "read zero" in screen.text and line_with(screen, "FAULT/s", "COMMAND"))
+
+
+def test_a_name_deep_in_a_tree_stays_on_the_screen(terminal, sim, workload, scratch):
+    script = scratch / "nest"
+    script.write_text(f'if [ $1 = 0 ]; then {workload.path} name=deepest pause\n'
+                      'else sh $0 $(($1 - 1)); fi; exit')
+    screen = terminal(sim, *FAST, "--", "sh", script, 60, lines=80)
+    screen.press("t")
+    screen.until("└─ deepest")
+    screen.press("q")
+    screen.wait()
