@@ -45,8 +45,18 @@ bool process_refresh(struct process *process)
 	if (!proc_read_stat(process->pid, 0, &stat) || stat.start_ns != process->stat.start_ns)
 		return false;
 	process->stat = stat;
+	process->has_memory = false;
 	process->ever_threaded |= stat.threads > 1;
 	return true;
+}
+
+bool process_read_memory(struct process *process, const struct source_wants *wants)
+{
+	if (process->has_memory || !(wants->memory || wants->inspected == process->id))
+		return false;
+	process->has_memory = true;
+	return !process->stat.kernel_thread &&
+	       proc_read_resident(process->pid, &process->stat.rss_bytes);
 }
 
 void process_glimpse(struct process *process)
@@ -304,6 +314,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	int64_t departed_ns = survey_threads(process, tracking);
 	size_t index = tick->samples.len;
 
+	process_read_memory(process, tracking->wants);
 	process_announce(process, true, with_cgroup, tick);
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
 	struct thread_totals totals = sample_threads(process, tracking, &setting, tick);

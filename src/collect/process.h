@@ -24,7 +24,7 @@ struct process {
 	bool denied;
 	bool gone;
 	bool end_sampled; /* a tick has held the last of its work */
-	bool announced, has_cmdline, has_cgroup;
+	bool announced, has_cmdline, has_cgroup, has_memory;
 	char *early_cmdline; /* of one that may not live until the tick */
 	struct {
 		uint64_t clock_ns;
@@ -39,6 +39,9 @@ void process_free(struct process *process, struct tracking *tracking);
 
 /* Reads its stat file again. False if it has gone, or the pid is now another's. */
 bool process_refresh(struct process *process);
+
+/* Makes its resident size exact, if that is wanted and not done yet. Gives whether it did. */
+bool process_read_memory(struct process *process, const struct source_wants *wants);
 
 /* Notes between ticks what would be lost if it were reaped before the next. */
 void process_glimpse(struct process *process);

@@ -124,9 +124,11 @@ static void describe_process(struct task_engine *engine, struct process *process
 	bool inspected = process->id == wants->inspected;
 	bool needs_cmdline = wants->all_cmdlines || inspected || process->target;
 	bool needs_cgroup = wants->all_cgroups;
+	bool is_news = !process->announced || (needs_cmdline && !process->has_cmdline) ||
+		       (needs_cgroup && !process->has_cgroup) ||
+		       (shown && process_refresh(process));
 
-	if (!process->announced || (needs_cmdline && !process->has_cmdline) ||
-	    (needs_cgroup && !process->has_cgroup) || (shown && process_refresh(process)))
+	if (process_read_memory(process, wants) || is_news)
 		process_announce(process, needs_cmdline, needs_cgroup, tick);
 	bool shows_threads = process_shows_threads(process, &engine->tracking);
 

@@ -114,6 +114,17 @@ bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
 	       proc_parse_stat(text, stat) && stat->state != 'X' && stat->threads;
 }
 
+bool proc_read_resident(pid_t pid, uint64_t *bytes)
+{
+	char text[160];
+	const char *second_field =
+		read_task_file(pid, 0, "statm", text, sizeof(text)) > 0 ? strchr(text, ' ') : NULL;
+
+	if (second_field)
+		*bytes = (uint64_t)strtoull(second_field, NULL, 10) * (unsigned)getpagesize();
+	return second_field;
+}
+
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns)
 {
 	/* What clock_getcpuclockid gives, without its system call to check the pid. */

@@ -18,8 +18,8 @@ struct proc_stat {
 	int cpu;
 	unsigned threads;
 	uint64_t user_ns, system_ns;
-	uint64_t start_ns; /* since boot */
-	uint64_t rss_bytes;
+	uint64_t start_ns;  /* since boot */
+	uint64_t rss_bytes; /* rough: see proc_read_resident */
 };
 
 struct proc_entry {
@@ -34,6 +34,9 @@ bool proc_list(pid_t pid, proc_entries *entries);
 
 bool proc_parse_stat(const char *text, struct proc_stat *stat);
 bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
+
+/* As ps gives it. The figure in stat leaves out the pages that each CPU has yet to hand in. */
+bool proc_read_resident(pid_t pid, uint64_t *bytes);
 
 /* The kernel advances both CPU times at context switches and timer ticks, not continuously. */
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns);

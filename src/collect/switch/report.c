@@ -8,12 +8,15 @@
 
 static void refresh_stat(const struct roster *roster, struct roster_process *process)
 {
+	bool with_memory = roster->wants->memory || roster->wants->inspected == process->info.id;
 	struct proc_stat stat;
 
-	process->stat_is_old = false;
+	process->stat_is_old = !with_memory;
 	process->refreshed_at = roster->ticks;
 	if (!proc_read_stat(process->info.pid, 0, &stat) || stat.start_ns != process->info.start_ns)
 		return;
+	if (with_memory && !stat.kernel_thread)
+		proc_read_resident(process->info.pid, &stat.rss_bytes);
 	process->info.rss_bytes = stat.rss_bytes;
 	process->info.ppid = stat.ppid;
 	process->info.threads = stat.threads;

@@ -88,7 +88,12 @@ static struct roster_process *add_from_proc(struct roster *roster, pid_t pid)
 	struct task_info info = task_info_from(&stat);
 
 	info.uid = uid;
-	return add_process(roster, pid, info);
+	struct roster_process *process = add_process(roster, pid, info);
+
+	process->stat_is_old =
+		!stat.kernel_thread &&
+		!(roster->wants->memory && proc_read_resident(pid, &process->info.rss_bytes));
+	return process;
 }
 
 static void find_ended_threads(struct roster *roster, struct roster_process *process)
