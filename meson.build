@@ -39,6 +39,7 @@ ptop = executable('ptop', kernel_source,
   include_directories: includes,
   link_whole: cli,
   link_with: core,
+  link_args: '-Wl,-z,stack-size=8388608', # musl's threads get 128 KB, too little to demangle in
   dependencies: libraries,
   install: true)
 

@@ -9,7 +9,7 @@ subdir('output')
 core = static_library('core', builtin_config, switch_sources, profile_sources, store_sources,
   serve_sources,
   'util/alloc.c', 'util/cpuset.c', 'util/error.c', 'util/file.c', 'util/page.c', 'util/suggest.c',
-  'util/text.c', 'util/utf8.c',
+  'util/pattern.c', 'util/text.c', 'util/utf8.c',
   'counter/cgroup_dir.c', 'counter/count.c', 'counter/event.c', 'counter/event_arm.c',
   'counter/event_breakpoint.c',
   'counter/event_generic.c', 'counter/event_list.c', 'counter/event_native.c',

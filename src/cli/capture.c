@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define CHUNK 65536
@@ -104,6 +106,20 @@ void capture_replay(struct capture *capture)
 		close_end(&capture->from);
 }
 
+/* musl has no closefrom, and Linux before 5.9 has no close_range. */
+static void close_from(int first)
+{
+	struct rlimit limit;
+
+#ifdef SYS_close_range
+	if (!syscall(SYS_close_range, first, ~0U, 0))
+		return;
+#endif
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++)
+			close((int)fd);
+}
+
 __attribute__((noreturn)) static void relay(int from)
 {
 	sigset_t none;
@@ -113,7 +129,7 @@ __attribute__((noreturn)) static void relay(int from)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	dup2(from, STDIN_FILENO);
-	closefrom(STDERR_FILENO);
+	close_from(STDERR_FILENO);
 	fcntl(STDIN_FILENO, F_SETFL, 0);
 	copy_out(STDIN_FILENO, SIZE_MAX);
 	_exit(EXIT_SUCCESS);

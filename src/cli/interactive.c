@@ -1,6 +1,5 @@
 /* The loop behind the screen. */
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/param.h>
 
@@ -373,7 +372,7 @@ int run_interactive(struct monitor *monitor, int input)
 
 	capture_to_rescue = &monitor->capture;
 	signals_catch_for_screen(rescue);
-	mallopt(M_ARENA_MAX, 1); /* a thread's own arena is never trimmed at its top */
+	alloc_share_one_heap();
 	if (!terminal_open(input, &error))
 		return report(&error, EXIT_FAILURE);
 	text_copy(session.context.watching, sizeof(session.context.watching),

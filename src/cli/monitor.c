@@ -1,6 +1,5 @@
 #include "cli/monitor.h"
 
-#include <malloc.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -208,10 +207,10 @@ static void return_memory(struct monitor *monitor)
 	size_t samples = monitor->tick.samples.len;
 
 	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
-		malloc_trim(0);
+		alloc_trim();
 		monitor->recent_peak /= 2;
 	} else if (monitor->frames % FRAMES_FOR_A_TRIM == FRAMES_FOR_A_TRIM - 1) {
-		malloc_trim(0);
+		alloc_trim();
 	}
 	monitor->recent_peak = MAX(monitor->recent_peak, samples);
 }

@@ -1,7 +1,5 @@
 #include "cli/rewind.h"
 
-#include <malloc.h>
-
 #include "util/clock.h"
 
 /* Frames are lost with their key, so a key's frames take no more than this share. */
@@ -108,5 +106,5 @@ void rewind_stop(struct rewind *rewind)
 	rewind->context->timeline = (struct timeline){ SHOWING_LIVE };
 	tui_return_to_live(rewind->tui, rewind->live);
 	player_done(&rewind->playback.player);
-	malloc_trim(0);
+	alloc_trim();
 }

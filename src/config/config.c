@@ -2,7 +2,6 @@
 #include "config/config.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include "config/builtin.h"
@@ -12,6 +11,7 @@
 #include "counter/event_list.h"
 #include "counter/group.h"
 #include "counter/kernel.h"
+#include "util/pattern.h"
 #include "util/text.h"
 
 #define SYSTEM_FILE "/etc/ptop.ini"
@@ -55,7 +55,7 @@ static bool applies(const struct builtin_file *file, const char *cpu)
 
 	if (line)
 		snprintf(pattern, sizeof(pattern), "%.*s", (int)strcspn(line, "\n"), line);
-	return !line || !fnmatch(pattern, cpu, FNM_EXTMATCH);
+	return !line || pattern_matches(pattern, cpu);
 }
 
 void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)

@@ -1,6 +1,5 @@
 #include "profile/live.h"
 
-#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
@@ -168,7 +167,7 @@ static void *run(void *argument)
 		stack_tally_clear(&window.tallies[i]);
 	spaces_done(&window.spaces);
 	release(live);
-	malloc_trim(0); /* the symbols were megabytes, and the monitor goes on */
+	alloc_trim(); /* the symbols were megabytes, and the monitor goes on */
 	return NULL;
 }
 

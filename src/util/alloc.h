@@ -14,3 +14,9 @@ __attribute__((returns_nonnull)) char *xasprintf(const char *format, ...) PRINTF
 
 /* Makes *slot a copy of text, which may be NULL. */
 void replace_string(char **slot, const char *text);
+
+/* Gives freed memory back to the kernel. Only glibc has to be asked. */
+void alloc_trim(void);
+
+/* glibc gives each thread a heap of its own otherwise, and never trims the top of it. */
+void alloc_share_one_heap(void);

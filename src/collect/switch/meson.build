@@ -10,9 +10,14 @@ endif
 
 libraries += libbpf
 libbpf_headers = libbpf.get_variable('includedir')
-# Debian keeps asm/types.h in a folder for each architecture.
-machine = run_command(cc.cmd_array(), '-dumpmachine', check: true).stdout().strip()
-machine = machine.replace('-pc-', '-').replace('-unknown-', '-') # as clang writes it
+# Distributions keep asm/types.h in different places, so the C compiler is asked where it is.
+kernel_headers = []
+foreach path : run_command(cc.cmd_array(), get_option('c_args'), '-M', '-include', 'asm/types.h',
+                           '-x', 'c', '/dev/null', check: true).stdout().split()
+  if path.endswith('/asm/types.h')
+    kernel_headers += ['-idirafter', path.substring(0, -12)]
+  endif
+endforeach
 
 switch_object = custom_target('charge.bpf.o',
   input: 'charge.bpf.c',
@@ -20,7 +25,7 @@ switch_object = custom_target('charge.bpf.o',
   depend_files: ['kernel_fields.h', 'layout.h'],
   command: [clang, '-target', host_machine.endian() == 'big' ? 'bpfeb' : 'bpfel', '-O2', '-g',
             '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
-            '-idirafter', libbpf_headers, '-idirafter', libbpf_headers / machine,
+            '-idirafter', libbpf_headers, kernel_headers,
             '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
 switch_sources += files('program.c')

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <malloc.h>
 #include <math.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -147,7 +146,7 @@ struct program *program_load(struct switch_settings settings, unsigned cpus, str
 	bool started = program->object && start(program);
 	int cause = errno;
 
-	malloc_trim(0); /* libbpf has parsed, and freed, megabytes of the kernel's types */
+	alloc_trim(); /* libbpf has parsed, and freed, megabytes of the kernel's types */
 	if (started)
 		return program;
 	program_free(program);
