@@ -35,7 +35,8 @@ endforeach
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['check', 'count', 'estimate', 'formula', 'odometer', 'pipeline', 'store', 'text']
+foreach name : ['check', 'count', 'estimate', 'formula', 'odometer', 'pattern', 'pipeline',
+                'store', 'text', 'totals']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
     link_whole: simulated_pmu,

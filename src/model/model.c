@@ -318,8 +318,8 @@ static void list_sum_rows(struct model *model)
 	rollup_list(&model->exited, frame, ROW_EXITED, 2, frame->summary.interval_ns);
 	frame->totals_ns = model->totals.elapsed_ns;
 	if (totals != TOTALS_NONE)
-		rollup_list(totals == TOTALS_BY_NAME ? &model->totals.by_name
-						     : &model->totals.by_lineage,
+		rollup_list(totals == TOTALS_BY_NAME ? &model->totals.by_name.rollup
+						     : &model->totals.by_lineage.rollup,
 			    frame, ROW_TOTAL, 0, frame->totals_ns);
 }
 

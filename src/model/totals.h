@@ -3,8 +3,14 @@
 
 #include "model/rollup.h"
 
+struct totals_table {
+	struct rollup rollup;
+	size_t kept;      /* how many rows were left when room was last made */
+	uint8_t *dropped; /* a bit for each id that lost its row; some ids share a bit */
+};
+
 struct totals {
-	struct rollup by_name, by_lineage;
+	struct totals_table by_name, by_lineage;
 	uint64_t elapsed_ns;
 };
 

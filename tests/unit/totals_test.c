@@ -1,0 +1,190 @@
+/* Totals over a run, at and past their limits. */
+#include "unit.h"
+
+#include <stdio.h>
+
+#include "../sim/sim.h"
+#include "config/planner.h"
+#include "model/model.h"
+#include "model/rollup.h"
+
+#define OTHERS "(other, over 4096 names)"
+#define HOG_NS 1000000
+
+static struct {
+	struct config *config;
+	struct plan *plan;
+	struct model_options options;
+	struct model *model;
+	struct tick tick;
+	const struct frame *frame;
+} rig;
+
+static void start(enum totals_kind kind)
+{
+	struct plan_request request = { "software", .scopes = SCOPE_BIT(SCOPE_TASK) };
+	struct error error;
+
+	sim_start("");
+	rig.config = config_from_text("test.ini", "", &error);
+	rig.plan = plan_new(rig.config, &request, &error);
+	rig.options = (struct model_options){ .keep_totals = true, .totals = kind };
+	rig.model = model_new(&rig.options);
+	tick_reset(&rig.tick, rig.plan);
+}
+
+static int stop(__attribute__((unused)) void **state)
+{
+	tick_done(&rig.tick);
+	model_free(rig.model);
+	plan_free(rig.plan);
+	config_free(rig.config);
+	memset(&rig, 0, sizeof(rig));
+	return 0;
+}
+
+static void add_process(pid_t pid, pid_t ppid, const char *name, uint64_t ns, bool gone)
+{
+	struct task_info info = { .id = (uint64_t)pid, .pid = pid, .ppid = ppid, .gone = gone };
+
+	snprintf(info.name, sizeof(info.name), "%s", name);
+	tick_add_task(&rig.tick, &info);
+	if (ns)
+		tick_add_sample(&rig.tick,
+				(struct sample){ ROW_PROCESS, info.id })[INPUT_CPU_TIME] =
+			reading_whole(ns, ns);
+}
+
+static void end_frame(void)
+{
+	rig.tick.summary.interval_ns = HOG_NS;
+	for (size_t i = 0; i < rig.plan->counters.len; i++)
+		*vec_push(&rig.tick.counters[SCOPE_TASK]) = (struct counter_state){ PTOP_EXACT };
+	rig.frame = model_apply(rig.model, rig.plan, &rig.tick);
+	tick_reset(&rig.tick, rig.plan);
+}
+
+static const struct rollup_node *named(const char *name)
+{
+	vec_each(row, &rig.frame->rows)
+		if (row->kind == ROW_TOTAL && !strcmp(row->sum->label + row->sum->name_at, name))
+			return row->sum;
+	fail_msg("no row for %s", name);
+	abort();
+}
+
+static struct count time_of(const struct rollup_node *node)
+{
+	return node->figures.measures[INPUT_CPU_TIME].count;
+}
+
+/* Only the last of them runs, so that all its ancestors are met at once. */
+static void run_chain(int length)
+{
+	char name[32];
+
+	start(TOTALS_BY_SUBTREE);
+	for (pid_t pid = 1; pid <= length; pid++) {
+		snprintf(name, sizeof(name), "a-long-name-%03d", pid);
+		add_process(pid, pid - 1, name, pid == length ? HOG_NS : 0, false);
+	}
+	end_frame();
+}
+
+TEST(a_deep_chain_keeps_every_ancestor)
+{
+	int levels = 0;
+
+	run_chain(60);
+	assert_holds(named("a-long-name-060")->label, "a-long-name-059 > a-long-name-060");
+	for (const struct rollup_node *node = named("a-long-name-060"); node; node = node->parent) {
+		assert_int_equal(time_of(node).value, HOG_NS);
+		levels++;
+	}
+	assert_int_equal(levels, 60);
+}
+
+TEST(a_deeper_chain_says_where_it_goes_flat)
+{
+	run_chain(300);
+	const struct rollup_node *flat = named("(flat below 100 levels)");
+
+	assert_ptr_equal(flat->parent, named("a-long-name-100"));
+	assert_ptr_equal(named("a-long-name-101")->parent, flat);
+	assert_ptr_equal(named("a-long-name-300")->parent, flat);
+	assert_int_equal(time_of(named("a-long-name-300")).value, HOG_NS);
+	assert_int_equal(time_of(named("a-long-name-001")).value, HOG_NS);
+}
+
+TEST(a_circle_of_parents_is_counted_once)
+{
+	start(TOTALS_BY_SUBTREE);
+	add_process(1, 2, "one", HOG_NS, false);
+	add_process(2, 1, "two", 0, false);
+	end_frame();
+	assert_int_equal(time_of(named("one")).value, HOG_NS);
+	assert_int_equal(named("one")->members + named("two")->members, 2);
+}
+
+static void run_many_names(enum totals_kind kind)
+{
+	char name[32];
+	uint64_t leaves_ns = 0;
+	size_t processes = 0;
+
+	start(kind);
+	add_process(1, 0, "shell", 0, false);
+	add_process(2, 1, "old-hog", HOG_NS, true);
+	add_process(3, 1, "returning", 1, true);
+	add_process(4, 1, "sleeper", 1, false);
+	for (pid_t pid = 100; pid < 20100; pid++) {
+		snprintf(name, sizeof(name), "name-%d", pid);
+		add_process(pid, 1, name, 10, true);
+		if (pid % 500 == 0)
+			end_frame();
+	}
+	add_process(5, 1, "new-hog", HOG_NS, false);
+	add_process(6, 1, "returning", 1, false);
+	end_frame();
+	assert_true(rig.frame->rows.len < 5000);
+	assert_int_equal(time_of(named("old-hog")).value, HOG_NS);
+	assert_int_equal(time_of(named("new-hog")).value, HOG_NS);
+	assert_int_equal(time_of(named("new-hog")).status, PTOP_EXACT);
+	assert_int_equal(time_of(named("sleeper")).status, PTOP_EXACT);
+	assert_int_equal(time_of(named("returning")).status, PTOP_PARTIAL);
+	assert_ptr_equal(named(OTHERS)->parent, named("new-hog")->parent);
+	const struct rollup_node *shell = named("shell");
+
+	vec_each(row, &rig.frame->rows) {
+		if (row->kind == ROW_TOTAL && row->sum != shell) {
+			leaves_ns += time_of(row->sum).value;
+			processes += row->sum->members;
+		}
+	}
+	assert_int_equal(leaves_ns, 2 * HOG_NS + 20000 * 10 + 3);
+	assert_int_equal(processes, 20005);
+	assert_int_equal(time_of(shell).value, kind == TOTALS_BY_NAME ? 0 : leaves_ns);
+}
+
+TEST(hogs_keep_rows_among_many_names)
+{
+	run_many_names(TOTALS_BY_NAME);
+}
+
+TEST(hogs_keep_rows_among_many_subtrees)
+{
+	run_many_names(TOTALS_BY_SUBTREE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_teardown(a_deep_chain_keeps_every_ancestor, stop),
+		cmocka_unit_test_teardown(a_deeper_chain_says_where_it_goes_flat, stop),
+		cmocka_unit_test_teardown(a_circle_of_parents_is_counted_once, stop),
+		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
+		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
