@@ -37,6 +37,6 @@ datadir = get_option('datadir')
 install_data('ptop.bash', rename: 'ptop', install_dir: datadir / 'bash-completion/completions')
 install_data('ptop.zsh', rename: '_ptop', install_dir: datadir / 'zsh/site-functions')
 install_data('../config/ptop.ini', install_dir: datadir / 'doc/ptop/examples')
-install_data('../LICENSE', install_dir: datadir / 'doc/ptop')
+install_data('../LICENSE', 'copyright', install_dir: datadir / 'doc/ptop')
 install_data('../config/ptop.service', '../config/prometheus-rules.yml',
   install_dir: datadir / 'doc/ptop/examples')

@@ -8,9 +8,24 @@
 #define LIBIBERTY_H
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#include <libiberty/safe-ctype.h>
 #else
 #include <demangle.h>
+#include <safe-ctype.h>
 #endif
+
+/*
+ * The Rust demangler looks up letters and digits here. libiberty's own table is under the LGPL
+ * without the demanglers' exception for linking, and this one keeps it out of the program.
+ */
+const unsigned short _sch_istable[256] = {
+	['0' ... '9'] = _sch_isprint | _sch_isdigit | _sch_isxdigit,
+	['A' ... 'F'] = _sch_isprint | _sch_isidst | _sch_isupper | _sch_isxdigit,
+	['G' ... 'Z'] = _sch_isprint | _sch_isidst | _sch_isupper,
+	['a' ... 'f'] = _sch_isprint | _sch_isidst | _sch_islower | _sch_isxdigit,
+	['g' ... 'z'] = _sch_isprint | _sch_isidst | _sch_islower,
+	['_'] = _sch_isprint | _sch_isidst | _sch_ispunct,
+};
 
 typedef int demangler(const char *name, int options, demangle_callbackref put, void *context);
 
