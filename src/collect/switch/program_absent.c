@@ -16,9 +16,10 @@ void program_free(struct program *program)
 	(void)program;
 }
 
-bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd)
+bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,
+			 bool updated_with_previous)
 {
-	(void)program, (void)cpu, (void)counter, (void)fd;
+	(void)program, (void)cpu, (void)counter, (void)fd, (void)updated_with_previous;
 	return false;
 }
 
