@@ -221,6 +221,16 @@ TEST(callers_begin_with_the_return_address)
 	ptop_sampler_close(sampler);
 }
 
+TEST(the_precision_in_force_is_given)
+{
+	struct ptop_sampler *sampler = open_sampler("page-faults:upp", SAMPLING(.period = 1));
+
+	fault(100);
+	assert_int_equal(drain(sampler), 100);
+	assert_int_equal(totals_of(sampler).precision, 2);
+	ptop_sampler_close(sampler);
+}
+
 TEST(a_frequency_above_the_limit_is_lowered)
 {
 	struct ptop_sampler *sampler = open_sampler("page-faults", SAMPLING(.frequency = ~0U));
@@ -294,6 +304,7 @@ int main(void)
 		cmocka_unit_test(later_threads_are_followed_only_on_request),
 		cmocka_unit_test(a_sample_stands_for_its_period),
 		cmocka_unit_test(callers_begin_with_the_return_address),
+		cmocka_unit_test(the_precision_in_force_is_given),
 		cmocka_unit_test(a_frequency_above_the_limit_is_lowered),
 		cmocka_unit_test(short_of_locked_memory_the_ring_is_smaller),
 		cmocka_unit_test(wrong_requests_are_explained),

@@ -34,10 +34,8 @@ def rates(**codes):
 def test_big_little_counts_where_a_generic_event_cannot_choose_its_pmu(sim, tree):
     root = tree(arm(0xd03), arm_pmu("armv8_cortex_a53", 8, A53, "0"),
                 arm_pmu("armv8_cortex_a76", 9, A76, "1"))
-    refusals = [f"missing {name}" for name in ("cycles", "instructions", "branches",
-                                               "branch-misses", "cache-references", "cache-misses")]
     counts = rates(r11=2, r8=3, rc=1, r10=0.05, r21=1, r22=0.04, r4=1, r3=0.03)
-    found = cpu_rows(sim, root, ["core 8 0.5 0", "core 9 0.5 1", *refusals, *counts],
+    found = cpu_rows(sim, root, ["core 8 0.5 0", "core 9 0.5 1", "no-extended-type 1", *counts],
                      "--screen", "overview")
     little, big = ([row["metrics"][name] for name in ("ipc", "branch_miss", "cache_miss")]
                    for row in found)
