@@ -232,6 +232,9 @@ static void pass_on(struct sample_feed *feed, struct ring_record *record,
 		if (thread->described != feed->losses)
 			describe(feed, record->pid, visit, context);
 		thread->described = feed->losses;
+		/* A CPU's sample has replaced this one, which must not pass for the meter's. */
+		if (record->for_ipc && !record->sample.has_counts)
+			return;
 		feed->facts.sampled_events += record->for_ipc ? 0 : record->sample.period;
 		if (!record->of_cpu && !accept_sample(thread, record))
 			return;
