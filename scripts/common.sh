@@ -74,16 +74,27 @@ build_with_tests() {
 	quietly ninja -C "$PTOP_BUILD"
 }
 
-# Cross-builds for arm64, in $PTOP_LAB_BUILD.
-build_for_lab() {
+# Sets up the Arm lab, and cross-builds for it in $PTOP_LAB_BUILD.
+build_for_arm_lab() {
 	local cross_file
 	need_packages "${build_packages[@]}" "${test_packages[@]}" qemu-system-arm gcc-aarch64-linux-gnu \
-		libc6-dev-arm64-cross cpio
-	cross_file=$("$root/tests/lab/pmu-lab" setup)
+		libc6-dev-arm64-cross cpio xz-utils
+	cross_file=$("$root/tests/lab/arm-lab" setup)
 	export PTOP_LAB_BUILD=${PTOP_LAB_BUILD:-$(default_build_directory)-lab}
 	[[ -e $PTOP_LAB_BUILD/build.ninja ]] ||
 		configure "$PTOP_LAB_BUILD" --cross-file "$cross_file" -Dtests=enabled -Dwerror=true
 	quietly ninja -C "$PTOP_LAB_BUILD"
+}
+
+# Sets up the x86 lab, whose guests run the host's own programs and so need an amd64 host.
+set_up_x86_lab() {
+	need_packages build-essential dpkg-dev meson ninja-build pkg-config python3 cpio xz-utils zstd \
+		libglib2.0-dev libpixman-1-dev libcap-ng-dev libattr1-dev libfdt-dev zlib1g-dev linux-perf
+	"$root/tests/lab/x86-lab" setup
+}
+
+host_is_amd64() {
+	[[ $(uname -m) == x86_64 ]] || { say "skipping the x86 lab, which needs an amd64 host" && false; }
 }
 
 # Runs a command in a PID namespace of its own, where it sees no other process.

@@ -56,6 +56,7 @@ executable('stretch-recording', 'workload/stretch_recording.c',
   link_with: core,
   dependencies: libraries)
 
+subdir('lab')
 subdir('library')
 subdir('profile')
 subdir('fuzz')

@@ -1,20 +1,12 @@
 """`ptop profile` on the lab's PMU, where the loops run at an IPC of exactly 0.5."""
 
 import json
-import os
-import pathlib
 import re
-import shutil
-import subprocess
 
 import pytest
 
 from support.profiles import assert_split, perf_shares, share
 from support.terminal import Screen, Stream
-
-LAB = pathlib.Path(__file__).with_name("pmu-lab")
-BUILD = os.environ.get("PTOP_LAB_BUILD")
-pytestmark = pytest.mark.skipif(not BUILD, reason="needs the cross build of scripts/test-lab")
 
 JSON = "ptop profile --format json"
 AS_NOBODY = "su nobody -s /bin/sh -c"
@@ -22,8 +14,7 @@ SYSCTL = "echo {} >/proc/sys/kernel/{}"
 RUNNING = "hot-spots split=60 & sleep 0.1; {} $!; kill $!"
 FULL_PMU = "perf stat -a -o /dev/null -e '{" + ",".join(7 * ["cycles"]) + "}'"
 JOBS = {
-    "setup": "cp ptop tests/profile/hot-spots /bin",
-    "example": "tests/library/example-samples",
+    "example": "example-samples",
     "command": f"{JSON} hot-spots split=0.4",
     "children": f"{JSON} hot-spots thread=split=0.2 fork=split=0.2 join",
     "thread": RUNNING.format(f"{JSON} --duration 0.4 -t"),
@@ -35,7 +26,7 @@ JOBS = {
     "level 3": f"{AS_NOBODY} 'ptop profile true'",
     "level 2": SYSCTL.format(2, "perf_event_paranoid")
     + f"; {AS_NOBODY} 'ulimit -l 0; {JSON} hot-spots split=0.4'",
-    "library": "tests/library/library-sampler",
+    "library": "library-sampler",
     "hidden": SYSCTL.format(1, "perf_event_paranoid") + "; " + SYSCTL.format(2, "kptr_restrict")
     + f"; {AS_NOBODY} '{JSON} hot-spots calls=0.1'",
     "few pages": SYSCTL.format(8, "perf_event_mlock_kb")
@@ -46,13 +37,8 @@ JOBS = {
 
 
 @pytest.fixture(scope="module")
-def outputs():
-    script = "".join(f"echo '@@{name}'; ({command}) 2>&1\n" for name, command in JOBS.items())
-    result = subprocess.run([LAB, "run", "--timeout", "600", BUILD, f"{script}true"],
-                            capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    parts = re.split("^@@(.*)\n", result.stdout, flags=re.M)
-    return dict(zip(parts[1::2], parts[2::2]))
+def outputs(lab):
+    return lab.outputs(JOBS)
 
 
 def test_the_sampler(outputs):
@@ -115,11 +101,10 @@ def screens_of(output):
 
 @pytest.mark.parametrize("engine", ["task", "switch"])
 @pytest.mark.parametrize("pairs, mark", [(1, ""), (3, "~")], ids=["room", "full"])
-def test_the_pane_shares_the_pmu_with_the_counting(lab, tmp_path, engine, pairs, mark):
-    shutil.copy(pathlib.Path(BUILD) / "tests/profile/hot-spots", tmp_path)
+def test_the_pane_shares_the_pmu_with_the_counting(lab, engine, pairs, mark):
     events = ",".join(pairs * ["{cycles,instructions}"])
     output = lab(f"""
-        cp /mnt/hot-spots /bin; hot-spots split=100 &
+        hot-spots split=100 &
         (sleep 3; printf '\\r'; sleep 0.5; printf '\\r'; sleep 3; printf q) |
             on-terminal 120 30 ptop --engine {engine} -o cpu -e '{events}'""")
     *_, last = (text for text in screens_of(output)

@@ -1,21 +1,13 @@
 """`ptop stat` and libptop on the lab's PMU, beside the real `perf stat`."""
 
-import os
-import pathlib
-import re
 import statistics
-import subprocess
 
 import pytest
 
 from support.stat import counts, line_of, rows, shape
 
-LAB = pathlib.Path(__file__).with_name("pmu-lab")
-BUILD = os.environ.get("PTOP_LAB_BUILD")
-pytestmark = pytest.mark.skipif(not BUILD, reason="needs the cross build of scripts/test-lab")
-
 WORK = 100_000_000
-LOOP = f"tests/workload loop={WORK // 2}"
+LOOP = f"workload loop={WORK // 2}"
 FAMILY = f"{LOOP} faults=5000 fork=loop={WORK // 2} join"
 FORMS = {"table": "", "csv": "-x,", "json": "-j"}
 PAIRS = ",".join(8 * ["{cycles:u,instructions:u}"])
@@ -31,40 +23,30 @@ AGENT = ("stat --all-cpus --field-separator , --log-fd 1 --event cycles --cgroup
          "--event cycles --cgroup b -- sleep 1")
 
 
-def run_in_lab(jobs, *options):
-    """Runs all the commands in one boot, and gives the output of each by its name."""
-    script = "".join(f"echo '@@{name}'; ({command}) 2>&1\n" for name, command in jobs.items())
-    result = subprocess.run([LAB, "run", "--timeout", "600", *options, BUILD,
-                             f"export LC_ALL=C\n{script}true"], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    parts = re.split("^@@(.*)\n", result.stdout, flags=re.M)
-    return dict(zip(parts[1::2], parts[2::2]))
-
-
 @pytest.fixture(scope="module")
-def outputs():
+def outputs(lab):
     jobs = {"cgroups": "mkdir /sys/fs/cgroup/a /sys/fs/cgroup/b",
-            "library": "tests/library/library-pmu",
-            "example": "tests/library/example-block"}
-    for name, program in ("perf", "perf"), ("ptop", "./ptop"):
+            "library": "library-pmu",
+            "example": "example-block"}
+    for program in "perf", "ptop":
         for layout, arguments in LAYOUTS.items():
             for form, flag in FORMS.items():
-                jobs[f"{name} {layout} {form}"] = f"{program} stat {flag} {arguments}"
-        jobs[f"{name} counts"] = "; ".join(
+                jobs[f"{program} {layout} {form}"] = f"{program} stat {flag} {arguments}"
+        jobs[f"{program} counts"] = "; ".join(
             3 * [f"{program} stat -x, -e instructions,page-faults {FAMILY}"])
-    as_nobody = f"su nobody -c './ptop stat -x, {LOOP} naps=50'"
+    as_nobody = f"su nobody -c 'ptop stat -x, {LOOP} naps=50'"
     jobs.update({
-        "exact": f"./ptop stat -x, -e '{{branches,cycles:u,instructions:u}}' {LOOP}",
-        "turns": f"./ptop stat -x, -e '{PAIRS}' tests/workload loop={2 * WORK}",
-        "metric": f"./ptop stat -x, -M ipc {LOOP}",
-        "agent": IN_CGROUP.format("a", f"tests/workload sleep=0.4 loop={WORK // 2}") + " & "
-        + IN_CGROUP.format("b", f"tests/workload sleep=0.4 loop={WORK // 4}")
-        + f" & ./ptop {AGENT}; wait",
+        "exact": f"ptop stat -x, -e '{{branches,cycles:u,instructions:u}}' {LOOP}",
+        "turns": f"ptop stat -x, -e '{PAIRS}' workload loop={2 * WORK}",
+        "metric": f"ptop stat -x, -M ipc {LOOP}",
+        "agent": IN_CGROUP.format("a", f"workload sleep=0.4 loop={WORK // 2}") + " & "
+        + IN_CGROUP.format("b", f"workload sleep=0.4 loop={WORK // 4}")
+        + f" & ptop {AGENT}; wait",
         "level 3": as_nobody,
         "level 2": f"sysctl -qw kernel.perf_event_paranoid=2; {as_nobody}",
-        "registers": "sysctl -qw kernel.perf_user_access=1; tests/library/library-pmu registers",
+        "registers": "sysctl -qw kernel.perf_user_access=1; library-pmu registers",
     })
-    return run_in_lab(jobs)
+    return lab.outputs({name: "export LC_ALL=C; " + job for name, job in jobs.items()})
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -128,10 +110,10 @@ def test_the_example_counts_instructions(outputs):
     assert event == "instructions" and 3e6 < int(count) < 2e7  # a million short turns
 
 
-def test_a_cpu_that_goes_offline_is_marked_and_counted_again():
+def test_a_cpu_that_goes_offline_is_marked_and_counted_again(lab):
     switch = "/sys/devices/system/cpu/cpu1/online"
-    output = run_in_lab({"hotplug": (
-        "./ptop stat -x, -C 1 -e cpu-clock -I 200 --summary "
+    output = lab.outputs({"hotplug": (
+        "ptop stat -x, -C 1 -e cpu-clock -I 200 --summary "
         f"sh -c 'sleep 0.3; echo 0 >{switch}; sleep 0.7; echo 1 >{switch}; sleep 0.9'")},
         "--cpus", "2")["hotplug"]
     *intervals, summary = [line_of(row[1:]) for row in rows(output)]
