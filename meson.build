@@ -33,7 +33,6 @@ embed = find_program('scripts/embed')
 
 subdir('config')
 subdir('src')
-subdir('src/counter')
 
 ptop = executable('ptop', kernel_source,
   include_directories: includes,

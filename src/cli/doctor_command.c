@@ -2,12 +2,12 @@
 #include <sys/stat.h>
 
 #include "cli/cli.h"
-#include "cli/signals.h"
 #include "config/planner.h"
 #include "counter/kernel.h"
 #include "doctor/monitor_path.h"
 #include "doctor/verification_report.h"
 #include "output/doctor_json.h"
+#include "process/signals.h"
 #include "util/clock.h"
 #include "util/utf8.h"
 #include "view/cell.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/privilege.h"
+#include "process/privilege.h"
 #include "util/suggest.h"
 
 static const struct {

@@ -1,6 +1,6 @@
 /* ptop [OPTION...] [-- COMMAND...] */
 #include "cli/cli.h"
-#include "cli/monitor.h"
+#include "pipeline/monitor.h"
 
 static int run(struct options *options)
 {

@@ -1,7 +1,7 @@
 /* The command line of the monitor, and of the commands that share its pipeline. */
 #pragma once
 
-#include "collect/live.h"
+#include "collect/collector.h"
 #include "output/frames.h"
 
 #define SLOWEST_PLAY 0.125

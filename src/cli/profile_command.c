@@ -6,13 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cli/child.h"
 #include "cli/cli.h"
 #include "cli/profile_options.h"
-#include "cli/signals.h"
 #include "host/proc.h"
 #include "output/perf_pipe.h"
 #include "output/profile.h"
+#include "process/child.h"
+#include "process/signals.h"
 #include "profile/summary.h"
 #include "profile/symbol_lists.h"
 

@@ -7,7 +7,7 @@
 #include "config/values.h"
 #include "counter/event_list.h"
 #include "counter/kernel.h"
-#include "probe/probe.h"
+#include "counter/probe.h"
 #include "util/text.h"
 
 #define LONGEST_DURATION 1e9

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/monitor.h"
-#include "cli/record_file.h"
-#include "store/packer.h"
+#include "pipeline/monitor.h"
+#include "pipeline/record_file.h"
+#include "store/compressor.h"
 
 static const char usage[] =
 	"Usage: ptop record FILE [OPTION...] [-- COMMAND...]\n"

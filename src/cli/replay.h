@@ -1,9 +1,9 @@
 /* What the printed replay and the one on the screen share. */
 #pragma once
 
-#include "cli/intake.h"
 #include "cli/options.h"
-#include "cli/player.h"
+#include "pipeline/player.h"
+#include "store/input.h"
 
 struct replay {
 	struct options *options; /* with the recorded view laid under the command line's */

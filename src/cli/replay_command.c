@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <sys/param.h>
 
-#include "cli/about.h"
 #include "cli/cli.h"
-#include "cli/printer.h"
 #include "cli/replay.h"
-#include "store/packer.h"
+#include "pipeline/about.h"
+#include "pipeline/printer.h"
+#include "store/compressor.h"
 #include "util/text.h"
 #include "view/moment.h"
 

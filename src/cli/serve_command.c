@@ -2,10 +2,10 @@
 #include <sys/param.h>
 
 #include "cli/cli.h"
-#include "cli/monitor.h"
-#include "cli/publisher.h"
-#include "output/http.h"
-#include "output/prometheus.h"
+#include "pipeline/monitor.h"
+#include "serve/http.h"
+#include "serve/prometheus.h"
+#include "serve/publisher.h"
 #include "util/clock.h"
 
 #define FIRST_INTERVAL (200 * NS_PER_MS)

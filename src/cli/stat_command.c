@@ -1,6 +1,6 @@
 /* ptop stat */
 #include "cli/cli.h"
-#include "cli/stat_run.h"
+#include "stat/run.h"
 
 static bool print_totals(struct stat_report *output, struct tally *tally,
 			 const struct run_outcome *outcome)

@@ -1,6 +1,6 @@
 #include "collect/cgroups.h"
 
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 #include "counter/kernel.h"
 
 #define ROOT_ID 1

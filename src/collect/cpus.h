@@ -1,7 +1,7 @@
 /* The per-CPU groups and CPU times, across hotplug. */
 #pragma once
 
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 #include "host/load.h"
 
 struct cpu;

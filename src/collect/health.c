@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "collect/split.h"
-#include "probe/probe.h"
+#include "counter/probe.h"
 #include "util/clock.h"
 
 #define CHECK_PAUSE (2 * NS_PER_S)

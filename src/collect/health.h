@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 
 struct counter_health {
 	enum ptop_status opens[SCOPE_COUNT];

@@ -1,6 +1,6 @@
 #include "collect/split.h"
 
-#include "probe/probe.h"
+#include "counter/probe.h"
 
 typedef uint64_t member_mask;
 

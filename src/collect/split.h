@@ -1,7 +1,7 @@
 /* Splits a group that opens and never runs, keeping each ratio's events together. */
 #pragma once
 
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 
 /* Sets the parts of every group's members, so that each fits the counters of each core type. */
 void split_groups(struct counter_set *set);

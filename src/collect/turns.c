@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "probe/probe.h"
+#include "counter/probe.h"
 #include "util/clock.h"
 
 #define SHORTEST_PERIOD (20 * NS_PER_MS)

@@ -1,10 +1,10 @@
 /* Everything that a diagnosis rests on: the facts, and what the live probes showed. */
 #pragma once
 
-#include "collect/live.h"
+#include "collect/collector.h"
+#include "counter/probe.h"
+#include "counter/probe_wakeup.h"
 #include "host/facts.h"
-#include "probe/probe.h"
-#include "probe/wakeup.h"
 
 #define MAX_EXAMINED 40
 

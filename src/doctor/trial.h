@@ -1,7 +1,7 @@
 /* One run of known work, counted as the monitor counts: from a plan, through ticks, to a frame. */
 #pragma once
 
-#include "collect/live.h"
+#include "collect/collector.h"
 #include "doctor/worker.h"
 #include "model/value.h"
 

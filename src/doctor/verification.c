@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "counter/kernel.h"
+#include "counter/known_work.h"
 #include "doctor/diagnosis.h"
 #include "doctor/perf_trial.h"
-#include "probe/work.h"
 #include "util/clock.h"
 #include "util/text.h"
 

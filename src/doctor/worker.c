@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "collect/source.h"
-#include "probe/work.h"
+#include "counter/known_work.h"
 #include "util/clock.h"
 
 /* So many that reading the clocks between rounds adds under 0.1% to the instructions. */

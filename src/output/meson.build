@@ -1,4 +1,3 @@
-libevent = dependency('libevent', version: '>= 2.1', required: get_option('libevent'))
-
-serve_sources = files('prometheus.c', libevent.found() ? 'http.c' : 'http_absent.c')
-libraries += libevent
+sources += files(
+  'doctor_json.c', 'frames_csv.c', 'frames_json.c', 'frames_table.c', 'json.c', 'perf_pipe.c',
+  'perf_stat.c', 'perf_stat_table.c', 'profile_folded.c', 'profile_json.c', 'profile_table.c')

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/profile.h"
+#include "profile/result.h"
 
 void profile_print_table(FILE *out, const struct profile *profile);
 void profile_print_json(FILE *out, const struct profile *profile, bool with_callers);

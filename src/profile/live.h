@@ -1,7 +1,7 @@
 /* A profile of the last few seconds, kept by a thread so that no call here ever waits. */
 #pragma once
 
-#include "model/profile.h"
+#include "profile/result.h"
 #include "profile/sample_feed.h"
 
 struct live_profile;

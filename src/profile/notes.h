@@ -1,8 +1,8 @@
 /* Marks a profile with whatever its samples leave out. */
 #pragma once
 
-#include "model/profile.h"
 #include "profile/object.h"
+#include "profile/result.h"
 #include "profile/sample_feed.h"
 
 /* Sets its event, losses and status. Its samples must have been counted. */

@@ -1,7 +1,7 @@
 /* From tallies of places to a profile of functions. */
 #pragma once
 
-#include "model/profile.h"
+#include "profile/result.h"
 #include "profile/sample_feed.h"
 #include "profile/tally.h"
 

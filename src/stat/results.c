@@ -4,8 +4,8 @@
 #include <sys/param.h>
 
 #include "counter/kernel.h"
+#include "counter/probe.h"
 #include "counter/refusal.h"
-#include "probe/probe.h"
 #include "stat/derived.h"
 #include "util/file.h"
 #include "util/text.h"

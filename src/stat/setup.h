@@ -1,7 +1,7 @@
 /* A selection made ready to open: each event tried once, and each cgroup found. */
 #pragma once
 
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 #include "stat/selection.h"
 
 struct counter_probe {

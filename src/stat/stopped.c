@@ -1,6 +1,6 @@
 #include "stat/stopped.h"
 
-#include "collect/thread.h"
+#include "collect/task/thread.h"
 #include "util/clock.h"
 
 #define MARGIN_AFTER_CHANGE_OF_USER_NS (NS_PER_MS / 2)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "probe/probe.h"
+#include "counter/probe.h"
 
 static void spread_add(struct spread *spread, uint64_t number)
 {

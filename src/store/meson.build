@@ -1,7 +1,6 @@
 zstd = dependency('libzstd', version: '>= 1.4', required: get_option('zstd'))
-
-store_sources = files(
-  'codec.c', 'payload.c', 'plan_codec.c', 'record.c', 'recorder.c', 'recording.c',
-  'sample_codec.c', 'tape.c', 'task_codec.c', 'wire.c', 'words.c',
-  zstd.found() ? 'packer.c' : 'packer_absent.c')
 libraries += zstd
+sources += files(zstd.found() ? 'compressor.c' : 'compressor_absent.c')
+sources += files(
+  'byte_store.c', 'codec.c', 'input.c', 'payload.c', 'plan_codec.c', 'record.c', 'recorder.c',
+  'recording.c', 'sample_codec.c', 'task_codec.c', 'wire.c', 'words.c')

@@ -1,7 +1,7 @@
 /* The outer form of a recording: a signature, and then records that can be found from anywhere. */
 #pragma once
 
-#include "store/tape.h"
+#include "store/byte_store.h"
 #include "util/error.h"
 
 #define RECORDING_VERSION 1

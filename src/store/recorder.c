@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "store/packer.h"
+#include "store/compressor.h"
 #include "store/payload.h"
 #include "store/record.h"
 

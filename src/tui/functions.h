@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/frame.h"
-#include "model/profile.h"
+#include "profile/result.h"
 
 /* With a pid of 0, nothing. */
 struct sampling_wish {

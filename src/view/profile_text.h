@@ -1,7 +1,7 @@
 /* The words and numbers of a profile, as the table and the screen both show them. */
 #pragma once
 
-#include "model/profile.h"
+#include "profile/result.h"
 
 #define PROFILE_CELL_SIZE 32
 

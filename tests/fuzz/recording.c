@@ -1,9 +1,9 @@
 /* A recording, played through to every printed format. */
 #include "fuzz.h"
 
-#include "cli/player.h"
 #include "output/frames.h"
-#include "store/packer.h"
+#include "pipeline/player.h"
+#include "store/compressor.h"
 
 #define MOST_FRAMES 8
 #define MOST_PLAIN 65536

@@ -5,7 +5,7 @@
 #include "unit.h"
 
 #include "../sim/sim.h"
-#include "collect/watch.h"
+#include "collect/target_groups.h"
 #include "config/planner.h"
 #include "model/model.h"
 #include "util/clock.h"

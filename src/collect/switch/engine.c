@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "collect/switch/ledger.h"
+#include "collect/switch/accounts.h"
 #include "counter/online.h"
 #include "util/clock.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/cpus.h"
-#include "collect/switch/roster.h"
+#include "collect/switch/task_table.h"
 
 struct switch_engine;
 

@@ -2,9 +2,9 @@
 libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'))
 clang = find_program('clang', required: get_option('bpf'), native: true)
 
-switch_sources = files('engine.c', 'ledger.c', 'report.c', 'roster.c')
+sources += files('accounts.c', 'engine.c', 'report.c', 'task_table.c')
 if not (libbpf.found() and clang.found())
-  switch_sources += files('program_absent.c')
+  sources += files('program_absent.c')
   subdir_done()
 endif
 
@@ -19,17 +19,17 @@ foreach path : run_command(cc.cmd_array(), get_option('c_args'), '-M', '-include
   endif
 endforeach
 
-switch_object = custom_target('charge.bpf.o',
-  input: 'charge.bpf.c',
-  output: 'charge.bpf.o',
+switch_object = custom_target('on_switch.bpf.o',
+  input: 'on_switch.bpf.c',
+  output: 'on_switch.bpf.o',
   depend_files: ['kernel_fields.h', 'layout.h'],
   command: [clang, '-target', host_machine.endian() == 'big' ? 'bpfeb' : 'bpfel', '-O2', '-g',
             '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
             '-idirafter', libbpf_headers, kernel_headers,
             '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
-switch_sources += files('program.c')
-switch_sources += custom_target('switch-object',
+sources += files('program.c')
+sources += custom_target('switch-object',
   input: switch_object,
   output: 'switch_object.c',
   command: [embed, '--binary', 'switch_object', '@INPUT@'],

@@ -14,7 +14,7 @@
 #define MOST_SLOTS 8192U
 #define FLUSH_TRIES 8
 
-/* charge.bpf.c, compiled; see scripts/embed. */
+/* on_switch.bpf.c, compiled; see scripts/embed. */
 extern const unsigned char switch_object[];
 extern const size_t switch_object_size;
 

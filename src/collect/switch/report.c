@@ -1,7 +1,7 @@
 /* From the roster to a tick. /proc is read only for what the kernel's slots do not hold. */
 #include <unistd.h>
 
-#include "collect/switch/roster.h"
+#include "collect/switch/task_table.h"
 
 /* For what can change without a trace: a command line, or reclaimed memory. */
 #define REFRESH_TICKS 8

@@ -1,0 +1,4 @@
+subdir('switch')
+subdir('task')
+sources += files(
+  'cgroups.c', 'collector.c', 'cpus.c', 'health.c', 'split.c', 'target_groups.c', 'turns.c')

@@ -1,0 +1,244 @@
+#include "collect/switch/accounts.h"
+
+#include <sys/param.h>
+
+#include "util/clock.h"
+
+/* A column that is not read. */
+enum {
+	NOT_COUNTED_HERE = -1,
+	IS_THE_TIME = -2
+};
+
+/* A group with an event of any other PMU can be left waiting for a counter. */
+static bool can_be_multiplexed(const struct plan *plan, const struct plan_group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (plan->counters.items[group->first + i].event.class != EVENT_SOFTWARE)
+			return true;
+	return false;
+}
+
+bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct error *error)
+{
+	const struct counter_set *set = ledger->cpus->set;
+	const struct plan *plan = set->plan;
+
+	*settings = (struct switch_settings){
+		.hierarchy = cgroups_hierarchy(ledger->cgroups),
+		.with_times = !!(plan->inputs &
+				 (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))),
+	};
+	ledger_forget_counts(ledger);
+	ledger->columns.len = 0;
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		const struct plan_group *group = &plan->groups.items[plan->counters.items[i].group];
+		const struct member *member = &set->members[i];
+		bool multiplexed = can_be_multiplexed(plan, group);
+		int *column = vec_push(&ledger->columns);
+
+		if (!(group->scopes & SCOPE_BIT(SCOPE_TASK)) || member->status != PTOP_EXACT ||
+		    member->pmu.package) {
+			*column = NOT_COUNTED_HERE;
+		} else if (event_is_clock(&member->event) && !multiplexed) {
+			*column = IS_THE_TIME;
+		} else if (settings->counters == SWITCH_MAX_COUNTERS) {
+			return fail(error, "it reads at most %d events (ask for fewer)",
+				    SWITCH_MAX_COUNTERS);
+		} else {
+			settings->multiplexed |= (__u64)multiplexed << settings->counters;
+			*column = (int)settings->counters++;
+		}
+	}
+	return true;
+}
+
+static uint64_t time_of(const struct ledger *ledger, const struct switch_slot *slot)
+{
+	return (uint64_t)((double)slot->time_ns * ledger->clock_rate);
+}
+
+static struct reading read_counter(const struct ledger *ledger, const struct switch_slot *slot,
+				   size_t counter, bool core_was_resting)
+{
+	const struct counter_set *set = ledger->cpus->set;
+	size_t group = set->plan->counters.items[counter].group;
+	int column = ledger->columns.items[counter];
+	uint64_t time = time_of(ledger, slot);
+
+	if (column == NOT_COUNTED_HERE)
+		return reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	if (column == IS_THE_TIME)
+		return reading_whole(time, time);
+	if (cpus_descriptor(ledger->cpus, (int)slot->cpu, counter) < 0) {
+		bool other_core_type =
+			set->cores->count > 1 && cpus_is_watched(ledger->cpus, (int)slot->cpu);
+
+		/* One that names a core type is zero on the others; any other is missing. */
+		if (other_core_type && counter_set_group_names_a_pmu(set, group))
+			return reading_whole(0, time);
+		return other_core_type
+			       ? (struct reading){ .enabled = time, .status = PTOP_NOT_SUPPORTED }
+			       : (struct reading){ .unwatched = time, .status = PTOP_EXACT };
+	}
+	uint64_t raw = slot->counters[column].value;
+	double counted = (double)slot->counters[column].running_ns;
+	double missed = (double)slot->counters[column].missed_ns;
+
+	if (core_was_resting && counter_set_group_uses_core(set, group))
+		return (struct reading){ .enabled = time, .status = PTOP_EXACT };
+	/* The slot's time is by another clock than the counter's, so only their ratio is used. */
+	uint64_t running =
+		missed > 0 ? (uint64_t)((double)time * counted / (counted + missed)) : time;
+
+	return (struct reading){ raw, time, raw ? MAX(running, 1) : running, .status = PTOP_EXACT };
+}
+
+static void read_slot(const struct ledger *ledger, const struct switch_slot *slot,
+		      uint64_t run_delay, bool core_was_resting, struct reading *readings)
+{
+	uint64_t time = time_of(ledger, slot);
+
+	readings[INPUT_CPU_TIME] = reading_whole(time, time);
+	readings[INPUT_USER_TIME] = reading_whole(slot->user_ns, time);
+	readings[INPUT_SYSTEM_TIME] = reading_whole(slot->system_ns, time);
+	readings[INPUT_RUN_DELAY] = reading_whole(run_delay, time);
+	readings[INPUT_VOLUNTARY_SWITCHES] = reading_whole(slot->voluntary, time);
+	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
+	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	for (size_t i = 0; i < ledger->columns.len; i++)
+		readings[INPUT_COUNT + i] = read_counter(ledger, slot, i, core_was_resting);
+}
+
+/* The kernel adds to a task's wait while it is off the CPU too, so this goes by its totals. */
+static uint64_t take_run_delay(struct roster_thread *thread, const struct switch_slot *slot)
+{
+	uint64_t before = thread->seen_ns ? thread->run_delay : slot->first_run_delay;
+	uint64_t change = excess(slot->last_run_delay, before);
+
+	if (slot->closed_ns < thread->seen_ns)
+		return 0;
+	/* More than has passed: another thread's exec has taken over this id. */
+	if (thread->seen_ns && change > slot->closed_ns - thread->seen_ns + NS_PER_S / 100)
+		change = excess(slot->last_run_delay, slot->first_run_delay);
+	thread->seen_ns = slot->closed_ns;
+	thread->run_delay = slot->last_run_delay;
+	return change;
+}
+
+/* NULL for a task that is none of the targets. */
+static struct account **special_account(struct ledger *ledger, const struct switch_slot *slot)
+{
+	bool all = targets_are_all(ledger->roster->targets);
+
+	if (slot_is_overflow(slot) && (all || ledger->overflowed))
+		return &ledger->special[ACCOUNT_UNATTRIBUTED];
+	if (!all)
+		return NULL;
+	if (!slot->kernel_tid)
+		return &ledger->special[ACCOUNT_IDLE];
+	bool outside = slot->flags & SLOT_OUTSIDE ||
+		       (slot->flags & SLOT_RELEASED && !proc_in_initial_namespace());
+
+	return &ledger->special[outside ? ACCOUNT_OUTSIDE : ACCOUNT_UNATTRIBUTED];
+}
+
+static void post_slot(struct ledger *ledger, const struct switch_slot *slot, bool core_was_resting,
+		      struct reading *readings)
+{
+	size_t measures = INPUT_COUNT + ledger->columns.len;
+	size_t core_type = core_pmus_index_of(ledger->cpus->set->cores, (int)slot->cpu);
+	struct roster_thread *thread =
+		slot->kernel_tid ? roster_take_slot(ledger->roster, slot) : NULL;
+	struct account **account = thread ? &thread->pending : special_account(ledger, slot);
+
+	read_slot(ledger, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
+		  readings);
+	if (!thread)
+		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	for (size_t i = INPUT_CPU_TIME; slot->gap_ns && i < measures; i++)
+		if (readings[i].status == PTOP_EXACT)
+			readings[i].unwatched += slot->gap_ns;
+	if (account)
+		account_post(account, core_type, readings, measures);
+	if (!thread)
+		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
+	if (slot->kernel_tid)
+		cgroups_post(ledger->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
+			     readings, measures);
+}
+
+static int compare_openings(const void *a, const void *b)
+{
+	return ORDER((*(const struct switch_slot *const *)a)->opened_ns,
+		     (*(const struct switch_slot *const *)b)->opened_ns);
+}
+
+void ledger_post(struct ledger *ledger, const struct drained *drained, bool core_was_resting)
+{
+	struct reading *readings = xcalloc(INPUT_COUNT + ledger->columns.len, sizeof(*readings));
+	VEC(const struct switch_slot *) slots = { 0 };
+
+	ledger->overflowed |= drained->overflowed;
+	for (size_t i = 0; i < drained_count(drained); i++)
+		if (drained_slot(drained, i)->closed_ns)
+			*vec_push(&slots) = drained_slot(drained, i);
+	/* Then parents come before their children, and a pid's old owner before its new one. */
+	vec_sort(&slots, compare_openings);
+	vec_each(slot, &slots)
+		post_slot(ledger, *slot, core_was_resting, readings);
+	vec_each(exec, &drained->execs)
+		roster_take_exec(ledger->roster, exec);
+	ledger->incomplete |= drained->incomplete;
+	vec_free(&slots);
+	free(readings);
+}
+
+static void forget(struct account **account)
+{
+	free(*account);
+	*account = NULL;
+}
+
+void ledger_forget_counts(struct ledger *ledger)
+{
+	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
+		forget(&ledger->special[i]);
+	vec_each(process, &ledger->roster->changed)
+		vec_each(thread, &(*process)->threads)
+			forget(&(*thread)->pending);
+	cgroups_forget_counts(ledger->cgroups);
+}
+
+void ledger_close(struct ledger *ledger, struct tick *tick)
+{
+	static const enum row_kind kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUTSIDE,
+							       ROW_UNATTRIBUTED };
+	size_t first = tick->samples.len;
+
+	/* Births and deaths went into the overflow too. */
+	if (ledger->overflowed)
+		roster_scan(ledger->roster);
+	roster_report(ledger->roster, tick);
+	for (int i = 0; i < SPECIAL_ACCOUNTS; i++) {
+		if (ledger->special[i])
+			tick_add_samples(tick, (struct sample){ .kind = kinds[i] },
+					 ledger->special[i]->rows, ledger->special[i]->core_types);
+		forget(&ledger->special[i]);
+	}
+	cgroups_report_posted(ledger->cgroups, tick);
+	/* Any row may have had a share in what was lost. */
+	for (size_t i = first * tick->measures;
+	     (ledger->overflowed || ledger->incomplete) && i < tick->readings.len; i++)
+		tick->readings.items[i].unwatched += tick->readings.items[i].enabled > 0;
+	tick->summary.overflowed = ledger->overflowed;
+	tick->summary.some_unseen = ledger->overflowed || ledger->incomplete;
+	ledger->overflowed = ledger->incomplete = false;
+}
+
+void ledger_done(struct ledger *ledger)
+{
+	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
+		forget(&ledger->special[i]);
+	vec_free(&ledger->columns);
+}

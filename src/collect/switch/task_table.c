@@ -1,0 +1,378 @@
+#include "collect/switch/task_table.h"
+
+#include <unistd.h>
+
+#include "host/users.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/text.h"
+
+/* Bounds the memory that a paused screen can gather. Past it, new processes are unattributed. */
+#define MAX_CHANGED 200000
+
+/* The kernel's task states. */
+enum {
+	INTERRUPTIBLE = 0x1,
+	UNINTERRUPTIBLE = 0x2,
+	STOPPED = 0x4,
+	TRACED = 0x8,
+	NO_LOAD = 0x400
+};
+
+struct roster_process *roster_find(const struct roster *roster, pid_t pid)
+{
+	struct roster_process *process;
+
+	HASH_FIND(hh, roster->processes, &pid, sizeof(pid), process);
+	return process;
+}
+
+void roster_mark_changed(struct roster *roster, struct roster_process *process)
+{
+	if (!process->changed)
+		*vec_push(&roster->changed) = process;
+	process->changed = true;
+}
+
+static void unlist(struct roster *roster, struct roster_process *process)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `current` means that it is in there
+	 */
+	HASH_DEL(roster->processes, process);
+	process->current = false;
+}
+
+void roster_free_process(struct roster *roster, struct roster_process *process)
+{
+	if (process->current)
+		unlist(roster, process);
+	vec_each(thread, &process->threads) {
+		free((*thread)->pending);
+		free(*thread);
+	}
+	vec_free(&process->threads);
+	free(process->info.cmdline);
+	free(process);
+}
+
+static void retire(struct roster *roster, struct roster_process *process)
+{
+	unlist(roster, process);
+	process->ending = UINT_MAX;
+	roster_mark_changed(roster, process);
+}
+
+static struct roster_process *add_process(struct roster *roster, pid_t pid, struct task_info info)
+{
+	struct roster_process *process = xcalloc(1, sizeof(*process));
+
+	process->info = info;
+	process->info.id = ++roster->next_id;
+	process->info.pid = process->info.tid = pid;
+	process->info.user = user_name(info.uid);
+	process->current = true;
+	HASH_ADD(hh, roster->processes, info.pid, sizeof(pid), process);
+	roster_mark_changed(roster, process);
+	return process;
+}
+
+static struct roster_process *add_from_proc(struct roster *roster, pid_t pid)
+{
+	struct roster_process *known = roster_find(roster, pid);
+	struct proc_stat stat;
+	uid_t uid;
+
+	if (known || !proc_read_stat(pid, 0, &stat) || !proc_read_owner(pid, &uid) ||
+	    (stat.state == 'Z' && stat.threads == 1))
+		return known;
+	struct task_info info = task_info_from(&stat);
+
+	info.uid = uid;
+	struct roster_process *process = add_process(roster, pid, info);
+
+	process->stat_is_old =
+		!stat.kernel_thread &&
+		!(roster->wants->memory && proc_read_resident(pid, &process->info.rss_bytes));
+	return process;
+}
+
+static void find_ended_threads(struct roster *roster, struct roster_process *process)
+{
+	vec_each(thread, &process->threads) {
+		if (!file_exists("/proc/%d/task/%d", process->info.pid, (*thread)->info.tid)) {
+			(*thread)->info.gone = true;
+			roster_mark_changed(roster, process);
+		}
+	}
+}
+
+void roster_scan(struct roster *roster)
+{
+	struct roster_process *process, *next;
+	proc_entries entries = { 0 };
+	struct proc_stat stat;
+
+	HASH_ITER(hh, roster->processes, process, next)
+		if (!process->ending && (!proc_read_stat(process->info.pid, 0, &stat) ||
+					 stat.start_ns != process->info.start_ns))
+			retire(roster, process);
+		else
+			find_ended_threads(roster, process);
+	if (targets_are_all(roster->targets))
+		proc_list(0, &entries);
+	vec_each(entry, &entries)
+		add_from_proc(roster, entry->id);
+	vec_free(&entries);
+}
+
+static void add_target(struct roster *roster, pid_t pid)
+{
+	struct roster_process *process = pid ? add_from_proc(roster, pid) : NULL;
+
+	if (!process)
+		return;
+	process->info.target = true;
+	roster->command_start_ns = process->info.start_ns;
+}
+
+static int64_t read_boot_offset(void)
+{
+	char text[128];
+	char *end;
+
+	file_read_text(text, sizeof(text), "/proc/self/timens_offsets");
+	const char *line = strstr(text, "boottime");
+	int64_t seconds = line ? strtoll(line + strlen("boottime"), &end, 10) : 0;
+
+	return line ? seconds * (int64_t)NS_PER_S + strtoll(end, NULL, 10) : 0;
+}
+
+void roster_init(struct roster *roster, const struct targets *targets,
+		 const struct source_wants *wants, struct cgroups *cgroups, uint64_t last_id)
+{
+	*roster = (struct roster){ targets, wants, cgroups, .next_id = last_id,
+				   .boot_offset_ns = read_boot_offset() };
+	roster_scan(roster);
+	vec_each(pid, &targets->pids)
+		add_target(roster, *pid);
+	add_target(roster, targets->command);
+}
+
+void roster_done(struct roster *roster)
+{
+	struct roster_process *process, *next;
+
+	vec_each(changed, &roster->changed)
+		if (!(*changed)->current)
+			roster_free_process(roster, *changed);
+	HASH_ITER(hh, roster->processes, process, next)
+		roster_free_process(roster, process);
+	vec_free(&roster->changed);
+}
+
+/* As /proc gives it, so that the two can be compared. */
+static uint64_t proc_start(const struct roster *roster, uint64_t kernel_start_ns)
+{
+	uint64_t start_ns = kernel_start_ns + (uint64_t)roster->boot_offset_ns;
+
+	return start_ns - start_ns % proc_ticks_to_ns(1);
+}
+
+static bool is_descendant(const struct roster *roster, const struct switch_slot *slot,
+			  uint64_t start_ns)
+{
+	/* ptop adopts the command's orphans. */
+	return roster->targets->command && start_ns >= roster->command_start_ns &&
+	       ((pid_t)slot->ppid == getpid() || roster_find(roster, (pid_t)slot->ppid));
+}
+
+static struct roster_process *process_of_slot(struct roster *roster, const struct switch_slot *slot)
+{
+	struct roster_process *process = roster_find(roster, (pid_t)slot->pid);
+	uint64_t start_ns = proc_start(roster, slot->process_start_ns);
+
+	if (process && process->info.start_ns == start_ns)
+		return process;
+	if (process)
+		retire(roster, process);
+	if (roster->changed.len >= MAX_CHANGED ||
+	    !(targets_are_all(roster->targets) || is_descendant(roster, slot, start_ns)))
+		return NULL;
+	return add_process(roster, (pid_t)slot->pid,
+			   (struct task_info){ .start_ns = start_ns, .uid = slot->uid });
+}
+
+/* The place of the last thread with this id, or where one would go. */
+static size_t place_after(const struct roster_process *process, pid_t tid)
+{
+	size_t low = 0, high = process->threads.len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (process->threads.items[middle]->info.tid <= tid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct roster_thread *find_or_add_thread(struct roster *roster,
+						struct roster_process *process, pid_t tid,
+						uint64_t start_ns)
+{
+	size_t place = place_after(process, tid);
+	struct roster_thread *thread = place ? process->threads.items[place - 1] : NULL;
+
+	if (thread && thread->info.tid == tid && thread->info.start_ns == start_ns)
+		return thread;
+	if (thread && thread->info.tid == tid)
+		thread->info.gone = true;
+	thread = xcalloc(1, sizeof(*thread));
+	thread->process = process;
+	thread->info = (struct task_info){ ++roster->next_id, process->info.id, process->info.pid,
+					   tid, .start_ns = start_ns };
+	vec_push(&process->threads);
+	memmove(&process->threads.items[place + 1], &process->threads.items[place],
+		(process->threads.len - 1 - place) * sizeof(thread));
+	process->threads.items[place] = thread;
+	return thread;
+}
+
+void roster_list_threads(struct roster *roster, struct roster_process *process)
+{
+	proc_entries entries = { 0 };
+	struct proc_stat stat;
+
+	proc_list(process->info.pid, &entries);
+	vec_each(entry, &entries) {
+		if (!proc_read_stat(process->info.pid, entry->id, &stat) || stat.state == 'Z')
+			continue;
+		struct roster_thread *thread =
+			find_or_add_thread(roster, process, entry->id, stat.start_ns);
+
+		if (thread->seen_ns)
+			continue;
+		text_copy(thread->info.name, sizeof(thread->info.name), stat.name);
+		thread->info.state = stat.state;
+		thread->info.cpu = stat.cpu;
+	}
+	vec_free(&entries);
+	process->listed = true;
+}
+
+static struct roster_thread *released_thread_in(const struct roster_process *process,
+						const struct switch_slot *slot, uint64_t start_ns)
+{
+	vec_each(thread, &process->threads)
+		if ((*thread)->kernel_tid == slot->kernel_tid &&
+		    (*thread)->info.start_ns == start_ns)
+			return *thread;
+	return NULL;
+}
+
+/* A task that was preempted after being reaped. Rare, and nearly always among the changed. */
+static struct roster_thread *find_released(const struct roster *roster,
+					   const struct switch_slot *slot)
+{
+	uint64_t start_ns = proc_start(roster, slot->start_ns);
+	struct roster_thread *thread = NULL;
+
+	for (size_t i = roster->changed.len; !thread && i--;)
+		thread = released_thread_in(roster->changed.items[i], slot, start_ns);
+	for (const struct roster_process *process = roster->processes; !thread && process;
+	     process = process->hh.next)
+		thread = released_thread_in(process, slot, start_ns);
+	return thread;
+}
+
+static char state_letter(uint32_t state)
+{
+	if (state & (STOPPED | TRACED))
+		return state & STOPPED ? 'T' : 't';
+	if (state & UNINTERRUPTIBLE)
+		return state & NO_LOAD ? 'I' : 'D';
+	return state ? 'S' : 'R';
+}
+
+static void take_name(struct task_info *info, const char *name, bool kernel_thread)
+{
+	char text[SWITCH_NAME_SIZE];
+
+	text_copy(text, sizeof(text), name);
+	/* /proc has longer names for kernel threads. */
+	if (!kernel_thread || !text_after(info->name, text))
+		text_copy(info->name, sizeof(info->name), text);
+	info->kernel_thread = kernel_thread;
+}
+
+static void update_process(struct roster_process *process, const struct roster_thread *thread,
+			   const struct switch_slot *slot)
+{
+	struct task_info *info = &process->info;
+	bool kernel_thread = slot->flags & SLOT_KERNEL_THREAD;
+
+	if (slot->flags & SLOT_LAST_OF_PROCESS && !process->ending)
+		process->ending = 1;
+	if (slot->closed_ns < process->seen_ns)
+		return;
+	process->seen_ns = slot->closed_ns;
+	process->has_cgroup &= process->cgroup == slot->cgroup;
+	process->cgroup = slot->cgroup;
+	if (info->uid != slot->uid)
+		info->user = user_name(slot->uid);
+	info->uid = slot->uid;
+	info->cpu = (int)slot->cpu;
+	info->threads = slot->threads ? slot->threads : 1;
+	if (!(slot->flags & SLOT_RELEASED))
+		info->ppid = (pid_t)slot->ppid;
+	if (thread->info.tid == info->pid || !info->state)
+		info->state = thread->info.state;
+	if (thread->info.tid == info->pid && !(slot->flags & SLOT_DEAD && !process->ending))
+		take_name(info, slot->name, kernel_thread);
+	else if (!*info->name)
+		take_name(info, slot->process_name, kernel_thread);
+}
+
+struct roster_thread *roster_take_slot(struct roster *roster, const struct switch_slot *slot)
+{
+	struct roster_process *process = slot->pid ? process_of_slot(roster, slot) : NULL;
+	struct roster_thread *thread =
+		process ? find_or_add_thread(roster, process, (pid_t)slot->tid,
+					     proc_start(roster, slot->start_ns))
+		: slot->flags & SLOT_RELEASED ? find_released(roster, slot)
+					      : NULL;
+
+	if (!thread)
+		return NULL;
+	thread->kernel_tid = slot->kernel_tid;
+	thread->process->stat_is_old |= thread->memory_mark != slot->memory_mark;
+	thread->memory_mark = slot->memory_mark;
+	if (slot->closed_ns >= thread->seen_ns) {
+		thread->info.gone = slot->flags & SLOT_DEAD;
+		thread->info.cpu = (int)slot->cpu;
+		thread->info.state = state_letter(slot->state);
+		take_name(&thread->info, slot->name, slot->flags & SLOT_KERNEL_THREAD);
+	}
+	update_process(thread->process, thread, slot);
+	roster_mark_changed(roster, thread->process);
+	return thread;
+}
+
+void roster_take_exec(struct roster *roster, const struct switch_exec *exec)
+{
+	struct roster_process *process = roster_find(roster, (pid_t)exec->pid);
+	char text[SWITCH_CMDLINE_SIZE + 1] = "";
+	size_t length = exec->length < SWITCH_CMDLINE_SIZE ? exec->length : SWITCH_CMDLINE_SIZE;
+
+	if (!process || process->info.start_ns != proc_start(roster, exec->process_start_ns))
+		return;
+	while (length && !exec->cmdline[length - 1])
+		length--;
+	for (size_t i = 0; i < length; i++)
+		text[i] = (char)(exec->cmdline[i] ? exec->cmdline[i] : ' ');
+	replace_string(&process->info.cmdline, text);
+	process->has_cmdline = false; /* if it lives on, /proc has the whole line */
+	roster_mark_changed(roster, process);
+}

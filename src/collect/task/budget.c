@@ -1,0 +1,102 @@
+#include "collect/task/budget.h"
+
+#include <errno.h>
+
+#include "util/clock.h"
+
+/* Opening counters for thousands of threads is spread over several ticks. */
+#define ATTACH_TIME_LIMIT (60 * NS_PER_MS)
+
+struct claim {
+	struct process *process;
+	struct thread *thread;
+};
+
+typedef VEC(struct claim) claims;
+
+static int busiest_first(const void *a, const void *b)
+{
+	const struct thread *first = ((const struct claim *)a)->thread;
+	const struct thread *second = ((const struct claim *)b)->thread;
+
+	return first->heat != second->heat ? ORDER(second->heat, first->heat)
+					   : ORDER(first->id, second->id);
+}
+
+static bool has_room(const struct budget *budget, const struct tracking *tracking)
+{
+	return tracking->descriptors + tracking->set->descriptors <= budget->limit;
+}
+
+bool budget_attach(struct budget *budget, struct process *process, struct thread *thread,
+		   struct tracking *tracking, bool at_exec)
+{
+	if (process->denied || !tracking->set->descriptors)
+		return true;
+	if (!has_room(budget, tracking))
+		return false;
+	int error = thread_attach(thread, tracking, at_exec);
+
+	if (error && status_of_open_error(error) == PTOP_DENIED)
+		process->denied = true;
+	thread->wants_watch = error == EMFILE || error == ENFILE;
+	return !thread->wants_watch;
+}
+
+static void gather(struct process *processes, const struct source_wants *wants, claims *holders,
+		   claims *askers)
+{
+	for (struct process *process = processes; process; process = process->hh.next) {
+		bool eligible =
+			!process->denied && (!wants->one_user || process->uid == wants->user);
+
+		vec_each(thread, &process->threads) {
+			if ((*thread)->watch)
+				*vec_push(holders) = (struct claim){ process, *thread };
+			else if (eligible && (*thread)->wants_watch)
+				*vec_push(askers) = (struct claim){ process, *thread };
+		}
+	}
+}
+
+/* The margin keeps two threads of like size from trading places at every tick. */
+static bool evict_for(const struct thread *asker, claims *holders, struct tracking *tracking)
+{
+	struct thread *quietest = holders->len ? holders->items[holders->len - 1].thread : NULL;
+
+	if (!quietest || 2 * quietest->heat >= asker->heat)
+		return false;
+	thread_detach(quietest, tracking);
+	quietest->wants_watch = true;
+	holders->len--;
+	return true;
+}
+
+void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking)
+{
+	uint64_t deadline = now_ns() + ATTACH_TIME_LIMIT;
+	claims holders = { 0 };
+	claims askers = { 0 };
+
+	if (tracking->set->descriptors)
+		gather(processes, tracking->wants, &holders, &askers);
+	budget->watched = holders.len;
+	budget->waiting = 0;
+	vec_sort(&askers, busiest_first);
+	if (tracking->descriptors + askers.len * tracking->set->descriptors > budget->limit)
+		vec_sort(&holders, busiest_first);
+	vec_each(asker, &askers) {
+		if (!asker->process->target && now_ns() > deadline)
+			continue;
+		while (!asker->process->denied && !has_room(budget, tracking) &&
+		       evict_for(asker->thread, &holders, tracking)) {
+			budget->watched--;
+			budget->waiting++;
+		}
+		budget->waiting +=
+			!budget_attach(budget, asker->process, asker->thread, tracking, false);
+		budget->watched += asker->thread->watch != NULL;
+	}
+	vec_free(&holders);
+	vec_free(&askers);
+}

@@ -1,0 +1,16 @@
+/* Gives the descriptors to the busiest threads. */
+#pragma once
+
+#include "collect/task/process.h"
+
+struct budget {
+	size_t limit;
+	size_t watched, waiting; /* threads, after the last sharing out */
+};
+
+/* Attaches the threads that want it, taking descriptors from much quieter ones if need be. */
+void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking);
+
+/* Attaches one thread if there is room. False if there is none. */
+bool budget_attach(struct budget *budget, struct process *process, struct thread *thread,
+		   struct tracking *tracking, bool at_exec);

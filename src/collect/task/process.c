@@ -1,0 +1,382 @@
+#include "collect/task/process.h"
+
+#include <sys/param.h>
+
+#include "host/users.h"
+#include "util/clock.h"
+
+struct process *process_new(struct tracking *tracking, pid_t pid, bool may_be_new)
+{
+	struct process found = { .pid = pid };
+
+	if (!proc_cpu_clock(pid, &found.next_clock_ns) || !proc_read_stat(pid, 0, &found.stat) ||
+	    !proc_read_owner(pid, &found.uid))
+		return NULL;
+	struct process *process = xcalloc(1, sizeof(*process));
+
+	*process = found;
+	process->id = ++tracking->next_id;
+	process->newborn =
+		may_be_new && found.stat.start_ns + 2 * CLOCK_LAG_NS >= tracking->interval_start_ns;
+	process->listed = process->newborn;
+	process->end_sampled = !process->newborn && process_has_exited(process);
+	process->ever_threaded = found.stat.threads > 1;
+	if (!process->newborn) {
+		process->clock_ns = found.next_clock_ns;
+		process->user_ns = found.stat.user_ns;
+		process->system_ns = found.stat.system_ns;
+	}
+	return process;
+}
+
+void process_free(struct process *process, struct tracking *tracking)
+{
+	vec_each(thread, &process->threads)
+		thread_free(*thread, tracking);
+	vec_free(&process->threads);
+	free(process->early_cmdline);
+	free(process);
+}
+
+bool process_refresh(struct process *process)
+{
+	struct proc_stat stat;
+
+	if (!proc_read_stat(process->pid, 0, &stat) || stat.start_ns != process->stat.start_ns)
+		return false;
+	process->stat = stat;
+	process->has_memory = false;
+	process->ever_threaded |= stat.threads > 1;
+	return true;
+}
+
+bool process_read_memory(struct process *process, const struct source_wants *wants)
+{
+	if (process->has_memory || !(wants->memory || wants->inspected == process->id))
+		return false;
+	process->has_memory = true;
+	return !process->stat.kernel_thread &&
+	       proc_read_resident(process->pid, &process->stat.rss_bytes);
+}
+
+void process_glimpse(struct process *process)
+{
+	struct process now = *process;
+	char cmdline[PROC_TEXT_SIZE];
+	uint64_t clock_ns;
+
+	if (!proc_cpu_clock(process->pid, &clock_ns) ||
+	    clock_ns <= MAX(process->clock_ns, process->glimpse.clock_ns) || !process_refresh(&now))
+		return;
+	process->glimpse.clock_ns = clock_ns;
+	memcpy(process->glimpse.name, now.stat.name, sizeof(now.stat.name));
+	if (strcmp(now.stat.name, process->stat.name) != 0 &&
+	    proc_read_cmdline(process->pid, cmdline) && *cmdline)
+		replace_string(&process->early_cmdline, cmdline);
+}
+
+bool process_has_exited(const struct process *process)
+{
+	/* A process whose first thread has ended is a zombie too, while the others run on. */
+	return process->gone || (process->stat.state == 'Z' && process->stat.threads == 1);
+}
+
+void process_announce(struct process *process, bool with_cmdline, bool with_cgroup,
+		      struct tick *tick)
+{
+	struct task_info info = task_info_from(&process->stat);
+	char text[PROC_TEXT_SIZE];
+
+	info.id = process->id;
+	info.pid = info.tid = process->pid;
+	info.uid = process->uid;
+	info.user = user_name(process->uid);
+	info.target = process->target;
+	info.denied = process->denied;
+	info.exited = process_has_exited(process);
+	info.gone = process->gone;
+	if (process->gone) {
+		info.state = 'X';
+		info.rss_bytes = 0;
+	}
+	info.cmdline = process->early_cmdline;
+	process->early_cmdline = NULL;
+	if (with_cmdline && !info.exited && proc_read_cmdline(process->pid, text))
+		replace_string(&info.cmdline, text);
+	if (with_cgroup && !info.exited && proc_read_cgroup(process->pid, text))
+		info.cgroup = xstrdup(text);
+	process->has_cmdline |= with_cmdline;
+	process->has_cgroup = with_cgroup;
+	process->announced = true;
+	tick_add_task(tick, &info);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return ORDER((*(struct thread *const *)a)->tid, (*(struct thread *const *)b)->tid);
+}
+
+/* Searches the first `sorted` threads. */
+static bool knows_thread(const struct process *process, size_t sorted, pid_t tid)
+{
+	const struct thread wanted = { .tid = tid };
+	const struct thread *key = &wanted;
+	struct thread **found =
+		sorted ? bsearch(&key, process->threads.items, sorted, sizeof(key), compare_threads)
+		       : NULL;
+
+	return found && !(*found)->dead;
+}
+
+static struct thread *add_if_unknown(struct process *process, struct tracking *tracking,
+				     size_t sorted, pid_t tid)
+{
+	struct thread *thread = knows_thread(process, sorted, tid)
+					? NULL
+					: thread_new(tracking, process->pid, tid, process->listed);
+
+	if (thread)
+		*vec_push(&process->threads) = thread;
+	return thread;
+}
+
+struct thread *process_add_thread(struct process *process, struct tracking *tracking, pid_t tid)
+{
+	struct thread *thread = add_if_unknown(process, tracking, process->threads.len, tid);
+
+	vec_sort(&process->threads, compare_threads);
+	process->ever_threaded |= process->threads.len > 1;
+	return thread;
+}
+
+static void find_new_threads(struct process *process, struct tracking *tracking)
+{
+	size_t sorted = process->threads.len;
+	proc_entries entries = { 0 };
+
+	if (process->stat.threads == 1)
+		vec_push(&entries)->id = process->pid;
+	else
+		proc_list(process->pid, &entries);
+	vec_each(entry, &entries)
+		add_if_unknown(process, tracking, sorted, entry->id);
+	vec_free(&entries);
+	vec_sort(&process->threads, compare_threads);
+}
+
+static uint64_t read_clock(const struct process *process)
+{
+	uint64_t clock_ns = process->next_clock_ns;
+
+	proc_cpu_clock(process->pid, &clock_ns);
+	return clock_ns;
+}
+
+/* The clock's time beyond that of the living threads. */
+static int64_t departed_time(const struct process *process, uint64_t clock_ns)
+{
+	vec_each(thread, &process->threads)
+		if (!(*thread)->dead)
+			clock_ns -= (*thread)->cpu_ns;
+	return (int64_t)clock_ns;
+}
+
+void process_list_threads(struct process *process, struct tracking *tracking)
+{
+	if (process->listed)
+		return;
+	uint64_t before = read_clock(process);
+
+	find_new_threads(process, tracking);
+	vec_each(thread, &process->threads)
+		thread_take_baseline(*thread, tracking);
+	process->departed_least = departed_time(process, before);
+	process->departed_most = departed_time(process, read_clock(process));
+	process->listed = true;
+	/* It ran after all, and which of its threads did cannot be told. */
+	if (before != process->clock_ns)
+		vec_each(thread, &process->threads)
+			(*thread)->known = 0;
+}
+
+/* Measures the threads that ran last time, or the others. Gives whether all are alive. */
+static bool measure_threads(struct process *process, const struct tracking *tracking, bool recent)
+{
+	uint64_t most_ns = read_clock(process) - process->clock_ns + 2 * CLOCK_LAG_NS;
+	bool alive = true;
+
+	vec_each(item, &process->threads) {
+		struct thread *thread = *item;
+
+		if (thread->ran_last_time != recent)
+			continue;
+		thread_measure(thread, tracking, process_shows_threads(process, tracking));
+		/* A thread that calls exec takes over the first thread's id, with its own totals.
+		 */
+		if (thread->tid == process->pid && thread->known && process->threads.len > 1 &&
+		    thread->cpu_ns - thread->totals[INPUT_CPU_TIME] > most_ns)
+			thread->dead = true;
+		alive &= !thread->dead;
+	}
+	return alive;
+}
+
+/* Gives the time that has surely gone to threads that ended, in this interval or before it. */
+static int64_t survey_threads(struct process *process, struct tracking *tracking)
+{
+	uint64_t before = read_clock(process);
+	bool alive = measure_threads(process, tracking, true);
+	int64_t earlier_most = process->departed_most;
+
+	/* If the usual threads explain the clock to the nanosecond, no other thread ran. */
+	if (alive && process->listed && tracking->has_schedstat &&
+	    process->threads.len == process->stat.threads &&
+	    departed_time(process, read_clock(process)) == process->departed_least)
+		return 0;
+	measure_threads(process, tracking, false);
+	find_new_threads(process, tracking);
+	process->departed_least = departed_time(process, before);
+	process->departed_most = departed_time(process, read_clock(process));
+	return process->listed && tracking->has_schedstat ? process->departed_least - earlier_most
+							  : 0;
+}
+
+struct thread_totals {
+	uint64_t cpu_ns;
+	uint64_t departed_ns; /* the most that the known dead threads can have taken with them */
+	bool complete;
+};
+
+static struct thread_totals sample_threads(struct process *process, struct tracking *tracking,
+					   const struct thread_setting *setting, struct tick *tick)
+{
+	struct thread_totals totals = { .complete = process->threads.len };
+	size_t kept = 0;
+
+	vec_each(item, &process->threads) {
+		struct thread *thread = *item;
+		uint64_t earlier_ns = thread->totals[INPUT_CPU_TIME];
+		struct thread_account account = { .complete = true };
+
+		thread->ran_last_time = thread_has_news(thread, tracking);
+		if (thread->ran_last_time)
+			account = thread_sample(thread, tracking, setting, tick);
+		else
+			thread->counted_last_time = false;
+		totals.cpu_ns += account.cpu_ns;
+		totals.complete &= account.complete;
+		if (!thread->dead) {
+			process->threads.items[kept++] = thread;
+			continue;
+		}
+		totals.departed_ns +=
+			earlier_ns + account.cpu_ns + account.cpu_ns / 10 + CLOCK_LAG_NS / 2;
+		thread_free(thread, tracking);
+	}
+	process->threads.len = kept;
+	return totals;
+}
+
+/* Time in threads that came and went unseen makes every summed measure partial. */
+static void mark_unseen_time(const struct tracking *tracking, uint64_t unseen_ns,
+			     struct reading *readings)
+{
+	for (int input = FIRST_SUMMED_INPUT; input < INPUT_COUNT; input++)
+		readings[input] = reading_unknown(PTOP_UNMONITORED, unseen_ns);
+	counter_set_unknown(tracking->set, PTOP_UNMONITORED, unseen_ns, readings + INPUT_COUNT);
+}
+
+static bool refresh_identity(struct process *process, struct thread_setting *setting)
+{
+	struct proc_stat before = process->stat;
+	uid_t uid = process->uid;
+
+	if (!process_refresh(process))
+		return false;
+	proc_read_owner(process->pid, &process->uid);
+	setting->process_id = process->id;
+	setting->renamed = strcmp(before.name, process->stat.name) != 0;
+	setting->changed_user = uid != process->uid;
+	setting->denied = process->denied;
+	if (setting->renamed || setting->changed_user)
+		process->denied = false;
+	return true;
+}
+
+bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,
+		    struct tick *tick)
+{
+	struct thread_setting setting;
+
+	if (process->next_clock_ns < process->clock_ns || !refresh_identity(process, &setting))
+		return false;
+	uint64_t ran_ns = process->next_clock_ns - process->clock_ns;
+	int64_t departed_ns = survey_threads(process, tracking);
+	size_t index = tick->samples.len;
+
+	process_read_memory(process, tracking->wants);
+	process_announce(process, true, with_cgroup, tick);
+	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
+	struct thread_totals totals = sample_threads(process, tracking, &setting, tick);
+	struct reading *readings = tick_readings(tick, index);
+
+	readings[INPUT_CPU_TIME] = reading_whole(ran_ns, ran_ns);
+	readings[INPUT_USER_TIME] =
+		reading_whole(excess(process->stat.user_ns, process->user_ns), ran_ns);
+	readings[INPUT_SYSTEM_TIME] =
+		reading_whole(excess(process->stat.system_ns, process->system_ns), ran_ns);
+	if (!process->threads.len && !totals.cpu_ns)
+		mark_unseen_time(tracking, ran_ns, readings);
+	else if (tracking->tasks_were_born && departed_ns > (int64_t)totals.departed_ns)
+		mark_unseen_time(tracking, (uint64_t)departed_ns - totals.departed_ns, readings);
+	process->clock_ns = process->next_clock_ns;
+	process->user_ns = process->stat.user_ns;
+	process->system_ns = process->stat.system_ns;
+	process->listed = true;
+	process->newborn = false;
+	process->end_sampled = process_has_exited(process);
+	return true;
+}
+
+static bool has_watched_thread(const struct process *process)
+{
+	vec_each(thread, &process->threads)
+		if ((*thread)->watch)
+			return true;
+	return false;
+}
+
+void process_sample_last(struct process *process, struct tracking *tracking, struct tick *tick)
+{
+	struct thread_setting setting = { .process_id = process->id, .denied = process->denied };
+	bool worth_a_row =
+		!process->end_sampled && (process->target || process->ran_last_time ||
+					  process->newborn || has_watched_thread(process));
+	size_t index = tick->samples.len;
+
+	process->gone = true;
+	if (process->glimpse.clock_ns > process->clock_ns)
+		memcpy(process->stat.name, process->glimpse.name, sizeof(process->stat.name));
+	process_announce(process, false, false, tick);
+	vec_each(thread, &process->threads) {
+		(*thread)->dead = true;
+		if (!worth_a_row)
+			thread_announce(*thread, process->id, tick);
+	}
+	if (!worth_a_row)
+		return;
+	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
+	struct thread_totals totals = sample_threads(process, tracking, &setting, tick);
+	struct reading *readings = tick_readings(tick, index);
+	/* Its clock went with it, so nothing shows whether it made threads at the last. */
+	bool in_doubt = !totals.complete || (process->ever_threaded && tracking->tasks_were_born);
+	/* A set-user-id program stops the counters, which a look between ticks gives away. */
+	uint64_t seen_ns = excess(process->glimpse.clock_ns, process->clock_ns);
+	uint64_t unseen_ns = excess(seen_ns, totals.cpu_ns + seen_ns / 4 + CLOCK_LAG_NS);
+
+	readings[INPUT_CPU_TIME] = reading_at_least(MAX(totals.cpu_ns, seen_ns));
+	readings[INPUT_USER_TIME] = readings[INPUT_SYSTEM_TIME] =
+		reading_unknown(PTOP_UNMONITORED, 0);
+	if (in_doubt || unseen_ns)
+		mark_unseen_time(tracking, MAX(unseen_ns, 1), readings);
+}

@@ -1,0 +1,283 @@
+#include "collect/task/thread.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "util/clock.h"
+#include "util/text.h"
+
+#define ALL_INPUTS (INPUT_BIT(INPUT_COUNT) - 1)
+#define STAT_INPUTS (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))
+#define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
+
+static bool read_cpu_time(struct thread *thread, const struct tracking *tracking)
+{
+	struct proc_stat stat;
+
+	if (tracking->has_schedstat)
+		return proc_read_schedstat(thread->pid, thread->tid, &thread->cpu_ns,
+					   &thread->run_delay_ns);
+	if (!proc_read_stat(thread->pid, thread->tid, &stat))
+		return false;
+	thread->cpu_ns = stat.user_ns + stat.system_ns;
+	return true;
+}
+
+struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool may_be_new)
+{
+	struct thread found = { .pid = pid, .tid = tid };
+
+	if (!proc_read_stat(pid, tid, &found.stat) || !read_cpu_time(&found, tracking))
+		return NULL;
+	struct thread *thread = xcalloc(1, sizeof(*thread));
+
+	*thread = found;
+	thread->id = ++tracking->next_id;
+	/* Start times are rounded down to a tick. */
+	thread->newborn =
+		may_be_new && found.stat.start_ns + 2 * CLOCK_LAG_NS >= tracking->interval_start_ns;
+	thread->known = thread->newborn ? ALL_INPUTS : 0;
+	return thread;
+}
+
+void thread_detach(struct thread *thread, struct tracking *tracking)
+{
+	if (thread->watch)
+		tracking->descriptors -= thread->watch->descriptors;
+	watch_close(thread->watch);
+	thread->watch = NULL;
+	thread->unwatched_ns = 0;
+}
+
+void thread_free(struct thread *thread, struct tracking *tracking)
+{
+	thread_detach(thread, tracking);
+	free(thread);
+}
+
+/* Gives the inputs that it could read. */
+static unsigned read_totals(const struct thread *thread, const struct tracking *tracking,
+			    uint64_t *totals)
+{
+	unsigned needed = tracking->set->plan->inputs;
+	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : STAT_INPUTS);
+
+	totals[INPUT_CPU_TIME] = thread->cpu_ns;
+	totals[INPUT_USER_TIME] = thread->stat.user_ns;
+	totals[INPUT_SYSTEM_TIME] = thread->stat.system_ns;
+	totals[INPUT_RUN_DELAY] = thread->run_delay_ns;
+	if (tracking->has_schedstat)
+		read |= INPUT_BIT(INPUT_RUN_DELAY);
+	if (needed & SWITCH_INPUTS &&
+	    proc_read_switches(thread->pid, thread->tid, &totals[INPUT_VOLUNTARY_SWITCHES],
+			       &totals[INPUT_FORCED_SWITCHES]))
+		read |= SWITCH_INPUTS;
+	if (needed & INPUT_BIT(INPUT_MIGRATIONS) &&
+	    proc_read_migrations(thread->pid, thread->tid, &totals[INPUT_MIGRATIONS]))
+		read |= INPUT_BIT(INPUT_MIGRATIONS);
+	return read;
+}
+
+void thread_take_baseline(struct thread *thread, const struct tracking *tracking)
+{
+	uint64_t totals[INPUT_COUNT] = { 0 };
+	unsigned read = read_totals(thread, tracking, totals);
+
+	for (int input = 0; input < INPUT_COUNT; input++)
+		if (read & ~thread->known & INPUT_BIT(input))
+			thread->totals[input] = totals[input];
+	thread->known |= read;
+}
+
+static bool has_baseline(const struct thread *thread)
+{
+	return thread->known & INPUT_BIT(INPUT_CPU_TIME);
+}
+
+bool thread_has_news(const struct thread *thread, const struct tracking *tracking)
+{
+	/* Without schedstat, CPU times are too coarse to prove that a thread slept. */
+	return thread->dead || thread->newborn || !has_baseline(thread) ||
+	       !tracking->has_schedstat || thread->cpu_ns != thread->totals[INPUT_CPU_TIME];
+}
+
+bool thread_refresh(struct thread *thread)
+{
+	struct proc_stat stat;
+
+	if (!proc_read_stat(thread->pid, thread->tid, &stat) ||
+	    stat.start_ns != thread->stat.start_ns)
+		return false;
+	thread->stat = stat;
+	thread->stat_is_old = false;
+	return true;
+}
+
+void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown)
+{
+	uint64_t before = thread->cpu_ns;
+
+	thread->dead = !read_cpu_time(thread, tracking) || thread->cpu_ns < before;
+	if (thread->dead || !thread_has_news(thread, tracking))
+		return;
+	thread->stat_is_old = true;
+	if (shown || tracking->set->plan->inputs & STAT_INPUTS)
+		thread->dead = !thread_refresh(thread);
+}
+
+struct task_info task_info_from(const struct proc_stat *stat)
+{
+	struct task_info info = {
+		.ppid = stat->ppid,
+		.cpu = stat->cpu,
+		.threads = stat->threads,
+		.rss_bytes = stat->rss_bytes,
+		.start_ns = stat->start_ns,
+		.state = stat->state,
+		.kernel_thread = stat->kernel_thread,
+	};
+
+	text_copy(info.name, sizeof(info.name), stat->name);
+	return info;
+}
+
+void thread_announce(struct thread *thread, uint64_t process_id, struct tick *tick)
+{
+	struct task_info info = task_info_from(&thread->stat);
+
+	info.id = thread->id;
+	info.process_id = process_id;
+	info.pid = thread->pid;
+	info.tid = thread->tid;
+	info.gone = thread->dead;
+	info.exited = thread->dead || info.state == 'Z';
+	if (info.gone)
+		info.state = 'X';
+	tick_add_task(tick, &info);
+	thread->announced = true;
+}
+
+/*
+ * Executing a set-user-id program, or exec in another thread, stops a thread's counters without
+ * a word. Gives the time that they have missed, or 0 if they seem sound.
+ */
+static uint64_t time_missed(const struct thread *thread, const struct thread_setting *setting,
+			    uint64_t ran_ns, uint64_t counted_ns)
+{
+	uint64_t missed = excess(ran_ns, counted_ns + thread->unwatched_ns);
+	uint64_t tolerance = UINT64_MAX;
+
+	if (!counted_ns)
+		tolerance = thread->counted_last_time ? CLOCK_LAG_NS : 0;
+	else if (setting->changed_user)
+		tolerance = NS_PER_MS / 2 + ran_ns / 50;
+	else if (setting->renamed)
+		tolerance = CLOCK_LAG_NS + ran_ns / 4; /* counters stop during context switches */
+	return missed > tolerance ? missed : 0;
+}
+
+/* Gives the time that the counters covered. */
+static uint64_t sample_counters(struct thread *thread, struct tracking *tracking,
+				const struct thread_setting *setting, uint64_t ran_ns,
+				struct reading *readings)
+{
+	size_t count = tracking->set->plan->counters.len;
+
+	if (!thread->watch) {
+		counter_set_unknown(tracking->set, setting->denied ? PTOP_DENIED : PTOP_UNMONITORED,
+				    ran_ns, readings);
+		return 0;
+	}
+	bool sound = watch_read(thread->watch, tracking->set, readings);
+	uint64_t counted_ns = counter_set_time(tracking->set, readings);
+	uint64_t missed =
+		tracking->has_schedstat ? time_missed(thread, setting, ran_ns, counted_ns) : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (readings[i].status == PTOP_EXACT)
+			readings[i].unwatched += thread->unwatched_ns + missed;
+		else if (readings[i].status != PTOP_NOT_SUPPORTED)
+			readings[i].unwatched = ran_ns;
+	}
+	thread->counted_last_time = counted_ns;
+	if (!sound || missed)
+		thread_detach(thread, tracking);
+	return counted_ns;
+}
+
+static void sample_inputs(struct thread *thread, const struct tracking *tracking, uint64_t ran_ns,
+			  struct reading *readings)
+{
+	uint64_t totals[INPUT_COUNT] = { 0 };
+	unsigned read = thread->dead ? 0 : read_totals(thread, tracking, totals);
+
+	for (int input = INPUT_CPU_TIME; input < INPUT_COUNT; input++) {
+		if (read & thread->known & INPUT_BIT(input) &&
+		    totals[input] >= thread->totals[input])
+			readings[input] =
+				reading_whole(totals[input] - thread->totals[input], ran_ns);
+		else
+			readings[input] = reading_unknown(PTOP_UNMONITORED, ran_ns);
+		thread->totals[input] = totals[input];
+	}
+	thread->known = read;
+}
+
+struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
+				    const struct thread_setting *setting, struct tick *tick)
+{
+	size_t core_types = tracking->set->core_types;
+	struct reading *readings = xcalloc(core_types * tick->measures, sizeof(*readings));
+	bool measured = has_baseline(thread) && !thread->dead;
+	uint64_t unwatched_ns = thread->unwatched_ns;
+	bool watched = thread->watch;
+	struct thread_account account = {
+		.cpu_ns = measured ? thread->cpu_ns - thread->totals[INPUT_CPU_TIME] : 0,
+		.complete = measured || watched,
+	};
+	uint64_t counted_ns =
+		sample_counters(thread, tracking, setting, account.cpu_ns, readings + INPUT_COUNT);
+
+	if (!measured)
+		account.cpu_ns = counted_ns + unwatched_ns;
+	/* With no interval to go by, a thread's whole life says how busy it may be. */
+	thread->heat +=
+		has_baseline(thread) ? account.cpu_ns : MIN(thread->cpu_ns / 1000, NS_PER_MS);
+	sample_inputs(thread, tracking, account.cpu_ns, readings);
+	/* Counters stop during context switches, so their time is only a lower bound. */
+	if (!measured && watched)
+		readings[INPUT_CPU_TIME] = reading_at_least(account.cpu_ns);
+	tick_add_samples(tick, (struct sample){ ROW_THREAD, thread->id }, readings, core_types);
+	free(readings);
+	thread_announce(thread, setting->process_id, tick);
+	thread->unwatched_ns = 0;
+	thread->newborn = false;
+	thread->wants_watch = !thread->watch && !thread->dead && thread->stat.state != 'Z';
+	return account;
+}
+
+int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec)
+{
+	struct group_target target = { .pid = thread->tid, .cpu = -1, .enable_on_exec = at_exec };
+	struct watch *watch = watch_open(tracking->set, target);
+	struct thread now = *thread;
+	int error = watch->error;
+
+	/* Read after the open, this also shows that the id still belongs to the same process. */
+	if (!read_cpu_time(&now, tracking))
+		error = ESRCH;
+	if (error && (watch->descriptors == residency_descriptors(watch->residency) ||
+		      status_of_open_error(error) == PTOP_UNMONITORED)) {
+		watch_close(watch);
+		return error;
+	}
+	thread->watch = watch;
+	tracking->descriptors += watch->descriptors;
+	thread->unwatched_ns = at_exec ? 0 : excess(now.cpu_ns, thread->totals[INPUT_CPU_TIME]);
+	/* Its clock may not show it yet, but a thread has run by the time it is found. */
+	if (thread->newborn && !thread->unwatched_ns)
+		thread->unwatched_ns = 1;
+	thread->wants_watch = false;
+	thread->counted_last_time = false;
+	return 0;
+}

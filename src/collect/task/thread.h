@@ -1,0 +1,80 @@
+/* One thread under the task engine: its totals from /proc, and its counters. */
+#pragma once
+
+#include "collect/source.h"
+#include "collect/target_groups.h"
+#include "host/proc.h"
+
+/* The most that the kernel's CPU times trail a running thread: a timer tick, and a margin. */
+#define CLOCK_LAG_NS (12 * UINT64_C(1000000))
+
+/* What the processes and threads of one engine share. */
+struct tracking {
+	const struct counter_set *set;
+	uint64_t next_id;
+	uint64_t interval_start_ns; /* since boot */
+	size_t descriptors;
+	const struct source_wants *wants;
+	bool has_schedstat;
+	bool tasks_were_born; /* anywhere on the machine, in this interval */
+};
+
+struct thread {
+	uint64_t id;
+	pid_t pid, tid;
+	struct proc_stat stat;
+	uint64_t totals[INPUT_COUNT];  /* at the start of the interval */
+	unsigned known;                /* which of those were read */
+	uint64_t cpu_ns, run_delay_ns; /* as last measured */
+	struct watch *watch;
+	uint64_t unwatched_ns; /* what it ran in this interval before its watch was opened */
+	uint64_t heat;         /* recent CPU time, halved at each tick */
+	bool wants_watch;
+	bool newborn;
+	bool counted_last_time;
+	bool ran_last_time;
+	bool dead;
+	bool announced;
+	bool stat_is_old; /* it has run since, while no row showed it */
+};
+
+/* What is known of a thread's process in this interval. */
+struct thread_setting {
+	uint64_t process_id;
+	bool denied;
+	bool renamed;
+	bool changed_user;
+};
+
+struct thread_account {
+	uint64_t cpu_ns;
+	bool complete; /* cpu_ns is all that it ran */
+};
+
+/* NULL if it has gone. One that was born in this interval starts from zero if `may_be_new`. */
+struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool may_be_new);
+void thread_free(struct thread *thread, struct tracking *tracking);
+
+/* Takes the totals that the plan needs and the thread lacks. */
+void thread_take_baseline(struct thread *thread, const struct tracking *tracking);
+
+/* Reads its CPU time, and finds out whether it is dead. */
+void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown);
+bool thread_refresh(struct thread *thread);
+bool thread_has_news(const struct thread *thread, const struct tracking *tracking);
+
+/* Adds the thread's description and sample to the tick, and starts its next interval. */
+struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
+				    const struct thread_setting *setting, struct tick *tick);
+void thread_announce(struct thread *thread, uint64_t process_id, struct tick *tick);
+
+/* 0 or the errno of the failed open. */
+int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec);
+void thread_detach(struct thread *thread, struct tracking *tracking);
+
+static inline struct reading reading_at_least(uint64_t time_ns)
+{
+	return (struct reading){ time_ns, time_ns, time_ns, .unwatched = 1, .status = PTOP_EXACT };
+}
+
+struct task_info task_info_from(const struct proc_stat *stat);

@@ -1,0 +1,70 @@
+#include "doctor/findings.h"
+
+#include "counter/kernel.h"
+#include "util/clock.h"
+#include "view/cell.h"
+
+#define MAX_LOG_LINES 200
+#define LOG_INDENT 12
+
+static void log_change(struct page *log, const struct change *change)
+{
+	char time[CELL_SIZE];
+
+	if (log->lines.len == MAX_LOG_LINES) {
+		free(log->lines.items[0].label);
+		free(log->lines.items[0].text);
+		memmove(log->lines.items, log->lines.items + 1,
+			--log->lines.len * sizeof(*log->lines.items));
+	}
+	format_time_of_day(time, clock_ns(CLOCK_REALTIME));
+	page_add_labelled(log, TONE_PLAIN, LOG_INDENT, time, "%s: %s -> %s", change->what,
+			  change->before, change->after);
+}
+
+void findings_refresh(struct findings *findings, struct source *source, bool brief)
+{
+	struct examination before = findings->examination;
+	changes found = { 0 };
+
+	if (source)
+		source->ops->make_room(source, true);
+	examine(&findings->examination, kernel_root(), brief);
+	if (source)
+		source->ops->make_room(source, false);
+	diagnose(&findings->diagnosis, &findings->examination);
+	if (findings->examined_at)
+		report_changes(&found, &before, &findings->examination);
+	vec_each(change, &found)
+		log_change(&findings->log, change);
+	vec_free(&found);
+	findings->examined_at = now_ns();
+}
+
+void findings_page(const struct findings *findings, const struct source *source, struct page *page)
+{
+	enum {
+		LATEST = 3
+	};
+	const struct page *log = &findings->log;
+
+	page_done(page);
+	/* The latest changes lead, where they are seen without scrolling. */
+	for (size_t i = excess(log->lines.len, LATEST); i < log->lines.len; i++)
+		page_add(page, TONE_QUIET, "%s %s", log->lines.items[i].label,
+			 log->lines.items[i].text);
+	struct examination examination = findings->examination;
+
+	examination.engines = *live_engine(source);
+	report_page(page, &examination);
+	page_add_heading(page, "Changes");
+	vec_each(line, &log->lines)
+		page_add_labelled(page, line->tone, line->indent, line->label, "%s", line->text);
+	if (!log->lines.len)
+		page_add_labelled(page, TONE_QUIET, 2, "", "None since ptop started.");
+}
+
+void findings_done(struct findings *findings)
+{
+	page_done(&findings->log);
+}

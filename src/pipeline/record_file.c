@@ -1,0 +1,135 @@
+#include "pipeline/record_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "store/record.h"
+
+static bool open_standard_output(struct record_file *file, struct error *error)
+{
+	file->path = "standard output";
+	if (isatty(STDOUT_FILENO))
+		return fail(error, "a recording is not for a terminal (name a file, or pipe it "
+				   "to `ptop replay -`; over ssh, leave out -t)");
+	file->fd = file->guarded_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	return (file->fd >= 0 && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0) ||
+	       fail(error, "cannot write to standard output: %s", strerror(errno));
+}
+
+static bool open_path(struct record_file *file, bool replace, struct error *error)
+{
+	const char *path = file->path;
+	struct stat status;
+
+	file->fd = file->guarded_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	bool exists = file->fd < 0 && errno == EEXIST;
+
+	if (file->fd >= 0) {
+		file->draft = xstrdup(path);
+	} else if (exists && !stat(path, &status) && !S_ISREG(status.st_mode) &&
+		   !S_ISBLK(status.st_mode)) {
+		file->fd =
+			open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC); /* it holds nothing to lose */
+	} else if (exists && (!replace || !(stat(path, &status) || S_ISREG(status.st_mode)))) {
+		return fail(error, "%s exists (choose another name%s)", path,
+			    replace ? "" : ", or replace it with --force");
+	} else if (exists) {
+		/* A new file, since others may have the old one open, or may own it. */
+		char *draft = xasprintf("%s.XXXXXX", file->path);
+
+		file->guarded_fd = open(path, O_PATH | O_CLOEXEC);
+		file->fd = mkostemp(draft, O_CLOEXEC);
+		if (file->fd >= 0)
+			file->draft = draft;
+		else
+			free(draft);
+	}
+	return file->fd >= 0 || fail(error, "cannot write to %s: %s", path, strerror(errno));
+}
+
+bool record_file_open(struct record_file *file, const char *path, bool replace, struct error *error)
+{
+	*file = (struct record_file){ path, -1, -1 };
+	if (!(strcmp(path, "-") != 0 ? open_path(file, replace, error)
+				     : open_standard_output(file, error)))
+		return false;
+	file->recorder = recorder_new((struct recorder_options){ .spare_keys = true });
+	return true;
+}
+
+/* Unbuffered, so that a kill can lose only what this call had yet to write. */
+static bool write_all(struct record_file *file, struct span rest)
+{
+	while (rest.len && !file->cause) {
+		ssize_t written = write(file->fd, rest.at, rest.len);
+
+		if (written < 0) {
+			file->cause = errno;
+			break;
+		}
+		rest = (struct span){ rest.at + written, rest.len - (size_t)written };
+		file->size += (size_t)written;
+	}
+	return !file->cause;
+}
+
+bool record_file_begin(struct record_file *file, struct error *error)
+{
+	bytes signature = { 0 };
+
+	signature_put(&signature);
+	file->begun = write_all(file, span_of(&signature)) &&
+		      (!file->draft || !rename(file->draft, file->path));
+	int cause = errno;
+
+	vec_free(&signature);
+	return file->begun || fail(error, "cannot write to %s: %s", file->path, strerror(cause));
+}
+
+bool record_file_add(struct record_file *file, struct span records)
+{
+	if (!records.len)
+		fputs("ptop: a frame is left out, being past the limits of a recording "
+		      "(record fewer events or tasks)\n",
+		      stderr);
+	else if (write_all(file, records))
+		file->frames++;
+	return !file->cause;
+}
+
+static int finish(struct record_file *file, int status)
+{
+	struct error message;
+
+	/* Pipes and devices cannot be synchronized. */
+	if (write_all(file, recorder_end(file->recorder)) && fsync(file->fd) && errno != EINVAL &&
+	    errno != EROFS)
+		file->cause = errno;
+	if (file->cause && file->cause != EPIPE && file->cause != EINTR) {
+		error_set(&message,
+			  "cannot write to %s: %s (its first %" PRIu64 " frames will play)",
+			  file->path, strerror(file->cause), file->frames);
+		return report(&message, EXIT_FAILURE);
+	}
+	error_set(&message, "recorded %" PRIu64 " frame%s in %s (%" PRIu64 " KB)", file->frames,
+		  file->frames == 1 ? "" : "s", file->path, (file->size + 1023) / 1024);
+	return file->draft && isatty(STDERR_FILENO) ? report(&message, status) : status;
+}
+
+int record_file_close(struct record_file *file, int status)
+{
+	if (file->begun)
+		status = finish(file, status);
+	else if (file->draft)
+		unlink(file->draft);
+	if (file->guarded_fd >= 0 && file->guarded_fd != file->fd)
+		close(file->guarded_fd);
+	close(file->fd);
+	recorder_free(file->recorder);
+	free(file->draft);
+	return status;
+}

@@ -1,0 +1,2 @@
+sources += files(
+  'capture.c', 'child.c', 'privilege.c', 'signals.c')

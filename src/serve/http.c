@@ -1,0 +1,160 @@
+#include "serve/http.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/vec.h"
+
+#define READ_SIZE 65536
+#define MAX_HEADERS_SIZE 8192
+#define IDLE_SECONDS 10
+#define REST_WHEN_FULL_US 100000
+
+const bool http_is_built = true;
+
+/* Replies share it, and it lasts until the slowest has been sent. */
+struct page_text {
+	unsigned users;
+	VEC(char) text;
+};
+
+struct server {
+	struct event_base *base;
+	struct page_text *latest, *arriving;
+	struct evconnlistener *listener;
+};
+
+static struct page_text *new_page(void)
+{
+	struct page_text *page = xcalloc(1, sizeof(*page));
+
+	page->users = 1;
+	return page;
+}
+
+static void release_page(const void *text, size_t size, void *context)
+{
+	struct page_text *page = context;
+
+	(void)text;
+	(void)size;
+	if (!page || --page->users)
+		return;
+	vec_free(&page->text);
+	free(page);
+}
+
+static void take_pages(evutil_socket_t pages, short what, void *context)
+{
+	struct server *server = context;
+	char buffer[READ_SIZE];
+	ssize_t got = read(pages, buffer, sizeof(buffer));
+
+	(void)what;
+	if (!got || (got < 0 && errno != EAGAIN && errno != EINTR))
+		event_base_loopbreak(server->base);
+	for (ssize_t at = 0; at < got; at++) {
+		size_t length = strnlen(buffer + at, (size_t)(got - at));
+
+		memcpy(vec_extend(&server->arriving->text, length), buffer + at, length);
+		at += (ssize_t)length;
+		if (at == got)
+			break;
+		/* Until the first page, clients wait in the kernel's queue. */
+		if (!server->latest)
+			evconnlistener_enable(server->listener);
+		release_page(NULL, 0, server->latest);
+		server->latest = server->arriving;
+		server->arriving = new_page();
+	}
+}
+
+static void answer(struct evhttp_request *request, void *context)
+{
+	const struct server *server = context;
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	struct evbuffer *body = evhttp_request_get_output_buffer(request);
+	struct page_text *page = server->latest;
+	bool wants_metrics = path && !strcmp(path, "/metrics");
+	bool found = wants_metrics || (path && !strcmp(path, "/"));
+	bool with_body = evhttp_request_get_command(request) != EVHTTP_REQ_HEAD;
+
+	evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+			  wants_metrics ? "text/plain; version=0.0.4; charset=utf-8"
+					: "text/plain");
+	if (with_body && !wants_metrics)
+		evbuffer_add_printf(body, "ptop's metrics are at /metrics\n");
+	else if (with_body && !evbuffer_add_reference(body, page->text.items, page->text.len,
+						      release_page, page))
+		page->users++;
+	evhttp_send_reply(request, found ? HTTP_OK : HTTP_NOTFOUND, found ? "OK" : "Not Found",
+			  NULL);
+}
+
+static void resume(evutil_socket_t unused, short what, void *listener)
+{
+	(void)unused;
+	(void)what;
+	evconnlistener_enable(listener);
+}
+
+/* Out of descriptors, accept would fail again at once. */
+static void rest(struct evconnlistener *listener, void *context)
+{
+	(void)context;
+	evconnlistener_disable(listener);
+	event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener,
+			&(struct timeval){ .tv_usec = REST_WHEN_FULL_US });
+}
+
+static void ignore_message(int severity, const char *message)
+{
+	(void)severity;
+	(void)message;
+}
+
+static bool run(struct server *server, struct evhttp *http, int listener, int pages)
+{
+	struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(http, listener);
+	struct event *arrival =
+		bound ? event_new(server->base, pages, EV_READ | EV_PERSIST, take_pages, server)
+		      : NULL;
+
+	if (!arrival)
+		return false;
+	server->listener = evhttp_bound_socket_get_listener(bound);
+	evconnlistener_disable(server->listener);
+	evconnlistener_set_error_cb(server->listener, rest);
+	evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+	evhttp_set_max_headers_size(http, MAX_HEADERS_SIZE);
+	evhttp_set_max_body_size(http, 0);
+	evhttp_set_timeout(http, IDLE_SECONDS);
+	evhttp_set_gencb(http, answer, server);
+	bool ran = !event_add(arrival, NULL) && event_base_dispatch(server->base) >= 0;
+
+	event_free(arrival);
+	return ran;
+}
+
+bool http_serve(int listener, int pages, struct error *error)
+{
+	/* Clients must not be able to fill the log. */
+	event_set_log_callback(ignore_message);
+	struct server server = { event_base_new(), NULL, new_page() };
+	struct evhttp *http = server.base ? evhttp_new(server.base) : NULL;
+	bool ran = (http && run(&server, http, listener, pages)) ||
+		   fail(error, "cannot serve HTTP: %s", strerror(errno));
+
+	if (http)
+		evhttp_free(http);
+	if (server.base)
+		event_base_free(server.base);
+	release_page(NULL, 0, server.latest);
+	release_page(NULL, 0, server.arriving);
+	return ran;
+}

@@ -1,0 +1,175 @@
+#include "serve/prometheus.h"
+
+#include <inttypes.h>
+
+#include "output/json.h"
+#include "util/utf8.h"
+
+static const char *const kind_names[DIAL_KINDS] = { "cpu", "cgroup", "command" };
+static const char *const scope_names[SCOPE_COUNT] = { "task", "cpu" };
+
+enum family {
+	BUSY,
+	EVENTS,
+	MISSED,
+	COVERAGE,
+	FAMILIES
+};
+
+static const struct {
+	const char *name, *type, *help;
+} families[FAMILIES] = {
+	[BUSY] = { "busy_seconds_total", "counter", "Time spent running tasks." },
+	[EVENTS] = { "events_total", "counter", "Events, corrected for multiplexing." },
+	[MISSED] = { "uncounted_seconds_total", "counter",
+		     "Running time in which the event had no counter." },
+	[COVERAGE] = { "coverage_ratio", "gauge",
+		       "Share of the latest interval's running time in which the event was counted." },
+};
+
+static void put_label(FILE *out, char before, const char *name, const char *value)
+{
+	putc_unlocked(before, out);
+	fputs_unlocked(name, out);
+	fputs_unlocked("=\"", out);
+	while (*value) {
+		uint32_t character = utf8_next(&value);
+
+		if (character == '"' || character == '\\')
+			putc_unlocked('\\', out);
+		utf8_put(out, utf8_is_control(character) ? '?' : character);
+	}
+	putc_unlocked('"', out);
+}
+
+static void describe(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+/* Leaves the text empty where the number is unknown. */
+static void format_value(char text[NUMBER_TEXT_SIZE], enum family family,
+			 const struct mileage *mileage, double scale)
+{
+	bool known = mileage_known(mileage);
+
+	*text = '\0';
+	if (family == BUSY && known)
+		format_seconds(text, mileage->value, 9);
+	else if (family == EVENTS && known && scale == 1)
+		snprintf(text, NUMBER_TEXT_SIZE, "%" PRIu64, mileage->value);
+	else if (family == EVENTS && known)
+		format_real(text, (double)mileage->value * scale);
+	else if (family == MISSED && !mileage->missed_ns && known)
+		memcpy(text, "0", 2);
+	else if (family == MISSED && mileage->missed_ns && mileage->latest.status < PTOP_UNRELIABLE)
+		format_seconds(text, mileage->missed_ns, 9);
+	else if (family == COVERAGE && known && mileage->latest.status <= PTOP_EXACT)
+		memcpy(text, "1", 2);
+	else if (family == COVERAGE && (known || mileage->latest.status == PTOP_NOT_COUNTED))
+		format_real(text, count_coverage(&mileage->latest));
+}
+
+static void put_series(FILE *out, const char *name, enum dial_kind kind, const struct dial *dial,
+		       const char *event, const char *value)
+{
+	if (!*value)
+		return;
+	fputs_unlocked(name, out);
+	put_label(out, '{', kind_names[kind], dial->label);
+	if (event)
+		put_label(out, ',', "event", event);
+	fputs_unlocked("} ", out);
+	fputs_unlocked(value, out);
+	putc_unlocked('\n', out);
+}
+
+static void put_family(FILE *out, const struct odometer *odometer, const struct plan *plan,
+		       enum dial_kind kind, enum family family)
+{
+	char name[64], value[NUMBER_TEXT_SIZE];
+
+	snprintf(name, sizeof(name), "ptop_%s_%s", kind_names[kind], families[family].name);
+	describe(out, name, families[family].type, families[family].help);
+	for (const struct dial *dial = odometer->dials[kind]; dial; dial = dial->hh.next) {
+		if (dial->present && family == BUSY) {
+			format_value(value, family, &dial->measures[INPUT_CPU_TIME], 1);
+			put_series(out, name, kind, dial, NULL, value);
+		}
+		for (size_t i = 0; dial->present && family != BUSY && i < plan->counters.len; i++) {
+			const struct plan_counter *counter = &plan->counters.items[i];
+
+			format_value(value, family, &dial->measures[INPUT_COUNT + i],
+				     counter->event.scale);
+			put_series(out, name, kind, dial, counter->name, value);
+		}
+	}
+}
+
+static void put_event(FILE *out, const struct frame *frame, size_t index, enum scope scope,
+		      bool in_detail)
+{
+	static const char *const modes[] = { "all", "user", "kernel" };
+	const struct plan_counter *counter = &frame->plan->counters.items[index];
+	const struct counter_state *state = &frame->counters[scope].items[index];
+	bool counts = state->status == PTOP_EXACT;
+	bool from_proc = !counts && figures_counter(frame->totals[scope], index)->from_proc;
+
+	fputs(in_detail ? "ptop_event_info" : "ptop_event_available", out);
+	put_label(out, '{', "event", counter->name);
+	put_label(out, ',', "scope", scope_names[scope]);
+	if (in_detail) {
+		put_label(out, ',', "status",
+			  counts      ? "ok"
+			  : from_proc ? "from_proc"
+				      : status_name(state->status));
+		put_label(out, ',', "mode", counts ? modes[state->mode] : from_proc ? "all" : "");
+		put_label(out, ',', "unit", counter->event.unit);
+	}
+	fprintf(out, "} %d\n", in_detail || counts || from_proc);
+}
+
+static void put_events(FILE *out, const struct frame *frame, bool in_detail)
+{
+	for (size_t i = 0; i < frame->plan->counters.len; i++)
+		for (enum scope scope = SCOPE_TASK; scope < SCOPE_COUNT; scope++)
+			put_event(out, frame, i, scope, in_detail);
+}
+
+static void put_single(FILE *out, const char *name, const char *type, const char *help,
+		       uint64_t number)
+{
+	describe(out, name, type, help);
+	fprintf(out, "%s %" PRIu64 "\n", name, number);
+}
+
+void print_prometheus(FILE *out, const struct odometer *odometer, const struct frame *frame)
+{
+	char time[NUMBER_TEXT_SIZE];
+
+	describe(out, "ptop_build_info", "gauge", "The version, and the engine that counts tasks.");
+	fprintf(out, "ptop_build_info{version=\"%s\",engine=\"%s\"} 1\n", PTOP_VERSION,
+		frame->summary.engine);
+	describe(out, "ptop_last_read_timestamp_seconds", "gauge", "When the counters were read.");
+	format_seconds(time, frame->summary.time_ns, 3);
+	fprintf(out, "ptop_last_read_timestamp_seconds %s\n", time);
+	put_single(out, "ptop_reads_total", "counter", "Intervals that have been counted.",
+		   odometer->frames);
+	put_single(out, "ptop_overflowed_reads_total", "counter",
+		   "Intervals in which the switch engine's tables were full.",
+		   odometer->overflowed_frames);
+	put_single(out, "ptop_missed_tasks_total", "counter",
+		   "Tasks that the task engine never saw, whose work is in no command's series.",
+		   odometer->tasks_missed);
+	put_single(out, "ptop_threads_waiting", "gauge",
+		   "Threads that lack counters for want of descriptors.",
+		   frame->summary.threads_waiting);
+	describe(out, "ptop_event_available", "gauge", "Whether the event can be counted.");
+	put_events(out, frame, false);
+	describe(out, "ptop_event_info", "gauge", "How the event is counted, or why it is not.");
+	put_events(out, frame, true);
+	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
+		for (enum family family = BUSY; odometer->dials[kind] && family < FAMILIES;
+		     family++)
+			put_family(out, odometer, frame->plan, kind, family);
+}

@@ -1,0 +1,9 @@
+/* Prometheus's text format. Dashboards depend on these names, so none may change. */
+#pragma once
+
+#include <stdio.h>
+
+#include "serve/cumulative.h"
+
+/* The frame is the latest that the odometer was given. */
+void print_prometheus(FILE *out, const struct odometer *odometer, const struct frame *frame);

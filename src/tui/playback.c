@@ -1,0 +1,246 @@
+#include "tui/playback.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "pipeline/about.h"
+#include "tui/terminal.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "view/moment.h"
+#include "view/trends.h"
+
+/* A jump goes through so many earlier frames, to fill the graphs or to have totals. */
+#define RUN_UP TREND_LENGTH
+#define RUN_UP_FOR_TOTALS 600
+#define SHORTEST_SHOWING (50.0 * NS_PER_MS)
+#define LONGEST_SHOWING (3600.0 * NS_PER_S)
+
+void playback_init(struct playback *playback, struct tape *tape, const struct replan *replan,
+		   struct tui *tui, struct tui_context *context)
+{
+	*playback = (struct playback){ .tape = tape, .tui = tui, .context = context };
+	player_init(&playback->player, tape, replan,
+		    (struct model_options){ true, true, tui_focus(tui).view->totals });
+	playback->extent = tape_extent(tape);
+}
+
+static uint64_t run_up(const struct playback *playback)
+{
+	return playback->player.model_options.totals ? RUN_UP_FOR_TOTALS : RUN_UP;
+}
+
+static bool pass_frame(struct playback *playback, uint64_t last)
+{
+	struct player *player = &playback->player;
+
+	if (!player_next(player, last))
+		return false;
+	tui_pass_frame(playback->tui, player->frame, player->new_plan, player->jumped);
+	if (player->jumped)
+		playback->first = player->frame->number;
+	if (player->replan_failed)
+		tui_say(playback->tui, true, "%s. These are the recorded columns.",
+			player->error.text);
+	playback->plan_changed |= player->recorded->new_plan;
+	return true;
+}
+
+/* A damaged frame gives way to its neighbour in the direction of travel. */
+static void go(struct playback *playback, uint64_t target)
+{
+	struct player *player = &playback->player;
+	uint64_t from = player->frame ? player->frame->number : 0;
+	struct error damage;
+
+	if (playback->afresh || player->sought || target < from ||
+	    target - from > run_up(playback) ||
+	    recording_offset(player->recording) < playback->tape->begin)
+		player_seek(player,
+			    MAX(excess(target, run_up(playback)), playback->extent.first.number));
+	while (pass_frame(playback, target))
+		;
+	if (player->sought || (target > from && player->frame->number < target))
+		pass_frame(playback, UINT64_MAX);
+	playback->afresh = false;
+	if (player_take_damage(player, &damage))
+		tui_say(playback->tui, true, "The recording is %s.", damage.text);
+	if (player->frame)
+		tui_relist(playback->tui);
+}
+
+/* How long a frame stays, and how many are passed to keep up the speed. */
+static uint64_t pace(const struct playback *playback, uint64_t *frames)
+{
+	double each = fmax((double)playback->player.frame->summary.interval_ns, NS_PER_MS) /
+		      playback->context->timeline.speed;
+
+	*frames = (uint64_t)ceil(fmin(SHORTEST_SHOWING / each, RUN_UP));
+	return (uint64_t)fmin(each * (double)*frames, LONGEST_SHOWING);
+}
+
+static void aim_at_time(struct playback *playback, uint64_t time_ns)
+{
+	playback->target = tape_frame_at(playback->tape, time_ns);
+}
+
+static void aim_at_typed_time(struct playback *playback, const char *text)
+{
+	const struct extent *extent = &playback->extent;
+	const struct recorded_tick *shown = playback->player.recorded;
+	struct moments known = { extent->first.time_ns, extent->last.time_ns,
+				 shown ? shown->time_ns : extent->last.time_ns };
+	struct error error;
+	uint64_t time_ns;
+
+	if (!parse_moment(text, known, &time_ns, &error)) {
+		tui_say(playback->tui, true, "%s", error.text);
+		return;
+	}
+	if (time_ns + NS_PER_S < known.first_ns || time_ns > known.last_ns)
+		tui_say(playback->tui, false, "There is no frame of that time. This is the %s.",
+			time_ns < known.first_ns ? "first" : "last");
+	aim_at_time(playback, time_ns);
+}
+
+void playback_travel(struct playback *playback, const struct request *request, uint64_t from)
+{
+	struct timeline *timeline = &playback->context->timeline;
+	const struct extent *extent = &playback->extent;
+	double amount = request->travel.amount;
+
+	from = playback->target ? playback->target : from;
+	timeline->following &= request->travel.how == TRAVEL_SPEED;
+	switch (request->travel.how) {
+	case TRAVEL_STEP:
+		timeline->playing = false;
+		if (amount < 0 && from <= extent->first.number)
+			tui_say(playback->tui, false, "This is the first frame.");
+		playback->target = amount < 0 ? MAX(excess(from, (uint64_t)-amount),
+						    MAX(extent->first.number, 1))
+					      : from + (uint64_t)amount;
+		break;
+	case TRAVEL_SHARE:
+		aim_at_time(playback,
+			    extent->first.time_ns +
+				    (uint64_t)(amount * (double)excess(extent->last.time_ns,
+								       extent->first.time_ns)));
+		break;
+	case TRAVEL_TIME:
+		aim_at_typed_time(playback, request->travel.time);
+		timeline->playing &= !playback->target;
+		break;
+	case TRAVEL_END:
+		playback->target = extent->last.number + 1;
+		timeline->playing = timeline->following = playback->growing;
+		break;
+	case TRAVEL_PLAY:
+		timeline->playing = !timeline->playing;
+		playback->due = now_ns();
+		if (timeline->playing && !playback->growing && from >= extent->last.number)
+			playback->target = extent->first.number;
+		break;
+	case TRAVEL_SPEED:
+		timeline->speed = fmin(fmax(timeline->speed * amount, SLOWEST_PLAY), FASTEST_PLAY);
+		playback->due = now_ns();
+		break;
+	}
+}
+
+static void follow_totals(struct playback *playback)
+{
+	struct player *player = &playback->player;
+	enum totals_kind totals = tui_focus(playback->tui).view->totals;
+
+	if (totals == player->model_options.totals)
+		return;
+	player->model_options.totals = totals;
+	if (!player->frame)
+		return;
+	model_describe(player->model, &(struct tick){ .number = 0 });
+	tui_relist(playback->tui);
+	playback->afresh |= playback->first > MAX(excess(player->frame->number, run_up(playback)),
+						  playback->extent.first.number);
+}
+
+/* The frame that playing has reached, or 0 if it is to stay. */
+static uint64_t play(struct playback *playback, uint64_t shown)
+{
+	struct timeline *timeline = &playback->context->timeline;
+	uint64_t last = playback->extent.last.number, frames;
+
+	if (!timeline->playing || (!timeline->following && now_ns() < playback->due))
+		return 0;
+	if (shown >= last) {
+		timeline->playing = timeline->following = playback->growing;
+		return 0;
+	}
+	pace(playback, &frames);
+	return timeline->following ? last : shown + frames;
+}
+
+bool playback_advance(struct playback *playback)
+{
+	struct player *player = &playback->player;
+	struct timeline *timeline = &playback->context->timeline;
+	uint64_t shown = player->frame ? player->frame->number : 0, frames;
+	uint64_t target = playback->target;
+	bool asked = target;
+
+	tape_refresh(playback->tape);
+	playback->extent = tape_extent(playback->tape);
+	playback->target = 0;
+	follow_totals(playback);
+	if (!target && shown)
+		target = play(playback, shown);
+	if (!target && playback->afresh)
+		target = shown;
+	if (!target || !playback->extent.first.number)
+		return false;
+	go(playback, MIN(MAX(target, playback->extent.first.number), playback->extent.last.number));
+	if (!player->frame)
+		return false;
+	uint64_t stay = pace(playback, &frames), now = now_ns();
+
+	/* Playing has caught up, or what is left is damaged. */
+	if (!asked && target > shown &&
+	    (player->frame->number <= shown ||
+	     player->frame->number >= playback->extent.last.number))
+		timeline->playing = timeline->following = playback->growing;
+	playback->due = (asked || now > playback->due + stay ? now : playback->due) + stay;
+	return true;
+}
+
+uint64_t playback_due(const struct playback *playback)
+{
+	const struct timeline *timeline = &playback->context->timeline;
+
+	return timeline->playing && !timeline->following ? playback->due : NEVER;
+}
+
+void playback_describe(struct playback *playback)
+{
+	const struct recorded_tick *recorded = playback->player.recorded;
+	struct tui_context *context = playback->context;
+	struct timeline *timeline = &context->timeline;
+
+	timeline->now_ns = recorded->time_ns;
+	timeline->first_ns = playback->extent.first.time_ns;
+	timeline->last_ns = playback->extent.last.time_ns;
+	timeline->memory_unread = recorded->about->memory_unread;
+	context->delay = ns_to_seconds(recorded->about->delay_ns);
+	text_copy(context->notice, sizeof(context->notice), recorded->about->notice);
+	text_copy(context->machine, sizeof(context->machine), recorded->about->platform);
+	if (tui_focus(playback->tui).on_counters)
+		about_page(&context->counters, recorded, &playback->extent);
+}
+
+void screen_follow_signals(struct signals signals)
+{
+	if (signals.suspend) {
+		terminal_release();
+		signals_suspend();
+	}
+	if (signals.resized || signals.suspend)
+		terminal_resize();
+}

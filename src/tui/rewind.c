@@ -1,0 +1,110 @@
+#include "tui/rewind.h"
+
+#include "util/clock.h"
+
+/* Frames are lost with their key, so a key's frames take no more than this share. */
+#define KEYS_IN_THE_HISTORY 6
+
+static bool is_open(const struct rewind *rewind)
+{
+	return rewind->playback.player.recording;
+}
+
+void rewind_init(struct rewind *rewind, struct monitor *monitor, struct tui *tui,
+		 struct tui_context *context)
+{
+	*rewind = (struct rewind){ monitor, tui, context };
+	rewind_set_budget(rewind, monitor->config->history_bytes);
+}
+
+void rewind_done(struct rewind *rewind)
+{
+	player_done(&rewind->playback.player);
+	recorder_free(rewind->recorder);
+	tape_done(&rewind->history);
+}
+
+void rewind_set_budget(struct rewind *rewind, size_t budget)
+{
+	rewind_stop(rewind);
+	rewind->monitor->wants.cgroups_in_passing = budget > 0;
+	if (budget == rewind->history.capacity)
+		return;
+	rewind_done(rewind);
+	tape_init_memory(&rewind->history, budget);
+	rewind->recorder = budget ? recorder_new((struct recorder_options){
+					    .key_spacing = budget / KEYS_IN_THE_HISTORY })
+				  : NULL;
+}
+
+void rewind_keep(struct rewind *rewind, const struct frame *frame, bool new_plan)
+{
+	rewind->live = frame;
+	if (rewind->recorder)
+		tape_append(&rewind->history,
+			    monitor_record(rewind->monitor, rewind->recorder, frame), UINT64_MAX);
+	if (!is_open(rewind)) {
+		tui_take_frame(rewind->tui, frame, new_plan);
+		return;
+	}
+	tui_note_live_frame(rewind->tui, frame, new_plan);
+	rewind->playback.extent = tape_extent(&rewind->history);
+}
+
+static bool open_history(struct rewind *rewind)
+{
+	if (!rewind->recorder || !tape_extent(&rewind->history).first.number) {
+		tui_say(rewind->tui, true, "%s: raise `history` in the configuration.",
+			rewind->recorder ? "The frames are too large to keep" : "Rewind is off");
+		return false;
+	}
+	playback_init(&rewind->playback, &rewind->history, NULL, rewind->tui, rewind->context);
+	rewind->playback.growing = true;
+	rewind->context->timeline = (struct timeline){ SHOWING_HISTORY, .speed = 1 };
+	tui_leave_live(rewind->tui);
+	return true;
+}
+
+void rewind_travel(struct rewind *rewind, const struct request *request)
+{
+	const struct frame *shown = rewind->playback.player.frame;
+
+	if (request->travel.how == TRAVEL_END)
+		rewind_stop(rewind);
+	else if (is_open(rewind) || open_history(rewind))
+		playback_travel(&rewind->playback, request, (shown ? shown : rewind->live)->number);
+	/* An open history always has a frame to show. */
+	if (!shown)
+		rewind_advance(rewind);
+}
+
+bool rewind_advance(struct rewind *rewind)
+{
+	struct playback *playback = &rewind->playback;
+
+	if (!is_open(rewind))
+		return false;
+	bool past_the_end = playback->target > rewind->live->number;
+	bool moved = !past_the_end && playback_advance(playback);
+
+	if (past_the_end || !playback->player.frame || rewind->context->timeline.following) {
+		rewind_stop(rewind);
+		return true;
+	}
+	return moved;
+}
+
+uint64_t rewind_due(const struct rewind *rewind)
+{
+	return is_open(rewind) ? playback_due(&rewind->playback) : NEVER;
+}
+
+void rewind_stop(struct rewind *rewind)
+{
+	if (!is_open(rewind))
+		return;
+	rewind->context->timeline = (struct timeline){ SHOWING_LIVE };
+	tui_return_to_live(rewind->tui, rewind->live);
+	player_done(&rewind->playback.player);
+	alloc_trim();
+}
