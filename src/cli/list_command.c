@@ -129,7 +129,7 @@ static enum finding column_finding(struct lister *lister, const struct plan *pla
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		const struct plan_counter *counter = &plan->counters.items[i];
 
-		if (counter->stand_ins || !plan_uses_counter(plan, column, scope, i))
+		if (counter->proc_fallback || !plan_uses_counter(plan, column, scope, i))
 			continue;
 		enum finding finding = availability_of(&lister->availability, &counter->event);
 

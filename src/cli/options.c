@@ -181,7 +181,7 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 		options->view_chosen = true;
 	} else if (option == OPTION_ENGINE) {
 		choice = suggest_choice(optarg, engines, "engine", error);
-		options->engine = (enum engine)choice;
+		options->engine = (enum engine_kind)choice;
 	} else {
 		choice = suggest_choice(optarg, totals, "kind of totals", error);
 		options->view.totals = choice ? TOTALS_BY_SUBTREE : TOTALS_BY_NAME;

@@ -22,7 +22,7 @@ struct options {
 	enum frame_format format;
 	const char *output;
 	bool idle;
-	enum engine engine;
+	enum engine_kind engine;
 	struct targets targets;
 	struct view_options view;
 	const char *screen;

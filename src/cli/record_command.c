@@ -36,8 +36,8 @@ static int run(struct options *options)
 	struct monitor monitor;
 	struct error error;
 
-	if (!packer_has_zstd) {
-		error_set(&error, PACKER_MISSING);
+	if (!compressor_has_zstd) {
+		error_set(&error, COMPRESSOR_MISSING);
 		return report(&error, EXIT_FAILURE);
 	}
 	if (streams && options->batch && (!options->output || !strcmp(options->output, "-"))) {

@@ -7,7 +7,7 @@
 
 struct replay {
 	struct options *options; /* with the recorded view laid under the command line's */
-	struct intake intake;
+	struct recording_input input;
 	struct replan replan;
 	struct player player; /* at the first frame */
 	uint64_t from_ns;     /* of --from, or 0 */

@@ -30,7 +30,7 @@ static const char usage[] =
 
 static void warn(const struct replay *replay, struct error *message)
 {
-	error_prefix(message, "%s: ", replay->intake.name);
+	error_prefix(message, "%s: ", replay->input.name);
 	report(message, 0);
 }
 
@@ -41,17 +41,17 @@ bool replay_next(struct replay *replay)
 	bool taken;
 
 	while (!(taken = player_next(player, UINT64_MAX)) &&
-	       intake_read(&replay->intake, recording_offset(player->recording)))
+	       recording_input_read(&replay->input, recording_offset(player->recording)))
 		;
 	if (player_take_damage(player, &message)) {
 		warn(replay, &message);
 		/* Nothing tells a spoilt tail from the cut that a crash leaves. */
 		replay->damaged |= taken || recording_at_end(player->recording);
 	}
-	if (replay->intake.tape.error) {
-		error_set(&message, "%s", strerror(replay->intake.tape.error));
+	if (replay->input.store.error) {
+		error_set(&message, "%s", strerror(replay->input.store.error));
 		warn(replay, &message);
-		replay->intake.tape.error = 0;
+		replay->input.store.error = 0;
 		replay->damaged = true;
 	}
 	return taken;
@@ -121,10 +121,10 @@ static bool print_frames(struct replay *replay, struct printer *printer)
 	struct error message;
 
 	options->view.hide_idle = !options->idle;
-	if (replay->from_ns && !replay->intake.is_stream) {
-		struct tape *tape = &replay->intake.tape;
-		uint64_t number = tape_frame_at(tape, replay->from_ns);
-		uint64_t last = tape_extent(tape).last.number;
+	if (replay->from_ns && !replay->input.is_stream) {
+		struct byte_store *store = &replay->input.store;
+		uint64_t number = byte_store_frame_at(store, replay->from_ns);
+		uint64_t last = byte_store_extent(store).last.number;
 
 		player_seek(player, MIN(number, last));
 		more = replay_next(replay);
@@ -164,7 +164,7 @@ static int print_replay(struct replay *replay)
 	struct printer printer;
 	struct error error;
 
-	if (!printer_open(&printer, replay->options, replay->intake.fd, &error))
+	if (!printer_open(&printer, replay->options, replay->input.fd, &error))
 		return report(&error, EXIT_FAILURE);
 	printer_begin(&printer);
 	bool answered = print_frames(replay, &printer);
@@ -174,7 +174,7 @@ static int print_replay(struct replay *replay)
 
 static int print_info(struct replay *replay)
 {
-	struct extent extent = tape_extent(&replay->intake.tape);
+	struct extent extent = byte_store_extent(&replay->input.store);
 	struct page page = { 0 };
 
 	about_page(&page, replay->player.recorded, &extent);
@@ -189,10 +189,10 @@ static bool find_start(struct replay *replay, struct error *error)
 
 	if (!text)
 		return true;
-	struct extent extent = tape_extent(&replay->intake.tape);
+	struct extent extent = byte_store_extent(&replay->input.store);
 	struct moments known = { replay->player.recorded->time_ns, extent.last.time_ns };
 
-	if (replay->intake.is_stream && (*text == '-' || text_iequal(text, "end")))
+	if (replay->input.is_stream && (*text == '-' || text_iequal(text, "end")))
 		return fail(error, "--from: a stream's end is not known (give a time of day)");
 	known.now_ns = *text == '-' ? known.last_ns : known.first_ns;
 	return parse_moment(text, known, &replay->from_ns, error) || fail_within(error, "--from: ");
@@ -205,9 +205,9 @@ static int play(struct replay *replay, int keyboard)
 	struct player *player = &replay->player;
 	struct error error;
 
-	player_init(player, &replay->intake.tape, NULL, (struct model_options){ 0 });
+	player_init(player, &replay->input.store, NULL, (struct model_options){ 0 });
 	if (!replay_next(replay)) {
-		error_set(&error, "cannot replay %s: it holds no whole frame", replay->intake.name);
+		error_set(&error, "cannot replay %s: it holds no whole frame", replay->input.name);
 		return report(&error, EXIT_FAILURE);
 	}
 	if (options->info)
@@ -235,13 +235,14 @@ static int run(struct options *options)
 	};
 	struct error error;
 
-	if (!packer_has_zstd) {
-		error_set(&error, PACKER_MISSING);
+	if (!compressor_has_zstd) {
+		error_set(&error, COMPRESSOR_MISSING);
 		return report(&error, EXIT_FAILURE);
 	}
-	if (!intake_open(&replay.intake, options->file,
-			 keyboard < 0 ? STREAM_MEMORY_FOR_PRINTING : STREAM_MEMORY_FOR_THE_SCREEN,
-			 &error))
+	if (!recording_input_open(&replay.input, options->file,
+				  keyboard < 0 ? STREAM_MEMORY_FOR_PRINTING
+					       : STREAM_MEMORY_FOR_THE_SCREEN,
+				  &error))
 		return report(&error, EXIT_FAILURE);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -249,7 +250,7 @@ static int run(struct options *options)
 	int status = play(&replay, keyboard);
 
 	player_done(&replay.player);
-	intake_close(&replay.intake);
+	recording_input_close(&replay.input);
 	free(replay.replan.screen);
 	return status;
 }

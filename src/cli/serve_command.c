@@ -26,7 +26,7 @@ static const char usage[] =
 	"  --no-cgroups       leave cgroups out\n"
 	"  --engine auto|task|switch, --config FILE   as in `ptop --help`\n";
 
-static void publish(struct publisher *publisher, const struct odometer *odometer,
+static void publish(struct publisher *publisher, const struct cumulative *cumulative,
 		    const struct frame *frame)
 {
 	char *page = NULL;
@@ -35,7 +35,7 @@ static void publish(struct publisher *publisher, const struct odometer *odometer
 
 	if (!out)
 		return;
-	print_prometheus(out, odometer, frame);
+	print_prometheus(out, cumulative, frame);
 	bool whole = !ferror(out);
 
 	if (!fclose(out) && whole)
@@ -45,7 +45,8 @@ static void publish(struct publisher *publisher, const struct odometer *odometer
 }
 
 /* Gives false if the serving process has ended. */
-static bool count(struct monitor *monitor, struct publisher *publisher, struct odometer *odometer)
+static bool count(struct monitor *monitor, struct publisher *publisher,
+		  struct cumulative *cumulative)
 {
 	monitor->due = MIN(monitor->due, now_ns() + FIRST_INTERVAL);
 	while (!monitor_is_over(monitor)) {
@@ -61,10 +62,10 @@ static bool count(struct monitor *monitor, struct publisher *publisher, struct o
 			continue;
 		const struct frame *frame = monitor_frame(monitor);
 
-		odometer_add(odometer, frame);
+		cumulative_add(cumulative, frame);
 		/* Nothing is lost with a page that is skipped, since the next has its counts. */
 		if (!publisher->page)
-			publish(publisher, odometer, frame);
+			publish(publisher, cumulative, frame);
 	}
 	return true;
 }
@@ -72,8 +73,8 @@ static bool count(struct monitor *monitor, struct publisher *publisher, struct o
 static int serve(struct monitor *monitor, struct publisher *publisher)
 {
 	const struct options *options = monitor->options;
-	struct odometer odometer = { monitor->config->max_exported, options->view.one_user,
-				     options->view.user };
+	struct cumulative cumulative = { monitor->config->max_exported, options->view.one_user,
+					 options->view.user };
 	const char *notice = monitor->findings.diagnosis.headline;
 	struct error error;
 
@@ -87,9 +88,9 @@ static int serve(struct monitor *monitor, struct publisher *publisher)
 	fprintf(stderr, "ptop: serving http://%s/metrics\n", publisher->address);
 	if (*notice)
 		fprintf(stderr, "ptop: %s\n", notice);
-	bool sound = count(monitor, publisher, &odometer);
+	bool sound = count(monitor, publisher, &cumulative);
 
-	odometer_done(&odometer);
+	cumulative_done(&cumulative);
 	error_set(&error, "the process that serves HTTP has ended (start ptop again)");
 	return sound ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
 }

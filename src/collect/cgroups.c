@@ -6,7 +6,7 @@
 #define ROOT_ID 1
 #define REPORTS_FOR_A_WALK_IN_PASSING 10
 
-void cgroups_init(struct cgroups *cgroups, const struct source_wants *wants)
+void cgroups_init(struct cgroups *cgroups, const struct collector_wants *wants)
 {
 	*cgroups = (struct cgroups){ .wants = wants };
 	cgroup_mount_find(&cgroups->mount, kernel_root());

@@ -20,14 +20,14 @@ struct cgroup {
 };
 
 struct cgroups {
-	const struct source_wants *wants;
+	const struct collector_wants *wants;
 	struct cgroup_mount mount;
 	struct cgroup *all; /* parents before their children, among those with a path */
 	unsigned reports;
 	bool walked; /* in this interval */
 };
 
-void cgroups_init(struct cgroups *cgroups, const struct source_wants *wants);
+void cgroups_init(struct cgroups *cgroups, const struct collector_wants *wants);
 void cgroups_done(struct cgroups *cgroups);
 enum switch_hierarchy cgroups_hierarchy(const struct cgroups *cgroups);
 

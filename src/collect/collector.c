@@ -34,7 +34,7 @@ struct live {
 	struct switch_engine *switches;
 	/* These are used only without it. */
 	struct turns turns;
-	struct task_engine engine;
+	struct followed_tasks engine;
 	struct remainder remainder;
 	struct cgroup_events cgroup_events;
 	bool follows_tasks;
@@ -56,7 +56,8 @@ static size_t claim_descriptors(void)
 }
 
 static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan *plan,
-			 const struct core_pmus *cores, struct health *health, enum engine engine)
+			 const struct core_pmus *cores, struct health *health,
+			 enum engine_kind engine)
 {
 	counter_set_init_for(&sets[SCOPE_TASK], plan, SCOPE_TASK, SCOPE_BIT(SCOPE_TASK), cores);
 	counter_set_init_for(&sets[SCOPE_CPU], plan, SCOPE_CPU,
@@ -101,7 +102,7 @@ static void close_counters(struct live *live)
 	if (live->switches)
 		switch_engine_detach(live->switches);
 	cgroup_events_close(&live->cgroup_events, &live->cgroups);
-	task_engine_detach(&live->engine);
+	followed_tasks_detach(&live->engine);
 	remainder_drop_counters(&live->remainder);
 	cpus_close(&live->cpus);
 	free_sets(live->sets);
@@ -121,7 +122,7 @@ static void reopen_counters(struct live *live)
 	if (live->switches && !switch_engine_reattach(live->switches, &error))
 		explain(live, "stopped", "it cannot count these events: ", error.text);
 	if (live->follows_tasks)
-		task_engine_reattach(&live->engine, descriptors);
+		followed_tasks_reattach(&live->engine, descriptors);
 }
 
 static void rest_cpus(struct live *live, bool resting)
@@ -140,7 +141,7 @@ static void make_room(struct source *source, bool room)
 	struct live *live = (struct live *)source;
 
 	rest_cpus(live, room);
-	task_engine_rest_own(&live->engine, room);
+	followed_tasks_rest_own(&live->engine, room);
 }
 
 /* On x86, a core PMU lists only those of its CPUs that are online. Gives whether a type is new. */
@@ -196,7 +197,7 @@ static void tick_tasks(struct live *live, struct tick *tick)
 	const struct counter_set *set = &live->sets[SCOPE_TASK];
 
 	remainder_read_totals(&live->remainder, set, tick);
-	task_engine_tick(&live->engine, live->load.forks, tick);
+	followed_tasks_tick(&live->engine, live->load.forks, tick);
 	remainder_add_row(&live->remainder, set->plan, tick);
 	turns_review(&live->turns, tick);
 }
@@ -260,24 +261,24 @@ static void describe(struct source *source, struct tick *tick)
 
 	tick_reset(tick, live->sets[SCOPE_TASK].plan);
 	if (live->switches)
-		roster_describe(switch_engine_roster(live->switches), tick);
+		task_table_describe(switch_engine_task_table(live->switches), tick);
 	else
-		task_engine_describe(&live->engine, tick);
+		followed_tasks_describe(&live->engine, tick);
 }
 
 static uint64_t service(struct source *source)
 {
 	struct live *live = (struct live *)source;
 	uint64_t next_look = live->switches        ? switch_engine_service(live->switches)
-			     : live->follows_tasks ? task_engine_service(&live->engine)
+			     : live->follows_tasks ? followed_tasks_service(&live->engine)
 						   : NEVER;
 	uint64_t next_turn = turns_service(&live->turns, &live->cpus, source->wants);
 
 	rest_cpus(live, live->turns.resting);
 	if (turns_retry_is_due(&live->turns)) {
-		task_engine_rest_own(&live->engine, true);
+		followed_tasks_rest_own(&live->engine, true);
 		turns_retry(&live->turns, &live->sets[SCOPE_TASK]);
-		task_engine_rest_own(&live->engine, false);
+		followed_tasks_rest_own(&live->engine, false);
 	}
 	return MIN(next_look, next_turn);
 }
@@ -287,8 +288,8 @@ static bool finished(const struct source *source)
 	const struct live *live = (const struct live *)source;
 
 	if (live->switches)
-		return roster_finished(switch_engine_roster(live->switches));
-	return live->follows_tasks && task_engine_finished(&live->engine);
+		return task_table_finished(switch_engine_task_table(live->switches));
+	return live->follows_tasks && followed_tasks_finished(&live->engine);
 }
 
 static void free_live(struct source *source)
@@ -298,7 +299,7 @@ static void free_live(struct source *source)
 	switch_engine_free(live->switches);
 	cgroup_events_close(&live->cgroup_events, &live->cgroups);
 	cgroups_done(&live->cgroups);
-	task_engine_done(&live->engine);
+	followed_tasks_done(&live->engine);
 	remainder_done(&live->remainder);
 	cpus_done(&live->cpus);
 	load_done(&live->load);
@@ -329,11 +330,11 @@ static double task_engine_switch_ns(struct live *live)
 {
 	cpus_rest(&live->cpus, true);
 	uint64_t without = probe_switch_time();
-	struct watch *own = watch_open(&live->sets[SCOPE_TASK],
-				       (struct group_target){ .pid = 0, .cpu = ANY_CPU });
+	struct target_groups *own = target_groups_open(
+		&live->sets[SCOPE_TASK], (struct group_target){ .pid = 0, .cpu = ANY_CPU });
 	uint64_t with = probe_switch_time();
 
-	watch_close(own);
+	target_groups_close(own);
 	cpus_rest(&live->cpus, false);
 	return without ? (double)excess(with, without) : 0;
 }
@@ -374,7 +375,7 @@ static void unload_switch_engine(struct live *live)
 }
 
 /* Leaves the switch engine loaded if it is the one. False only if it was named and cannot run. */
-static bool choose_engine(struct live *live, enum engine engine, const struct targets *targets,
+static bool choose_engine(struct live *live, enum engine_kind engine, const struct targets *targets,
 			  const struct plan *plan, struct error *error)
 {
 	if (engine != ENGINE_AUTO)
@@ -397,7 +398,7 @@ static bool choose_engine(struct live *live, enum engine engine, const struct ta
 static void start_task_engine(struct live *live, const struct targets *targets,
 			      const struct plan *plan)
 {
-	const struct source_wants *wants = live->source.wants;
+	const struct collector_wants *wants = live->source.wants;
 	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
 
 	live->follows_tasks =
@@ -412,8 +413,8 @@ static void start_task_engine(struct live *live, const struct targets *targets,
 		descriptors -= live->remainder.tree_counters->descriptors + 1;
 	}
 	if (live->follows_tasks)
-		task_engine_init(&live->engine, targets, wants, tasks, descriptors,
-				 live->load.forks, live->last_dropped_id);
+		followed_tasks_init(&live->engine, targets, wants, tasks, descriptors,
+				    live->load.forks, live->last_dropped_id);
 }
 
 static bool move_to_switch_engine(struct live *live, const struct plan *plan)
@@ -425,8 +426,8 @@ static bool move_to_switch_engine(struct live *live, const struct plan *plan)
 		return false;
 	}
 	live->last_dropped_id = live->engine.tracking.next_id;
-	task_engine_done(&live->engine);
-	live->engine = (struct task_engine){ .processes = NULL };
+	followed_tasks_done(&live->engine);
+	live->engine = (struct followed_tasks){ .processes = NULL };
 	live->follows_tasks = false;
 	switch_engine_start(live->switches, live->targets, live->source.wants,
 			    live->last_dropped_id);
@@ -435,7 +436,7 @@ static bool move_to_switch_engine(struct live *live, const struct plan *plan)
 
 static void move_to_task_engine(struct live *live, const struct plan *plan)
 {
-	live->last_dropped_id = switch_engine_roster(live->switches)->next_id;
+	live->last_dropped_id = switch_engine_task_table(live->switches)->next_id;
 	unload_switch_engine(live);
 	cgroups_forget_counts(&live->cgroups);
 	start_task_engine(live, live->targets, plan);
@@ -456,7 +457,7 @@ static void set_plan(struct source *source, const struct plan *plan)
 		move_to_task_engine(live, plan);
 }
 
-static struct live *prepare_live(const struct source_wants *wants)
+static struct live *prepare_live(const struct collector_wants *wants)
 {
 	static const struct source_ops ops = { set_plan,  take_tick, describe, service,
 					       make_room, finished,  free_live };
@@ -498,8 +499,8 @@ static bool check_machine(const struct live *live, const struct plan *plan, stru
 		    "no cgroup hierarchy is mounted (try `mount -t cgroup2 cgroup2 /sys/fs/cgroup`)");
 }
 
-struct source *live_new(enum engine engine, const struct targets *targets,
-			const struct source_wants *wants, const struct plan *plan,
+struct source *live_new(enum engine_kind engine, const struct targets *targets,
+			const struct collector_wants *wants, const struct plan *plan,
 			struct error *error)
 {
 	struct live *live = prepare_live(wants);
@@ -528,7 +529,7 @@ const struct engine_choice *live_engine(const struct source *source)
 
 struct engine_choice live_try_engines(const struct plan *plan)
 {
-	struct source_wants wants = { .view = SCOPE_TASK };
+	struct collector_wants wants = { .view = SCOPE_TASK };
 	struct targets all = { .command = 0 };
 	struct live *live = prepare_live(&wants);
 	struct engine_choice choice = { ENGINE_TASK, false, "/proc is missing" };

@@ -3,19 +3,19 @@
 
 #include "collect/task/followed_tasks.h"
 
-enum engine {
+enum engine_kind {
 	ENGINE_AUTO,
 	ENGINE_TASK,
 	ENGINE_SWITCH,
 };
 
 /* Starts counting. The targets, the wants and the plan must outlive their use by it. */
-struct source *live_new(enum engine engine, const struct targets *targets,
-			const struct source_wants *wants, const struct plan *plan,
+struct source *live_new(enum engine_kind engine, const struct targets *targets,
+			const struct collector_wants *wants, const struct plan *plan,
 			struct error *error);
 
 struct engine_choice {
-	enum engine engine;
+	enum engine_kind engine;
 	bool switch_can_run;
 	char reason[320];
 	char brief[24];

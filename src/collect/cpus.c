@@ -12,7 +12,7 @@ struct stopwatch {
 struct cpu {
 	bool online;
 	struct cpu_times times;
-	struct watch *watch;
+	struct target_groups *groups;
 	uint64_t read_at;
 	struct stopwatch core_on;
 };
@@ -26,39 +26,40 @@ static struct cpu *cpu_numbered(struct cpus *cpus, int number)
 	return &cpus->by_number.items[number];
 }
 
-static void unwatch(struct cpus *cpus, struct cpu *cpu)
+static void close_groups(struct cpus *cpus, struct cpu *cpu)
 {
-	if (!cpu->watch)
+	if (!cpu->groups)
 		return;
-	cpus->descriptors -= cpu->watch->descriptors;
+	cpus->descriptors -= cpu->groups->descriptors;
 	cpus->openings++;
-	watch_close(cpu->watch);
-	cpu->watch = NULL;
+	target_groups_close(cpu->groups);
+	cpu->groups = NULL;
 }
 
-static void watch(struct cpus *cpus, struct cpu *cpu)
+static void open_groups(struct cpus *cpus, struct cpu *cpu)
 {
 	const struct counter_set *set = cpus->set;
 
-	if (cpu->watch || !set->descriptors || cpus->descriptors + set->descriptors > cpus->budget)
+	if (cpu->groups || !set->descriptors || cpus->descriptors + set->descriptors > cpus->budget)
 		return;
-	cpu->watch = watch_open(set, (struct group_target){ .pid = -1, .cpu = cpu->times.cpu });
-	cpus->descriptors += cpu->watch->descriptors;
+	cpu->groups =
+		target_groups_open(set, (struct group_target){ .pid = -1, .cpu = cpu->times.cpu });
+	cpus->descriptors += cpu->groups->descriptors;
 	cpus->openings++;
 	if (cpus->resting)
-		watch_enable_core(cpu->watch, set, false);
+		target_groups_enable_core(cpu->groups, set, false);
 	cpu->read_at = counter_clock_ns();
 	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
 	/* A core type may lack every event. Any other failure may pass, and is tried again. */
-	if (cpu->watch->error && !cpu->watch->descriptors &&
-	    (set->cores->count < 2 || cpu->watch->error != ENOENT))
-		unwatch(cpus, cpu);
+	if (cpu->groups->error && !cpu->groups->descriptors &&
+	    (set->cores->count < 2 || cpu->groups->error != ENOENT))
+		close_groups(cpus, cpu);
 }
 
 void cpus_close(struct cpus *cpus)
 {
 	vec_each(cpu, &cpus->by_number) {
-		unwatch(cpus, cpu);
+		close_groups(cpus, cpu);
 		cpu->online = false;
 	}
 	cpus->resting = cpus->took_turns = false;
@@ -75,7 +76,7 @@ void cpus_open(struct cpus *cpus, const struct counter_set *set, const struct lo
 
 		cpu->online = true;
 		cpu->times = *times;
-		watch(cpus, cpu);
+		open_groups(cpus, cpu);
 	}
 }
 
@@ -96,12 +97,12 @@ size_t cpus_online(const struct cpus *cpus)
 
 bool cpus_is_watched(const struct cpus *cpus, int number)
 {
-	return (size_t)number < cpus->by_number.len && cpus->by_number.items[number].watch;
+	return (size_t)number < cpus->by_number.len && cpus->by_number.items[number].groups;
 }
 
 static const struct group *group_of(const struct cpus *cpus, int number, size_t index)
 {
-	return cpus_is_watched(cpus, number) ? cpus->by_number.items[number].watch->groups[index]
+	return cpus_is_watched(cpus, number) ? cpus->by_number.items[number].groups->items[index]
 					     : NULL;
 }
 
@@ -131,11 +132,11 @@ void cpus_rest(struct cpus *cpus, bool resting)
 	cpus->resting = resting;
 	cpus->took_turns = true;
 	vec_each(cpu, &cpus->by_number) {
-		if (!cpu->watch)
+		if (!cpu->groups)
 			continue;
 		if (resting)
 			cpu->core_on.elapsed += counter_clock_ns() - cpu->core_on.since;
-		watch_enable_core(cpu->watch, cpus->set, !resting);
+		target_groups_enable_core(cpu->groups, cpus->set, !resting);
 		cpu->core_on.since = counter_clock_ns();
 	}
 }
@@ -181,9 +182,9 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 	uint64_t before = counter_clock_ns();
 	uint64_t span = before - cpu->read_at;
 	uint64_t core_on = cpu->core_on.elapsed + (cpus->resting ? 0 : before - cpu->core_on.since);
-	bool sound = watch_read(cpu->watch, cpus->set, readings);
+	bool sound = target_groups_read(cpu->groups, cpus->set, readings);
 
-	if (cpu->watch->error)
+	if (cpu->groups->error)
 		counter_set_mark_unsupported(cpus->set, interval_ns, readings);
 	cpu->read_at = counter_clock_ns();
 	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
@@ -202,7 +203,7 @@ static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_
 	}
 	cpus->broke |= !sound;
 	if (!sound)
-		unwatch(cpus, cpu);
+		close_groups(cpus, cpu);
 }
 
 void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
@@ -217,7 +218,7 @@ void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 		struct cpu *cpu = &cpus->by_number.items[number];
 
 		if (next == load->cpus.len || load->cpus.items[next].cpu != number) {
-			unwatch(cpus, cpu);
+			close_groups(cpus, cpu);
 			cpu->online = false;
 			continue;
 		}
@@ -227,14 +228,14 @@ void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 		struct reading *readings = tick_add_sample(tick, sample);
 
 		read_times(cpu, times, interval_ns, readings);
-		if (cpu->watch)
+		if (cpu->groups)
 			read_counters(cpus, cpu, interval_ns, readings + INPUT_COUNT);
 		else
 			counter_set_unknown(cpus->set, PTOP_UNMONITORED, interval_ns,
 					    readings + INPUT_COUNT);
 		cpu->online = true;
 		cpu->times = *times;
-		watch(cpus, cpu);
+		open_groups(cpus, cpu);
 	}
 	cpus->took_turns = cpus->resting;
 }

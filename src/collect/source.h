@@ -4,7 +4,7 @@
 #include "model/tick.h"
 
 /* What the reader is looking at, so that a source can leave the rest unread. */
-struct source_wants {
+struct collector_wants {
 	enum scope view;
 	bool all_threads;
 	bool all_cmdlines;
@@ -41,5 +41,5 @@ struct source_ops {
 
 struct source {
 	const struct source_ops *ops;
-	const struct source_wants *wants;
+	const struct collector_wants *wants;
 };

@@ -147,15 +147,15 @@ void counter_set_mark_unsupported(const struct counter_set *set, uint64_t time_n
 			readings[i].unwatched = MAX(time_ns, 1);
 }
 
-struct watch *watch_open(const struct counter_set *set, struct group_target target)
+struct target_groups *target_groups_open(const struct counter_set *set, struct group_target target)
 {
 	size_t count = set->plan->groups.len;
-	struct watch *watch = xcalloc(1, sizeof(*watch) + count * sizeof(struct group *));
+	struct target_groups *groups = xcalloc(1, sizeof(*groups) + count * sizeof(struct group *));
 
-	watch->group_count = count;
+	groups->group_count = count;
 	if (set->uses_core && !target.inherit)
-		watch->residency = residency_open(set->cores, target);
-	watch->descriptors = residency_descriptors(watch->residency);
+		groups->residency = residency_open(set->cores, target);
+	groups->descriptors = residency_descriptors(groups->residency);
 	for (size_t i = 0; i < count; i++) {
 		const struct plan_group *planned = &set->plan->groups.items[i];
 
@@ -164,48 +164,50 @@ struct watch *watch_open(const struct counter_set *set, struct group_target targ
 		struct group *group = group_open(&set->members[planned->first], planned->count,
 						 set->cores, target);
 
-		watch->groups[i] = group;
+		groups->items[i] = group;
 		if (group)
-			watch->descriptors += group_descriptors(group);
-		if (group && !watch->error)
-			watch->error = group_open_error(group);
+			groups->descriptors += group_descriptors(group);
+		if (group && !groups->error)
+			groups->error = group_open_error(group);
 	}
-	return watch;
+	return groups;
 }
 
-void watch_close(struct watch *watch)
+void target_groups_close(struct target_groups *groups)
 {
-	if (!watch)
+	if (!groups)
 		return;
-	residency_close(watch->residency);
-	for (size_t i = 0; i < watch->group_count; i++)
-		group_close(watch->groups[i]);
-	free(watch);
+	residency_close(groups->residency);
+	for (size_t i = 0; i < groups->group_count; i++)
+		group_close(groups->items[i]);
+	free(groups);
 }
 
-bool watch_read(struct watch *watch, const struct counter_set *set, struct reading *readings)
+bool target_groups_read(struct target_groups *groups, const struct counter_set *set,
+			struct reading *readings)
 {
-	struct core_shares shares = residency_read(watch->residency);
+	struct core_shares shares = residency_read(groups->residency);
 	bool sound = true;
 
 	counter_set_unknown(set, PTOP_UNMONITORED, 0, readings);
-	for (size_t i = 0; i < watch->group_count; i++)
-		if (watch->groups[i])
+	for (size_t i = 0; i < groups->group_count; i++)
+		if (groups->items[i])
 			sound &=
-				group_read_by_core_type(watch->groups[i], &shares,
+				group_read_by_core_type(groups->items[i], &shares,
 							&readings[set->plan->groups.items[i].first],
 							plan_measures(set->plan));
-	if (watch->error)
+	if (groups->error)
 		counter_set_mark_unsupported(set, counter_set_time(set, readings), readings);
 	return sound;
 }
 
-void watch_enable_core(struct watch *watch, const struct counter_set *set, bool enable)
+void target_groups_enable_core(struct target_groups *groups, const struct counter_set *set,
+			       bool enable)
 {
-	residency_enable(watch->residency, enable);
-	for (size_t i = 0; i < watch->group_count; i++)
-		if (watch->groups[i] && counter_set_group_uses_core(set, i))
-			group_enable(watch->groups[i], enable);
+	residency_enable(groups->residency, enable);
+	for (size_t i = 0; i < groups->group_count; i++)
+		if (groups->items[i] && counter_set_group_uses_core(set, i))
+			group_enable(groups->items[i], enable);
 }
 
 uint64_t readings_time(const struct reading *readings, size_t count)

@@ -44,24 +44,26 @@ void counter_set_unknown(const struct counter_set *set, enum ptop_status why, ui
 void counter_set_mark_unsupported(const struct counter_set *set, uint64_t time_ns,
 				  struct reading *readings);
 
-struct watch {
+struct target_groups {
 	struct residency *residency;
 	size_t descriptors;
 	int error; /* the first errno of an open that failed on this target */
 	size_t group_count;
-	struct group *groups[];
+	struct group *items[];
 };
 
 /* An inheriting watch leaves out the core's counters, which the tasks' own watches need. */
-struct watch *watch_open(const struct counter_set *set, struct group_target target);
-void watch_close(struct watch *watch);
+struct target_groups *target_groups_open(const struct counter_set *set, struct group_target target);
+void target_groups_close(struct target_groups *groups);
 
 /*
  * Fills the set's number of rows of readings, plan_measures() apart.
  * False if the watch broke and must be reopened.
  */
-bool watch_read(struct watch *watch, const struct counter_set *set, struct reading *readings);
-void watch_enable_core(struct watch *watch, const struct counter_set *set, bool enable);
+bool target_groups_read(struct target_groups *groups, const struct counter_set *set,
+			struct reading *readings);
+void target_groups_enable_core(struct target_groups *groups, const struct counter_set *set,
+			       bool enable);
 
 /* One target's sums over an interval: a row of plan_measures() readings for each core type. */
 struct account {
@@ -73,7 +75,7 @@ struct account {
 void account_post(struct account **account, size_t core_type, const struct reading *readings,
 		  size_t measures);
 
-/* How long the target ran while it was watched, from the rows that watch_read filled. */
+/* How long the target ran while it was watched, from the rows that target_groups_read filled. */
 uint64_t counter_set_time(const struct counter_set *set, const struct reading *readings);
 
 /* The same for one row of `count` readings. */

@@ -31,11 +31,12 @@ static void fit_on_core_type(size_t core_type, int cpu, void *context)
 	const struct counter_set *tasks = fitting->tasks;
 	struct reading *readings =
 		xcalloc(tasks->core_types * plan_measures(tasks->plan), sizeof(*readings));
-	struct watch *own = watch_open(tasks, (struct group_target){ .pid = 0, .cpu = cpu });
+	struct target_groups *own =
+		target_groups_open(tasks, (struct group_target){ .pid = 0, .cpu = cpu });
 
 	(void)core_type;
-	watch_read(own, tasks, readings);
-	watch_close(own);
+	target_groups_read(own, tasks, readings);
+	target_groups_close(own);
 	fitting->fits &= !any_starved(readings, tasks->plan->counters.len);
 	free(readings);
 }
@@ -85,7 +86,7 @@ static bool sampler_fits(const struct core_pmus *cores)
 }
 
 uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
-		       const struct source_wants *wants)
+		       const struct collector_wants *wants)
 {
 	uint64_t now = now_ns();
 

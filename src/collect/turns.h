@@ -34,4 +34,4 @@ void turns_retry(struct turns *turns, const struct counter_set *tasks);
 
 /* Sets `resting`, and gives the time of the next change of turn, or NEVER. */
 uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
-		       const struct source_wants *wants);
+		       const struct collector_wants *wants);

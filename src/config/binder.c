@@ -101,7 +101,7 @@ static bool choose_levels(const struct binder *binder, struct search *search)
 	return false;
 }
 
-static unsigned stand_ins_for(const struct event *event)
+static unsigned proc_fallback_for(const struct event *event)
 {
 	static const enum input tools[] = {
 		[TOOL_DURATION_TIME] = INPUT_INTERVAL,
@@ -130,7 +130,7 @@ static void add_counter(struct plan *plan, const struct named_event *named)
 				: xstrdup(named->name),
 		.event = named->event,
 		.group = plan->groups.len,
-		.stand_ins = stand_ins_for(&named->event),
+		.proc_fallback = proc_fallback_for(&named->event),
 	};
 
 	*vec_push(&plan->counters) = counter;
@@ -158,7 +158,7 @@ static const struct plan_group *plan_group(struct binder *binder, size_t index, 
 
 	group->scopes |= scopes & def->scopes;
 	for (size_t i = 0; scopes & SCOPE_BIT(SCOPE_TASK) && i < group->count; i++)
-		plan->inputs |= plan->counters.items[group->first + i].stand_ins;
+		plan->inputs |= plan->counters.items[group->first + i].proc_fallback;
 	return group;
 }
 

@@ -80,7 +80,7 @@ static bool count_work(const struct trial *trial, struct worker *worker, const s
 bool trial_run(const struct trial *trial, struct worker *worker, struct trial_result *result,
 	       struct error *error)
 {
-	struct source_wants wants = { .view = SCOPE_TASK, .interval_ns = NS_PER_S };
+	struct collector_wants wants = { .view = SCOPE_TASK, .interval_ns = NS_PER_S };
 	struct targets targets = { .command = 0 };
 	char events[EVENTS_SIZE];
 

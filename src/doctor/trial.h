@@ -23,7 +23,7 @@ enum quantity {
 const char *quantity_name(enum quantity quantity);
 
 struct trial {
-	enum engine engine;
+	enum engine_kind engine;
 	unsigned quantities;
 	unsigned copies; /* of each hardware group, so that they can be made to take turns */
 	struct work_order order;

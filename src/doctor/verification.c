@@ -272,7 +272,7 @@ static bool run_case(struct verifier *verifier, struct verified_run run, struct 
 	return true;
 }
 
-static bool run_engine(struct verifier *verifier, enum engine engine, struct error *error)
+static bool run_engine(struct verifier *verifier, enum engine_kind engine, struct error *error)
 {
 	bool can_hop = verifier->type_count > 1 || verifier->second_cpu >= 0;
 	int passes = verifier->quantities & HARDWARE_QUANTITIES ? 2 : 1;

@@ -5,7 +5,7 @@
 #include "doctor/examination.h"
 
 struct verified_run {
-	enum engine engine;
+	enum engine_kind engine;
 	char core_type[PMU_NAME_SIZE]; /* empty unless the run is pinned on a hybrid CPU */
 	bool hopping, multiplexed;
 	unsigned attempts;

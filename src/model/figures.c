@@ -86,7 +86,7 @@ enum alert figures_alert(const struct figures *figures, struct ref ref)
 }
 
 /* A sliver of the time says nothing of the rest, and its count would mostly be a false zero. */
-static void discard_sliver(struct count *count)
+static void drop_low_coverage(struct count *count)
 {
 	if (count->status == PTOP_PARTIAL && count->counted_ns < count->total_ns / 100)
 		count->status = !count_suits_ratios(count) ? PTOP_NOT_SUPPORTED
@@ -94,18 +94,19 @@ static void discard_sliver(struct count *count)
 							   : PTOP_UNMONITORED;
 }
 
-static void use_stand_in(struct figures *figures, struct measure *measure, unsigned stand_ins)
+static void use_proc_fallback(struct figures *figures, struct measure *measure,
+			      unsigned proc_fallback)
 {
 	struct count sum = { 0 };
 
-	if (!stand_ins || status_has_number(measure->count.status))
+	if (!proc_fallback || status_has_number(measure->count.status))
 		return;
 	for (int input = 0; input < INPUT_COUNT; input++)
-		if (stand_ins & INPUT_BIT(input))
+		if (proc_fallback & INPUT_BIT(input))
 			count_add(&sum, &figures->measures[input].count);
 	/* They are parts of one count, over the same time. */
-	sum.counted_ns /= (uint64_t)__builtin_popcount(stand_ins);
-	sum.total_ns /= (uint64_t)__builtin_popcount(stand_ins);
+	sum.counted_ns /= (uint64_t)__builtin_popcount(proc_fallback);
+	sum.total_ns /= (uint64_t)__builtin_popcount(proc_fallback);
 	if (status_has_number(sum.status))
 		*measure = (struct measure){ sum, .from_proc = true };
 }
@@ -189,9 +190,9 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 			pool_complete_sum(
 				&figures->measures[INPUT_COUNT + i].count, &figures->pools.items[i],
 				figures->pools.len / plan->counters.len, plan->counters.len);
-		discard_sliver(&figures->measures[INPUT_COUNT + i].count);
-		use_stand_in(figures, &figures->measures[INPUT_COUNT + i],
-			     plan->counters.items[i].stand_ins);
+		drop_low_coverage(&figures->measures[INPUT_COUNT + i].count);
+		use_proc_fallback(figures, &figures->measures[INPUT_COUNT + i],
+				  plan->counters.items[i].proc_fallback);
 	}
 	figures->coverage = least_coverage(figures, plan);
 	for (size_t i = 0; i < plan->metrics.len; i++)

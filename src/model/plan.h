@@ -41,7 +41,7 @@ struct plan_counter {
 	char *name; /* as written; a repeat is "cycles#2" */
 	struct event event;
 	size_t group;
-	unsigned stand_ins; /* the inputs whose sum replaces a count that cannot be had */
+	unsigned proc_fallback; /* the inputs whose sum replaces a count that cannot be had */
 };
 
 struct plan_group {

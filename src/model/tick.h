@@ -32,7 +32,7 @@ struct task_info {
 	uint64_t last_ran;      /* a frame's number; only in a whole tick */
 };
 
-typedef VEC(struct task_info) task_table;
+typedef VEC(struct task_info) task_list;
 
 enum row_kind {
 	ROW_PROCESS,
@@ -96,7 +96,7 @@ struct tick {
 	uint64_t last_dropped_id; /* tasks up to this id belonged to an engine that was replaced */
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
-	task_table tasks;
+	task_list tasks;
 	VEC(struct cgroup_note) cgroups; /* all, parents first; empty unless they are wanted */
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */

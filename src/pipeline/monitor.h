@@ -15,7 +15,7 @@ struct monitor {
 	bool interactive;
 	struct config *config;
 	struct plan *plan;
-	struct source_wants wants;
+	struct collector_wants wants;
 	struct source *source;
 	struct model_options model_options;
 	struct model *model;

@@ -4,10 +4,10 @@
 
 #include "util/text.h"
 
-void player_init(struct player *player, struct tape *tape, const struct replan *replan,
+void player_init(struct player *player, struct byte_store *store, const struct replan *replan,
 		 struct model_options options)
 {
-	*player = (struct player){ recording_new(tape), replan, options, .sought = true };
+	*player = (struct player){ recording_new(store), replan, options, .sought = true };
 }
 
 void player_done(struct player *player)

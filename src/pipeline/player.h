@@ -1,4 +1,4 @@
-/* The pipeline from a tape to frames, as the monitor is the one from the kernel. */
+/* The pipeline from a store to frames, as the monitor is the one from the kernel. */
 #pragma once
 
 #include "pipeline/replan.h"
@@ -18,7 +18,7 @@ struct player {
 	struct error error;
 };
 
-void player_init(struct player *player, struct tape *tape, const struct replan *replan,
+void player_init(struct player *player, struct byte_store *store, const struct replan *replan,
 		 struct model_options options);
 void player_done(struct player *player);
 

@@ -20,12 +20,12 @@ struct candidate {
 };
 
 struct adding {
-	struct odometer *odometer;
+	struct cumulative *cumulative;
 	const struct frame *frame;
-	enum dial_kind kind;
+	enum series_kind kind;
 };
 
-/* Names that differ only in what a label cannot hold share a dial. */
+/* Names that differ only in what a label cannot hold share a series. */
 static void clean_label(char label[LABEL_SIZE], const char *name)
 {
 	size_t length = 0;
@@ -54,55 +54,56 @@ static void label_of(char label[LABEL_SIZE], const struct row *row)
 		label[strcspn(label, "/")] = '\0';
 }
 
-static bool is_for_dials(const struct adding *adding, const struct row *row)
+static bool is_for_series(const struct adding *adding, const struct row *row)
 {
-	const struct odometer *odometer = adding->odometer;
+	const struct cumulative *cumulative = adding->cumulative;
 
-	if (adding->kind != DIAL_COMMAND)
-		return row->kind == (adding->kind == DIAL_CPU ? ROW_CPU : ROW_CGROUP);
+	if (adding->kind != SERIES_COMMAND)
+		return row->kind == (adding->kind == SERIES_CPU ? ROW_CPU : ROW_CGROUP);
 	if (row->kind == ROW_PROCESS)
-		return !odometer->one_user || row->task->info.uid == odometer->user;
-	return !odometer->one_user && (row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED);
+		return !cumulative->one_user || row->task->info.uid == cumulative->user;
+	return !cumulative->one_user && (row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED);
 }
 
-static struct dial *find(const struct adding *adding, const char *label)
+static struct series *find(const struct adding *adding, const char *label)
 {
-	struct dial *dial;
+	struct series *series;
 
 	/* NOLINTNEXTLINE(clang-analyzer-core.*): it loses track of the label's length */
-	HASH_FIND_STR(adding->odometer->dials[adding->kind], label, dial);
-	return dial;
+	HASH_FIND_STR(adding->cumulative->series[adding->kind], label, series);
+	return series;
 }
 
-static struct dial *find_or_add(const struct adding *adding, const char *label)
+static struct series *find_or_add(const struct adding *adding, const char *label)
 {
 	const struct plan *plan = adding->frame->plan;
-	struct dial *dial = find(adding, label);
+	struct series *series = find(adding, label);
 
-	if (dial)
-		return dial;
-	dial = xcalloc(1, sizeof(*dial) + plan_measures(plan) * sizeof(*dial->measures));
-	dial->label = xstrdup(label);
-	figures_init(&dial->figures, plan, adding->kind == DIAL_CPU ? SCOPE_CPU : SCOPE_TASK);
-	HASH_ADD_KEYPTR(hh, adding->odometer->dials[adding->kind], dial->label, strlen(label),
-			dial);
-	return dial;
+	if (series)
+		return series;
+	series = xcalloc(1, sizeof(*series) + plan_measures(plan) * sizeof(*series->measures));
+	series->label = xstrdup(label);
+	figures_init(&series->figures, plan, adding->kind == SERIES_CPU ? SCOPE_CPU : SCOPE_TASK);
+	HASH_ADD_KEYPTR(hh, adding->cumulative->series[adding->kind], series->label, strlen(label),
+			series);
+	return series;
 }
 
-static void remove_dial(struct odometer *odometer, enum dial_kind kind, struct dial *dial)
+static void remove_series(struct cumulative *cumulative, enum series_kind kind,
+			  struct series *series)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
-	HASH_DEL(odometer->dials[kind], dial);
-	figures_done(&dial->figures);
-	free(dial->label);
-	free(dial);
+	HASH_DEL(cumulative->series[kind], series);
+	figures_done(&series->figures);
+	free(series->label);
+	free(series);
 }
 
 static bool is_named(const struct adding *adding, const char *label)
 {
-	const struct dial *dial = find(adding, label);
+	const struct series *series = find(adding, label);
 
-	return dial && dial->named;
+	return series && series->named;
 }
 
 static bool has_named_ancestors(const struct adding *adding, const struct row *row)
@@ -118,35 +119,36 @@ static bool has_named_ancestors(const struct adding *adding, const struct row *r
 	return true;
 }
 
-static struct dial *coldest(const struct adding *adding, bool named)
+static struct series *coldest(const struct adding *adding, bool named)
 {
-	const struct odometer *odometer = adding->odometer;
-	struct dial *found = NULL;
+	const struct cumulative *cumulative = adding->cumulative;
+	struct series *found = NULL;
 
-	for (struct dial *dial = odometer->dials[adding->kind]; dial; dial = dial->hh.next)
-		if (dial->named == named && strcmp(dial->label, ODOMETER_OTHER) != 0 &&
-		    (!named || odometer->elapsed_ns - dial->named_at_ns >= TENURE_NS) &&
-		    (!found || dial->heat < found->heat))
-			found = dial;
+	for (struct series *series = cumulative->series[adding->kind]; series;
+	     series = series->hh.next)
+		if (series->named == named && strcmp(series->label, SERIES_OTHER) != 0 &&
+		    (!named || cumulative->elapsed_ns - series->named_at_ns >= TENURE_NS) &&
+		    (!found || series->heat < found->heat))
+			found = series;
 	return found;
 }
 
 /* Gives whether a place is free, or has been freed for something that used this much CPU time. */
 static bool make_place(const struct adding *adding, uint64_t cpu_ns)
 {
-	struct odometer *odometer = adding->odometer;
+	struct cumulative *cumulative = adding->cumulative;
 
-	if (odometer->named[adding->kind] < odometer->most_named)
+	if (cumulative->named[adding->kind] < cumulative->most_named)
 		return true;
-	struct dial *loser = coldest(adding, true);
+	struct series *loser = coldest(adding, true);
 
 	if (!loser || 2 * loser->heat >= (double)cpu_ns)
 		return false;
-	if (HASH_COUNT(odometer->dials[adding->kind]) >
-	    (REMEMBERED_FOR_EACH_NAMED + 1) * odometer->most_named)
-		remove_dial(odometer, adding->kind, coldest(adding, false));
+	if (HASH_COUNT(cumulative->series[adding->kind]) >
+	    (REMEMBERED_FOR_EACH_NAMED + 1) * cumulative->most_named)
+		remove_series(cumulative, adding->kind, coldest(adding, false));
 	loser->named = false;
-	odometer->named[adding->kind]--;
+	cumulative->named[adding->kind]--;
 	return true;
 }
 
@@ -164,7 +166,7 @@ static void give_names(const struct adding *adding)
 	char label[LABEL_SIZE];
 
 	vec_each(row, &adding->frame->rows) {
-		if (!row->figures->ran || !is_for_dials(adding, row))
+		if (!row->figures->ran || !is_for_series(adding, row))
 			continue;
 		struct candidate *candidate = vec_push(&candidates);
 
@@ -176,19 +178,19 @@ static void give_names(const struct adding *adding)
 	vec_sort(&candidates, compare_candidates);
 	vec_each(candidate, &candidates) {
 		label_of(label, candidate->row);
-		if (is_named(adding, label) || !strcmp(label, ODOMETER_OTHER) ||
+		if (is_named(adding, label) || !strcmp(label, SERIES_OTHER) ||
 		    !has_named_ancestors(adding, candidate->row))
 			continue;
-		if (adding->kind != DIAL_CPU && !make_place(adding, candidate->cpu_ns)) {
-			if (adding->kind == DIAL_COMMAND)
+		if (adding->kind != SERIES_CPU && !make_place(adding, candidate->cpu_ns)) {
+			if (adding->kind == SERIES_COMMAND)
 				break;
 			continue;
 		}
-		struct dial *dial = find_or_add(adding, label);
+		struct series *series = find_or_add(adding, label);
 
-		dial->named = true;
-		dial->named_at_ns = adding->odometer->elapsed_ns;
-		adding->odometer->named[adding->kind]++;
+		series->named = true;
+		series->named_at_ns = adding->cumulative->elapsed_ns;
+		adding->cumulative->named[adding->kind]++;
 	}
 	vec_free(&candidates);
 }
@@ -199,75 +201,75 @@ static void gather_rows(const struct adding *adding)
 	char label[LABEL_SIZE];
 
 	vec_each(row, &adding->frame->rows) {
-		if (!is_for_dials(adding, row))
+		if (!is_for_series(adding, row))
 			continue;
 		label_of(label, row);
-		struct dial *dial = find(adding, label);
+		struct series *series = find(adding, label);
 
-		if (!dial || !dial->named)
-			dial = row->figures->ran && has_named_ancestors(adding, row)
-				       ? find_or_add(adding, ODOMETER_OTHER)
-				       : NULL;
-		if (!dial)
+		if (!series || !series->named)
+			series = row->figures->ran && has_named_ancestors(adding, row)
+					 ? find_or_add(adding, SERIES_OTHER)
+					 : NULL;
+		if (!series)
 			continue;
-		dial->present = true;
-		figures_add(&dial->figures, row->figures, adding->frame->plan, 0);
+		series->present = true;
+		figures_add(&series->figures, row->figures, adding->frame->plan, 0);
 	}
 }
 
-static void advance(struct dial *dial, const struct frame *frame)
+static void advance(struct series *series, const struct frame *frame)
 {
-	frame_finish_figures(frame, &dial->figures, false, frame->summary.interval_ns);
+	frame_finish_figures(frame, &series->figures, false, frame->summary.interval_ns);
 	for (size_t i = 0; i < plan_measures(frame->plan); i++) {
-		const struct count *count = &dial->figures.measures[i].count;
-		struct mileage *mileage = &dial->measures[i];
+		const struct count *count = &series->figures.measures[i].count;
+		struct series_total *total = &series->measures[i];
 		bool known = status_has_number(count->status);
 
-		mileage->latest = *count;
-		mileage->value += known ? count->value : 0;
-		mileage->missed_ns += excess(count->total_ns, known ? count->counted_ns : 0);
-		mileage->was_counted |= known && count->status != PTOP_IDLE;
-		mileage->was_unknown |= !known;
+		total->latest = *count;
+		total->value += known ? count->value : 0;
+		total->missed_ns += excess(count->total_ns, known ? count->counted_ns : 0);
+		total->was_counted |= known && count->status != PTOP_IDLE;
+		total->was_unknown |= !known;
 	}
 }
 
 static void add_kind(const struct adding *adding)
 {
 	const struct frame *frame = adding->frame;
-	struct dial *const *dials = &adding->odometer->dials[adding->kind];
+	struct series *const *first = &adding->cumulative->series[adding->kind];
 	double kept = exp2(-ns_to_seconds(frame->summary.interval_ns) / HEAT_HALF_LIFE_S);
 
 	give_names(adding);
-	for (struct dial *dial = *dials; dial; dial = dial->hh.next) {
-		figures_clear(&dial->figures, frame->plan);
+	for (struct series *series = *first; series; series = series->hh.next) {
+		figures_clear(&series->figures, frame->plan);
 		/* A command that is not running has a true zero. A CPU or a cgroup is gone. */
-		dial->present = (adding->kind == DIAL_COMMAND && dial->named) ||
-				!strcmp(dial->label, ODOMETER_OTHER);
+		series->present = (adding->kind == SERIES_COMMAND && series->named) ||
+				  !strcmp(series->label, SERIES_OTHER);
 	}
 	gather_rows(adding);
-	for (struct dial *dial = *dials; dial; dial = dial->hh.next) {
-		uint64_t cpu_ns = dial->figures.measures[INPUT_CPU_TIME].count.value;
+	for (struct series *series = *first; series; series = series->hh.next) {
+		uint64_t cpu_ns = series->figures.measures[INPUT_CPU_TIME].count.value;
 
-		dial->heat = kept * dial->heat + (1 - kept) * (double)cpu_ns;
-		if (dial->present)
-			advance(dial, frame);
+		series->heat = kept * series->heat + (1 - kept) * (double)cpu_ns;
+		if (series->present)
+			advance(series, frame);
 	}
 }
 
-void odometer_add(struct odometer *odometer, const struct frame *frame)
+void cumulative_add(struct cumulative *cumulative, const struct frame *frame)
 {
-	odometer->elapsed_ns += frame->summary.interval_ns;
-	odometer->frames++;
-	odometer->tasks_missed += frame->summary.tasks_missed;
-	odometer->overflowed_frames += frame->summary.overflowed;
-	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
-		add_kind(&(struct adding){ odometer, frame, kind });
+	cumulative->elapsed_ns += frame->summary.interval_ns;
+	cumulative->frames++;
+	cumulative->tasks_missed += frame->summary.tasks_missed;
+	cumulative->overflowed_frames += frame->summary.overflowed;
+	for (enum series_kind kind = SERIES_CPU; kind < SERIES_KINDS; kind++)
+		add_kind(&(struct adding){ cumulative, frame, kind });
 }
 
-void odometer_done(struct odometer *odometer)
+void cumulative_done(struct cumulative *cumulative)
 {
-	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
-		while (odometer->dials[kind])
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in remove_dial */
-			remove_dial(odometer, kind, odometer->dials[kind]);
+	for (enum series_kind kind = SERIES_CPU; kind < SERIES_KINDS; kind++)
+		while (cumulative->series[kind])
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): as in remove_series */
+			remove_series(cumulative, kind, cumulative->series[kind]);
 }

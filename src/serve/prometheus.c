@@ -5,7 +5,7 @@
 #include "output/json.h"
 #include "util/utf8.h"
 
-static const char *const kind_names[DIAL_KINDS] = { "cpu", "cgroup", "command" };
+static const char *const kind_names[SERIES_KINDS] = { "cpu", "cgroup", "command" };
 static const char *const scope_names[SCOPE_COUNT] = { "task", "cpu" };
 
 enum family {
@@ -49,34 +49,34 @@ static void describe(FILE *out, const char *name, const char *type, const char *
 
 /* Leaves the text empty where the number is unknown. */
 static void format_value(char text[NUMBER_TEXT_SIZE], enum family family,
-			 const struct mileage *mileage, double scale)
+			 const struct series_total *total, double scale)
 {
-	bool known = mileage_known(mileage);
+	bool known = series_total_known(total);
 
 	*text = '\0';
 	if (family == BUSY && known)
-		format_seconds(text, mileage->value, 9);
+		format_seconds(text, total->value, 9);
 	else if (family == EVENTS && known && scale == 1)
-		snprintf(text, NUMBER_TEXT_SIZE, "%" PRIu64, mileage->value);
+		snprintf(text, NUMBER_TEXT_SIZE, "%" PRIu64, total->value);
 	else if (family == EVENTS && known)
-		format_real(text, (double)mileage->value * scale);
-	else if (family == MISSED && !mileage->missed_ns && known)
+		format_real(text, (double)total->value * scale);
+	else if (family == MISSED && !total->missed_ns && known)
 		memcpy(text, "0", 2);
-	else if (family == MISSED && mileage->missed_ns && mileage->latest.status < PTOP_UNRELIABLE)
-		format_seconds(text, mileage->missed_ns, 9);
-	else if (family == COVERAGE && known && mileage->latest.status <= PTOP_EXACT)
+	else if (family == MISSED && total->missed_ns && total->latest.status < PTOP_UNRELIABLE)
+		format_seconds(text, total->missed_ns, 9);
+	else if (family == COVERAGE && known && total->latest.status <= PTOP_EXACT)
 		memcpy(text, "1", 2);
-	else if (family == COVERAGE && (known || mileage->latest.status == PTOP_NOT_COUNTED))
-		format_real(text, count_coverage(&mileage->latest));
+	else if (family == COVERAGE && (known || total->latest.status == PTOP_NOT_COUNTED))
+		format_real(text, count_coverage(&total->latest));
 }
 
-static void put_series(FILE *out, const char *name, enum dial_kind kind, const struct dial *dial,
-		       const char *event, const char *value)
+static void put_series(FILE *out, const char *name, enum series_kind kind,
+		       const struct series *series, const char *event, const char *value)
 {
 	if (!*value)
 		return;
 	fputs_unlocked(name, out);
-	put_label(out, '{', kind_names[kind], dial->label);
+	put_label(out, '{', kind_names[kind], series->label);
 	if (event)
 		put_label(out, ',', "event", event);
 	fputs_unlocked("} ", out);
@@ -84,24 +84,26 @@ static void put_series(FILE *out, const char *name, enum dial_kind kind, const s
 	putc_unlocked('\n', out);
 }
 
-static void put_family(FILE *out, const struct odometer *odometer, const struct plan *plan,
-		       enum dial_kind kind, enum family family)
+static void put_family(FILE *out, const struct cumulative *cumulative, const struct plan *plan,
+		       enum series_kind kind, enum family family)
 {
 	char name[64], value[NUMBER_TEXT_SIZE];
 
 	snprintf(name, sizeof(name), "ptop_%s_%s", kind_names[kind], families[family].name);
 	describe(out, name, families[family].type, families[family].help);
-	for (const struct dial *dial = odometer->dials[kind]; dial; dial = dial->hh.next) {
-		if (dial->present && family == BUSY) {
-			format_value(value, family, &dial->measures[INPUT_CPU_TIME], 1);
-			put_series(out, name, kind, dial, NULL, value);
+	for (const struct series *series = cumulative->series[kind]; series;
+	     series = series->hh.next) {
+		if (series->present && family == BUSY) {
+			format_value(value, family, &series->measures[INPUT_CPU_TIME], 1);
+			put_series(out, name, kind, series, NULL, value);
 		}
-		for (size_t i = 0; dial->present && family != BUSY && i < plan->counters.len; i++) {
+		for (size_t i = 0; series->present && family != BUSY && i < plan->counters.len;
+		     i++) {
 			const struct plan_counter *counter = &plan->counters.items[i];
 
-			format_value(value, family, &dial->measures[INPUT_COUNT + i],
+			format_value(value, family, &series->measures[INPUT_COUNT + i],
 				     counter->event.scale);
-			put_series(out, name, kind, dial, counter->name, value);
+			put_series(out, name, kind, series, counter->name, value);
 		}
 	}
 }
@@ -143,7 +145,7 @@ static void put_single(FILE *out, const char *name, const char *type, const char
 	fprintf(out, "%s %" PRIu64 "\n", name, number);
 }
 
-void print_prometheus(FILE *out, const struct odometer *odometer, const struct frame *frame)
+void print_prometheus(FILE *out, const struct cumulative *cumulative, const struct frame *frame)
 {
 	char time[NUMBER_TEXT_SIZE];
 
@@ -154,13 +156,13 @@ void print_prometheus(FILE *out, const struct odometer *odometer, const struct f
 	format_seconds(time, frame->summary.time_ns, 3);
 	fprintf(out, "ptop_last_read_timestamp_seconds %s\n", time);
 	put_single(out, "ptop_reads_total", "counter", "Intervals that have been counted.",
-		   odometer->frames);
+		   cumulative->frames);
 	put_single(out, "ptop_overflowed_reads_total", "counter",
 		   "Intervals in which the switch engine's tables were full.",
-		   odometer->overflowed_frames);
+		   cumulative->overflowed_frames);
 	put_single(out, "ptop_missed_tasks_total", "counter",
 		   "Tasks that the task engine never saw, whose work is in no command's series.",
-		   odometer->tasks_missed);
+		   cumulative->tasks_missed);
 	put_single(out, "ptop_threads_waiting", "gauge",
 		   "Threads that lack counters for want of descriptors.",
 		   frame->summary.threads_waiting);
@@ -168,8 +170,8 @@ void print_prometheus(FILE *out, const struct odometer *odometer, const struct f
 	put_events(out, frame, false);
 	describe(out, "ptop_event_info", "gauge", "How the event is counted, or why it is not.");
 	put_events(out, frame, true);
-	for (enum dial_kind kind = DIAL_CPU; kind < DIAL_KINDS; kind++)
-		for (enum family family = BUSY; odometer->dials[kind] && family < FAMILIES;
+	for (enum series_kind kind = SERIES_CPU; kind < SERIES_KINDS; kind++)
+		for (enum family family = BUSY; cumulative->series[kind] && family < FAMILIES;
 		     family++)
-			put_family(out, odometer, frame->plan, kind, family);
+			put_family(out, cumulative, frame->plan, kind, family);
 }

@@ -5,5 +5,5 @@
 
 #include "serve/cumulative.h"
 
-/* The frame is the latest that the odometer was given. */
-void print_prometheus(FILE *out, const struct odometer *odometer, const struct frame *frame);
+/* The frame is the latest that the cumulative was given. */
+void print_prometheus(FILE *out, const struct cumulative *cumulative, const struct frame *frame);

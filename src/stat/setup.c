@@ -12,7 +12,7 @@ static unsigned needed_inputs(const struct setup *setup)
 
 	for (size_t i = 0; i < setup->plan->counters.len; i++)
 		if (setup->set.members[i].status != PTOP_EXACT)
-			needed |= setup->plan->counters.items[i].stand_ins;
+			needed |= setup->plan->counters.items[i].proc_fallback;
 	vec_each(metric, &setup->plan->metrics)
 		vec_each(operand, &metric->value.operands[setup->set.scope])
 			if (operand->kind == REF_INPUT)
@@ -29,11 +29,12 @@ static bool check_something_counts(const struct setup *setup, struct error *erro
 	for (size_t i = count; i--;) {
 		const struct member *member = &set->members[i];
 		const struct plan_counter *counter = &setup->plan->counters.items[i];
-		bool has_stand_in = counter->stand_ins && setup->clock.status == PTOP_EXACT;
+		bool has_proc_fallback =
+			counter->proc_fallback && setup->clock.status == PTOP_EXACT;
 
 		if (counter->event.class == EVENT_TOOL)
 			continue;
-		if (member->status == PTOP_EXACT || has_stand_in)
+		if (member->status == PTOP_EXACT || has_proc_fallback)
 			return true;
 		if (member->status == PTOP_DENIED || member->status == PTOP_UNMONITORED)
 			refused = i;

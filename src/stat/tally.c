@@ -65,7 +65,7 @@ static void add_site(struct tally *tally, const struct site *site, const struct 
 }
 
 /* A probe takes a millisecond, so it is made only for a count that gives cause. */
-static bool is_a_lie(struct tally *tally, size_t counter, const struct count *count)
+static bool fails_probe(struct tally *tally, size_t counter, const struct count *count)
 {
 	const struct event *event = &tally->setup->plan->counters.items[counter].event;
 
@@ -87,7 +87,7 @@ static void end_run(struct tally *tally, struct tally_row *row, uint64_t elapsed
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		struct count *count = &row->figures.measures[INPUT_COUNT + i].count;
 
-		if (is_a_lie(tally, i, count))
+		if (fails_probe(tally, i, count))
 			*count = (struct count){ .total_ns = count->total_ns,
 						 .status = PTOP_UNRELIABLE };
 	}

@@ -10,73 +10,74 @@
 /* Forgetting this share of the memory at once keeps the moves rare. */
 #define FORGOTTEN_SHARE 8
 
-void tape_init_file(struct tape *tape, int fd, uint64_t begin)
+void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin)
 {
-	*tape = (struct tape){ fd, begin, begin };
-	tape_refresh(tape);
+	*store = (struct byte_store){ fd, begin, begin };
+	byte_store_refresh(store);
 }
 
-void tape_init_memory(struct tape *tape, size_t capacity)
+void byte_store_init_memory(struct byte_store *store, size_t capacity)
 {
-	*tape = (struct tape){ -1, .memory = xreallocarray(NULL, capacity + 1, 1),
-			       .capacity = capacity };
+	*store = (struct byte_store){ -1, .memory = xreallocarray(NULL, capacity + 1, 1),
+				      .capacity = capacity };
 }
 
-void tape_done(struct tape *tape)
+void byte_store_done(struct byte_store *store)
 {
-	free(tape->memory);
-	tape->memory = NULL;
+	free(store->memory);
+	store->memory = NULL;
 }
 
-void tape_refresh(struct tape *tape)
+void byte_store_refresh(struct byte_store *store)
 {
 	struct stat status;
 
-	if (tape->fd >= 0 && !fstat(tape->fd, &status))
-		tape->end = MAX((uint64_t)status.st_size, tape->begin);
+	if (store->fd >= 0 && !fstat(store->fd, &status))
+		store->end = MAX((uint64_t)status.st_size, store->begin);
 }
 
-static void forget_before(struct tape *tape, uint64_t offset)
+static void forget_before(struct byte_store *store, uint64_t offset)
 {
-	if (offset <= tape->begin)
+	if (offset <= store->begin)
 		return;
-	memmove(tape->memory, tape->memory + (offset - tape->begin), (size_t)(tape->end - offset));
-	tape->begin = offset;
+	memmove(store->memory, store->memory + (offset - store->begin),
+		(size_t)(store->end - offset));
+	store->begin = offset;
 }
 
-void tape_append(struct tape *tape, struct span more, uint64_t keep)
+void byte_store_append(struct byte_store *store, struct span more, uint64_t keep)
 {
-	uint64_t end = tape->end + more.len;
+	uint64_t end = store->end + more.len;
 
-	if (end - tape->begin > tape->capacity) {
-		uint64_t wanted = end - (tape->capacity - tape->capacity / FORGOTTEN_SHARE);
+	if (end - store->begin > store->capacity) {
+		uint64_t wanted = end - (store->capacity - store->capacity / FORGOTTEN_SHARE);
 
-		forget_before(tape, MIN(MIN(wanted, keep), tape->end));
+		forget_before(store, MIN(MIN(wanted, keep), store->end));
 	}
-	if (end - tape->begin > tape->capacity && keep > tape->end) {
-		tape->begin = tape->end = end;
+	if (end - store->begin > store->capacity && keep > store->end) {
+		store->begin = store->end = end;
 		return;
 	}
-	if (end - tape->begin > tape->capacity) {
-		tape->capacity = 2 * (size_t)(end - tape->begin);
-		tape->memory = xreallocarray(tape->memory, tape->capacity, 1);
+	if (end - store->begin > store->capacity) {
+		store->capacity = 2 * (size_t)(end - store->begin);
+		store->memory = xreallocarray(store->memory, store->capacity, 1);
 	}
 	if (more.len)
-		memcpy(tape->memory + (tape->end - tape->begin), more.at, more.len);
-	tape->end = end;
+		memcpy(store->memory + (store->end - store->begin), more.at, more.len);
+	store->end = end;
 }
 
-bool tape_read(struct tape *tape, uint64_t offset, void *into, size_t size)
+bool byte_store_read(struct byte_store *store, uint64_t offset, void *into, size_t size)
 {
-	if (offset < tape->begin || size > excess(tape->end, offset))
+	if (offset < store->begin || size > excess(store->end, offset))
 		return false;
-	if (tape->fd < 0) {
-		memcpy(into, tape->memory + (offset - tape->begin), size);
+	if (store->fd < 0) {
+		memcpy(into, store->memory + (offset - store->begin), size);
 		return true;
 	}
-	ssize_t got = pread(tape->fd, into, size, (off_t)offset);
+	ssize_t got = pread(store->fd, into, size, (off_t)offset);
 
 	if (got < 0)
-		tape->error = errno;
+		store->error = errno;
 	return got == (ssize_t)size;
 }

@@ -3,7 +3,7 @@
 
 #include "store/wire.h"
 
-struct tape {
+struct byte_store {
 	int fd;              /* -1 for memory */
 	uint64_t begin, end; /* offsets since the recording began */
 	int error;           /* the errno of the latest failed read */
@@ -12,15 +12,15 @@ struct tape {
 };
 
 /* The descriptor stays the caller's. */
-void tape_init_file(struct tape *tape, int fd, uint64_t begin);
-void tape_init_memory(struct tape *tape, size_t capacity);
-void tape_done(struct tape *tape);
+void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin);
+void byte_store_init_memory(struct byte_store *store, size_t capacity);
+void byte_store_done(struct byte_store *store);
 
 /* Notices that a file has grown. */
-void tape_refresh(struct tape *tape);
+void byte_store_refresh(struct byte_store *store);
 
 /* Makes room by forgetting the oldest bytes. Those from `keep` on stay, whatever room they need. */
-void tape_append(struct tape *tape, struct span more, uint64_t keep);
+void byte_store_append(struct byte_store *store, struct span more, uint64_t keep);
 
 /* False unless all of the bytes are there. */
-bool tape_read(struct tape *tape, uint64_t offset, void *into, size_t size);
+bool byte_store_read(struct byte_store *store, uint64_t offset, void *into, size_t size);

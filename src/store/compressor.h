@@ -4,18 +4,19 @@
 #include "store/wire.h"
 
 /* Without libzstd bytes are only copied, which serves for rewind and never for a file. */
-extern const bool packer_has_zstd;
+extern const bool compressor_has_zstd;
 
-#define PACKER_MISSING \
+#define COMPRESSOR_MISSING \
 	"recordings need libzstd, and this ptop was built without it (install it, and build again)"
 
-struct packer;
+struct compressor;
 
-struct packer *packer_new(void);
-void packer_free(struct packer *packer);
+struct compressor *compressor_new(void);
+void compressor_free(struct compressor *compressor);
 
 /* Appends. Pieces that were packed one after another unpack as one. */
-void packer_pack(struct packer *packer, bytes *out, struct span plain);
+void compressor_pack(struct compressor *compressor, bytes *out, struct span plain);
 
 /* False unless it comes to exactly `size` sound bytes. */
-bool packer_unpack(struct packer *packer, uint8_t *plain, size_t size, struct span packed);
+bool compressor_unpack(struct compressor *compressor, uint8_t *plain, size_t size,
+		       struct span packed);

@@ -1,27 +1,28 @@
 /* For a build without libzstd. */
 #include "store/compressor.h"
 
-const bool packer_has_zstd = false;
+const bool compressor_has_zstd = false;
 
-struct packer *packer_new(void)
+struct compressor *compressor_new(void)
 {
 	return NULL;
 }
 
-void packer_free(struct packer *packer)
+void compressor_free(struct compressor *compressor)
 {
-	(void)packer;
+	(void)compressor;
 }
 
-void packer_pack(struct packer *packer, bytes *out, struct span plain)
+void compressor_pack(struct compressor *compressor, bytes *out, struct span plain)
 {
-	(void)packer;
+	(void)compressor;
 	put_bytes(out, plain);
 }
 
-bool packer_unpack(struct packer *packer, uint8_t *plain, size_t size, struct span packed)
+bool compressor_unpack(struct compressor *compressor, uint8_t *plain, size_t size,
+		       struct span packed)
 {
-	(void)packer;
+	(void)compressor;
 	if (size && size == packed.len)
 		memcpy(plain, packed.at, size);
 	return size == packed.len;

@@ -23,63 +23,66 @@ static ssize_t read_some(int fd, void *into, size_t size)
 	return got;
 }
 
-static bool read_signature(struct intake *intake, struct error *error)
+static bool read_signature(struct recording_input *input, struct error *error)
 {
 	uint8_t start[SIGNATURE_SIZE];
 	size_t size = 0;
 
-	if (isatty(intake->fd))
+	if (isatty(input->fd))
 		return fail(error, "it is a terminal (name a file, or pipe a recording in)");
 	for (ssize_t got = 1; got && size < sizeof(start); size += (size_t)got)
-		if ((got = read_some(intake->fd, start + size, sizeof(start) - size)) < 0)
+		if ((got = read_some(input->fd, start + size, sizeof(start) - size)) < 0)
 			return fail(error, "%s", strerror(errno));
 	return signature_check((struct span){ start, size }, error);
 }
 
-bool intake_open(struct intake *intake, const char *path, size_t memory, struct error *error)
+bool recording_input_open(struct recording_input *input, const char *path, size_t memory,
+			  struct error *error)
 {
 	bool is_input = !strcmp(path, "-");
 	struct stat status;
 
-	*intake = (struct intake){ is_input ? "standard input" : path,
-				   is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
-	if (intake->fd < 0 || fstat(intake->fd, &status))
-		return fail(error, "cannot replay %s: %s", intake->name, strerror(errno));
-	if (!read_signature(intake, error)) {
-		intake_close(intake);
-		return fail_within(error, "cannot replay %s: ", intake->name);
+	*input = (struct recording_input){ is_input ? "standard input" : path,
+					   is_input ? STDIN_FILENO
+						    : open(path, O_RDONLY | O_CLOEXEC) };
+	if (input->fd < 0 || fstat(input->fd, &status))
+		return fail(error, "cannot replay %s: %s", input->name, strerror(errno));
+	if (!read_signature(input, error)) {
+		recording_input_close(input);
+		return fail_within(error, "cannot replay %s: ", input->name);
 	}
-	intake->is_stream = intake->flowing = !S_ISREG(status.st_mode);
-	if (intake->is_stream) {
-		tape_init_memory(&intake->tape, memory);
-		intake->tape.begin = intake->tape.end = SIGNATURE_SIZE;
+	input->is_stream = input->flowing = !S_ISREG(status.st_mode);
+	if (input->is_stream) {
+		byte_store_init_memory(&input->store, memory);
+		input->store.begin = input->store.end = SIGNATURE_SIZE;
 	} else {
-		tape_init_file(&intake->tape, intake->fd, (uint64_t)lseek(intake->fd, 0, SEEK_CUR));
+		byte_store_init_file(&input->store, input->fd,
+				     (uint64_t)lseek(input->fd, 0, SEEK_CUR));
 	}
 	return true;
 }
 
-void intake_close(struct intake *intake)
+void recording_input_close(struct recording_input *input)
 {
-	tape_done(&intake->tape);
-	if (intake->fd != STDIN_FILENO)
-		close(intake->fd);
+	byte_store_done(&input->store);
+	if (input->fd != STDIN_FILENO)
+		close(input->fd);
 }
 
-bool intake_read(struct intake *intake, uint64_t unread)
+bool recording_input_read(struct recording_input *input, uint64_t unread)
 {
 	uint8_t buffer[READ_SIZE];
 
-	if (!intake->flowing)
+	if (!input->flowing)
 		return false;
-	ssize_t got = read_some(intake->fd, buffer, sizeof(buffer));
+	ssize_t got = read_some(input->fd, buffer, sizeof(buffer));
 
 	if (got > 0)
-		tape_append(&intake->tape, (struct span){ buffer, (size_t)got },
-			    MAX(unread,
-				excess(intake->tape.end, MAX_RECORD_BYTES + RECORD_HEADER_SIZE)));
+		byte_store_append(&input->store, (struct span){ buffer, (size_t)got },
+				  MAX(unread, excess(input->store.end,
+						     MAX_RECORD_BYTES + RECORD_HEADER_SIZE)));
 	else if (got < 0 && errno != EINTR)
-		intake->tape.error = errno;
-	intake->flowing = got > 0 || (got < 0 && errno == EINTR);
-	return intake->flowing;
+		input->store.error = errno;
+	input->flowing = got > 0 || (got < 0 && errno == EINTR);
+	return input->flowing;
 }

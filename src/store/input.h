@@ -4,17 +4,18 @@
 #include "store/byte_store.h"
 #include "util/error.h"
 
-struct intake {
+struct recording_input {
 	const char *name;
 	int fd;
 	bool is_stream;
 	bool flowing; /* a stream that has not ended */
-	struct tape tape;
+	struct byte_store store;
 };
 
 /* Waits for the signature, and checks it. A stream keeps about `memory` of its latest bytes. */
-bool intake_open(struct intake *intake, const char *path, size_t memory, struct error *error);
-void intake_close(struct intake *intake);
+bool recording_input_open(struct recording_input *input, const char *path, size_t memory,
+			  struct error *error);
+void recording_input_close(struct recording_input *input);
 
 /* Waits for more of a stream, keeping the bytes from `unread` on. False at its end. */
-bool intake_read(struct intake *intake, uint64_t unread);
+bool recording_input_read(struct recording_input *input, uint64_t unread);

@@ -140,7 +140,7 @@ void payload_put_cgroups(bytes *out, const struct tick *tick)
 		code_cgroup(&all, note);
 }
 
-static size_t put_tasks(bytes *out, const struct frame *frame, const task_table *base)
+static size_t put_tasks(bytes *out, const struct frame *frame, const task_list *base)
 {
 	size_t opened = field_open(out, TAG_TASKS);
 	size_t lasting_text = tasks_encode(out, frame, base);
@@ -151,12 +151,12 @@ static size_t put_tasks(bytes *out, const struct frame *frame, const task_table 
 
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups)
 {
-	put_tasks(out, frame, &(task_table){ 0 });
+	put_tasks(out, frame, &(task_list){ 0 });
 	put_bytes_field(out, TAG_CGROUPS, cgroups);
 }
 
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_table *base, const bytes *cgroups)
+				     const task_list *base, const bytes *cgroups)
 {
 	struct codec codec = { .out = out };
 	struct tick_summary summary = tick->summary;
@@ -215,7 +215,7 @@ struct key_payload *payload_read_key(struct span message, struct decoding *decod
 	put_bytes(&key->plan_message, find_field(message, TAG_PLAN).span);
 	put_bytes(&key->cgroups_message, find_field(message, TAG_CGROUPS).span);
 	key->plan = plan_decode(span_of(&key->plan_message), decoding);
-	if (tasks_decode(&key->tasks, find_field(message, TAG_TASKS).span, &(task_table){ 0 },
+	if (tasks_decode(&key->tasks, find_field(message, TAG_TASKS).span, &(task_list){ 0 },
 			 decoding))
 		return key;
 	key_payload_free(key);
@@ -227,7 +227,7 @@ void key_payload_free(struct key_payload *key)
 	if (!key)
 		return;
 	plan_free(key->plan);
-	task_table_clear(&key->tasks);
+	task_list_clear(&key->tasks);
 	vec_free(&key->tasks);
 	vec_free(&key->plan_message);
 	vec_free(&key->cgroups_message);

@@ -14,7 +14,7 @@ struct key_payload {
 	struct input_order order;
 	struct plan *plan;
 	bytes plan_message, cgroups_message;
-	task_table tasks;
+	task_list tasks;
 };
 
 /* The first part of a key: all but its tasks and cgroups. */
@@ -29,7 +29,7 @@ struct frame_sizes {
 
 /* `cgroups` is NULL if they are the key's. */
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_table *base, const bytes *cgroups);
+				     const task_list *base, const bytes *cgroups);
 
 /* Whether a reader would accept a frame of this size. */
 bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks);

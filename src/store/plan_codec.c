@@ -68,7 +68,7 @@ static void code_counter(struct codec *codec, struct plan_counter *counter)
 	code_buffer(codec, 5, event->pmu, sizeof(event->pmu));
 	code_buffer(codec, 6, event->unit, sizeof(event->unit));
 	code_real(codec, 7, &event->scale);
-	code_set(codec, 8, &counter->stand_ins, &input_words);
+	code_set(codec, 8, &counter->proc_fallback, &input_words);
 	CODE_FLAG(codec, 9, event->levels_chosen);
 	CODE_WORD(codec, 10, event->encoded, &status_words);
 	code_variants(codec, 11, event);

@@ -102,16 +102,16 @@ static bool read_header(const uint8_t *header, uint64_t offset, struct record_he
 	return record->number && record->number < INT64_MAX && record->time_ns < INT64_MAX;
 }
 
-bool tape_find_record(struct tape *tape, uint64_t from, uint64_t before,
-		      struct record_header *record)
+bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t before,
+			    struct record_header *record)
 {
 	uint8_t window[SCAN_SIZE + RECORD_HEADER_SIZE];
 
-	before = MIN(before, excess(tape->end + 1, RECORD_HEADER_SIZE));
+	before = MIN(before, excess(store->end + 1, RECORD_HEADER_SIZE));
 	/* The first try is at the very spot, where a reader in step expects it. */
-	for (uint64_t at = MAX(from, tape->begin), starts = 1; at < before;
+	for (uint64_t at = MAX(from, store->begin), starts = 1; at < before;
 	     at += starts, starts = MIN(before - at, SCAN_SIZE)) {
-		if (!tape_read(tape, at, window, (size_t)starts + RECORD_HEADER_SIZE - 1))
+		if (!byte_store_read(store, at, window, (size_t)starts + RECORD_HEADER_SIZE - 1))
 			continue;
 		for (size_t i = 0; i < starts; i++)
 			if (read_header(window + i, at + i, record))
@@ -120,18 +120,18 @@ bool tape_find_record(struct tape *tape, uint64_t from, uint64_t before,
 	return false;
 }
 
-uint64_t tape_locate(struct tape *tape, enum record_order order, uint64_t target,
-		     struct record_header *below)
+uint64_t byte_store_locate(struct byte_store *store, enum record_order order, uint64_t target,
+			   struct record_header *below)
 {
-	uint64_t low = tape->begin, high = tape->end;
+	uint64_t low = store->begin, high = store->end;
 
 	*below = (struct record_header){ 0 };
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 		struct record_header found;
 
-		if (tape_find_record(tape, middle, high, &found) &&
-		    record_end(&found) <= tape->end &&
+		if (byte_store_find_record(store, middle, high, &found) &&
+		    record_end(&found) <= store->end &&
 		    (order == BY_TIME ? found.time_ns : found.number) < target) {
 			*below = found;
 			/* Not its end: where bytes are missing, the next starts before that. */

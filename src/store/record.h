@@ -30,8 +30,8 @@ bool signature_check(struct span start, struct error *error);
 void record_write_header(uint8_t *header, const struct record_header *record);
 
 /* The first sound header that starts in [from, before). Its payload may be cut or damaged. */
-bool tape_find_record(struct tape *tape, uint64_t from, uint64_t before,
-		      struct record_header *record);
+bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t before,
+			    struct record_header *record);
 
 static inline uint64_t record_end(const struct record_header *record)
 {
@@ -44,5 +44,5 @@ enum record_order {
 };
 
 /* Bisects for the offset past all whole records below `target`. The last is put in `below`. */
-uint64_t tape_locate(struct tape *tape, enum record_order order, uint64_t target,
-		     struct record_header *below);
+uint64_t byte_store_locate(struct byte_store *store, enum record_order order, uint64_t target,
+			   struct record_header *below);

@@ -13,13 +13,13 @@
 
 struct recorder {
 	struct recorder_options options;
-	struct packer *packer;
+	struct compressor *compressor;
 	bytes out, plain;
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
 		uint64_t number; /* 0 if the next frame needs a new one */
 		bytes preface, cgroups;
-		task_table tasks;
+		task_list tasks;
 		size_t plain_size;
 		size_t bytes_since, text_since;
 	} key;
@@ -30,7 +30,7 @@ struct recorder *recorder_new(struct recorder_options options)
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->options = options;
-	recorder->packer = packer_new();
+	recorder->compressor = compressor_new();
 	return recorder;
 }
 
@@ -38,8 +38,8 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	packer_free(recorder->packer);
-	task_table_clear(&recorder->key.tasks);
+	compressor_free(recorder->compressor);
+	task_list_clear(&recorder->key.tasks);
 	vec_free(&recorder->key.tasks);
 	vec_free(&recorder->key.preface);
 	vec_free(&recorder->key.cgroups);
@@ -58,9 +58,9 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 
 	vec_extend(out, RECORD_HEADER_SIZE);
 	if (rest.len - noise_at > NOISE_WORTH_PARTING && take_bytes(&rest, noise_at, &first))
-		packer_pack(recorder->packer, out, first);
+		compressor_pack(recorder->compressor, out, first);
 	if (rest.len)
-		packer_pack(recorder->packer, out, rest);
+		compressor_pack(recorder->compressor, out, rest);
 	size_t packed_size = out->len - start - RECORD_HEADER_SIZE;
 	bool fits = MAX(packed_size, recorder->plain.len) <= MAX_RECORD_BYTES;
 
@@ -92,14 +92,14 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	bytes *out = &recorder->out;
 
 	if (key_outlived_a_burst(recorder, frame)) {
-		packer_free(recorder->packer);
-		recorder->packer = packer_new();
-		task_table_clear(&recorder->key.tasks);
+		compressor_free(recorder->compressor);
+		recorder->compressor = compressor_new();
+		task_list_clear(&recorder->key.tasks);
 		vec_free(&recorder->key.tasks);
 	}
 	remember(&recorder->key.preface, &recorder->plain);
 	remember(&recorder->key.cgroups, cgroups);
-	task_table_copy(&recorder->key.tasks, frame);
+	task_list_copy(&recorder->key.tasks, frame);
 	payload_put_tables(&recorder->plain, frame, span_of(cgroups));
 	recorder->key.number = frame->number;
 	recorder->key.plain_size = recorder->plain.len;

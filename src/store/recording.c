@@ -9,8 +9,8 @@
 #define MOST_RECORDS_AFTER_A_FRAME 16
 
 struct recording {
-	struct tape *tape;
-	struct packer *packer;
+	struct byte_store *store;
+	struct compressor *compressor;
 	struct decoding decoding;
 	bytes packed, plain;
 	uint64_t offset;
@@ -24,13 +24,13 @@ struct recording {
 	struct damage damage;
 };
 
-struct recording *recording_new(struct tape *tape)
+struct recording *recording_new(struct byte_store *store)
 {
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 
-	recording->tape = tape;
-	recording->packer = packer_new();
-	recording->offset = tape->begin;
+	recording->store = store;
+	recording->compressor = compressor_new();
+	recording->offset = store->begin;
 	return recording;
 }
 
@@ -50,7 +50,7 @@ void recording_free(struct recording *recording)
 	key_payload_free(recording->key_in_use);
 	tick_done(&recording->tick);
 	decoding_done(&recording->decoding);
-	packer_free(recording->packer);
+	compressor_free(recording->compressor);
 	vec_free(&recording->packed);
 	vec_free(&recording->plain);
 	free(recording);
@@ -80,11 +80,13 @@ static bool unpack(struct recording *recording, const struct record_header *reco
 {
 	vec_reuse(&recording->packed);
 	vec_reuse(&recording->plain);
-	if (!tape_read(recording->tape, record->offset + RECORD_HEADER_SIZE,
-		       vec_extend(&recording->packed, record->packed_size), record->packed_size))
+	if (!byte_store_read(recording->store, record->offset + RECORD_HEADER_SIZE,
+			     vec_extend(&recording->packed, record->packed_size),
+			     record->packed_size))
 		return note_damage(recording, record->offset, "a record cannot be read");
-	return packer_unpack(recording->packer, vec_extend(&recording->plain, record->plain_size),
-			     record->plain_size, span_of(&recording->packed)) ||
+	return compressor_unpack(recording->compressor,
+				 vec_extend(&recording->plain, record->plain_size),
+				 record->plain_size, span_of(&recording->packed)) ||
 	       note_damage(recording, record->offset, "a checksum is wrong");
 }
 
@@ -132,25 +134,25 @@ static bool read_frame(struct recording *recording, const struct record_header *
 /* Finds the next record whose bytes have all come, and which is within the limits. */
 static bool find_next(struct recording *recording, struct record_header *record)
 {
-	struct tape *tape = recording->tape;
+	struct byte_store *store = recording->store;
 	struct record_header later;
 
 	for (;;) {
-		uint64_t from = MAX(recording->offset, tape->begin);
-		bool found = tape_find_record(tape, from, tape->end, record);
+		uint64_t from = MAX(recording->offset, store->begin);
+		bool found = byte_store_find_record(store, from, store->end, record);
 
 		recording->offset = found ? record->offset
-					  : MAX(from, excess(tape->end + 1, RECORD_HEADER_SIZE));
+					  : MAX(from, excess(store->end + 1, RECORD_HEADER_SIZE));
 		if (recording->offset > from && !recording->wanted)
 			note_damage(recording, from, "a record's header is spoilt");
 		if (!found)
 			return false;
 		if (MAX(record->packed_size, record->plain_size) > MAX_RECORD_BYTES)
 			note_damage(recording, record->offset, "a record is larger than the limit");
-		else if (record_end(record) <= tape->end)
+		else if (record_end(record) <= store->end)
 			return true;
-		else if (tape->fd >= 0 &&
-			 tape_find_record(tape, record->offset + 1, tape->end, &later))
+		else if (store->fd >= 0 &&
+			 byte_store_find_record(store, record->offset + 1, store->end, &later))
 			note_damage(recording, record->offset, "bytes are missing");
 		else
 			return false;
@@ -187,13 +189,14 @@ const struct recorded_tick *recording_next(struct recording *recording, uint64_t
 
 void recording_seek(struct recording *recording, uint64_t number)
 {
-	struct tape *tape = recording->tape;
+	struct byte_store *store = recording->store;
 	struct record_header record;
 
-	recording->offset = tape_locate(tape, BY_NUMBER, number, &record);
-	if (tape_find_record(tape, recording->offset, tape->end, &record) && record.since_key)
-		recording->offset =
-			tape_locate(tape, BY_NUMBER, record.number - record.since_key, &record);
+	recording->offset = byte_store_locate(store, BY_NUMBER, number, &record);
+	if (byte_store_find_record(store, recording->offset, store->end, &record) &&
+	    record.since_key)
+		recording->offset = byte_store_locate(store, BY_NUMBER,
+						      record.number - record.since_key, &record);
 	recording->wanted = recording->expected = number;
 	recording->at_end = false;
 	recording->damage = (struct damage){ 0 };
@@ -217,20 +220,20 @@ uint64_t recording_offset(const struct recording *recording)
 	return recording->offset;
 }
 
-struct extent tape_extent(struct tape *tape)
+struct extent byte_store_extent(struct byte_store *store)
 {
 	struct extent extent = { .finished = false };
 	struct record_header first = { 0 }, last;
-	uint64_t from = tape->begin;
+	uint64_t from = store->begin;
 
 	/* Frames before the first key have lost theirs. */
-	while (first.kind != RECORD_KEY && tape_find_record(tape, from, tape->end, &first))
+	while (first.kind != RECORD_KEY && byte_store_find_record(store, from, store->end, &first))
 		from = first.offset + RECORD_HEADER_SIZE;
-	tape_locate(tape, BY_NUMBER, UINT64_MAX, &last);
+	byte_store_locate(store, BY_NUMBER, UINT64_MAX, &last);
 	extent.finished = last.kind == RECORD_END;
 	for (int i = 0; i < MOST_RECORDS_AFTER_A_FRAME && last.number && last.kind != RECORD_FRAME;
 	     i++)
-		tape_locate(tape, BY_NUMBER, last.number, &last);
+		byte_store_locate(store, BY_NUMBER, last.number, &last);
 	if (first.kind == RECORD_KEY && last.kind == RECORD_FRAME && first.number <= last.number) {
 		extent.first = first;
 		extent.last = last;
@@ -238,10 +241,10 @@ struct extent tape_extent(struct tape *tape)
 	return extent;
 }
 
-uint64_t tape_frame_at(struct tape *tape, uint64_t time_ns)
+uint64_t byte_store_frame_at(struct byte_store *store, uint64_t time_ns)
 {
 	struct record_header below;
 
-	tape_locate(tape, BY_TIME, time_ns, &below);
+	byte_store_locate(store, BY_TIME, time_ns, &below);
 	return below.number + 1;
 }

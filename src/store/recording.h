@@ -1,4 +1,4 @@
-/* Reads ticks from a tape, which may come from anyone, be damaged, or still be growing. */
+/* Reads ticks from a store, which may come from anyone, be damaged, or still be growing. */
 #pragma once
 
 #include "store/about.h"
@@ -27,7 +27,7 @@ struct extent {
 	bool finished; /* the recorder said so */
 };
 
-struct recording *recording_new(struct tape *tape);
+struct recording *recording_new(struct byte_store *store);
 void recording_free(struct recording *recording);
 
 /* The next sound frame, if its number is no more than `last`. NULL if there is none, for now. */
@@ -45,7 +45,7 @@ bool recording_at_end(const struct recording *recording);
 /* The first byte that is still to be read. */
 uint64_t recording_offset(const struct recording *recording);
 
-struct extent tape_extent(struct tape *tape);
+struct extent byte_store_extent(struct byte_store *store);
 
 /* The number of the frame whose interval holds that time. It may lie outside the extent. */
-uint64_t tape_frame_at(struct tape *tape, uint64_t time_ns);
+uint64_t byte_store_frame_at(struct byte_store *store, uint64_t time_ns);

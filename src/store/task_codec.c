@@ -93,7 +93,7 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 }
 
 /* Growing by steps would leave holes in the heap as large as the table. */
-static void make_room(task_table *table, size_t count)
+static void make_room(task_list *table, size_t count)
 {
 	if (count <= table->cap)
 		return;
@@ -102,7 +102,7 @@ static void make_room(task_table *table, size_t count)
 	table->len = 0;
 }
 
-static struct task_info *add_copy(task_table *table, const struct task_info *info)
+static struct task_info *add_copy(task_list *table, const struct task_info *info)
 {
 	struct task_info *copy = vec_push(table);
 
@@ -112,15 +112,15 @@ static struct task_info *add_copy(task_table *table, const struct task_info *inf
 	return copy;
 }
 
-void task_table_copy(task_table *table, const struct frame *frame)
+void task_list_copy(task_list *table, const struct frame *frame)
 {
-	task_table_clear(table);
+	task_list_clear(table);
 	make_room(table, HASH_COUNT(frame->tasks));
 	for (const struct task *task = frame->tasks; task; task = task->hh.next)
 		add_copy(table, &task->info)->last_ran = task->last_ran;
 }
 
-void task_table_clear(task_table *table)
+void task_list_clear(task_list *table)
 {
 	vec_each(info, table) {
 		free(info->cmdline);
@@ -163,7 +163,7 @@ static void encode_task(struct encoder *encoder, const struct cells *now, const 
 	put_varint(&encoder->masks, mask);
 }
 
-size_t tasks_encode(bytes *out, const struct frame *frame, const task_table *base)
+size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base)
 {
 	struct encoder encoder = { .lasting_text = 0 };
 	const struct task *task = frame->tasks;
@@ -250,7 +250,7 @@ static size_t count_varints(struct span all)
 	return count;
 }
 
-bool tasks_decode(task_table *table, struct span message, const task_table *base,
+bool tasks_decode(task_list *table, struct span message, const task_list *base,
 		  struct decoding *decoding)
 {
 	struct span masks = find_field(message, MASKS_TAG).span, columns[COLUMN_COUNT];

@@ -5,12 +5,12 @@
 #include "store/codec.h"
 
 /* A table owns its command lines and cgroups. */
-void task_table_copy(task_table *table, const struct frame *frame);
-void task_table_clear(task_table *table);
+void task_list_copy(task_list *table, const struct frame *frame);
+void task_list_clear(task_list *table);
 
 /* Gives the bytes of text that later frames will have to repeat, unless the base is renewed. */
-size_t tasks_encode(bytes *out, const struct frame *frame, const task_table *base);
+size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base);
 
 /* Fills an empty table. */
-bool tasks_decode(task_table *table, struct span message, const task_table *base,
+bool tasks_decode(task_list *table, struct span message, const task_list *base,
 		  struct decoding *decoding);

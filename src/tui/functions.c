@@ -25,7 +25,7 @@ struct columns {
 
 static void draw_events(struct tui *tui, struct pen pen)
 {
-	const struct sampling_wish *wish = &tui->functions.wish;
+	const struct sampling_request *wish = &tui->functions.wish;
 	event_names names = { 0 };
 	size_t first = 0, current = 0;
 	int width = 0;
@@ -53,7 +53,7 @@ static void draw_events(struct tui *tui, struct pen pen)
 	vec_free(&names);
 }
 
-static void draw_notes(const struct sampling_news *news, struct area *area)
+static void draw_notes(const struct sampling_result *news, struct area *area)
 {
 	struct page notes = { 0 };
 
@@ -221,7 +221,7 @@ static void draw_profile(struct tui *tui, const struct profile *profile, struct 
 
 void functions_draw(struct tui *tui, struct area area)
 {
-	const struct sampling_news *news = &tui->context->sampling;
+	const struct sampling_result *news = &tui->context->sampling;
 	const struct profile *profile = news->profile;
 	char headline[EVENT_NAME_SIZE + 128];
 

@@ -58,8 +58,8 @@ static void update_context(struct session *session)
 static void follow_focus(struct session *session, bool describe)
 {
 	struct monitor *monitor = session->monitor;
-	struct source_wants *wants = &monitor->wants;
-	struct source_wants before = *wants;
+	struct collector_wants *wants = &monitor->wants;
+	struct collector_wants before = *wants;
 	struct tui_focus focus = tui_focus(session->tui);
 	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
 	enum totals_kind totals_before = monitor->model_options.totals;

@@ -16,13 +16,13 @@
 #define SHORTEST_SHOWING (50.0 * NS_PER_MS)
 #define LONGEST_SHOWING (3600.0 * NS_PER_S)
 
-void playback_init(struct playback *playback, struct tape *tape, const struct replan *replan,
+void playback_init(struct playback *playback, struct byte_store *store, const struct replan *replan,
 		   struct tui *tui, struct tui_context *context)
 {
-	*playback = (struct playback){ .tape = tape, .tui = tui, .context = context };
-	player_init(&playback->player, tape, replan,
+	*playback = (struct playback){ .store = store, .tui = tui, .context = context };
+	player_init(&playback->player, store, replan,
 		    (struct model_options){ true, true, tui_focus(tui).view->totals });
-	playback->extent = tape_extent(tape);
+	playback->extent = byte_store_extent(store);
 }
 
 static uint64_t run_up(const struct playback *playback)
@@ -55,7 +55,7 @@ static void go(struct playback *playback, uint64_t target)
 
 	if (playback->afresh || player->sought || target < from ||
 	    target - from > run_up(playback) ||
-	    recording_offset(player->recording) < playback->tape->begin)
+	    recording_offset(player->recording) < playback->store->begin)
 		player_seek(player,
 			    MAX(excess(target, run_up(playback)), playback->extent.first.number));
 	while (pass_frame(playback, target))
@@ -81,7 +81,7 @@ static uint64_t pace(const struct playback *playback, uint64_t *frames)
 
 static void aim_at_time(struct playback *playback, uint64_t time_ns)
 {
-	playback->target = tape_frame_at(playback->tape, time_ns);
+	playback->target = byte_store_frame_at(playback->store, time_ns);
 }
 
 static void aim_at_typed_time(struct playback *playback, const char *text)
@@ -187,8 +187,8 @@ bool playback_advance(struct playback *playback)
 	uint64_t target = playback->target;
 	bool asked = target;
 
-	tape_refresh(playback->tape);
-	playback->extent = tape_extent(playback->tape);
+	byte_store_refresh(playback->store);
+	playback->extent = byte_store_extent(playback->store);
 	playback->target = 0;
 	follow_totals(playback);
 	if (!target && shown)

@@ -1,4 +1,4 @@
-/* Moves the screen through a tape: the history for rewind, or a recording for replay. */
+/* Moves the screen through a store: the history for rewind, or a recording for replay. */
 #pragma once
 
 #include "pipeline/player.h"
@@ -7,7 +7,7 @@
 
 struct playback {
 	struct player player;
-	struct tape *tape;
+	struct byte_store *store;
 	struct tui *tui;
 	struct tui_context *context;
 	struct extent extent;
@@ -19,7 +19,7 @@ struct playback {
 	uint64_t due; /* of the next frame, when playing */
 };
 
-void playback_init(struct playback *playback, struct tape *tape, const struct replan *replan,
+void playback_init(struct playback *playback, struct byte_store *store, const struct replan *replan,
 		   struct tui *tui, struct tui_context *context);
 
 /* Takes note of a move from that frame. */

@@ -111,45 +111,46 @@ static void take_input(struct viewer *viewer)
 /* A stream that runs far ahead of the screen has to wait, or its frames would be lost unseen. */
 static bool wants_bytes(const struct viewer *viewer)
 {
-	const struct intake *intake = &viewer->replay->intake;
+	const struct recording_input *input = &viewer->replay->input;
 	const struct playback *playback = &viewer->playback;
-	uint64_t ahead = excess(intake->tape.end, recording_offset(playback->player.recording));
+	uint64_t ahead = excess(input->store.end, recording_offset(playback->player.recording));
 
-	return intake->flowing && (ahead < intake->tape.capacity / 2 ||
-				   playback->player.frame->number >= playback->extent.last.number);
+	return input->flowing && (ahead < input->store.capacity / 2 ||
+				  playback->player.frame->number >= playback->extent.last.number);
 }
 
 static void take_bytes_of_stream(struct viewer *viewer)
 {
-	struct intake *intake = &viewer->replay->intake;
+	struct recording_input *input = &viewer->replay->input;
 
-	if (!intake_read(intake, recording_offset(viewer->playback.player.recording)))
-		tui_say(viewer->tui, !tape_extent(&intake->tape).finished, "The stream has %s.",
-			tape_extent(&intake->tape).finished ? "ended" : "been cut");
+	if (!recording_input_read(input, recording_offset(viewer->playback.player.recording)))
+		tui_say(viewer->tui, !byte_store_extent(&input->store).finished,
+			"The stream has %s.",
+			byte_store_extent(&input->store).finished ? "ended" : "been cut");
 }
 
 /* A file with no end may have been cut, so it counts as growing only once it has grown. */
 static void review_growth(struct viewer *viewer, uint64_t size_before)
 {
-	const struct intake *intake = &viewer->replay->intake;
+	const struct recording_input *input = &viewer->replay->input;
 	struct playback *playback = &viewer->playback;
 
 	playback->growing =
 		!playback->extent.finished &&
-		(intake->is_stream ? intake->flowing
-				   : playback->growing || intake->tape.end > size_before);
+		(input->is_stream ? input->flowing
+				  : playback->growing || input->store.end > size_before);
 	viewer->context.timeline.following &= playback->growing;
 }
 
 static void step(struct viewer *viewer, int keyboard)
 {
-	struct intake *intake = &viewer->replay->intake;
+	struct recording_input *input = &viewer->replay->input;
 	struct playback *playback = &viewer->playback;
 	struct pollfd fds[] = { { keyboard, POLLIN, 0 },
-				{ wants_bytes(viewer) ? intake->fd : -1, POLLIN, 0 } };
+				{ wants_bytes(viewer) ? input->fd : -1, POLLIN, 0 } };
 	uint64_t look =
-		intake->is_stream || playback->extent.finished ? NEVER : now_ns() + GROWTH_PAUSE;
-	uint64_t size = intake->tape.end, shown = playback->player.frame->number;
+		input->is_stream || playback->extent.finished ? NEVER : now_ns() + GROWTH_PAUSE;
+	uint64_t size = input->store.end, shown = playback->player.frame->number;
 	struct signals signals =
 		signals_wait(fds, ARRAY_LEN(fds), MIN(look, playback_due(playback)));
 
@@ -174,8 +175,8 @@ static bool show(struct viewer *viewer, int keyboard)
 	struct replay *replay = viewer->replay;
 	struct playback *playback = &viewer->playback;
 
-	playback->target = tape_frame_at(&replay->intake.tape, replay->from_ns);
-	playback->growing = replay->intake.flowing;
+	playback->target = byte_store_frame_at(&replay->input.store, replay->from_ns);
+	playback->growing = replay->input.flowing;
 	if (!playback_advance(playback))
 		return false;
 	draw(viewer);
@@ -194,7 +195,7 @@ int replay_on_screen(struct replay *replay, int keyboard)
 	};
 	struct error error;
 
-	while (replay->intake.is_stream && replay->player.recorded->time_ns < replay->from_ns &&
+	while (replay->input.is_stream && replay->player.recorded->time_ns < replay->from_ns &&
 	       replay_next(replay))
 		;
 	player_done(&replay->player);
@@ -203,7 +204,7 @@ int replay_on_screen(struct replay *replay, int keyboard)
 	if (!terminal_open(keyboard, &error))
 		return report(&error, EXIT_FAILURE);
 	viewer.tui = tui_new(&viewer.context, &replay->options->view);
-	playback_init(&viewer.playback, &replay->intake.tape, &replay->replan, viewer.tui,
+	playback_init(&viewer.playback, &replay->input.store, &replay->replan, viewer.tui,
 		      &viewer.context);
 	bool shown = show(&viewer, keyboard);
 
@@ -213,6 +214,6 @@ int replay_on_screen(struct replay *replay, int keyboard)
 	page_done(&viewer.context.counters);
 	tui_forget_screens(&viewer.context);
 	error_set(&error, "cannot replay %s: no sound frame is there (see --info)",
-		  replay->intake.name);
+		  replay->input.name);
 	return shown ? EXIT_SUCCESS : report(&error, EXIT_FAILURE);
 }

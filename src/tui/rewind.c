@@ -21,7 +21,7 @@ void rewind_done(struct rewind *rewind)
 {
 	player_done(&rewind->playback.player);
 	recorder_free(rewind->recorder);
-	tape_done(&rewind->history);
+	byte_store_done(&rewind->history);
 }
 
 void rewind_set_budget(struct rewind *rewind, size_t budget)
@@ -31,7 +31,7 @@ void rewind_set_budget(struct rewind *rewind, size_t budget)
 	if (budget == rewind->history.capacity)
 		return;
 	rewind_done(rewind);
-	tape_init_memory(&rewind->history, budget);
+	byte_store_init_memory(&rewind->history, budget);
 	rewind->recorder = budget ? recorder_new((struct recorder_options){
 					    .key_spacing = budget / KEYS_IN_THE_HISTORY })
 				  : NULL;
@@ -41,19 +41,20 @@ void rewind_keep(struct rewind *rewind, const struct frame *frame, bool new_plan
 {
 	rewind->live = frame;
 	if (rewind->recorder)
-		tape_append(&rewind->history,
-			    monitor_record(rewind->monitor, rewind->recorder, frame), UINT64_MAX);
+		byte_store_append(&rewind->history,
+				  monitor_record(rewind->monitor, rewind->recorder, frame),
+				  UINT64_MAX);
 	if (!is_open(rewind)) {
 		tui_take_frame(rewind->tui, frame, new_plan);
 		return;
 	}
 	tui_note_live_frame(rewind->tui, frame, new_plan);
-	rewind->playback.extent = tape_extent(&rewind->history);
+	rewind->playback.extent = byte_store_extent(&rewind->history);
 }
 
 static bool open_history(struct rewind *rewind)
 {
-	if (!rewind->recorder || !tape_extent(&rewind->history).first.number) {
+	if (!rewind->recorder || !byte_store_extent(&rewind->history).first.number) {
 		tui_say(rewind->tui, true, "%s: raise `history` in the configuration.",
 			rewind->recorder ? "The frames are too large to keep" : "Rewind is off");
 		return false;

@@ -9,7 +9,7 @@ struct rewind {
 	struct tui *tui;
 	struct tui_context *context;
 	struct recorder *recorder; /* NULL with no budget */
-	struct tape history;
+	struct byte_store history;
 	const struct frame *live;
 	struct playback playback; /* has a recording only from a step back until the return */
 };

@@ -14,7 +14,7 @@ void sampling_stop(struct sampling *sampling)
 {
 	stop_sampler(sampling);
 	profile_free(sampling->news->profile);
-	*sampling->news = (struct sampling_news){ sampling->news->counts_cycles };
+	*sampling->news = (struct sampling_result){ sampling->news->counts_cycles };
 	sampling->wish.pid = 0;
 }
 
@@ -33,7 +33,7 @@ static bool find_event(const struct plan *plan, struct sampler_request *request,
 static void start(struct sampling *sampling)
 {
 	struct monitor *monitor = sampling->monitor;
-	const struct sampling_wish *wish = &sampling->wish;
+	const struct sampling_request *wish = &sampling->wish;
 	struct sample_feed_request request = {
 		.sampling = { .callers = wish->callers, .ipc = sampling->news->counts_cycles },
 		.pid = wish->pid,
@@ -48,7 +48,7 @@ static void start(struct sampling *sampling)
 	monitor->wants.sampling = sampling->live && (request.or_clock || request.sampling.ipc);
 }
 
-static bool is_same_wish(const struct sampling_wish *a, const struct sampling_wish *b)
+static bool is_same_wish(const struct sampling_request *a, const struct sampling_request *b)
 {
 	return a->pid == b->pid && a->tid == b->tid && a->callers == b->callers &&
 	       !strcmp(a->event, b->event);
@@ -56,7 +56,7 @@ static bool is_same_wish(const struct sampling_wish *a, const struct sampling_wi
 
 static void take_news(struct sampling *sampling)
 {
-	struct sampling_news *news = sampling->news;
+	struct sampling_result *news = sampling->news;
 	struct profile *profile = live_profile_take(sampling->live, &news->end);
 
 	if (profile) {
@@ -67,7 +67,7 @@ static void take_news(struct sampling *sampling)
 		stop_sampler(sampling);
 }
 
-void sampling_follow(struct sampling *sampling, const struct sampling_wish *wish, bool paused)
+void sampling_follow(struct sampling *sampling, const struct sampling_request *wish, bool paused)
 {
 	const struct monitor *monitor = sampling->monitor;
 

@@ -40,7 +40,7 @@ struct tui_context {
 	char notice[256];
 	struct page counters; /* the Counters view */
 	struct timeline timeline;
-	struct sampling_news sampling; /* the Functions pane */
+	struct sampling_result sampling; /* the Functions pane */
 };
 
 enum request_kind {
@@ -78,7 +78,7 @@ struct tui_focus {
 	bool searching;
 	bool paused;
 	bool on_counters;
-	const struct sampling_wish *sampling;
+	const struct sampling_request *sampling;
 	const struct line *shown;
 	size_t shown_count;
 };

@@ -11,13 +11,13 @@
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
-static struct tape tape_of(const uint8_t *data, size_t size)
+static struct byte_store byte_store_of(const uint8_t *data, size_t size)
 {
-	struct tape tape;
+	struct byte_store store;
 
-	tape_init_memory(&tape, size + 1);
-	tape_append(&tape, (struct span){ data, size }, 0);
-	return tape;
+	byte_store_init_memory(&store, size + 1);
+	byte_store_append(&store, (struct span){ data, size }, 0);
+	return store;
 }
 
 /* Gives the record with its payload changed, and its checksums right; or nothing. */
@@ -25,34 +25,35 @@ static bytes mutate_record(const uint8_t *data, struct record_header record)
 {
 	static uint8_t plain[MOST_PLAIN];
 	struct span packed = { data + record.offset + RECORD_HEADER_SIZE, record.packed_size };
-	struct packer *packer = packer_new();
+	struct compressor *compressor = compressor_new();
 	bytes out = { 0 };
 
 	if (record.plain_size < MOST_PLAIN &&
-	    packer_unpack(packer, plain, record.plain_size, packed)) {
+	    compressor_unpack(compressor, plain, record.plain_size, packed)) {
 		record.plain_size =
 			(uint32_t)LLVMFuzzerMutate(plain, record.plain_size, MOST_PLAIN);
 		vec_extend(&out, RECORD_HEADER_SIZE);
-		packer_pack(packer, &out, (struct span){ plain, record.plain_size });
+		compressor_pack(compressor, &out, (struct span){ plain, record.plain_size });
 		record.packed_size = (uint32_t)(out.len - RECORD_HEADER_SIZE);
 		record_write_header(out.items, &record);
 	}
-	packer_free(packer);
+	compressor_free(compressor);
 	return out;
 }
 
 /* Plain changes would nearly all stop at a checksum. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
-	struct tape tape = tape_of(data, size);
+	struct byte_store store = byte_store_of(data, size);
 	struct record_header record;
-	bool found = size && seed % 8 &&
-		     tape_find_record(&tape, seed % 2 ? 0 : seed / 8 % size, size, &record) &&
-		     record_end(&record) <= size;
+	bool found =
+		size && seed % 8 &&
+		byte_store_find_record(&store, seed % 2 ? 0 : seed / 8 % size, size, &record) &&
+		record_end(&record) <= size;
 	bytes changed = found ? mutate_record(data, record) : (bytes){ 0 };
 	size_t rest = changed.len ? size - record_end(&record) : 0;
 
-	tape_done(&tape);
+	byte_store_done(&store);
 	if (changed.len && record.offset + changed.len + rest <= room) {
 		memmove(data + record.offset + changed.len, data + record_end(&record), rest);
 		memcpy(data + record.offset, changed.items, changed.len);
@@ -87,18 +88,18 @@ static void print_views(const struct frame *frame)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct tape tape = tape_of(data, size);
+	struct byte_store store = byte_store_of(data, size);
 	struct player player;
 	struct error message;
 
-	player_init(&player, &tape, NULL, (struct model_options){ true, true, TOTALS_BY_SUBTREE });
+	player_init(&player, &store, NULL, (struct model_options){ true, true, TOTALS_BY_SUBTREE });
 	for (int i = 0; i < MOST_FRAMES && player_next(&player, UINT64_MAX); i++)
 		print_views(player.frame);
 	player_take_damage(&player, &message);
-	player_seek(&player, tape_frame_at(&tape, tape_extent(&tape).last.time_ns));
+	player_seek(&player, byte_store_frame_at(&store, byte_store_extent(&store).last.time_ns));
 	if (player_next(&player, UINT64_MAX))
 		print_views(player.frame);
 	player_done(&player);
-	tape_done(&tape);
+	byte_store_done(&store);
 	return 0;
 }

@@ -13,7 +13,7 @@ static struct {
 	struct plan *plan;
 	struct model *model;
 	struct tick tick;
-	struct odometer odometer;
+	struct cumulative cumulative;
 	uint64_t next_id;
 	char *page;
 } the;
@@ -34,7 +34,7 @@ static int set_up(__attribute__((unused)) void **state)
 	the.plan = plan_new(
 		config, &(struct plan_request){ .events = "cycles", .scopes = ALL_SCOPES }, &error);
 	the.model = model_new(&model_options);
-	the.odometer = (struct odometer){ .most_named = 2 };
+	the.cumulative = (struct cumulative){ .most_named = 2 };
 	config_free(config);
 	start_tick();
 	return 0;
@@ -42,7 +42,7 @@ static int set_up(__attribute__((unused)) void **state)
 
 static int tear_down(__attribute__((unused)) void **state)
 {
-	odometer_done(&the.odometer);
+	cumulative_done(&the.cumulative);
 	model_free(the.model);
 	tick_done(&the.tick);
 	plan_free(the.plan);
@@ -77,8 +77,8 @@ static void end_tick(void)
 	free(the.page);
 	FILE *out = open_memstream(&the.page, &size);
 
-	odometer_add(&the.odometer, frame);
-	print_prometheus(out, &the.odometer, frame);
+	cumulative_add(&the.cumulative, frame);
+	print_prometheus(out, &the.cumulative, frame);
 	fclose(out);
 	start_tick();
 }
@@ -132,9 +132,9 @@ TEST(endless_new_names_take_bounded_memory)
 		snprintf(name, sizeof(name), "job%d", minute);
 		run(name, 100);
 		end_tick();
-		assert_in_range(HASH_COUNT(the.odometer.dials[DIAL_COMMAND]), 1, 24);
+		assert_in_range(HASH_COUNT(the.cumulative.series[SERIES_COMMAND]), 1, 24);
 	}
-	assert_int_equal(the.odometer.named[DIAL_COMMAND], 2);
+	assert_int_equal(the.cumulative.named[SERIES_COMMAND], 2);
 }
 
 TEST(an_unknown_is_absent_and_its_time_is_told)

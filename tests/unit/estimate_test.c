@@ -29,7 +29,7 @@ struct machine {
 };
 
 struct thread {
-	struct watch *watch;
+	struct target_groups *groups;
 	uint64_t burst_ns;
 	double speed;
 	uint64_t percent_on_second_type;
@@ -94,7 +94,7 @@ static const struct frame *take_frame(struct model *model, const struct counter_
 		struct reading *rows = xcalloc(set->core_types * tick->measures, sizeof(*rows));
 
 		tick_add_task(tick, &(struct task_info){ .id = 2 + i, .process_id = 1 });
-		watch_read(threads[i].watch, set, rows + INPUT_COUNT);
+		target_groups_read(threads[i].groups, set, rows + INPUT_COUNT);
 		tick_add_samples(tick, (struct sample){ ROW_THREAD, 2 + i }, rows, set->core_types);
 		free(rows);
 	}
@@ -140,7 +140,7 @@ static struct outcome run_trial(uint64_t *seed, const struct plan *plan, bool hy
 	for (size_t i = 0; i < count; i++) {
 		bool busy = busy_one_in && !random_below(seed, busy_one_in);
 
-		threads[i].watch = watch_open(
+		threads[i].groups = target_groups_open(
 			&set, (struct group_target){ .pid = FIRST_TID + (int)i, .cpu = ANY_CPU });
 		threads[i].burst_ns =
 			busy ? 20 * NS_PER_MS : (100 + random_below(seed, 900)) * 1000;
@@ -153,7 +153,7 @@ static struct outcome run_trial(uint64_t *seed, const struct plan *plan, bool hy
 		judge_frame(take_frame(model, &set, threads, count, &tick), work, &outcome);
 	}
 	for (size_t i = 0; i < count; i++)
-		watch_close(threads[i].watch);
+		target_groups_close(threads[i].groups);
 	tick_done(&tick);
 	model_free(model);
 	counter_set_done(&set);

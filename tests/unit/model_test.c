@@ -19,7 +19,7 @@ static struct {
 	struct plan *plan;
 	struct core_pmus cores;
 	struct counter_set set;
-	struct watch *watches[MAX_THREADS];
+	struct target_groups *groups[MAX_THREADS];
 	struct model *model;
 	struct tick tick;
 	const struct figures *process;
@@ -49,14 +49,15 @@ static void start(const char *scenario, const char *ini, const char *events)
 		abort();
 	}
 	counter_set_init(&rig.set, rig.plan, SCOPE_TASK, &rig.cores);
-	rig.watches[0] = watch_open(&rig.set, (struct group_target){ .pid = 100, .cpu = -1 });
+	rig.groups[0] =
+		target_groups_open(&rig.set, (struct group_target){ .pid = 100, .cpu = -1 });
 	rig.model = model_new(&model_options);
 }
 
 static int stop(__attribute__((unused)) void **state)
 {
 	for (int i = 0; i < MAX_THREADS; i++)
-		watch_close(rig.watches[i]);
+		target_groups_close(rig.groups[i]);
 	counter_set_done(&rig.set);
 	tick_done(&rig.tick);
 	model_free(rig.model);
@@ -78,11 +79,11 @@ static void tick_after(uint64_t ns, uint64_t interval_ns)
 	tick_add_task(tick, &(struct task_info){ .id = 1 });
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, 1 })[INPUT_CPU_TIME] =
 		reading_whole(ns, ns);
-	for (uint64_t i = 0; i < MAX_THREADS && rig.watches[i]; i++) {
+	for (uint64_t i = 0; i < MAX_THREADS && rig.groups[i]; i++) {
 		tick_add_task(tick, &(struct task_info){ .id = 2 + i, .process_id = 1 });
 		struct reading *rows = xcalloc(rig.set.core_types * tick->measures, sizeof(*rows));
 
-		watch_read(rig.watches[i], &rig.set, rows + INPUT_COUNT);
+		target_groups_read(rig.groups[i], &rig.set, rows + INPUT_COUNT);
 		tick_add_samples(tick, (struct sample){ ROW_THREAD, 2 + i }, rows,
 				 rig.set.core_types);
 		free(rows);
@@ -166,7 +167,8 @@ TEST(threads_are_summed_before_the_ratio)
 	start("rate * cycles 1\nrate * instructions 4", "", NULL);
 	sim_advance(NS_PER_S);
 	sim_start("rate * cycles 1\nrate * instructions 1");
-	rig.watches[1] = watch_open(&rig.set, (struct group_target){ .pid = 101, .cpu = -1 });
+	rig.groups[1] =
+		target_groups_open(&rig.set, (struct group_target){ .pid = 101, .cpu = -1 });
 	run_second();
 	/* The threads' own are 2.5 and 1, whose mean is 1.75. */
 	assert_near(metric("ipc").value.number, 2, 1e-9);

@@ -171,17 +171,18 @@ static char *print(const struct frame *frame)
 
 static char *printed[FRAMES + 1];
 
-static void record(struct tape *tape, size_t budget)
+static void record(struct byte_store *store, size_t budget)
 {
 	struct recorder *recorder = recorder_new((struct recorder_options){ budget / 6 });
 	struct world world;
 
 	world_init(&world);
-	tape_init_memory(tape, budget);
+	byte_store_init_memory(store, budget);
 	for (uint64_t number = 1; number <= FRAMES; number++) {
 		world_step(&world, number);
-		tape_append(tape, recorder_add(recorder, &world.about, world.frame, &world.tick),
-			    UINT64_MAX);
+		byte_store_append(store,
+				  recorder_add(recorder, &world.about, world.frame, &world.tick),
+				  UINT64_MAX);
 		printed[number] = printed[number] ? printed[number] : print(world.frame);
 	}
 	recorder_free(recorder);
@@ -210,38 +211,38 @@ static void expect_frames(struct recording *recording, uint64_t first, uint64_t 
 
 TEST(frames_come_back_the_same_in_order_and_from_anywhere)
 {
-	struct tape tape;
+	struct byte_store store;
 
-	record(&tape, ROOMY);
-	struct recording *recording = recording_new(&tape);
+	record(&store, ROOMY);
+	struct recording *recording = recording_new(&store);
 
 	expect_frames(recording, 1, FRAMES);
 	assert_null(recording_next(recording, UINT64_MAX));
 	for (uint64_t number = FRAMES; number; number--) {
-		assert_int_equal(tape_frame_at(&tape, number * NS_PER_S - 5), number);
+		assert_int_equal(byte_store_frame_at(&store, number * NS_PER_S - 5), number);
 		recording_seek(recording, number);
 		expect_frames(recording, number, number);
 	}
 	recording_free(recording);
-	tape_done(&tape);
+	byte_store_done(&store);
 }
 
 TEST(a_history_keeps_its_budget_and_its_newest_frames)
 {
-	struct tape tape;
+	struct byte_store store;
 
-	record(&tape, 100000);
-	struct recording *recording = recording_new(&tape);
-	struct extent extent = tape_extent(&tape);
+	record(&store, 100000);
+	struct recording *recording = recording_new(&store);
+	struct extent extent = byte_store_extent(&store);
 
-	assert_int_equal(tape.capacity, 100000);
-	assert_in_range(tape.end - extent.first.offset, 60000, 100000);
+	assert_int_equal(store.capacity, 100000);
+	assert_in_range(store.end - extent.first.offset, 60000, 100000);
 	assert_in_range(extent.first.number, 2, FRAMES - 5);
 	assert_int_equal(extent.last.number, FRAMES);
 	recording_seek(recording, extent.first.number);
 	expect_frames(recording, extent.first.number, FRAMES);
 	recording_free(recording);
-	tape_done(&tape);
+	byte_store_done(&store);
 }
 
 static void spoil(bytes *copy, const bytes *sound, uint64_t *seed, bool wanted)
@@ -258,7 +259,7 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	bytes key = { 0 }, frame = { 0 }, cgroups = { 0 }, copy = { 0 };
 	struct model *model = model_new(&model_options);
 	struct decoding decoding = { NULL };
-	task_table base = { 0 };
+	task_list base = { 0 };
 	struct tick tick = { 0 };
 	struct world world;
 	int shown = 0, refused = 0;
@@ -269,7 +270,7 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	payload_put_preface(&key, &world.about, world.frame);
 	payload_put_cgroups(&cgroups, &world.tick);
 	payload_put_tables(&key, world.frame, span_of(&cgroups));
-	task_table_copy(&base, world.frame);
+	task_list_copy(&base, world.frame);
 	world_step(&world, 5);
 	payload_put_frame(&frame, world.frame, &world.tick, &base, NULL);
 	for (uint64_t round = 1; round <= 1500; round++) {
@@ -289,7 +290,7 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 		key_payload_free(read);
 	}
 	assert_true(shown > 100 && refused > 100);
-	task_table_clear(&base);
+	task_list_clear(&base);
 	vec_free(&base);
 	vec_free(&key);
 	vec_free(&frame);

@@ -46,11 +46,11 @@ static bool stretch(struct recording *recording, uint64_t frames)
 int main(int argc, char **argv)
 {
 	bytes signature = { 0 };
-	struct tape tape;
+	struct byte_store store;
 
-	tape_init_file(&tape, STDIN_FILENO, SIGNATURE_SIZE);
+	byte_store_init_file(&store, STDIN_FILENO, SIGNATURE_SIZE);
 	signature_put(&signature);
-	struct recording *recording = recording_new(&tape);
+	struct recording *recording = recording_new(&store);
 	bool sound = argc == 2 && put(span_of(&signature)) &&
 		     stretch(recording, strtoull(argv[1], NULL, 10)) && !fflush(stdout);
 

@@ -19,23 +19,23 @@ static bool can_be_multiplexed(const struct plan *plan, const struct plan_group 
 	return false;
 }
 
-bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct error *error)
+bool accounts_plan(struct accounts *accounts, struct switch_settings *settings, struct error *error)
 {
-	const struct counter_set *set = ledger->cpus->set;
+	const struct counter_set *set = accounts->cpus->set;
 	const struct plan *plan = set->plan;
 
 	*settings = (struct switch_settings){
-		.hierarchy = cgroups_hierarchy(ledger->cgroups),
+		.hierarchy = cgroups_hierarchy(accounts->cgroups),
 		.with_times = !!(plan->inputs &
 				 (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))),
 	};
-	ledger_forget_counts(ledger);
-	ledger->columns.len = 0;
+	accounts_forget_counts(accounts);
+	accounts->columns.len = 0;
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		const struct plan_group *group = &plan->groups.items[plan->counters.items[i].group];
 		const struct member *member = &set->members[i];
 		bool multiplexed = can_be_multiplexed(plan, group);
-		int *column = vec_push(&ledger->columns);
+		int *column = vec_push(&accounts->columns);
 
 		if (!(group->scopes & SCOPE_BIT(SCOPE_TASK)) || member->status != PTOP_EXACT ||
 		    member->pmu.package) {
@@ -53,26 +53,26 @@ bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct
 	return true;
 }
 
-static uint64_t time_of(const struct ledger *ledger, const struct switch_slot *slot)
+static uint64_t time_of(const struct accounts *accounts, const struct switch_slot *slot)
 {
-	return (uint64_t)((double)slot->time_ns * ledger->clock_rate);
+	return (uint64_t)((double)slot->time_ns * accounts->clock_rate);
 }
 
-static struct reading read_counter(const struct ledger *ledger, const struct switch_slot *slot,
+static struct reading read_counter(const struct accounts *accounts, const struct switch_slot *slot,
 				   size_t counter, bool core_was_resting)
 {
-	const struct counter_set *set = ledger->cpus->set;
+	const struct counter_set *set = accounts->cpus->set;
 	size_t group = set->plan->counters.items[counter].group;
-	int column = ledger->columns.items[counter];
-	uint64_t time = time_of(ledger, slot);
+	int column = accounts->columns.items[counter];
+	uint64_t time = time_of(accounts, slot);
 
 	if (column == NOT_COUNTED_HERE)
 		return reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	if (column == IS_THE_TIME)
 		return reading_whole(time, time);
-	if (cpus_descriptor(ledger->cpus, (int)slot->cpu, counter) < 0) {
+	if (cpus_descriptor(accounts->cpus, (int)slot->cpu, counter) < 0) {
 		bool other_core_type =
-			set->cores->count > 1 && cpus_is_watched(ledger->cpus, (int)slot->cpu);
+			set->cores->count > 1 && cpus_is_watched(accounts->cpus, (int)slot->cpu);
 
 		/* One that names a core type is zero on the others; any other is missing. */
 		if (other_core_type && counter_set_group_names_a_pmu(set, group))
@@ -94,10 +94,10 @@ static struct reading read_counter(const struct ledger *ledger, const struct swi
 	return (struct reading){ raw, time, raw ? MAX(running, 1) : running, .status = PTOP_EXACT };
 }
 
-static void read_slot(const struct ledger *ledger, const struct switch_slot *slot,
+static void read_slot(const struct accounts *accounts, const struct switch_slot *slot,
 		      uint64_t run_delay, bool core_was_resting, struct reading *readings)
 {
-	uint64_t time = time_of(ledger, slot);
+	uint64_t time = time_of(accounts, slot);
 
 	readings[INPUT_CPU_TIME] = reading_whole(time, time);
 	readings[INPUT_USER_TIME] = reading_whole(slot->user_ns, time);
@@ -106,12 +106,12 @@ static void read_slot(const struct ledger *ledger, const struct switch_slot *slo
 	readings[INPUT_VOLUNTARY_SWITCHES] = reading_whole(slot->voluntary, time);
 	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
 	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
-	for (size_t i = 0; i < ledger->columns.len; i++)
-		readings[INPUT_COUNT + i] = read_counter(ledger, slot, i, core_was_resting);
+	for (size_t i = 0; i < accounts->columns.len; i++)
+		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_resting);
 }
 
 /* The kernel adds to a task's wait while it is off the CPU too, so this goes by its totals. */
-static uint64_t take_run_delay(struct roster_thread *thread, const struct switch_slot *slot)
+static uint64_t take_run_delay(struct table_thread *thread, const struct switch_slot *slot)
 {
 	uint64_t before = thread->seen_ns ? thread->run_delay : slot->first_run_delay;
 	uint64_t change = excess(slot->last_run_delay, before);
@@ -127,32 +127,32 @@ static uint64_t take_run_delay(struct roster_thread *thread, const struct switch
 }
 
 /* NULL for a task that is none of the targets. */
-static struct account **special_account(struct ledger *ledger, const struct switch_slot *slot)
+static struct account **special_account(struct accounts *accounts, const struct switch_slot *slot)
 {
-	bool all = targets_are_all(ledger->roster->targets);
+	bool all = targets_are_all(accounts->table->targets);
 
-	if (slot_is_overflow(slot) && (all || ledger->overflowed))
-		return &ledger->special[ACCOUNT_UNATTRIBUTED];
+	if (slot_is_overflow(slot) && (all || accounts->overflowed))
+		return &accounts->special[ACCOUNT_UNATTRIBUTED];
 	if (!all)
 		return NULL;
 	if (!slot->kernel_tid)
-		return &ledger->special[ACCOUNT_IDLE];
+		return &accounts->special[ACCOUNT_IDLE];
 	bool outside = slot->flags & SLOT_OUTSIDE ||
 		       (slot->flags & SLOT_RELEASED && !proc_in_initial_namespace());
 
-	return &ledger->special[outside ? ACCOUNT_OUTSIDE : ACCOUNT_UNATTRIBUTED];
+	return &accounts->special[outside ? ACCOUNT_OUTSIDE : ACCOUNT_UNATTRIBUTED];
 }
 
-static void post_slot(struct ledger *ledger, const struct switch_slot *slot, bool core_was_resting,
-		      struct reading *readings)
+static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
+		      bool core_was_resting, struct reading *readings)
 {
-	size_t measures = INPUT_COUNT + ledger->columns.len;
-	size_t core_type = core_pmus_index_of(ledger->cpus->set->cores, (int)slot->cpu);
-	struct roster_thread *thread =
-		slot->kernel_tid ? roster_take_slot(ledger->roster, slot) : NULL;
-	struct account **account = thread ? &thread->pending : special_account(ledger, slot);
+	size_t measures = INPUT_COUNT + accounts->columns.len;
+	size_t core_type = core_pmus_index_of(accounts->cpus->set->cores, (int)slot->cpu);
+	struct table_thread *thread =
+		slot->kernel_tid ? task_table_take_slot(accounts->table, slot) : NULL;
+	struct account **account = thread ? &thread->pending : special_account(accounts, slot);
 
-	read_slot(ledger, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
+	read_slot(accounts, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
 		  readings);
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
@@ -164,7 +164,7 @@ static void post_slot(struct ledger *ledger, const struct switch_slot *slot, boo
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
 	if (slot->kernel_tid)
-		cgroups_post(ledger->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
+		cgroups_post(accounts->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
 			     readings, measures);
 }
 
@@ -174,22 +174,22 @@ static int compare_openings(const void *a, const void *b)
 		     (*(const struct switch_slot *const *)b)->opened_ns);
 }
 
-void ledger_post(struct ledger *ledger, const struct drained *drained, bool core_was_resting)
+void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_resting)
 {
-	struct reading *readings = xcalloc(INPUT_COUNT + ledger->columns.len, sizeof(*readings));
+	struct reading *readings = xcalloc(INPUT_COUNT + accounts->columns.len, sizeof(*readings));
 	VEC(const struct switch_slot *) slots = { 0 };
 
-	ledger->overflowed |= drained->overflowed;
+	accounts->overflowed |= drained->overflowed;
 	for (size_t i = 0; i < drained_count(drained); i++)
 		if (drained_slot(drained, i)->closed_ns)
 			*vec_push(&slots) = drained_slot(drained, i);
 	/* Then parents come before their children, and a pid's old owner before its new one. */
 	vec_sort(&slots, compare_openings);
 	vec_each(slot, &slots)
-		post_slot(ledger, *slot, core_was_resting, readings);
+		post_slot(accounts, *slot, core_was_resting, readings);
 	vec_each(exec, &drained->execs)
-		roster_take_exec(ledger->roster, exec);
-	ledger->incomplete |= drained->incomplete;
+		task_table_take_exec(accounts->table, exec);
+	accounts->incomplete |= drained->incomplete;
 	vec_free(&slots);
 	free(readings);
 }
@@ -200,45 +200,46 @@ static void forget(struct account **account)
 	*account = NULL;
 }
 
-void ledger_forget_counts(struct ledger *ledger)
+void accounts_forget_counts(struct accounts *accounts)
 {
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
-		forget(&ledger->special[i]);
-	vec_each(process, &ledger->roster->changed)
+		forget(&accounts->special[i]);
+	vec_each(process, &accounts->table->changed)
 		vec_each(thread, &(*process)->threads)
 			forget(&(*thread)->pending);
-	cgroups_forget_counts(ledger->cgroups);
+	cgroups_forget_counts(accounts->cgroups);
 }
 
-void ledger_close(struct ledger *ledger, struct tick *tick)
+void accounts_close(struct accounts *accounts, struct tick *tick)
 {
 	static const enum row_kind kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUTSIDE,
 							       ROW_UNATTRIBUTED };
 	size_t first = tick->samples.len;
 
 	/* Births and deaths went into the overflow too. */
-	if (ledger->overflowed)
-		roster_scan(ledger->roster);
-	roster_report(ledger->roster, tick);
+	if (accounts->overflowed)
+		task_table_scan(accounts->table);
+	task_table_report(accounts->table, tick);
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++) {
-		if (ledger->special[i])
+		if (accounts->special[i])
 			tick_add_samples(tick, (struct sample){ .kind = kinds[i] },
-					 ledger->special[i]->rows, ledger->special[i]->core_types);
-		forget(&ledger->special[i]);
+					 accounts->special[i]->rows,
+					 accounts->special[i]->core_types);
+		forget(&accounts->special[i]);
 	}
-	cgroups_report_posted(ledger->cgroups, tick);
+	cgroups_report_posted(accounts->cgroups, tick);
 	/* Any row may have had a share in what was lost. */
 	for (size_t i = first * tick->measures;
-	     (ledger->overflowed || ledger->incomplete) && i < tick->readings.len; i++)
+	     (accounts->overflowed || accounts->incomplete) && i < tick->readings.len; i++)
 		tick->readings.items[i].unwatched += tick->readings.items[i].enabled > 0;
-	tick->summary.overflowed = ledger->overflowed;
-	tick->summary.some_unseen = ledger->overflowed || ledger->incomplete;
-	ledger->overflowed = ledger->incomplete = false;
+	tick->summary.overflowed = accounts->overflowed;
+	tick->summary.some_unseen = accounts->overflowed || accounts->incomplete;
+	accounts->overflowed = accounts->incomplete = false;
 }
 
-void ledger_done(struct ledger *ledger)
+void accounts_done(struct accounts *accounts)
 {
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
-		forget(&ledger->special[i]);
-	vec_free(&ledger->columns);
+		forget(&accounts->special[i]);
+	vec_free(&accounts->columns);
 }

@@ -12,9 +12,9 @@ enum {
 	SPECIAL_ACCOUNTS
 };
 
-struct ledger {
+struct accounts {
 	const struct cpus *cpus;
-	struct roster *roster;
+	struct task_table *table;
 	struct cgroups *cgroups;
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct account *special[SPECIAL_ACCOUNTS];
@@ -24,10 +24,11 @@ struct ledger {
 };
 
 /* Decides what the program has to read for the CPUs' plan, and drops counts made under another. */
-bool ledger_plan(struct ledger *ledger, struct switch_settings *settings, struct error *error);
-void ledger_post(struct ledger *ledger, const struct drained *drained, bool core_was_resting);
-void ledger_forget_counts(struct ledger *ledger);
+bool accounts_plan(struct accounts *accounts, struct switch_settings *settings,
+		   struct error *error);
+void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_resting);
+void accounts_forget_counts(struct accounts *accounts);
 
 /* Moves the interval's accounts into the tick. */
-void ledger_close(struct ledger *ledger, struct tick *tick);
-void ledger_done(struct ledger *ledger);
+void accounts_close(struct accounts *accounts, struct tick *tick);
+void accounts_done(struct accounts *accounts);

@@ -16,8 +16,8 @@
 struct switch_engine {
 	struct cpus *cpus;
 	struct program *program;
-	struct ledger ledger;
-	struct roster roster;
+	struct accounts accounts;
+	struct task_table table;
 	unsigned cpu_count;
 	unsigned openings; /* of the CPUs' groups, when the program was last given them */
 	uint64_t drained_at, drain_due;
@@ -40,14 +40,14 @@ static unsigned count_cpus(const struct cpus *cpus)
 
 static bool hand_over_counters(struct switch_engine *engine)
 {
-	const struct ledger *ledger = &engine->ledger;
+	const struct accounts *accounts = &engine->accounts;
 	bool accepted = true;
 
 	for (unsigned cpu = 0; cpu < engine->cpu_count; cpu++)
-		for (size_t i = 0; i < ledger->columns.len; i++)
-			if (ledger->columns.items[i] >= 0)
+		for (size_t i = 0; i < accounts->columns.len; i++)
+			if (accounts->columns.items[i] >= 0)
 				accepted &= program_set_counter(
-					engine->program, cpu, (unsigned)ledger->columns.items[i],
+					engine->program, cpu, (unsigned)accounts->columns.items[i],
 					cpus_descriptor(engine->cpus, (int)cpu, i),
 					cpus_updated_with_previous(engine->cpus, (int)cpu, i));
 	engine->openings = engine->cpus->openings;
@@ -86,12 +86,12 @@ static void drain(struct switch_engine *engine, bool core_was_resting)
 	uint64_t now = now_ns();
 
 	if (!engine->program) {
-		engine->ledger.incomplete = true;
+		engine->accounts.incomplete = true;
 		return;
 	}
 	program_drain(engine->program, false, &drained);
-	engine->ledger.clock_rate = clock_rate(engine);
-	ledger_post(&engine->ledger, &drained, core_was_resting);
+	engine->accounts.clock_rate = clock_rate(engine);
+	accounts_post(&engine->accounts, &drained, core_was_resting);
 	engine->cost_ns += drained.cost_ns;
 	/* Between ticks only if the tables would otherwise fill. */
 	double pause =
@@ -106,7 +106,7 @@ bool switch_engine_reattach(struct switch_engine *engine, struct error *error)
 {
 	struct switch_settings settings;
 
-	if (!ledger_plan(&engine->ledger, &settings, error))
+	if (!accounts_plan(&engine->accounts, &settings, error))
 		return false;
 	engine->program = program_load(settings, engine->cpu_count, error);
 	if (!engine->program)
@@ -121,8 +121,8 @@ bool switch_engine_reattach(struct switch_engine *engine, struct error *error)
 	discard(engine, false);
 	/* Tasks may have come and gone while no program was loaded. */
 	if (engine->started)
-		roster_scan(&engine->roster);
-	engine->ledger.incomplete = engine->started;
+		task_table_scan(&engine->table);
+	engine->accounts.incomplete = engine->started;
 	return true;
 }
 
@@ -146,8 +146,8 @@ struct switch_engine *switch_engine_new(struct cpus *cpus, struct cgroups *cgrou
 	engine->made_at = now_ns();
 	engine->made_at_by_counters = counter_clock_ns();
 	engine->cpu_count = count_cpus(cpus);
-	engine->ledger =
-		(struct ledger){ .cpus = cpus, .roster = &engine->roster, .cgroups = cgroups };
+	engine->accounts =
+		(struct accounts){ .cpus = cpus, .table = &engine->table, .cgroups = cgroups };
 	if (switch_engine_reattach(engine, error))
 		return engine;
 	switch_engine_free(engine);
@@ -159,8 +159,8 @@ void switch_engine_free(struct switch_engine *engine)
 	if (!engine)
 		return;
 	program_free(engine->program);
-	ledger_done(&engine->ledger);
-	roster_done(&engine->roster);
+	accounts_done(&engine->accounts);
+	task_table_done(&engine->table);
 	free(engine);
 }
 
@@ -183,18 +183,18 @@ struct switch_cost switch_engine_measure(struct switch_engine *engine)
 	free_drained(&drained);
 	/* The slots that were just dropped may have held births and deaths. */
 	if (engine->started)
-		roster_scan(&engine->roster);
+		task_table_scan(&engine->table);
 	return (struct switch_cost){ each, 100 * each * rate / (double)NS_PER_S };
 }
 
 void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
-			 const struct source_wants *wants, uint64_t last_id)
+			 const struct collector_wants *wants, uint64_t last_id)
 {
 	/* The program is running already, so nothing can slip in between the scan and its slots. */
 	discard(engine, false);
-	roster_init(&engine->roster, targets, wants, engine->ledger.cgroups, last_id);
+	task_table_init(&engine->table, targets, wants, engine->accounts.cgroups, last_id);
 	drain(engine, false);
-	ledger_forget_counts(&engine->ledger);
+	accounts_forget_counts(&engine->accounts);
 	engine->started = true;
 	engine->cost_ns = 0;
 	engine->drain_due = now_ns() + FIRST_PAUSE;
@@ -221,12 +221,12 @@ static bool follow_reopened_counters(struct switch_engine *engine)
 
 void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
 {
-	struct ledger *ledger = &engine->ledger;
+	struct accounts *accounts = &engine->accounts;
 
 	/* A CPU's groups broke, or it was added beyond the tables: some counts are missing. */
-	ledger->incomplete |=
+	accounts->incomplete |=
 		engine->cpus->broke || engine->cpus->by_number.len > engine->cpu_count;
-	ledger_close(ledger, tick);
+	accounts_close(accounts, tick);
 	tick->summary.own_cpu_ns += engine->cost_ns;
 	engine->cost_ns = 0;
 	follow_reopened_counters(engine);
@@ -234,13 +234,13 @@ void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
 
 uint64_t switch_engine_service(struct switch_engine *engine)
 {
-	engine->ledger.incomplete |= follow_reopened_counters(engine);
+	engine->accounts.incomplete |= follow_reopened_counters(engine);
 	if (engine->program && now_ns() >= engine->drain_due)
 		drain(engine, engine->cpus->resting);
 	return engine->program ? engine->drain_due : NEVER;
 }
 
-struct roster *switch_engine_roster(struct switch_engine *engine)
+struct task_table *switch_engine_task_table(struct switch_engine *engine)
 {
-	return &engine->roster;
+	return &engine->table;
 }

@@ -21,7 +21,7 @@ struct switch_cost switch_engine_measure(struct switch_engine *engine);
 
 /* Its tasks get the ids that follow `last_id`. */
 void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
-			 const struct source_wants *wants, uint64_t last_id);
+			 const struct collector_wants *wants, uint64_t last_id);
 
 /* Around a change of the CPUs' groups. If the second fails, ticks are empty until one succeeds. */
 void switch_engine_detach(struct switch_engine *engine);
@@ -36,4 +36,4 @@ void switch_engine_collect(struct switch_engine *engine);
 void switch_engine_tick(struct switch_engine *engine, struct tick *tick);
 
 uint64_t switch_engine_service(struct switch_engine *engine);
-struct roster *switch_engine_roster(struct switch_engine *engine);
+struct task_table *switch_engine_task_table(struct switch_engine *engine);

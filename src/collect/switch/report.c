@@ -1,4 +1,4 @@
-/* From the roster to a tick. /proc is read only for what the kernel's slots do not hold. */
+/* From the task table to a tick. /proc is read only for what the kernel's slots do not hold. */
 #include <unistd.h>
 
 #include "collect/switch/task_table.h"
@@ -6,13 +6,13 @@
 /* For what can change without a trace: a command line, or reclaimed memory. */
 #define REFRESH_TICKS 8
 
-static void refresh_stat(const struct roster *roster, struct roster_process *process)
+static void refresh_stat(const struct task_table *table, struct table_process *process)
 {
-	bool with_memory = roster->wants->memory || roster->wants->inspected == process->info.id;
+	bool with_memory = table->wants->memory || table->wants->inspected == process->info.id;
 	struct proc_stat stat;
 
 	process->stat_is_old = !with_memory;
-	process->refreshed_at = roster->ticks;
+	process->refreshed_at = table->ticks;
 	if (!proc_read_stat(process->info.pid, 0, &stat) || stat.start_ns != process->info.start_ns)
 		return;
 	if (with_memory && !stat.kernel_thread)
@@ -22,21 +22,21 @@ static void refresh_stat(const struct roster *roster, struct roster_process *pro
 	process->info.threads = stat.threads;
 }
 
-static bool is_inspected(const struct roster *roster, const struct roster_process *process)
+static bool is_inspected(const struct task_table *table, const struct table_process *process)
 {
-	return roster->wants->inspected == process->info.id;
+	return table->wants->inspected == process->info.id;
 }
 
-static void announce_process(struct roster *roster, struct roster_process *process, bool ran,
+static void announce_process(struct task_table *table, struct table_process *process, bool ran,
 			     struct tick *tick)
 {
-	const struct source_wants *wants = roster->wants;
-	bool inspected = is_inspected(roster, process);
+	const struct collector_wants *wants = table->wants;
+	bool inspected = is_inspected(table, process);
 	bool alive = !process->ending;
 	char text[PROC_TEXT_SIZE];
 
 	if (alive && process->stat_is_old && (wants->memory || inspected))
-		refresh_stat(roster, process);
+		refresh_stat(table, process);
 	struct task_info info = process->info;
 
 	process->info.cmdline = NULL;
@@ -51,12 +51,12 @@ static void announce_process(struct roster *roster, struct roster_process *proce
 		replace_string(&info.cgroup,
 			       alive && proc_read_cgroup(info.pid, text)
 				       ? text
-				       : cgroups_path_of(roster->cgroups, process->cgroup));
+				       : cgroups_path_of(table->cgroups, process->cgroup));
 	}
 	tick_add_task(tick, &info);
 }
 
-static void announce_thread(struct roster_thread *thread, struct tick *tick)
+static void announce_thread(struct table_thread *thread, struct tick *tick)
 {
 	thread->info.exited = thread->info.gone;
 	if (thread->info.gone)
@@ -65,7 +65,7 @@ static void announce_thread(struct roster_thread *thread, struct tick *tick)
 	thread->announced = true;
 }
 
-static void add_samples(const struct roster_process *process, struct tick *tick)
+static void add_samples(const struct table_process *process, struct tick *tick)
 {
 	size_t own = tick->samples.len;
 
@@ -84,12 +84,12 @@ static void add_samples(const struct roster_process *process, struct tick *tick)
 	}
 }
 
-static void report_threads(struct roster_process *process, struct tick *tick)
+static void report_threads(struct table_process *process, struct tick *tick)
 {
 	size_t kept = 0;
 
 	vec_each(item, &process->threads) {
-		struct roster_thread *thread = *item;
+		struct table_thread *thread = *item;
 
 		thread->info.gone |= process->info.gone;
 		if (thread->pending || (thread->info.gone && thread->announced))
@@ -105,7 +105,8 @@ static void report_threads(struct roster_process *process, struct tick *tick)
 }
 
 /* Gives whether the process is still there. */
-static bool report_process(struct roster *roster, struct roster_process *process, struct tick *tick)
+static bool report_process(struct task_table *table, struct table_process *process,
+			   struct tick *tick)
 {
 	struct task_info *info = &process->info;
 	bool ran = false, any_living = false;
@@ -121,11 +122,11 @@ static bool report_process(struct roster *roster, struct roster_process *process
 		info->state = 'X';
 		info->rss_bytes = 0;
 	}
-	if ((roster->ticks + info->id) % REFRESH_TICKS == 0) {
+	if ((table->ticks + info->id) % REFRESH_TICKS == 0) {
 		process->has_cmdline = false;
 		process->stat_is_old = true;
 	}
-	announce_process(roster, process, ran, tick);
+	announce_process(table, process, ran, tick);
 	if (ran)
 		add_samples(process, tick);
 	report_threads(process, tick);
@@ -133,95 +134,94 @@ static bool report_process(struct roster *roster, struct roster_process *process
 	return !info->gone;
 }
 
-static void describe_process(struct roster *roster, struct roster_process *process,
+static void describe_process(struct task_table *table, struct table_process *process,
 			     struct tick *tick)
 {
-	const struct source_wants *wants = roster->wants;
-	bool inspected = is_inspected(roster, process);
+	const struct collector_wants *wants = table->wants;
+	bool inspected = is_inspected(table, process);
 
 	if (process->changed || (process->stat_is_old && (wants->memory || inspected)) ||
 	    (!process->has_cmdline && (wants->all_cmdlines || inspected)) ||
 	    (!process->has_cgroup && wants->all_cgroups))
-		announce_process(roster, process, false, tick);
+		announce_process(table, process, false, tick);
 	if (process->ending || !(wants->all_threads || inspected))
 		return;
 	if (!process->listed)
-		roster_list_threads(roster, process);
+		task_table_list_threads(table, process);
 	vec_each(thread, &process->threads)
 		if (!(*thread)->announced && !(*thread)->pending)
 			announce_thread(*thread, tick);
 }
 
-void roster_describe(struct roster *roster, struct tick *tick)
+void task_table_describe(struct task_table *table, struct tick *tick)
 {
 	/* One that has run since the last tick waits for the next, which has its numbers. */
-	for (struct roster_process *process = roster->processes; process;
-	     process = process->hh.next)
+	for (struct table_process *process = table->processes; process; process = process->hh.next)
 		if (!process->changed)
-			describe_process(roster, process, tick);
+			describe_process(table, process, tick);
 }
 
-static void refresh_sleeper(struct roster *roster, struct roster_process *process,
+static void refresh_sleeper(struct task_table *table, struct table_process *process,
 			    struct tick *tick)
 {
-	if (process->refreshed_at == roster->ticks)
+	if (process->refreshed_at == table->ticks)
 		return;
-	refresh_stat(roster, process);
-	announce_process(roster, process, false, tick);
+	refresh_stat(table, process);
+	announce_process(table, process, false, tick);
 }
 
-static bool wants_more(const struct source_wants *wants)
+static bool wants_more(const struct collector_wants *wants)
 {
 	return wants->all_threads || wants->all_cmdlines || wants->all_cgroups || wants->inspected;
 }
 
-static void refresh_sleepers(struct roster *roster, bool any_gone, struct tick *tick)
+static void refresh_sleepers(struct task_table *table, bool any_gone, struct tick *tick)
 {
-	const struct source_wants *wants = roster->wants;
+	const struct collector_wants *wants = table->wants;
 	bool all_memory = wants->memory && wants->all_shown;
 	pid_t own_pid = getpid();
 
-	for (struct roster_process *process = roster->processes;
+	for (struct table_process *process = table->processes;
 	     process && (any_gone || all_memory || wants_more(wants)); process = process->hh.next) {
 		bool orphaned = any_gone && process->info.ppid && !process->info.target &&
 				process->info.ppid != own_pid &&
-				!roster_find(roster, process->info.ppid);
+				!task_table_find(table, process->info.ppid);
 
 		if (orphaned ||
-		    (all_memory && (roster->ticks + process->info.id) % REFRESH_TICKS == 0))
-			refresh_sleeper(roster, process, tick);
-		describe_process(roster, process, tick);
+		    (all_memory && (table->ticks + process->info.id) % REFRESH_TICKS == 0))
+			refresh_sleeper(table, process, tick);
+		describe_process(table, process, tick);
 	}
 	vec_each(pid, &wants->shown) {
-		struct roster_process *process = wants->memory ? roster_find(roster, *pid) : NULL;
+		struct table_process *process = wants->memory ? task_table_find(table, *pid) : NULL;
 
-		if (process && (roster->ticks + process->info.id) % REFRESH_TICKS == 0)
-			refresh_sleeper(roster, process, tick);
+		if (process && (table->ticks + process->info.id) % REFRESH_TICKS == 0)
+			refresh_sleeper(table, process, tick);
 	}
 }
 
-void roster_report(struct roster *roster, struct tick *tick)
+void task_table_report(struct task_table *table, struct tick *tick)
 {
-	VEC(struct roster_process *) ending = { 0 };
+	VEC(struct table_process *) ending = { 0 };
 	bool any_gone = false;
 
-	roster->ticks++;
-	vec_each(item, &roster->changed) {
-		if (!report_process(roster, *item, tick)) {
-			roster_free_process(roster, *item);
+	table->ticks++;
+	vec_each(item, &table->changed) {
+		if (!report_process(table, *item, tick)) {
+			task_table_free_process(table, *item);
 			any_gone = true;
 		} else if ((*item)->ending) {
 			*vec_push(&ending) = *item;
 		}
 	}
-	vec_free(&roster->changed);
-	refresh_sleepers(roster, any_gone, tick);
+	vec_free(&table->changed);
+	refresh_sleepers(table, any_gone, tick);
 	vec_each(process, &ending)
-		roster_mark_changed(roster, *process);
+		task_table_mark_changed(table, *process);
 	vec_free(&ending);
 }
 
-bool roster_finished(const struct roster *roster)
+bool task_table_finished(const struct task_table *table)
 {
-	return roster->targets->pids.len && !roster->processes;
+	return table->targets->pids.len && !table->processes;
 }

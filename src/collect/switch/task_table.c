@@ -19,33 +19,33 @@ enum {
 	NO_LOAD = 0x400
 };
 
-struct roster_process *roster_find(const struct roster *roster, pid_t pid)
+struct table_process *task_table_find(const struct task_table *table, pid_t pid)
 {
-	struct roster_process *process;
+	struct table_process *process;
 
-	HASH_FIND(hh, roster->processes, &pid, sizeof(pid), process);
+	HASH_FIND(hh, table->processes, &pid, sizeof(pid), process);
 	return process;
 }
 
-void roster_mark_changed(struct roster *roster, struct roster_process *process)
+void task_table_mark_changed(struct task_table *table, struct table_process *process)
 {
 	if (!process->changed)
-		*vec_push(&roster->changed) = process;
+		*vec_push(&table->changed) = process;
 	process->changed = true;
 }
 
-static void unlist(struct roster *roster, struct roster_process *process)
+static void unlist(struct task_table *table, struct table_process *process)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `current` means that it is in there
 	 */
-	HASH_DEL(roster->processes, process);
+	HASH_DEL(table->processes, process);
 	process->current = false;
 }
 
-void roster_free_process(struct roster *roster, struct roster_process *process)
+void task_table_free_process(struct task_table *table, struct table_process *process)
 {
 	if (process->current)
-		unlist(roster, process);
+		unlist(table, process);
 	vec_each(thread, &process->threads) {
 		free((*thread)->pending);
 		free(*thread);
@@ -55,30 +55,30 @@ void roster_free_process(struct roster *roster, struct roster_process *process)
 	free(process);
 }
 
-static void retire(struct roster *roster, struct roster_process *process)
+static void retire(struct task_table *table, struct table_process *process)
 {
-	unlist(roster, process);
+	unlist(table, process);
 	process->ending = UINT_MAX;
-	roster_mark_changed(roster, process);
+	task_table_mark_changed(table, process);
 }
 
-static struct roster_process *add_process(struct roster *roster, pid_t pid, struct task_info info)
+static struct table_process *add_process(struct task_table *table, pid_t pid, struct task_info info)
 {
-	struct roster_process *process = xcalloc(1, sizeof(*process));
+	struct table_process *process = xcalloc(1, sizeof(*process));
 
 	process->info = info;
-	process->info.id = ++roster->next_id;
+	process->info.id = ++table->next_id;
 	process->info.pid = process->info.tid = pid;
 	process->info.user = user_name(info.uid);
 	process->current = true;
-	HASH_ADD(hh, roster->processes, info.pid, sizeof(pid), process);
-	roster_mark_changed(roster, process);
+	HASH_ADD(hh, table->processes, info.pid, sizeof(pid), process);
+	task_table_mark_changed(table, process);
 	return process;
 }
 
-static struct roster_process *add_from_proc(struct roster *roster, pid_t pid)
+static struct table_process *add_from_proc(struct task_table *table, pid_t pid)
 {
-	struct roster_process *known = roster_find(roster, pid);
+	struct table_process *known = task_table_find(table, pid);
 	struct proc_stat stat;
 	uid_t uid;
 
@@ -88,51 +88,51 @@ static struct roster_process *add_from_proc(struct roster *roster, pid_t pid)
 	struct task_info info = task_info_from(&stat);
 
 	info.uid = uid;
-	struct roster_process *process = add_process(roster, pid, info);
+	struct table_process *process = add_process(table, pid, info);
 
 	process->stat_is_old =
 		!stat.kernel_thread &&
-		!(roster->wants->memory && proc_read_resident(pid, &process->info.rss_bytes));
+		!(table->wants->memory && proc_read_resident(pid, &process->info.rss_bytes));
 	return process;
 }
 
-static void find_ended_threads(struct roster *roster, struct roster_process *process)
+static void find_ended_threads(struct task_table *table, struct table_process *process)
 {
 	vec_each(thread, &process->threads) {
 		if (!file_exists("/proc/%d/task/%d", process->info.pid, (*thread)->info.tid)) {
 			(*thread)->info.gone = true;
-			roster_mark_changed(roster, process);
+			task_table_mark_changed(table, process);
 		}
 	}
 }
 
-void roster_scan(struct roster *roster)
+void task_table_scan(struct task_table *table)
 {
-	struct roster_process *process, *next;
+	struct table_process *process, *next;
 	proc_entries entries = { 0 };
 	struct proc_stat stat;
 
-	HASH_ITER(hh, roster->processes, process, next)
+	HASH_ITER(hh, table->processes, process, next)
 		if (!process->ending && (!proc_read_stat(process->info.pid, 0, &stat) ||
 					 stat.start_ns != process->info.start_ns))
-			retire(roster, process);
+			retire(table, process);
 		else
-			find_ended_threads(roster, process);
-	if (targets_are_all(roster->targets))
+			find_ended_threads(table, process);
+	if (targets_are_all(table->targets))
 		proc_list(0, &entries);
 	vec_each(entry, &entries)
-		add_from_proc(roster, entry->id);
+		add_from_proc(table, entry->id);
 	vec_free(&entries);
 }
 
-static void add_target(struct roster *roster, pid_t pid)
+static void add_target(struct task_table *table, pid_t pid)
 {
-	struct roster_process *process = pid ? add_from_proc(roster, pid) : NULL;
+	struct table_process *process = pid ? add_from_proc(table, pid) : NULL;
 
 	if (!process)
 		return;
 	process->info.target = true;
-	roster->command_start_ns = process->info.start_ns;
+	table->command_start_ns = process->info.start_ns;
 }
 
 static int64_t read_boot_offset(void)
@@ -147,63 +147,64 @@ static int64_t read_boot_offset(void)
 	return line ? seconds * (int64_t)NS_PER_S + strtoll(end, NULL, 10) : 0;
 }
 
-void roster_init(struct roster *roster, const struct targets *targets,
-		 const struct source_wants *wants, struct cgroups *cgroups, uint64_t last_id)
+void task_table_init(struct task_table *table, const struct targets *targets,
+		     const struct collector_wants *wants, struct cgroups *cgroups, uint64_t last_id)
 {
-	*roster = (struct roster){ targets, wants, cgroups, .next_id = last_id,
-				   .boot_offset_ns = read_boot_offset() };
-	roster_scan(roster);
+	*table = (struct task_table){ targets, wants, cgroups, .next_id = last_id,
+				      .boot_offset_ns = read_boot_offset() };
+	task_table_scan(table);
 	vec_each(pid, &targets->pids)
-		add_target(roster, *pid);
-	add_target(roster, targets->command);
+		add_target(table, *pid);
+	add_target(table, targets->command);
 }
 
-void roster_done(struct roster *roster)
+void task_table_done(struct task_table *table)
 {
-	struct roster_process *process, *next;
+	struct table_process *process, *next;
 
-	vec_each(changed, &roster->changed)
+	vec_each(changed, &table->changed)
 		if (!(*changed)->current)
-			roster_free_process(roster, *changed);
-	HASH_ITER(hh, roster->processes, process, next)
-		roster_free_process(roster, process);
-	vec_free(&roster->changed);
+			task_table_free_process(table, *changed);
+	HASH_ITER(hh, table->processes, process, next)
+		task_table_free_process(table, process);
+	vec_free(&table->changed);
 }
 
 /* As /proc gives it, so that the two can be compared. */
-static uint64_t proc_start(const struct roster *roster, uint64_t kernel_start_ns)
+static uint64_t proc_start(const struct task_table *table, uint64_t kernel_start_ns)
 {
-	uint64_t start_ns = kernel_start_ns + (uint64_t)roster->boot_offset_ns;
+	uint64_t start_ns = kernel_start_ns + (uint64_t)table->boot_offset_ns;
 
 	return start_ns - start_ns % proc_ticks_to_ns(1);
 }
 
-static bool is_descendant(const struct roster *roster, const struct switch_slot *slot,
+static bool is_descendant(const struct task_table *table, const struct switch_slot *slot,
 			  uint64_t start_ns)
 {
 	/* ptop adopts the command's orphans. */
-	return roster->targets->command && start_ns >= roster->command_start_ns &&
-	       ((pid_t)slot->ppid == getpid() || roster_find(roster, (pid_t)slot->ppid));
+	return table->targets->command && start_ns >= table->command_start_ns &&
+	       ((pid_t)slot->ppid == getpid() || task_table_find(table, (pid_t)slot->ppid));
 }
 
-static struct roster_process *process_of_slot(struct roster *roster, const struct switch_slot *slot)
+static struct table_process *process_of_slot(struct task_table *table,
+					     const struct switch_slot *slot)
 {
-	struct roster_process *process = roster_find(roster, (pid_t)slot->pid);
-	uint64_t start_ns = proc_start(roster, slot->process_start_ns);
+	struct table_process *process = task_table_find(table, (pid_t)slot->pid);
+	uint64_t start_ns = proc_start(table, slot->process_start_ns);
 
 	if (process && process->info.start_ns == start_ns)
 		return process;
 	if (process)
-		retire(roster, process);
-	if (roster->changed.len >= MAX_CHANGED ||
-	    !(targets_are_all(roster->targets) || is_descendant(roster, slot, start_ns)))
+		retire(table, process);
+	if (table->changed.len >= MAX_CHANGED ||
+	    !(targets_are_all(table->targets) || is_descendant(table, slot, start_ns)))
 		return NULL;
-	return add_process(roster, (pid_t)slot->pid,
+	return add_process(table, (pid_t)slot->pid,
 			   (struct task_info){ .start_ns = start_ns, .uid = slot->uid });
 }
 
 /* The place of the last thread with this id, or where one would go. */
-static size_t place_after(const struct roster_process *process, pid_t tid)
+static size_t place_after(const struct table_process *process, pid_t tid)
 {
 	size_t low = 0, high = process->threads.len;
 
@@ -218,12 +219,12 @@ static size_t place_after(const struct roster_process *process, pid_t tid)
 	return low;
 }
 
-static struct roster_thread *find_or_add_thread(struct roster *roster,
-						struct roster_process *process, pid_t tid,
-						uint64_t start_ns)
+static struct table_thread *find_or_add_thread(struct task_table *table,
+					       struct table_process *process, pid_t tid,
+					       uint64_t start_ns)
 {
 	size_t place = place_after(process, tid);
-	struct roster_thread *thread = place ? process->threads.items[place - 1] : NULL;
+	struct table_thread *thread = place ? process->threads.items[place - 1] : NULL;
 
 	if (thread && thread->info.tid == tid && thread->info.start_ns == start_ns)
 		return thread;
@@ -231,7 +232,7 @@ static struct roster_thread *find_or_add_thread(struct roster *roster,
 		thread->info.gone = true;
 	thread = xcalloc(1, sizeof(*thread));
 	thread->process = process;
-	thread->info = (struct task_info){ ++roster->next_id, process->info.id, process->info.pid,
+	thread->info = (struct task_info){ ++table->next_id, process->info.id, process->info.pid,
 					   tid, .start_ns = start_ns };
 	vec_push(&process->threads);
 	memmove(&process->threads.items[place + 1], &process->threads.items[place],
@@ -240,7 +241,7 @@ static struct roster_thread *find_or_add_thread(struct roster *roster,
 	return thread;
 }
 
-void roster_list_threads(struct roster *roster, struct roster_process *process)
+void task_table_list_threads(struct task_table *table, struct table_process *process)
 {
 	proc_entries entries = { 0 };
 	struct proc_stat stat;
@@ -249,8 +250,8 @@ void roster_list_threads(struct roster *roster, struct roster_process *process)
 	vec_each(entry, &entries) {
 		if (!proc_read_stat(process->info.pid, entry->id, &stat) || stat.state == 'Z')
 			continue;
-		struct roster_thread *thread =
-			find_or_add_thread(roster, process, entry->id, stat.start_ns);
+		struct table_thread *thread =
+			find_or_add_thread(table, process, entry->id, stat.start_ns);
 
 		if (thread->seen_ns)
 			continue;
@@ -262,8 +263,8 @@ void roster_list_threads(struct roster *roster, struct roster_process *process)
 	process->listed = true;
 }
 
-static struct roster_thread *released_thread_in(const struct roster_process *process,
-						const struct switch_slot *slot, uint64_t start_ns)
+static struct table_thread *released_thread_in(const struct table_process *process,
+					       const struct switch_slot *slot, uint64_t start_ns)
 {
 	vec_each(thread, &process->threads)
 		if ((*thread)->kernel_tid == slot->kernel_tid &&
@@ -273,15 +274,15 @@ static struct roster_thread *released_thread_in(const struct roster_process *pro
 }
 
 /* A task that was preempted after being reaped. Rare, and nearly always among the changed. */
-static struct roster_thread *find_released(const struct roster *roster,
-					   const struct switch_slot *slot)
+static struct table_thread *find_released(const struct task_table *table,
+					  const struct switch_slot *slot)
 {
-	uint64_t start_ns = proc_start(roster, slot->start_ns);
-	struct roster_thread *thread = NULL;
+	uint64_t start_ns = proc_start(table, slot->start_ns);
+	struct table_thread *thread = NULL;
 
-	for (size_t i = roster->changed.len; !thread && i--;)
-		thread = released_thread_in(roster->changed.items[i], slot, start_ns);
-	for (const struct roster_process *process = roster->processes; !thread && process;
+	for (size_t i = table->changed.len; !thread && i--;)
+		thread = released_thread_in(table->changed.items[i], slot, start_ns);
+	for (const struct table_process *process = table->processes; !thread && process;
 	     process = process->hh.next)
 		thread = released_thread_in(process, slot, start_ns);
 	return thread;
@@ -307,7 +308,7 @@ static void take_name(struct task_info *info, const char *name, bool kernel_thre
 	info->kernel_thread = kernel_thread;
 }
 
-static void update_process(struct roster_process *process, const struct roster_thread *thread,
+static void update_process(struct table_process *process, const struct table_thread *thread,
 			   const struct switch_slot *slot)
 {
 	struct task_info *info = &process->info;
@@ -335,13 +336,13 @@ static void update_process(struct roster_process *process, const struct roster_t
 		take_name(info, slot->process_name, kernel_thread);
 }
 
-struct roster_thread *roster_take_slot(struct roster *roster, const struct switch_slot *slot)
+struct table_thread *task_table_take_slot(struct task_table *table, const struct switch_slot *slot)
 {
-	struct roster_process *process = slot->pid ? process_of_slot(roster, slot) : NULL;
-	struct roster_thread *thread =
-		process ? find_or_add_thread(roster, process, (pid_t)slot->tid,
-					     proc_start(roster, slot->start_ns))
-		: slot->flags & SLOT_RELEASED ? find_released(roster, slot)
+	struct table_process *process = slot->pid ? process_of_slot(table, slot) : NULL;
+	struct table_thread *thread =
+		process                       ? find_or_add_thread(table, process, (pid_t)slot->tid,
+								   proc_start(table, slot->start_ns))
+		: slot->flags & SLOT_RELEASED ? find_released(table, slot)
 					      : NULL;
 
 	if (!thread)
@@ -356,17 +357,17 @@ struct roster_thread *roster_take_slot(struct roster *roster, const struct switc
 		take_name(&thread->info, slot->name, slot->flags & SLOT_KERNEL_THREAD);
 	}
 	update_process(thread->process, thread, slot);
-	roster_mark_changed(roster, thread->process);
+	task_table_mark_changed(table, thread->process);
 	return thread;
 }
 
-void roster_take_exec(struct roster *roster, const struct switch_exec *exec)
+void task_table_take_exec(struct task_table *table, const struct switch_exec *exec)
 {
-	struct roster_process *process = roster_find(roster, (pid_t)exec->pid);
+	struct table_process *process = task_table_find(table, (pid_t)exec->pid);
 	char text[SWITCH_CMDLINE_SIZE + 1] = "";
 	size_t length = exec->length < SWITCH_CMDLINE_SIZE ? exec->length : SWITCH_CMDLINE_SIZE;
 
-	if (!process || process->info.start_ns != proc_start(roster, exec->process_start_ns))
+	if (!process || process->info.start_ns != proc_start(table, exec->process_start_ns))
 		return;
 	while (length && !exec->cmdline[length - 1])
 		length--;
@@ -374,5 +375,5 @@ void roster_take_exec(struct roster *roster, const struct switch_exec *exec)
 		text[i] = (char)(exec->cmdline[i] ? exec->cmdline[i] : ' ');
 	replace_string(&process->info.cmdline, text);
 	process->has_cmdline = false; /* if it lives on, /proc has the whole line */
-	roster_mark_changed(roster, process);
+	task_table_mark_changed(table, process);
 }

@@ -7,11 +7,11 @@
 #include "collect/switch/layout.h"
 #include "collect/task/followed_tasks.h"
 
-struct roster_process;
+struct table_process;
 
-struct roster_thread {
+struct table_thread {
 	struct task_info info;
-	struct roster_process *process;
+	struct table_process *process;
 	uint32_t kernel_tid;
 	uint64_t seen_ns;   /* the end of its latest slot */
 	uint64_t run_delay; /* its total, as of then */
@@ -20,49 +20,50 @@ struct roster_thread {
 	bool announced;
 };
 
-struct roster_process {
+struct table_process {
 	struct task_info info;
-	VEC(struct roster_thread *) threads; /* by tid */
+	VEC(struct table_thread *) threads; /* by tid */
 	uint64_t cgroup;
 	uint64_t seen_ns;
 	uint64_t refreshed_at; /* the tick in which its stat file was read */
 	unsigned ending;       /* ticks since all its threads began to exit, from 1 */
-	bool changed;          /* it is on the roster's list */
+	bool changed;          /* it is on the task table's list */
 	bool current;          /* it is in the table, under its pid */
 	bool listed, has_cmdline, has_cgroup, stat_is_old;
 	UT_hash_handle hh;
 };
 
-struct roster {
+struct task_table {
 	const struct targets *targets;
-	const struct source_wants *wants;
+	const struct collector_wants *wants;
 	struct cgroups *cgroups;
-	struct roster_process *processes;
-	VEC(struct roster_process *) changed;
+	struct table_process *processes;
+	VEC(struct table_process *) changed;
 	uint64_t next_id;
 	uint64_t ticks;
 	int64_t boot_offset_ns; /* of this time namespace */
 	uint64_t command_start_ns;
 };
 
-void roster_init(struct roster *roster, const struct targets *targets,
-		 const struct source_wants *wants, struct cgroups *cgroups, uint64_t last_id);
-void roster_done(struct roster *roster);
+void task_table_init(struct task_table *table, const struct targets *targets,
+		     const struct collector_wants *wants, struct cgroups *cgroups,
+		     uint64_t last_id);
+void task_table_done(struct task_table *table);
 
-/* Compares the roster with /proc: at the start, and after slots were lost. */
-void roster_scan(struct roster *roster);
+/* Compares the task table with /proc: at the start, and after slots were lost. */
+void task_table_scan(struct task_table *table);
 
 /* Slots must come in the order that they were opened. NULL if the task is none of the targets. */
-struct roster_thread *roster_take_slot(struct roster *roster, const struct switch_slot *slot);
-void roster_take_exec(struct roster *roster, const struct switch_exec *exec);
+struct table_thread *task_table_take_slot(struct task_table *table, const struct switch_slot *slot);
+void task_table_take_exec(struct task_table *table, const struct switch_exec *exec);
 
 /* Adds what has changed to the tick, and forgets what has gone. */
-void roster_report(struct roster *roster, struct tick *tick);
-void roster_describe(struct roster *roster, struct tick *tick);
-bool roster_finished(const struct roster *roster);
+void task_table_report(struct task_table *table, struct tick *tick);
+void task_table_describe(struct task_table *table, struct tick *tick);
+bool task_table_finished(const struct task_table *table);
 
-/* Between roster.c and report.c. */
-struct roster_process *roster_find(const struct roster *roster, pid_t pid);
-void roster_mark_changed(struct roster *roster, struct roster_process *process);
-void roster_list_threads(struct roster *roster, struct roster_process *process);
-void roster_free_process(struct roster *roster, struct roster_process *process);
+/* Between table.c and report.c. */
+struct table_process *task_table_find(const struct task_table *table, pid_t pid);
+void task_table_mark_changed(struct task_table *table, struct table_process *process);
+void task_table_list_threads(struct task_table *table, struct table_process *process);
+void task_table_free_process(struct task_table *table, struct table_process *process);

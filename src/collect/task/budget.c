@@ -39,11 +39,11 @@ bool budget_attach(struct budget *budget, struct process *process, struct thread
 
 	if (error && status_of_open_error(error) == PTOP_DENIED)
 		process->denied = true;
-	thread->wants_watch = error == EMFILE || error == ENFILE;
-	return !thread->wants_watch;
+	thread->wants_groups = error == EMFILE || error == ENFILE;
+	return !thread->wants_groups;
 }
 
-static void gather(struct process *processes, const struct source_wants *wants, claims *holders,
+static void gather(struct process *processes, const struct collector_wants *wants, claims *holders,
 		   claims *askers)
 {
 	for (struct process *process = processes; process; process = process->hh.next) {
@@ -51,9 +51,9 @@ static void gather(struct process *processes, const struct source_wants *wants, 
 			!process->denied && (!wants->one_user || process->uid == wants->user);
 
 		vec_each(thread, &process->threads) {
-			if ((*thread)->watch)
+			if ((*thread)->groups)
 				*vec_push(holders) = (struct claim){ process, *thread };
-			else if (eligible && (*thread)->wants_watch)
+			else if (eligible && (*thread)->wants_groups)
 				*vec_push(askers) = (struct claim){ process, *thread };
 		}
 	}
@@ -67,7 +67,7 @@ static bool evict_for(const struct thread *asker, claims *holders, struct tracki
 	if (!quietest || 2 * quietest->heat >= asker->heat)
 		return false;
 	thread_detach(quietest, tracking);
-	quietest->wants_watch = true;
+	quietest->wants_groups = true;
 	holders->len--;
 	return true;
 }
@@ -95,7 +95,7 @@ void budget_share_out(struct budget *budget, struct process *processes, struct t
 		}
 		budget->waiting +=
 			!budget_attach(budget, asker->process, asker->thread, tracking, false);
-		budget->watched += asker->thread->watch != NULL;
+		budget->watched += asker->thread->groups != NULL;
 	}
 	vec_free(&holders);
 	vec_free(&askers);

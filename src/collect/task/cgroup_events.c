@@ -8,7 +8,7 @@
 
 struct cgroup_cpu {
 	int cpu;
-	struct watch *watch;
+	struct target_groups *groups;
 	struct group *clock; /* only where the hierarchy keeps no CPU time */
 };
 
@@ -18,11 +18,11 @@ struct cgroup_counters {
 	bool has_cpu_time;
 };
 
-static void unwatch(struct cgroup_events *events, struct cgroup_counters *counters)
+static void close_groups(struct cgroup_events *events, struct cgroup_counters *counters)
 {
 	vec_each(cpu, &counters->cpus) {
-		events->descriptors -= cpu->watch->descriptors + (cpu->clock != NULL);
-		watch_close(cpu->watch);
+		events->descriptors -= cpu->groups->descriptors + (cpu->clock != NULL);
+		target_groups_close(cpu->groups);
 		group_close(cpu->clock);
 	}
 	vec_free(&counters->cpus);
@@ -31,7 +31,7 @@ static void unwatch(struct cgroup_events *events, struct cgroup_counters *counte
 static void forget(struct cgroup_events *events, struct cgroup *cgroup)
 {
 	if (cgroup->counters)
-		unwatch(events, cgroup->counters);
+		close_groups(events, cgroup->counters);
 	free(cgroup->counters);
 	cgroup->counters = NULL;
 }
@@ -58,8 +58,8 @@ static void prepare(struct cgroup_events *events, const struct counter_set *task
 	member_prepare(&events->clock, &clock, SCOPE_CPU, tasks->cores);
 }
 
-static void watch(struct cgroup_events *events, const struct cgroups *cgroups,
-		  const struct cgroup *cgroup, const struct load *load, size_t budget)
+static void open_groups(struct cgroup_events *events, const struct cgroups *cgroups,
+			const struct cgroup *cgroup, const struct load *load, size_t budget)
 {
 	struct cgroup_counters *counters = cgroup->counters;
 	/* The idle task lives in the root, whose clock therefore never stops. */
@@ -78,11 +78,11 @@ static void watch(struct cgroup_events *events, const struct cgroups *cgroups,
 		struct group_target target = { -1, load->cpus.items[i].cpu, .in_cgroup = true,
 					       .cgroup_fd = directory };
 		struct cgroup_cpu cpu = {
-			target.cpu, watch_open(&events->set, target),
+			target.cpu, target_groups_open(&events->set, target),
 			with_clock ? group_open(&events->clock, 1, events->set.cores, target) : NULL
 		};
 
-		events->descriptors += cpu.watch->descriptors + (cpu.clock != NULL);
+		events->descriptors += cpu.groups->descriptors + (cpu.clock != NULL);
 		*vec_push(&counters->cpus) = cpu;
 	}
 	if (directory >= 0)
@@ -115,12 +115,12 @@ static bool sample_cpus(struct cgroup_events *events, const struct cgroup *cgrou
 		struct reading *own =
 			add_sample(cgroup, core_pmus_index_of(events->set.cores, cpu->cpu), tick);
 
-		sound &= watch_read(cpu->watch, &events->set, own + INPUT_COUNT);
+		sound &= target_groups_read(cpu->groups, &events->set, own + INPUT_COUNT);
 		if (cpu->clock && group_read(cpu->clock, readings))
 			own[INPUT_CPU_TIME] = readings[0];
 	}
 	if (!sound)
-		unwatch(events, counters);
+		close_groups(events, counters);
 	return sound;
 }
 
@@ -183,7 +183,7 @@ void cgroup_events_tick(struct cgroup_events *events, struct cgroups *cgroups,
 	 */
 	for (struct cgroup *cgroup = cgroups->all; cgroup; cgroup = cgroup->hh.next) {
 		if (cgroup->exists)
-			watch(events, cgroups, cgroup, load, budget);
+			open_groups(events, cgroups, cgroup, load, budget);
 		else
 			forget(events, cgroup);
 	}

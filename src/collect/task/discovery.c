@@ -14,7 +14,7 @@ struct stranger {
 	UT_hash_handle hh;
 };
 
-struct process *discovery_find(const struct task_engine *engine, pid_t pid)
+struct process *discovery_find(const struct followed_tasks *engine, pid_t pid)
 {
 	struct process *process;
 
@@ -22,7 +22,7 @@ struct process *discovery_find(const struct task_engine *engine, pid_t pid)
 	return process;
 }
 
-struct process *discovery_add(struct task_engine *engine, pid_t pid, bool may_be_new)
+struct process *discovery_add(struct followed_tasks *engine, pid_t pid, bool may_be_new)
 {
 	struct process *process = process_new(&engine->tracking, pid, may_be_new);
 
@@ -32,7 +32,7 @@ struct process *discovery_add(struct task_engine *engine, pid_t pid, bool may_be
 }
 
 /* ptop adopts the command's orphans, so its own children are descendants too. */
-static bool is_descendant(const struct task_engine *engine, pid_t pid, uint64_t not_before_ns)
+static bool is_descendant(const struct followed_tasks *engine, pid_t pid, uint64_t not_before_ns)
 {
 	struct proc_stat stat;
 
@@ -48,7 +48,7 @@ static bool is_descendant(const struct task_engine *engine, pid_t pid, uint64_t 
 	return false;
 }
 
-static bool belongs(const struct task_engine *engine, pid_t pid)
+static bool belongs(const struct followed_tasks *engine, pid_t pid)
 {
 	const struct process *command = discovery_find(engine, engine->targets->command);
 
@@ -56,7 +56,7 @@ static bool belongs(const struct task_engine *engine, pid_t pid)
 	       (command && pid != getpid() && is_descendant(engine, pid, command->stat.start_ns));
 }
 
-static void forget_strangers(struct task_engine *engine)
+static void forget_strangers(struct followed_tasks *engine)
 {
 	struct stranger *stranger, *next;
 
@@ -72,7 +72,7 @@ static void forget_strangers(struct task_engine *engine)
 	}
 }
 
-static void consider(struct task_engine *engine, const struct proc_entry *entry, bool may_be_new)
+static void consider(struct followed_tasks *engine, const struct proc_entry *entry, bool may_be_new)
 {
 	struct stranger *stranger;
 
@@ -90,7 +90,7 @@ static void consider(struct task_engine *engine, const struct proc_entry *entry,
 	stranger->present = true;
 }
 
-void discovery_scan(struct task_engine *engine, bool may_be_new)
+void discovery_scan(struct followed_tasks *engine, bool may_be_new)
 {
 	if (engine->targets->pids.len)
 		return;
@@ -101,13 +101,13 @@ void discovery_scan(struct task_engine *engine, bool may_be_new)
 	forget_strangers(engine);
 }
 
-void discovery_done(struct task_engine *engine)
+void discovery_done(struct followed_tasks *engine)
 {
 	forget_strangers(engine);
 	vec_free(&engine->entries);
 }
 
-static void attach_new_task(struct task_engine *engine, pid_t tid)
+static void attach_new_task(struct followed_tasks *engine, pid_t tid)
 {
 	pid_t pid = proc_process_of(tid);
 	struct process *process = discovery_find(engine, pid);
@@ -123,7 +123,7 @@ static void attach_new_task(struct task_engine *engine, pid_t tid)
 }
 
 /* A child is often found before its exec, and may end before the tick. */
-static bool refresh_newborns(struct task_engine *engine)
+static bool refresh_newborns(struct followed_tasks *engine)
 {
 	char cmdline[PROC_TEXT_SIZE];
 	bool any = false;
@@ -150,7 +150,7 @@ static bool refresh_newborns(struct task_engine *engine)
 	return any;
 }
 
-bool discovery_look(struct task_engine *engine)
+bool discovery_look(struct followed_tasks *engine)
 {
 	/* Ids are handed out in order, so the new tasks lie between two looks' last ids. */
 	pid_t earlier = engine->last_pid;

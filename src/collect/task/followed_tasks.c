@@ -12,19 +12,19 @@
 /* A sleeper's memory and cgroup can change; those on show are read again at every Nth tick. */
 #define SLEEPER_REFRESH_TICKS 8
 
-static void attach_at_once(struct task_engine *engine, struct process *process, bool at_exec)
+static void attach_at_once(struct followed_tasks *engine, struct process *process, bool at_exec)
 {
 	process_list_threads(process, &engine->tracking);
 	vec_each(thread, &process->threads) {
 		thread_take_baseline(*thread, &engine->tracking);
-		(*thread)->wants_watch = true;
+		(*thread)->wants_groups = true;
 		(*thread)->heat = MIN((*thread)->cpu_ns / 1000, NS_PER_MS);
 		if (at_exec)
 			budget_attach(&engine->budget, process, *thread, &engine->tracking, true);
 	}
 }
 
-static void add_target(struct task_engine *engine, pid_t pid, bool at_exec)
+static void add_target(struct followed_tasks *engine, pid_t pid, bool at_exec)
 {
 	struct process *process =
 		discovery_find(engine, pid) ? NULL : discovery_add(engine, pid, false);
@@ -42,11 +42,11 @@ static void add_target(struct task_engine *engine, pid_t pid, bool at_exec)
 	}
 }
 
-void task_engine_init(struct task_engine *engine, const struct targets *targets,
-		      const struct source_wants *wants, const struct counter_set *set,
-		      size_t descriptors, uint64_t forks, uint64_t last_id)
+void followed_tasks_init(struct followed_tasks *engine, const struct targets *targets,
+			 const struct collector_wants *wants, const struct counter_set *set,
+			 size_t descriptors, uint64_t forks, uint64_t last_id)
 {
-	*engine = (struct task_engine){
+	*engine = (struct followed_tasks){
 		.tracking = { .set = set,
 			      .wants = wants,
 			      .next_id = last_id,
@@ -69,13 +69,13 @@ void task_engine_init(struct task_engine *engine, const struct targets *targets,
 	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
 }
 
-static void remove_process(struct task_engine *engine, struct process *process)
+static void remove_process(struct followed_tasks *engine, struct process *process)
 {
 	HASH_DEL(engine->processes, process);
 	process_free(process, &engine->tracking);
 }
 
-void task_engine_done(struct task_engine *engine)
+void followed_tasks_done(struct followed_tasks *engine)
 {
 	struct process *process, *next;
 
@@ -84,43 +84,43 @@ void task_engine_done(struct task_engine *engine)
 	discovery_done(engine);
 }
 
-void task_engine_detach(struct task_engine *engine)
+void followed_tasks_detach(struct followed_tasks *engine)
 {
 	for (struct process *process = engine->processes; process; process = process->hh.next) {
 		vec_each(thread, &process->threads) {
-			(*thread)->wants_watch |= (*thread)->watch || process->target;
+			(*thread)->wants_groups |= (*thread)->groups || process->target;
 			thread_detach(*thread, &engine->tracking);
 		}
 	}
 }
 
-void task_engine_reattach(struct task_engine *engine, size_t descriptors)
+void followed_tasks_reattach(struct followed_tasks *engine, size_t descriptors)
 {
 	engine->budget.limit = descriptors;
 	for (struct process *process = engine->processes; process; process = process->hh.next)
 		vec_each(thread, &process->threads)
-			if ((*thread)->wants_watch && (*thread)->known)
+			if ((*thread)->wants_groups && (*thread)->known)
 				thread_take_baseline(*thread, &engine->tracking);
 	budget_share_out(&engine->budget, engine->processes, &engine->tracking);
 }
 
-void task_engine_rest_own(struct task_engine *engine, bool resting)
+void followed_tasks_rest_own(struct followed_tasks *engine, bool resting)
 {
 	const struct process *own = discovery_find(engine, getpid());
 	struct thread *thread = own && own->threads.len ? own->threads.items[0] : NULL;
 	uint64_t now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (thread && thread->watch && engine->tracking.set->uses_core) {
-		watch_enable_core(thread->watch, engine->tracking.set, !resting);
+	if (thread && thread->groups && engine->tracking.set->uses_core) {
+		target_groups_enable_core(thread->groups, engine->tracking.set, !resting);
 		thread->unwatched_ns += resting ? 0 : now - engine->resting_since;
 	}
 	engine->resting_since = now;
 }
 
-static void describe_process(struct task_engine *engine, struct process *process, bool shown,
+static void describe_process(struct followed_tasks *engine, struct process *process, bool shown,
 			     struct tick *tick)
 {
-	const struct source_wants *wants = engine->tracking.wants;
+	const struct collector_wants *wants = engine->tracking.wants;
 	bool inspected = process->id == wants->inspected;
 	bool needs_cmdline = wants->all_cmdlines || inspected || process->target;
 	bool needs_cgroup = wants->all_cgroups;
@@ -143,19 +143,19 @@ static void describe_process(struct task_engine *engine, struct process *process
 	}
 }
 
-void task_engine_describe(struct task_engine *engine, struct tick *tick)
+void followed_tasks_describe(struct followed_tasks *engine, struct tick *tick)
 {
 	for (struct process *process = engine->processes; process; process = process->hh.next)
 		if (!process->newborn)
 			describe_process(engine, process, false, tick);
 }
 
-static bool is_due(const struct task_engine *engine, const struct process *process)
+static bool is_due(const struct followed_tasks *engine, const struct process *process)
 {
 	return (engine->ticks + process->id) % SLEEPER_REFRESH_TICKS == 0;
 }
 
-static void refresh_sleepers(struct task_engine *engine, bool any_ended, struct tick *tick)
+static void refresh_sleepers(struct followed_tasks *engine, bool any_ended, struct tick *tick)
 {
 	for (struct process *process = engine->processes; process; process = process->hh.next) {
 		const struct process *parent =
@@ -178,7 +178,7 @@ static void refresh_sleepers(struct task_engine *engine, bool any_ended, struct 
 }
 
 /* Gives whether the process is still there. */
-static bool advance(struct task_engine *engine, struct process *process, struct tick *tick)
+static bool advance(struct followed_tasks *engine, struct process *process, struct tick *tick)
 {
 	bool ran = process->next_clock_ns != process->clock_ns || process->newborn ||
 		   (process_has_exited(process) && !process->end_sampled);
@@ -198,7 +198,7 @@ static bool advance(struct task_engine *engine, struct process *process, struct 
 }
 
 /* Gives whether any process has ended. */
-static bool advance_all(struct task_engine *engine, struct tick *tick)
+static bool advance_all(struct followed_tasks *engine, struct tick *tick)
 {
 	struct process *process, *next;
 	bool any_ended = false;
@@ -212,7 +212,7 @@ static bool advance_all(struct task_engine *engine, struct tick *tick)
 	return any_ended;
 }
 
-static void add_newcomers(struct task_engine *engine, struct tick *tick)
+static void add_newcomers(struct followed_tasks *engine, struct tick *tick)
 {
 	uint64_t last_old_id = engine->tracking.next_id;
 	struct process *process, *next;
@@ -224,7 +224,7 @@ static void add_newcomers(struct task_engine *engine, struct tick *tick)
 }
 
 /* Attaching finds out who is denied, which the samples before it could not know. */
-static void mark_denied(struct task_engine *engine, struct tick *tick)
+static void mark_denied(struct followed_tasks *engine, struct tick *tick)
 {
 	const struct process *process = NULL;
 	size_t sample = 0;
@@ -248,7 +248,7 @@ static void mark_denied(struct task_engine *engine, struct tick *tick)
 	}
 }
 
-void task_engine_tick(struct task_engine *engine, uint64_t forks, struct tick *tick)
+void followed_tasks_tick(struct followed_tasks *engine, uint64_t forks, struct tick *tick)
 {
 	uint64_t started_ns = clock_ns(CLOCK_BOOTTIME);
 
@@ -271,7 +271,7 @@ void task_engine_tick(struct task_engine *engine, uint64_t forks, struct tick *t
 		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);
 }
 
-uint64_t task_engine_service(struct task_engine *engine)
+uint64_t followed_tasks_service(struct followed_tasks *engine)
 {
 	if (targets_are_all(engine->targets))
 		return NEVER;
@@ -286,7 +286,7 @@ uint64_t task_engine_service(struct task_engine *engine)
 	return engine->look_due;
 }
 
-bool task_engine_finished(const struct task_engine *engine)
+bool followed_tasks_finished(const struct followed_tasks *engine)
 {
 	for (const struct process *process = engine->processes; process; process = process->hh.next)
 		if (!process->end_sampled)

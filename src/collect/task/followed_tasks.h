@@ -17,7 +17,7 @@ struct targets {
 
 struct stranger;
 
-struct task_engine {
+struct followed_tasks {
 	struct tracking tracking;
 	struct budget budget;
 	const struct targets *targets;
@@ -32,25 +32,25 @@ struct task_engine {
 };
 
 /* Its tasks get the ids that follow `last_id`. */
-void task_engine_init(struct task_engine *engine, const struct targets *targets,
-		      const struct source_wants *wants, const struct counter_set *set,
-		      size_t descriptors, uint64_t forks, uint64_t last_id);
-void task_engine_done(struct task_engine *engine);
+void followed_tasks_init(struct followed_tasks *engine, const struct targets *targets,
+			 const struct collector_wants *wants, const struct counter_set *set,
+			 size_t descriptors, uint64_t forks, uint64_t last_id);
+void followed_tasks_done(struct followed_tasks *engine);
 
 /* Closes every counter; and opens those of another set. */
-void task_engine_detach(struct task_engine *engine);
-void task_engine_reattach(struct task_engine *engine, size_t descriptors);
+void followed_tasks_detach(struct followed_tasks *engine);
+void followed_tasks_reattach(struct followed_tasks *engine, size_t descriptors);
 
 /* Stops or restarts the core counters on ptop's own thread. */
-void task_engine_rest_own(struct task_engine *engine, bool resting);
+void followed_tasks_rest_own(struct followed_tasks *engine, bool resting);
 
 /* `forks` is the machine's count of tasks made, or 0 if that is unknown. */
-void task_engine_tick(struct task_engine *engine, uint64_t forks, struct tick *tick);
-void task_engine_describe(struct task_engine *engine, struct tick *tick);
+void followed_tasks_tick(struct followed_tasks *engine, uint64_t forks, struct tick *tick);
+void followed_tasks_describe(struct followed_tasks *engine, struct tick *tick);
 
 /* Looks for the targets' new threads and children. Gives the time of the next look, or NEVER. */
-uint64_t task_engine_service(struct task_engine *engine);
-bool task_engine_finished(const struct task_engine *engine);
+uint64_t followed_tasks_service(struct followed_tasks *engine);
+bool followed_tasks_finished(const struct followed_tasks *engine);
 
 static inline bool targets_are_all(const struct targets *targets)
 {

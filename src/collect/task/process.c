@@ -50,7 +50,7 @@ bool process_refresh(struct process *process)
 	return true;
 }
 
-bool process_read_memory(struct process *process, const struct source_wants *wants)
+bool process_read_memory(struct process *process, const struct collector_wants *wants)
 {
 	if (process->has_memory || !(wants->memory || wants->inspected == process->id))
 		return false;
@@ -341,7 +341,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 static bool has_watched_thread(const struct process *process)
 {
 	vec_each(thread, &process->threads)
-		if ((*thread)->watch)
+		if ((*thread)->groups)
 			return true;
 	return false;
 }

@@ -41,7 +41,7 @@ void process_free(struct process *process, struct tracking *tracking);
 bool process_refresh(struct process *process);
 
 /* Makes its resident size exact, if that is wanted and not done yet. Gives whether it did. */
-bool process_read_memory(struct process *process, const struct source_wants *wants);
+bool process_read_memory(struct process *process, const struct collector_wants *wants);
 
 /* Notes between ticks what would be lost if it were reaped before the next. */
 void process_glimpse(struct process *process);

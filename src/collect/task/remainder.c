@@ -17,12 +17,12 @@ void remainder_open_command(struct remainder *remainder, const struct counter_se
 	event_parse(&event, "task-clock", &error);
 	member_prepare(&clock, &event, SCOPE_TASK, set->cores);
 	remainder->tree_clock = group_open(&clock, 1, set->cores, tree);
-	remainder->tree_counters = watch_open(set, tree);
+	remainder->tree_counters = target_groups_open(set, tree);
 }
 
 void remainder_drop_counters(struct remainder *remainder)
 {
-	watch_close(remainder->tree_counters);
+	target_groups_close(remainder->tree_counters);
 	remainder->tree_counters = NULL;
 	remainder->read_ahead.len = 0;
 }
@@ -72,7 +72,7 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 	if (remainder->tree_clock)
 		group_read(remainder->tree_clock, &totals[INPUT_CPU_TIME]);
 	if (remainder->tree_counters)
-		watch_read(remainder->tree_counters, set, totals + INPUT_COUNT);
+		target_groups_read(remainder->tree_counters, set, totals + INPUT_COUNT);
 }
 
 /* The longest that any counter was enabled, over the samples of the thread that starts at `first`.
@@ -114,7 +114,7 @@ static uint64_t time_in_tasks(const struct tick *tick)
 	return total + MAX(by_clock, by_counters);
 }
 
-static uint64_t count_in_tasks(const struct tick *tick, size_t measure, unsigned stand_ins)
+static uint64_t count_in_tasks(const struct tick *tick, size_t measure, unsigned proc_fallback)
 {
 	uint64_t total = 0;
 
@@ -126,7 +126,7 @@ static uint64_t count_in_tasks(const struct tick *tick, size_t measure, unsigned
 		total += readings[measure].raw;
 		for (int input = 0; readings[measure].status != PTOP_EXACT && input < INPUT_COUNT;
 		     input++)
-			if (stand_ins & INPUT_BIT(input))
+			if (proc_fallback & INPUT_BIT(input))
 				total += readings[input].raw;
 	}
 	return total;
@@ -149,7 +149,7 @@ static bool subtract_tasks(struct remainder *remainder, const struct plan *plan,
 			*total = reading_unknown(PTOP_UNMONITORED, 0);
 			continue;
 		}
-		uint64_t seen = count_in_tasks(tick, i, counter->stand_ins) +
+		uint64_t seen = count_in_tasks(tick, i, counter->proc_fallback) +
 				remainder->read_ahead.items[i];
 
 		remainder->read_ahead.items[i] = excess(seen, total->raw);

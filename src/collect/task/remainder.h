@@ -9,7 +9,7 @@ struct remainder {
 	struct births births;
 	bool of_machine;          /* the total is the CPUs' */
 	struct group *tree_clock; /* or that of a command and all its descendants */
-	struct watch *tree_counters;
+	struct target_groups *tree_counters;
 	VEC(struct reading) totals; /* one for each measure */
 	VEC(uint64_t) read_ahead;   /* what tasks have shown beyond the totals so far */
 };

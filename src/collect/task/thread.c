@@ -42,10 +42,10 @@ struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool 
 
 void thread_detach(struct thread *thread, struct tracking *tracking)
 {
-	if (thread->watch)
-		tracking->descriptors -= thread->watch->descriptors;
-	watch_close(thread->watch);
-	thread->watch = NULL;
+	if (thread->groups)
+		tracking->descriptors -= thread->groups->descriptors;
+	target_groups_close(thread->groups);
+	thread->groups = NULL;
 	thread->unwatched_ns = 0;
 }
 
@@ -183,12 +183,12 @@ static uint64_t sample_counters(struct thread *thread, struct tracking *tracking
 {
 	size_t count = tracking->set->plan->counters.len;
 
-	if (!thread->watch) {
+	if (!thread->groups) {
 		counter_set_unknown(tracking->set, setting->denied ? PTOP_DENIED : PTOP_UNMONITORED,
 				    ran_ns, readings);
 		return 0;
 	}
-	bool sound = watch_read(thread->watch, tracking->set, readings);
+	bool sound = target_groups_read(thread->groups, tracking->set, readings);
 	uint64_t counted_ns = counter_set_time(tracking->set, readings);
 	uint64_t missed =
 		tracking->has_schedstat ? time_missed(thread, setting, ran_ns, counted_ns) : 0;
@@ -230,7 +230,7 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	struct reading *readings = xcalloc(core_types * tick->measures, sizeof(*readings));
 	bool measured = has_baseline(thread) && !thread->dead;
 	uint64_t unwatched_ns = thread->unwatched_ns;
-	bool watched = thread->watch;
+	bool watched = thread->groups;
 	struct thread_account account = {
 		.cpu_ns = measured ? thread->cpu_ns - thread->totals[INPUT_CPU_TIME] : 0,
 		.complete = measured || watched,
@@ -252,32 +252,32 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	thread_announce(thread, setting->process_id, tick);
 	thread->unwatched_ns = 0;
 	thread->newborn = false;
-	thread->wants_watch = !thread->watch && !thread->dead && thread->stat.state != 'Z';
+	thread->wants_groups = !thread->groups && !thread->dead && thread->stat.state != 'Z';
 	return account;
 }
 
 int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec)
 {
 	struct group_target target = { .pid = thread->tid, .cpu = -1, .enable_on_exec = at_exec };
-	struct watch *watch = watch_open(tracking->set, target);
+	struct target_groups *groups = target_groups_open(tracking->set, target);
 	struct thread now = *thread;
-	int error = watch->error;
+	int error = groups->error;
 
 	/* Read after the open, this also shows that the id still belongs to the same process. */
 	if (!read_cpu_time(&now, tracking))
 		error = ESRCH;
-	if (error && (watch->descriptors == residency_descriptors(watch->residency) ||
+	if (error && (groups->descriptors == residency_descriptors(groups->residency) ||
 		      status_of_open_error(error) == PTOP_UNMONITORED)) {
-		watch_close(watch);
+		target_groups_close(groups);
 		return error;
 	}
-	thread->watch = watch;
-	tracking->descriptors += watch->descriptors;
+	thread->groups = groups;
+	tracking->descriptors += groups->descriptors;
 	thread->unwatched_ns = at_exec ? 0 : excess(now.cpu_ns, thread->totals[INPUT_CPU_TIME]);
 	/* Its clock may not show it yet, but a thread has run by the time it is found. */
 	if (thread->newborn && !thread->unwatched_ns)
 		thread->unwatched_ns = 1;
-	thread->wants_watch = false;
+	thread->wants_groups = false;
 	thread->counted_last_time = false;
 	return 0;
 }

@@ -14,7 +14,7 @@ struct tracking {
 	uint64_t next_id;
 	uint64_t interval_start_ns; /* since boot */
 	size_t descriptors;
-	const struct source_wants *wants;
+	const struct collector_wants *wants;
 	bool has_schedstat;
 	bool tasks_were_born; /* anywhere on the machine, in this interval */
 };
@@ -26,10 +26,10 @@ struct thread {
 	uint64_t totals[INPUT_COUNT];  /* at the start of the interval */
 	unsigned known;                /* which of those were read */
 	uint64_t cpu_ns, run_delay_ns; /* as last measured */
-	struct watch *watch;
+	struct target_groups *groups;
 	uint64_t unwatched_ns; /* what it ran in this interval before its watch was opened */
 	uint64_t heat;         /* recent CPU time, halved at each tick */
-	bool wants_watch;
+	bool wants_groups;
 	bool newborn;
 	bool counted_last_time;
 	bool ran_last_time;
