@@ -1,10 +1,13 @@
-"""The fixture that boots a lab's guest. docs/labs.md describes the labs."""
+"""The fixtures that boot the labs' guests. docs/labs.md describes the labs."""
 
+import collections
+import concurrent.futures
 import json
 import os
 import pathlib
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -13,9 +16,14 @@ import pytest
 
 HERE = pathlib.Path(__file__).parent
 PROGRAMS = ["ptop", "tests/workload", "tests/on-terminal", "tests/lab/lab-load",
+            "tests/lab/has-helper",
             "tests/profile/hot-spots", "tests/library/library-pmu",
             "tests/library/library-sampler", "tests/library/example-block",
             "tests/library/example-samples"]
+
+# A guest's clock runs on while the host fetches a file, so libraries are read before any case.
+PREAMBLE = f"""echo {shlex.quote((HERE / "guest.sh").read_text())} >guest.sh; . ./guest.sh
+    ptop profile -e cpu-clock -- perf stat true >/dev/null 2>&1; as_nobody true"""
 
 
 class Lab:
@@ -49,11 +57,11 @@ class Lab:
     def json(self, script, *options):
         return [json.loads(line) for line in self(script, *options).splitlines()]
 
-    def outputs(self, commands, *options):
+    def outputs(self, commands, *options, before=""):
         """Runs all the commands in one boot, failed or not, and gives their outputs by name."""
         script = "".join(f"echo '@@{name}'; ({command}\n) 2>&1\n"
                          for name, command in commands.items())
-        output = self(f"set +e\n{script}true", *options).decode()
+        output = self(f"{before}\nset +e\n{script}true", *options).decode()
         parts = re.split("^@@(.*)\n", output, flags=re.M)
         return dict(zip(parts[1::2], parts[2::2]))
 
@@ -63,3 +71,24 @@ def lab(tmp_path_factory):
     if "PTOP_LAB_BUILD" not in os.environ:
         pytest.skip("run these through scripts/test-lab")
     return Lab(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture(scope="session")
+def guests(lab, request):
+    """Boots each x86 machine once for all the chosen tests' cases, two machines at a time."""
+    machines = collections.defaultdict(dict)
+    for item in request.session.items:
+        if hasattr(item, "callspec") and (wanted := item.callspec.params.get("case")):
+            machines[wanted.options][wanted.key] = "run_case " + shlex.quote(wanted.script)
+    with concurrent.futures.ThreadPoolExecutor(int(os.environ.get("PTOP_LAB_GUESTS", 2))) as pool:
+        yield {options: pool.submit(lab.outputs, commands, *options, before=PREAMBLE)
+               for options, commands in sorted(machines.items(), key=lambda pair: -len(pair[1]))}
+        pool.shutdown(cancel_futures=True)
+
+
+@pytest.fixture
+def case(guests, request):
+    """The test's support.x86_cases.Case, with its output."""
+    output = guests[request.param.options].result()[request.param.key]
+    assert not output.startswith("The case failed"), output
+    return request.param._replace(output=output)

@@ -3,7 +3,7 @@
  * It goes on for ever if ROUNDS is left out.
  *
  *   spin      a round is a million instructions: three quarters in hot(), and the rest in warm()
- *   phases    a round is forty of those, and warm() runs in phase 3
+ *   phases    a round is 800 of those, and warm() runs in phase 3
  *   hop       a round is half a million on the first CPU, and as many on the last
  *   pool      100 threads, each of which runs 250,000 about every 0.3 s
  *   brief     a round is a new process of half a million, whose parent is named "parent"
@@ -74,9 +74,9 @@ static void phases(void)
 {
 	for (long round = 0; round < rounds; round++) {
 		enter_phase(phase);
-		hot(40);
+		hot(800);
 		enter_phase(3);
-		warm(40);
+		warm(800);
 	}
 }
 
