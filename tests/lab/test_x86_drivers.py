@@ -43,11 +43,11 @@ def test_top_down_on_both_core_types(case):
 
 
 @cases("ptop stat -x, -e $events lab-load hopper hop 0 400 2>&1", ["alderlake"],
-       [{"events": "{slots,topdown-heavy-ops,topdown-mem-bound}"},
-        {"events": "slots,topdown-heavy-ops,topdown-mem-bound"}])
+       [{"events": "{slots,topdown-heavy-ops,topdown-mem-bound}:u"},
+        {"events": "slots:u,topdown-heavy-ops:u,topdown-mem-bound:u"}])
 def test_slots_of_one_core_type_leave_out_the_other(case):
     counts = stat.counts(case.output)
-    # Half of the instructions run on the P-core, and the moves add a few.
+    # Half of the instructions run on the P-core. User mode leaves out the moves.
     assert counts["slots"].value == pytest.approx(2e8 * 4.8, rel=0.03)
     assert counts["topdown-mem-bound"].value / counts["slots"].value == pytest.approx(0.18, 0.01)
 

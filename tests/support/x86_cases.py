@@ -63,7 +63,7 @@ def table_of(drawn):
             name = title[0].removesuffix(":u")
             row[TITLES.get(name, name)] = next(
                 (word[0] for word in words
-                 if word.start() < title.end() and word.end() > title.start()), "")
+                 if word.start() <= title.end() and word.end() > title.start()), "")
         table.append(row)
     return table
 
