@@ -24,6 +24,8 @@ LOADS = {
 }
 MIXED = "".join(f"start {load.cpus[0]} {name} {load.kind} {load.phase}\n"
                 for name, load in LOADS.items())
+# The shell and ptop stay on one CPU, so that each CPU's mix is the same from frame to frame.
+MIXED += "taskset -pc 0 $$ >/dev/null\n"
 LASTING = [name for name in LOADS if name != "brief"]
 OVERVIEW = ["ipc", "branch_miss", "cache_miss"]
 PAIRS = "{cycles,instructions},{branches,branch-misses},{cache-references,cache-misses}"
