@@ -75,7 +75,10 @@ def assert_views_shown(case, tasks, cpus, cgroups):
     assert_tasks_shown(case, tasks, LASTING)
 
 
-ALL_VIEWS = r"look 3; press '\t'; look 3; press '\t'; look 3"
+# The task engine attaches a thread after the first frame in which it ran. What the thread does
+# meanwhile makes the next frame partial, so the third is the first that must be whole.
+FRAMES = "-n $([ $engine = task ] && echo 3 || echo 1)"
+ALL_VIEWS = r"look 5; press '\t'; look 3; press '\t'; look 3"
 
 
 @cases(MIXED + "screen root ptop\n" + ALL_VIEWS, BOTH_KERNELS)
@@ -84,12 +87,12 @@ def test_plain_ptop_shows_every_task_cpu_and_cgroup(case):
     assert_tasks_shown(case, case.tables[0], ["brief"])
 
 
-@cases(MIXED + "screen root ptop --engine task -d 3\n" + ALL_VIEWS)
+@cases(MIXED + "screen root ptop --engine task -d 2\n" + ALL_VIEWS)
 def test_the_task_engine_shows_every_task_cpu_and_cgroup(case):
     assert_views_shown(case, *case.tables)
 
 
-@cases(MIXED + "screen nobody ptop -d 2; look 3")
+@cases(MIXED + "screen nobody ptop -d 2; look 5")
 def test_nobody_sees_its_own_tasks(case):
     assert_tasks_shown(case, case.tables[0], LASTING)
 
@@ -101,7 +104,7 @@ def assert_tasks_printed(case, frame, names=OVERVIEW):
         assert_printed(row, answer(case, name), LOADS[name].tolerance, names)
 
 
-@cases(MIXED + "as_$user ptop --engine $engine --format json -d 2 -n 2", BOTH_KERNELS,
+@cases(MIXED + "as_$user ptop --engine $engine --format json -d 2 " + FRAMES, BOTH_KERNELS,
        ENGINES + NOBODY + CAPABLE)
 def test_printed_tasks(case):
     frame = case.json[-1]
@@ -142,12 +145,14 @@ def test_a_cpu_with_one_thread_is_right_for_root_and_denied_to_nobody(case):
         assert rows([nobody], cpu_id=cpu)[0]["metric_status"]["ipc"] == "denied"
 
 
-@cases(MIXED + "ptop --engine $engine --screen topdown --format json -d 2 -n 2", variants=ENGINES)
+@cases(MIXED + "ptop --engine $engine --screen topdown --format json -d 2 " + FRAMES,
+       variants=ENGINES)
 def test_printed_top_down(case):
     assert_tasks_printed(case, case.json[-1], TOPDOWN)
 
 
-@cases(MIXED + "start_rival; ptop --engine $engine --format json -d 4 -n 2", variants=ENGINES)
+@cases(MIXED + "start_rival; ptop --engine $engine --format json -d 4 " + FRAMES,
+       variants=ENGINES)
 def test_beside_another_perf(case):
     for name in LASTING:
         [row] = rows(case.json[-1:], command=name)
