@@ -1,9 +1,8 @@
-#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/cli.h"
+#include "process/descriptors.h"
 #include "process/privilege.h"
 #include "util/suggest.h"
 
@@ -16,18 +15,10 @@ static const struct {
 	{ "list", run_list },     { "serve", run_serve },
 };
 
-/* With a standard descriptor closed, the next file opened would take its place. */
-static void fill_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_RDONLY);
-}
-
 int main(int argc, char **argv)
 {
 	privilege_hide_environment();
-	fill_standard_descriptors();
+	descriptors_fill_standard();
 	/* Only the encoding: numbers read and print the same in every locale. */
 	setlocale(LC_CTYPE, "");
 	if (argc < 2 || argv[1][0] == '-')

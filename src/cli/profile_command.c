@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -12,12 +11,10 @@
 #include "output/perf_pipe.h"
 #include "output/profile.h"
 #include "process/child.h"
+#include "process/descriptors.h"
 #include "process/signals.h"
 #include "profile/summary.h"
 #include "profile/symbol_lists.h"
-
-#define STATUS_SIGNALLED 128
-#define PATIENCE NS_PER_S /* with a command that has been told to end */
 
 struct run {
 	struct profile_options options;
@@ -75,7 +72,6 @@ static bool open_output(struct run *run, struct error *error)
 static bool start(struct run *run, struct error *error)
 {
 	struct sample_feed_request *request = &run->options.request;
-	struct rlimit limit;
 
 	if (run->options.command) {
 		if (!child_make(&run->child, run->options.command, -1, error))
@@ -84,8 +80,7 @@ static bool start(struct run *run, struct error *error)
 		request->sampling.enable_on_exec = true;
 	}
 	signals_catch();
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	descriptors_raise_limit();
 	run->feed = sample_feed_open(request, error);
 	if (run->feed && run->options.format == PROFILE_PERF) {
 		run->pipe = (struct perf_pipe){ run->out, sample_feed_sampler(run->feed) };
@@ -164,15 +159,9 @@ static void print(struct run *run, const struct sample_feed_facts *facts, uint64
 /* Ends a command that outlived the sampling, and gives the status to exit with. */
 static int finish_command(struct run *run)
 {
-	uint64_t deadline = now_ns() + PATIENCE;
-
 	if (child_has_ended(&run->child))
 		return child_reap(&run->child);
-	child_signal(&run->child, SIGTERM);
-	while (!child_has_ended(&run->child) && now_ns() < deadline)
-		signals_wait(NULL, 0, deadline);
-	if (child_has_ended(&run->child))
-		child_reap(&run->child);
+	child_stop(&run->child, NULL);
 	/* Running out of the time that it was given is no failure of the command's. */
 	return run->signal ? STATUS_SIGNALLED + run->signal : EXIT_SUCCESS;
 }

@@ -12,6 +12,7 @@
 #include "counter/kernel.h"
 #include "counter/probe.h"
 #include "counter/probe_switch.h"
+#include "process/descriptors.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -44,14 +45,7 @@ struct live {
 
 static size_t claim_descriptors(void)
 {
-	struct rlimit limit = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	struct rlimit raised = { limit.rlim_max, limit.rlim_max };
-
-	if (!setrlimit(RLIMIT_NOFILE, &raised))
-		limit = raised;
-	return (size_t)excess(MIN(limit.rlim_cur, INT32_MAX),
+	return (size_t)excess(descriptors_raise_limit(),
 			      proc_open_descriptors() + SPARE_DESCRIPTORS);
 }
 

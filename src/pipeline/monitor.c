@@ -292,7 +292,9 @@ int monitor_finish(struct monitor *monitor, int status)
 		monitor->source->ops->free(monitor->source);
 	monitor->source = NULL;
 	if (monitor->child.pid) {
-		int command_status = wait_for_command(monitor);
+		int command_status = monitor->stops_command
+					     ? child_stop(&monitor->child, &monitor->capture).status
+					     : wait_for_command(monitor);
 
 		status = status ? status : command_status;
 	}

@@ -21,6 +21,7 @@ struct monitor {
 	struct model *model;
 	struct tick tick;
 	struct child child;
+	bool stops_command; /* The user quit, so ptop stops the command instead of waiting. */
 	struct capture capture;
 	struct findings findings;
 	struct about about;

@@ -6,9 +6,9 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "process/descriptors.h"
 
 #define CHUNK 65536
 #define CHUNKS_AT_ONCE 32 /* so that a flood cannot hold up the keys */
@@ -106,20 +106,6 @@ void capture_replay(struct capture *capture)
 		close_end(&capture->from);
 }
 
-/* musl has no closefrom, and Linux before 5.9 has no close_range. */
-static void close_from(int first)
-{
-	struct rlimit limit;
-
-#ifdef SYS_close_range
-	if (!syscall(SYS_close_range, first, ~0U, 0))
-		return;
-#endif
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		for (rlim_t fd = (rlim_t)first; fd < limit.rlim_cur; fd++)
-			close((int)fd);
-}
-
 __attribute__((noreturn)) static void relay(int from)
 {
 	sigset_t none;
@@ -129,7 +115,7 @@ __attribute__((noreturn)) static void relay(int from)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	dup2(from, STDIN_FILENO);
-	close_from(STDERR_FILENO);
+	descriptors_close_from(STDERR_FILENO);
 	fcntl(STDIN_FILENO, F_SETFL, 0);
 	copy_out(STDIN_FILENO, SIZE_MAX);
 	_exit(EXIT_SUCCESS);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -11,13 +12,14 @@
 #include <unistd.h>
 
 #include "host/proc.h"
+#include "process/descriptors.h"
 #include "process/privilege.h"
+#include "process/signals.h"
+#include "util/clock.h"
 
-enum {
-	STATUS_NOT_EXECUTABLE = 126,
-	STATUS_NOT_FOUND = 127,
-	STATUS_SIGNALLED = 128
-};
+#define STATUS_NOT_EXECUTABLE 126
+#define STATUS_NOT_FOUND 127
+#define GRACE_SECONDS 5 /* from SIGTERM to SIGKILL */
 
 /* What ptop itself was started with. It changes these, and a later command must not see that. */
 static struct {
@@ -30,8 +32,6 @@ static void note_original(void)
 {
 	struct sigaction action;
 
-	if (original.noted)
-		return;
 	original.noted = true;
 	sigemptyset(&original.ignored);
 	for (int number = 1; number <= SIGSYS; number++)
@@ -77,12 +77,66 @@ __attribute__((noreturn)) static void wait_and_exec(char **command, int gate, in
 	_exit(STATUS_NOT_FOUND);
 }
 
+static int shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? STATUS_SIGNALLED + WTERMSIG(wait_status)
+					: WEXITSTATUS(wait_status);
+}
+
+/* Passes signals on to `successor`, and stops and exits when it does. All signals are blocked. */
+__attribute__((noreturn)) static void wait_for_successor(pid_t successor, const sigset_t *all)
+{
+	siginfo_t info;
+	int status;
+
+	descriptors_close_from(STDIN_FILENO);
+	for (;;) {
+		int number = sigwaitinfo(all, &info);
+
+		/* The terminal signals the whole process group, but a hang-up only its leader. */
+		if (number > 0 && number != SIGCHLD &&
+		    (info.si_code != SI_KERNEL || number == SIGHUP))
+			kill(successor, number);
+		if (waitpid(successor, &status, WNOHANG | WUNTRACED) <= 0)
+			continue;
+		if (!WIFSTOPPED(status))
+			_exit(shell_status(status));
+		raise(SIGSTOP);
+	}
+}
+
+/*
+ * After `sh -c 'backup & exec ptop -- command'`, backup is ptop's child. ptop could not tell its
+ * orphans from the command's, so it continues in a new process, which has no children.
+ */
+static bool leave_inherited_children(void)
+{
+	siginfo_t info;
+	sigset_t all;
+
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+		return true;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	pid_t successor = fork();
+
+	if (successor > 0)
+		wait_for_successor(successor, &all);
+	sigprocmask(SIG_SETMASK, &original.blocked, NULL);
+	return !successor && !prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 bool child_make(struct child *child, char **command, int output, struct error *error)
 {
 	int gate[2], fate[2];
 	pid_t pid = -1;
 
-	note_original();
+	if (!original.noted) {
+		note_original();
+		if (!leave_inherited_children())
+			return fail(error, "cannot start %s: %s", command[0], strerror(errno));
+	}
 	/* Orphans then come to ptop, and so stay recognisable as descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (pipe2(gate, O_CLOEXEC) || pipe2(fate, O_CLOEXEC) || (pid = fork()) < 0)
@@ -170,12 +224,17 @@ void child_signal_all(const struct child *child, int signal)
 	}) descendants = { 0 };
 	struct proc_stat stat;
 
-	if (child->pid)
+	if (!child->name)
+		return;
+	if (proc_matches_namespace())
 		proc_list(0, &entries);
-	/* All are found before any is told, while their parents are still there. */
+	/* All are listed first, because a parent that exits would break the chain to ptop. */
 	vec_each(entry, &entries)
-		if (proc_descends_from(entry->id, getpid()) && proc_read_stat(entry->id, 0, &stat))
+		if (entry->id != child->pid && proc_descends_from(entry->id, getpid()) &&
+		    proc_read_stat(entry->id, 0, &stat))
 			*vec_push(&descendants) = (struct descendant){ entry->id, stat.start_ns };
+	child_signal(child, signal);
+	child_signal(child, SIGCONT);
 	vec_each(descendant, &descendants) {
 		proc_signal(descendant->pid, descendant->start_ns, signal);
 		proc_signal(descendant->pid, descendant->start_ns, SIGCONT);
@@ -192,5 +251,62 @@ int child_reap(struct child *child)
 	while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
 		;
 	child->pid = 0;
-	return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
+}
+
+/* Reaps the command and its descendants as they exit. Returns false if time runs out first. */
+static bool reap_all_within(unsigned seconds, struct child *child, struct capture *capture,
+			    struct child_stop *stop)
+{
+	uint64_t deadline = now_ns() + seconds * NS_PER_S;
+
+	for (;;) {
+		int status;
+		pid_t pid = waitpid(-1, &status, WNOHANG);
+
+		if (pid < 0)
+			return true;
+		if (pid && pid == child->pid) {
+			stop->status = shell_status(status);
+			child->pid = 0;
+		}
+		if (now_ns() >= deadline && !pid)
+			return false;
+		if (pid)
+			continue;
+		if (capture)
+			capture_replay(capture);
+		struct pollfd output = { .fd = capture ? capture->from : -1, .events = POLLIN };
+		struct signals signals = signals_wait(&output, 1, deadline);
+
+		if (signals.ending)
+			stop->signal = signals.ending;
+		if (signals.suspend)
+			signals_suspend();
+	}
+}
+
+struct child_stop child_stop(struct child *child, struct capture *capture)
+{
+	struct child_stop stop = { .status = EXIT_FAILURE };
+	pid_t pid = child->pid;
+
+	close_pipes(child);
+	child_signal_all(child, SIGTERM);
+	if (reap_all_within(1, child, capture, &stop))
+		return stop;
+	fprintf(stderr, "ptop: waiting for the command (pid %d) and its descendants to end\n", pid);
+	if (reap_all_within(GRACE_SECONDS - 1, child, capture, &stop))
+		return stop;
+	fprintf(stderr, "ptop: still running %d seconds after SIGTERM; sending SIGKILL\n",
+		GRACE_SECONDS);
+	/* A process that is forked during one round is caught by the next. */
+	for (int round = 0; round < 3; round++) {
+		child_signal_all(child, SIGKILL);
+		if (reap_all_within(1, child, capture, &stop))
+			return stop;
+	}
+	fputs("ptop: leaving a process that is another user's, or is blocked in the kernel\n",
+	      stderr);
+	return stop;
 }

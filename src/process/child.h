@@ -3,7 +3,10 @@
 
 #include <sys/types.h>
 
+#include "process/capture.h"
 #include "util/error.h"
+
+#define STATUS_SIGNALLED 128 /* A shell adds this to the number of a fatal signal. */
 
 struct child {
 	pid_t pid; /* 0 if there is none */
@@ -12,7 +15,10 @@ struct child {
 	int fate; /* gives the errno if its exec fails */
 };
 
-/* With `output` other than -1, whatever would have reached the terminal goes there instead. */
+/*
+ * With `output` other than -1, whatever would have reached the terminal goes there instead. Call it
+ * before starting any thread or other process: every child of ptop's is taken to be the command's.
+ */
 bool child_make(struct child *child, char **command, int output, struct error *error);
 
 /* 0, or the status that a shell gives for a command that cannot be run. */
@@ -33,3 +39,15 @@ void child_signal_all(const struct child *child, int signal);
 
 /* Waits for it, and gives its status as a shell would. One that is still held never starts. */
 int child_reap(struct child *child);
+
+struct child_stop {
+	int status; /* the command's, as child_reap gives it */
+	int signal; /* a signal that asked ptop to end meanwhile, or 0 */
+};
+
+/*
+ * Sends SIGTERM to the command and its descendants, and SIGKILL to any that are left five seconds
+ * later. It reaps them, and relays `capture`, which may be NULL. `child->pid` stays set only if the
+ * command could not be killed.
+ */
+struct child_stop child_stop(struct child *child, struct capture *capture);

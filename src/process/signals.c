@@ -6,14 +6,13 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "tui/terminal.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 #define STALL_SECONDS 1
 
 static volatile sig_atomic_t ending, from_kill, resized, suspend, child;
-static void (*rescue_terminal)(void);
+static void (*rescue_terminal)(void), (*restore_terminal_modes)(void);
 static volatile sig_atomic_t outputs[] = { STDOUT_FILENO, STDERR_FILENO, -1 };
 
 static bool is_stalled_terminal(int fd)
@@ -34,7 +33,8 @@ static void drop_stalled_output(int number)
 
 		if (!is_stalled_terminal(fd))
 			continue;
-		terminal_restore_modes();
+		if (restore_terminal_modes)
+			restore_terminal_modes();
 		int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
 		/* With no descriptor to spare, closing it makes the write fail, which serves too.
@@ -118,13 +118,14 @@ static void die(int number)
 	raise(number);
 }
 
-void signals_catch_for_screen(void (*rescue)(void))
+void signals_catch_for_screen(void (*rescue)(void), void (*restore_modes)(void))
 {
 	static const int fatal[] = { SIGSEGV, SIGBUS,  SIGABRT, SIGFPE,  SIGILL,
 				     SIGSYS,  SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2 };
 	struct sigaction action = { .sa_handler = die, .sa_flags = (int)SA_RESETHAND };
 
 	rescue_terminal = rescue;
+	restore_terminal_modes = restore_modes;
 	for (size_t i = 0; i < ARRAY_LEN(fatal); i++)
 		sigaction(fatal[i], &action, NULL);
 	catch (SIGWINCH, SA_RESTART);

@@ -18,8 +18,11 @@ void signals_catch(void);
 /* Names one more descriptor that may be the terminal, besides standard output and error. */
 void signals_note_output(int fd);
 
-/* Also takes Ctrl-Z and resizes, and runs `rescue` before a fatal signal ends the process. */
-void signals_catch_for_screen(void (*rescue)(void));
+/*
+ * Also catches Ctrl-Z and resizes. Signal handlers call `rescue` before a fatal signal ends the
+ * process, and `restore_modes`, which must not write, before they give up on a stalled terminal.
+ */
+void signals_catch_for_screen(void (*rescue)(void), void (*restore_modes)(void));
 
 /* Sleeps until a descriptor is ready, a signal comes, or the monotonic clock reaches `deadline`. */
 struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline);

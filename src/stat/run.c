@@ -6,11 +6,9 @@
 
 #include "cli/cli.h"
 #include "process/child.h"
+#include "process/descriptors.h"
 #include "process/signals.h"
 #include "util/clock.h"
-
-#define STATUS_SIGNALLED 128
-#define PATIENCE NS_PER_S /* with a command that is told to end because ptop was */
 
 struct run {
 	const struct stat_options *options;
@@ -38,16 +36,6 @@ static struct command_usage reaped_since(struct command_usage before)
 		(uint64_t)usage.ru_nvcsw - before.voluntary_switches,
 		(uint64_t)usage.ru_nivcsw - before.forced_switches,
 	};
-}
-
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /* False if the run ended before the deadline. */
@@ -139,36 +127,22 @@ static int count(struct run *run, struct error *error)
 	return 0;
 }
 
-/* Ends a command that outlived the counting. False if it will not end. */
-static bool stop_command(struct run *run)
-{
-	uint64_t deadline = run->signal ? now_ns() + PATIENCE : NEVER;
-
-	child_signal(&run->child, SIGTERM);
-	while (!child_has_ended(&run->child)) {
-		if (now_ns() >= deadline)
-			return false;
-		struct signals signals = signals_wait(NULL, 0, deadline);
-
-		if (signals.ending) {
-			run->signal = signals.ending;
-			deadline = 0;
-		}
-	}
-	return true;
-}
-
 static void finish_command(struct run *run, struct command_usage before,
 			   struct run_outcome *outcome)
 {
 	const struct stat_request *request = &run->options->request;
 	bool by_itself = child_has_ended(&run->child);
-	bool ended = by_itself || stop_command(run);
-	int status = ended ? child_reap(&run->child) : 0;
 
-	/* Running out of the time that it was given is no failure of the command's. */
-	outcome->status = by_itself ? status : run->signal ? STATUS_SIGNALLED + run->signal : 0;
-	if (!ended || !request_counts_command(request))
+	if (by_itself) {
+		outcome->status = child_reap(&run->child);
+	} else {
+		struct child_stop stop = child_stop(&run->child, NULL);
+
+		run->signal = run->signal ? run->signal : stop.signal;
+		/* Running out of the time that it was given is no failure of the command's. */
+		outcome->status = run->signal ? STATUS_SIGNALLED + run->signal : 0;
+	}
+	if (run->child.pid || !request_counts_command(request))
 		return;
 	bool whole_family = child_none_left();
 	struct site *site = run->counting.sites.items[0];
@@ -192,7 +166,7 @@ struct run_outcome stat_run(struct stat_report *output, struct tally *tally)
 	if (request->command && !child_make(&run.child, request->command, -1, &error))
 		return (struct run_outcome){ .status = report(&error, EXIT_FAILURE) };
 	signals_catch();
-	raise_descriptor_limit();
+	descriptors_raise_limit();
 	if (counting_open(&run.counting, tally->setup, run.child.pid, &error))
 		outcome.status = count(&run, &error);
 	outcome.counted = !outcome.status;

@@ -230,7 +230,7 @@ static void carry_out(struct session *session, const struct request *request)
 {
 	switch (request->kind) {
 	case REQUEST_QUIT:
-		child_signal_all(&session->monitor->child, SIGTERM);
+		session->monitor->stops_command = true;
 		session->over = true;
 		break;
 	case REQUEST_RELOAD:
@@ -371,7 +371,7 @@ int run_interactive(struct monitor *monitor, int input)
 	struct error error;
 
 	capture_to_rescue = &monitor->capture;
-	signals_catch_for_screen(rescue);
+	signals_catch_for_screen(rescue, terminal_restore_modes);
 	alloc_share_one_heap();
 	if (!terminal_open(input, &error))
 		return report(&error, EXIT_FAILURE);

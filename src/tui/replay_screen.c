@@ -200,7 +200,7 @@ int replay_on_screen(struct replay *replay, int keyboard)
 		;
 	player_done(&replay->player);
 	signals_catch();
-	signals_catch_for_screen(terminal_rescue);
+	signals_catch_for_screen(terminal_rescue, terminal_restore_modes);
 	if (!terminal_open(keyboard, &error))
 		return report(&error, EXIT_FAILURE);
 	viewer.tui = tui_new(&viewer.context, &replay->options->view);
