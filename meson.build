@@ -25,6 +25,7 @@ libraries = [
   dependency('ncursesw'),
   dependency('inih'),
   dependency('threads'),
+  dependency('zlib'),
   cc.find_library('pfm', has_headers: 'perfmon/pfmlib.h'), # it has no pkg-config file
   cc.find_library('m'),
 ]

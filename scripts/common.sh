@@ -8,7 +8,7 @@ python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm4-dev libinih-dev
-	uthash-dev libbpf-dev clang libdw-dev libiberty-dev libzstd-dev libevent-dev lowdown)
+	uthash-dev zlib1g-dev libbpf-dev clang libdw-dev libiberty-dev libzstd-dev libevent-dev lowdown)
 test_packages=(libcmocka-dev python3-pytest python3-pyte ncurses-base util-linux procps g++
 	locales)
 

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "profile/elf_symbols.h"
-#include "profile/elfutils.h"
 #include "profile/plain_file.h"
 #include "util/text.h"
 
@@ -19,10 +19,10 @@ static bool has_checksum(int fd, uint32_t expected)
 	unsigned long checksum = 0;
 	off_t at = 0;
 
-	if (!elfutils.crc32 || lseek(fd, 0, SEEK_END) > LARGEST_TO_CHECKSUM)
+	if (lseek(fd, 0, SEEK_END) > LARGEST_TO_CHECKSUM)
 		return false;
 	for (ssize_t length; (length = pread(fd, block, sizeof(block), at)) > 0; at += length)
-		checksum = elfutils.crc32(checksum, block, (unsigned)length);
+		checksum = crc32(checksum, block, (unsigned)length);
 	return checksum == expected;
 }
 

@@ -17,7 +17,6 @@ static void load(void)
 	elfutils.name = dlsym(library, #name); \
 	whole &= elfutils.name != NULL;
 	ELFUTILS_FUNCTIONS(FIND)
-	elfutils.crc32 = dlsym(library, "crc32");
 	loaded = whole && elfutils.elf_version(EV_CURRENT) != EV_NONE;
 }
 

@@ -32,8 +32,6 @@
 
 struct elfutils {
 	ELFUTILS_FUNCTIONS(DECLARE_POINTER)
-	/* zlib's, which libelf brings; or NULL. */
-	unsigned long (*crc32)(unsigned long crc, const unsigned char *bytes, unsigned length);
 };
 
 /* Filled once elfutils_load has given true. */

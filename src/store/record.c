@@ -1,6 +1,7 @@
 #include "store/record.h"
 
 #include <sys/param.h>
+#include <zlib.h>
 
 #include "util/clock.h"
 
@@ -37,19 +38,6 @@ static uint64_t load_little(const uint8_t *at, int size)
 	return number;
 }
 
-/* CRC-32, as in gzip. It covers only headers, so a table would gain nothing. */
-static uint32_t checksum(const uint8_t *header)
-{
-	uint32_t sum = UINT32_MAX;
-
-	for (int i = 0; i < AT_CHECKSUM; i++) {
-		sum ^= header[i];
-		for (int bit = 0; bit < 8; bit++)
-			sum = sum >> 1 ^ (sum & 1 ? 0xedb88320U : 0);
-	}
-	return ~sum;
-}
-
 void signature_put(bytes *out)
 {
 	put_bytes(out, (struct span){ magic, sizeof(magic) });
@@ -81,13 +69,13 @@ void record_write_header(uint8_t *header, const struct record_header *record)
 	store_little(header + AT_PLAIN_SIZE, record->plain_size, 4);
 	store_little(header + AT_NUMBER, record->number, 8);
 	store_little(header + AT_TIME, record->time_ns, 8);
-	store_little(header + AT_CHECKSUM, checksum(header), 4);
+	store_little(header + AT_CHECKSUM, crc32(0, header, AT_CHECKSUM), 4);
 }
 
 static bool read_header(const uint8_t *header, uint64_t offset, struct record_header *record)
 {
 	if (*header != *marker || memcmp(header, marker, sizeof(marker)) != 0 || header[AT_ZERO] ||
-	    load_little(header + AT_CHECKSUM, 4) != checksum(header))
+	    load_little(header + AT_CHECKSUM, 4) != crc32(0, header, AT_CHECKSUM))
 		return false;
 	*record = (struct record_header){
 		.kind = header[AT_KIND],
