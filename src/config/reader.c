@@ -1,7 +1,8 @@
 /*
- * inih tells sections, keys and comments apart. Its packaged builds split long lines, join
- * indented ones, cut section names and give no line numbers, so it is fed one trimmed line at a
- * time, and names and values are taken from the whole line.
+ * inih parses each line that is not a section header: it skips comments, finds the key, and
+ * refuses anything else. As distributions build it, inih also splits lines at 200 bytes, joins
+ * indented lines, cuts section names at 49 bytes, never reports an empty section, and knows no
+ * quotes. So it gets one trimmed line at a time, and headers and values are read here.
  */
 #include "config/reader.h"
 
@@ -15,14 +16,12 @@
 
 struct reader {
 	struct document *document;
-	const char *rest;
 	struct place place;
 	char buffer[CONFIG_MAX_LINE + 1];
-	char *line;
-	bool awaiting_key; /* inih was given a line that should reach the handler */
+	char *line; /* the current line, trimmed, in `buffer` */
 	bool in_events;
 	struct section *section;
-	bool failed;
+	bool setting_refused; /* set_key has already described the error */
 	struct error *error;
 };
 
@@ -84,9 +83,8 @@ static bool check_name(const char *name, enum section_kind kind, struct error *e
 	return true;
 }
 
-static bool start_section(struct reader *reader)
+static bool start_section(struct reader *reader, char *name)
 {
-	char *name = reader->line + 1;
 	char *end = strchr(name, ']');
 
 	if (!end)
@@ -117,7 +115,7 @@ static bool start_section(struct reader *reader)
 	return check_name(own_name, (enum section_kind)kind, reader->error);
 }
 
-static bool take_setting(struct reader *reader, const char *name)
+static bool set_key(struct reader *reader, const char *name)
 {
 	char *value = reader->line + strcspn(reader->line, "=:") + 1;
 	struct section *section = reader->section;
@@ -147,50 +145,29 @@ static int handle_setting(void *context, const char *section, const char *name, 
 
 	(void)section;
 	(void)value;
-	reader->awaiting_key = false;
-	reader->failed = !take_setting(reader, name);
-	return !reader->failed;
+	reader->setting_refused = !set_key(reader, name);
+	return !reader->setting_refused;
 }
 
-static bool take_line(struct reader *reader)
+static bool read_line(struct reader *reader, const char *text, size_t length)
 {
-	size_t length = strcspn(reader->rest, "\r\n");
+	char start[INI_MAX_LINE - 4]; /* short enough that inih does not split it */
 
-	reader->place.line++;
 	if (length > CONFIG_MAX_LINE)
 		return fail(reader->error, "the line is longer than %d bytes (shorten it)",
 			    CONFIG_MAX_LINE);
-	text_copy(reader->buffer, length + 1, reader->rest);
-	reader->rest += length;
-	reader->rest += text_after(reader->rest, "\r\n") ? 2 : *reader->rest != '\0';
+	text_copy(reader->buffer, length + 1, text);
 	reader->line = text_trim(reader->buffer);
-	if (*reader->line != '[') {
-		reader->awaiting_key = !is_comment_or_end(reader->line);
+	if (*reader->line == '[')
+		return start_section(reader, reader->line + 1);
+	text_copy(start, sizeof(start), reader->line);
+	if (!ini_parse_string(start, handle_setting, reader))
 		return true;
-	}
-	bool started = start_section(reader);
-
-	*reader->line = '\0';
-	return started;
-}
-
-static char *feed_line(char *out, int size, void *context)
-{
-	struct reader *reader = context;
-
-	if (reader->awaiting_key)
-		reader->failed =
-			!fail(reader->error,
-			      "expected KEY = VALUE, not \"%.40s\" (a value stays on one line)",
-			      reader->line);
-	if (reader->failed || !*reader->rest)
-		return NULL;
-	reader->failed = !take_line(reader);
-	if (reader->failed)
-		return NULL;
-	/* Short enough that inih cannot take it for a line that it has to split. */
-	text_copy(out, (size_t)size - 4, reader->line);
-	return out;
+	if (!reader->setting_refused)
+		error_set(reader->error,
+			  "expected KEY = VALUE, not \"%.40s\" (a value stays on one line)",
+			  reader->line);
+	return false;
 }
 
 bool reader_lay_text(struct document *document, const char *file, const char *text, bool built_in,
@@ -198,12 +175,19 @@ bool reader_lay_text(struct document *document, const char *file, const char *te
 {
 	struct reader reader = {
 		.document = document,
-		.rest = text,
-		.place = { xstrdup(file), 0, built_in },
+		.place = { .file = xstrdup(file), .built_in = built_in },
 		.error = error,
 	};
 
 	*vec_push(&document->files) = (char *)reader.place.file;
-	ini_parse_stream(feed_line, &reader, handle_setting, &reader);
-	return !reader.failed || fail_at(reader.place, error);
+	while (*text) {
+		size_t length = strcspn(text, "\r\n");
+
+		reader.place.line++;
+		if (!read_line(&reader, text, length))
+			return fail_at(reader.place, error);
+		text += length;
+		text += text_after(text, "\r\n") ? 2 : *text != '\0';
+	}
+	return true;
 }
