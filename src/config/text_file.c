@@ -1,6 +1,7 @@
 #include "config/text_file.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,32 +12,28 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-static uint32_t unit_at(const unsigned char *bytes, bool big_endian)
+/*
+ * Windows saves UTF-16 as "Unicode", and PowerShell's > writes it. Half a surrogate pair becomes
+ * U+FFFD, and an odd byte at the end is dropped. Returns NULL if iconv lacks UTF-16.
+ */
+static char *from_utf16(char *bytes, size_t *length)
 {
-	return (uint32_t)bytes[!big_endian] << 8 | bytes[big_endian];
-}
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 
-/* Windows saves UTF-16 as "Unicode", and PowerShell's > writes it. */
-static char *from_utf16(const unsigned char *bytes, size_t *length)
-{
-	bool big_endian = bytes[0] == 0xfe;
-	size_t size = *length;
-	char *text = NULL;
-	FILE *out = open_memstream(&text, length);
-
-	if (!out)
+	if ((intptr_t)converter == -1)
 		return NULL;
-	for (size_t i = 2; i + 1 < size; i += 2) {
-		uint32_t unit = unit_at(bytes + i, big_endian);
+	/* Two bytes of UTF-16 make at most three of UTF-8, so the output cannot run out. */
+	size_t left = *length, room = 2 * left;
+	char *text = xcalloc(room, 1), *out = text;
 
-		if (unit >= 0xd800 && unit < 0xdc00 && i + 3 < size) {
-			i += 2;
-			unit = 0x10000 +
-			       ((unit & 0x3ff) << 10 | (unit_at(bytes + i, big_endian) & 0x3ff));
-		}
-		utf8_put(out, unit);
+	while (iconv(converter, &bytes, &left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+		out = stpcpy(out, UTF8_REPLACEMENT_TEXT);
+		room -= strlen(UTF8_REPLACEMENT_TEXT);
+		bytes += 2;
+		left -= 2;
 	}
-	fclose(out);
+	iconv_close(converter);
+	*length = (size_t)(out - text);
 	return text;
 }
 
@@ -63,16 +60,21 @@ static char *decode(char *bytes, size_t length, const char *path, struct error *
 	char *text = bytes;
 
 	if (text_after(bytes, "\xff\xfe") || text_after(bytes, "\xfe\xff")) {
-		text = from_utf16((const unsigned char *)bytes, &length);
+		text = from_utf16(bytes, &length);
 		free(bytes);
 	}
-	if (text && strlen(text) == length) {
+	if (!text) {
+		error_set(error, "%s: this system cannot convert UTF-16 (save it as UTF-8)", path);
+		errno = EILSEQ;
+		return NULL;
+	}
+	if (strlen(text) == length) {
 		drop_invisibles(text);
 		return text;
 	}
 	int line = 1;
 
-	for (const char *at = text; at && *at; at++)
+	for (const char *at = text; *at; at++)
 		line += *at == '\n';
 	free(text);
 	error_set(error, "%s:%d: a NUL byte: this is not a text file (save it as UTF-8)", path,

@@ -1,35 +1,16 @@
 /* RFC 4180. */
 #include <inttypes.h>
 
+#include "output/escape.h"
 #include "output/frames.h"
 #include "output/json.h"
-#include "util/utf8.h"
-
-static void put_text(FILE *out, const char *text)
-{
-	bool quoted = strpbrk(text, ",\"");
-	char first = text[strspn(text, " ")];
-
-	fputs(quoted ? "\"" : "", out);
-	/* A spreadsheet would run such a cell as a formula. */
-	if (first && strchr("=+-@", first))
-		fputc('\'', out);
-	while (*text) {
-		uint32_t character = utf8_next(&text);
-
-		if (character == '"')
-			fputc('"', out);
-		utf8_put(out, utf8_is_control(character) ? '?' : character);
-	}
-	fputs(quoted ? "\"" : "", out);
-}
 
 static void put_datum(FILE *out, const struct datum *datum)
 {
 	char number[NUMBER_TEXT_SIZE];
 
 	if (datum->type == DATUM_TEXT) {
-		put_text(out, datum->text);
+		escape_csv(out, datum->text, ",");
 	} else if (datum->type == DATUM_WHOLE && value_known(datum->value)) {
 		fprintf(out, "%" PRIu64, datum->whole);
 	} else if (datum->type == DATUM_REAL && value_known(datum->value)) {
@@ -62,7 +43,8 @@ void print_csv(const struct printing *printing)
 		fputs("time", printing->out);
 		vec_each(column, &printing->listing->columns) {
 			fputc(',', printing->out);
-			put_text(printing->out, plan_name_of(printing->frame->plan, *column));
+			escape_csv(printing->out, plan_name_of(printing->frame->plan, *column),
+				   ",");
 		}
 		fputs(",status\r\n", printing->out);
 	}

@@ -5,24 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/escape.h"
 #include "util/clock.h"
-#include "util/utf8.h"
-
-static void put_string(FILE *out, const char *text)
-{
-	putc_unlocked('"', out);
-	while (*text) {
-		uint32_t character = utf8_next(&text);
-
-		if (character == '"' || character == '\\')
-			putc_unlocked('\\', out);
-		if (utf8_is_control(character))
-			fprintf(out, "\\u%04" PRIx32, character);
-		else
-			utf8_put(out, character);
-	}
-	putc_unlocked('"', out);
-}
 
 static FILE *begin_value(struct json *json, const char *key)
 {
@@ -30,7 +14,7 @@ static FILE *begin_value(struct json *json, const char *key)
 		putc_unlocked(',', json->out);
 	json->needs_comma = true;
 	if (key) {
-		put_string(json->out, key);
+		escape_json(json->out, key);
 		putc_unlocked(':', json->out);
 	}
 	return json->out;
@@ -56,7 +40,7 @@ void json_null(struct json *json, const char *key)
 void json_string(struct json *json, const char *key, const char *text)
 {
 	if (text)
-		put_string(begin_value(json, key), text);
+		escape_json(begin_value(json, key), text);
 	else
 		json_null(json, key);
 }

@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "output/json.h"
-#include "util/utf8.h"
+#include "output/escape.h"
 
 #define STAMP_WIDTH 16
 #define FIELDS_BEFORE_FURTHER_FIGURE 3
@@ -38,28 +37,9 @@ int perf_figure_decimals(const struct perf_figure *figure)
 	return figure->style == STYLE_RATE || figure->style == STYLE_FINE_PERCENT ? 3 : 2;
 }
 
-static void csv_name(const struct perf_layout *layout, const char *name)
-{
-	bool quoted = strstr(name, layout->separator) || strchr(name, '"');
-	char first = name[strspn(name, " ")];
-
-	fputs(quoted ? "\"" : "", layout->out);
-	/* A spreadsheet would run such a cell as a formula. */
-	if (first && strchr("=+-@", first))
-		fputc('\'', layout->out);
-	while (*name) {
-		uint32_t character = utf8_next(&name);
-
-		if (character == '"')
-			fputc('"', layout->out);
-		utf8_put(layout->out, utf8_is_control(character) ? '?' : character);
-	}
-	fputs(quoted ? "\"" : "", layout->out);
-}
-
 static void csv_field(const struct perf_layout *layout, const char *name)
 {
-	csv_name(layout, name);
+	escape_csv(layout->out, name, layout->separator);
 	fputs(layout->separator, layout->out);
 }
 
@@ -115,7 +95,7 @@ static void csv_line(const struct perf_layout *layout, const struct perf_line *l
 static void json_name(FILE *out, const char *key, const char *name, const char *after)
 {
 	fprintf(out, "\"%s\" : ", key);
-	json_string(&(struct json){ .out = out }, NULL, name);
+	escape_json(out, name);
 	fputs(after, out);
 }
 

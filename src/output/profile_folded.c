@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "output/escape.h"
 #include "output/profile.h"
-#include "util/utf8.h"
 
 /* The calls from the sampled function out to the one in hand. */
 struct path {
@@ -16,17 +16,6 @@ struct folding {
 	uint64_t events, printed;
 };
 
-static void put_name(FILE *out, const char *name)
-{
-	while (*name) {
-		uint32_t character = utf8_next(&name);
-
-		utf8_put(out, character == ';'             ? ':'
-			      : utf8_is_control(character) ? '?'
-							   : character);
-	}
-}
-
 /* Samples stand for unequal numbers of events. Counts follow the events, and sum to the samples. */
 static void put_stack(struct folding *folding, const struct path *path, uint64_t events)
 {
@@ -36,7 +25,7 @@ static void put_stack(struct folding *folding, const struct path *path, uint64_t
 	if (due == folding->printed)
 		return;
 	for (; path; path = path->callee) {
-		put_name(folding->out, path->call->function->symbol);
+		escape_folded(folding->out, path->call->function->symbol);
 		fputc(path->callee ? ';' : ' ', folding->out);
 	}
 	fprintf(folding->out, "%" PRIu64 "\n", due - folding->printed);

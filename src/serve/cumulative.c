@@ -26,29 +26,12 @@ struct adding {
 };
 
 /* Names that differ only in what a label cannot hold share a series. */
-static void clean_label(char label[LABEL_SIZE], const char *name)
-{
-	size_t length = 0;
-
-	while (*name && length < LABEL_SIZE - 5) {
-		const char *start = name;
-		uint32_t character = utf8_next(&name);
-
-		if (character == UTF8_REPLACEMENT || utf8_is_control(character))
-			label[length++] = '?';
-		else
-			while (start < name)
-				label[length++] = *start++;
-	}
-	label[length] = '\0';
-}
-
 static void label_of(char label[LABEL_SIZE], const struct row *row)
 {
 	if (row->kind == ROW_CPU)
 		snprintf(label, LABEL_SIZE, "%d", row->cpu);
 	else
-		clean_label(label, row_name(row));
+		utf8_copy_printable(label, LABEL_SIZE, row_name(row));
 	/* As in "kworker/3:1-events", where the rest changes all the time. */
 	if (row->task && row->task->info.kernel_thread)
 		label[strcspn(label, "/")] = '\0';
@@ -112,7 +95,7 @@ static bool has_named_ancestors(const struct adding *adding, const struct row *r
 
 	for (const struct rollup_node *above = row->sum ? row->sum->parent : NULL; above;
 	     above = above->parent) {
-		clean_label(label, above->label);
+		utf8_copy_printable(label, LABEL_SIZE, above->label);
 		if (!is_named(adding, label))
 			return false;
 	}

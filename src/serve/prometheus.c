@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "output/escape.h"
 #include "output/json.h"
-#include "util/utf8.h"
 
 static const char *const kind_names[SERIES_KINDS] = { "cpu", "cgroup", "command" };
 static const char *const scope_names[SCOPE_COUNT] = { "task", "cpu" };
@@ -31,15 +31,8 @@ static void put_label(FILE *out, char before, const char *name, const char *valu
 {
 	putc_unlocked(before, out);
 	fputs_unlocked(name, out);
-	fputs_unlocked("=\"", out);
-	while (*value) {
-		uint32_t character = utf8_next(&value);
-
-		if (character == '"' || character == '\\')
-			putc_unlocked('\\', out);
-		utf8_put(out, utf8_is_control(character) ? '?' : character);
-	}
-	putc_unlocked('"', out);
+	putc_unlocked('=', out);
+	escape_prometheus_label(out, value);
 }
 
 static void describe(FILE *out, const char *name, const char *type, const char *help)

@@ -1,48 +1,65 @@
 #include "util/utf8.h"
 
+#include <iconv.h>
 #include <langinfo.h>
+#include <pthread.h>
 #include <string.h>
 #include <wchar.h>
 
-uint32_t utf8_next(const char **text)
+#define UTF8_MAX_BYTES 4
+#define LAST_CHARACTER 0x10ffff
+
+/*
+ * mbrtowc would follow the locale, but JSON is UTF-8 under LANG=C too. glibc and musl both have
+ * this conversion built in, so it needs no file. Threads must not use a converter at the same time.
+ */
+static uint32_t decode_multibyte(const char **text)
 {
-	static const uint32_t least[] = { 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)(*text)++;
-	uint32_t character = bytes[0];
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static iconv_t converter;
+	wchar_t character = 0;
+	char *in = (char *)*text, *out = (char *)&character;
+	size_t in_left = strnlen(in, UTF8_MAX_BYTES), out_left = sizeof(character);
 
-	if (character < 0x80)
-		return character;
-	if (character < 0xc0 || character > 0xf4)
-		return UTF8_REPLACEMENT;
-	int more = 1 + (character >= 0xe0) + (character >= 0xf0);
+	pthread_mutex_lock(&lock);
+	if (!converter)
+		converter = iconv_open("WCHAR_T", "UTF-8");
+	if ((intptr_t)converter != -1)
+		iconv(converter, &in, &in_left, &out, &out_left);
+	pthread_mutex_unlock(&lock);
+	/* glibc accepts codes beyond the end of Unicode. */
+	bool valid = !out_left && character <= LAST_CHARACTER;
 
-	character &= 0x3fU >> more;
-	for (int i = 1; i <= more; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return UTF8_REPLACEMENT;
-		character = character << 6 | (bytes[i] & 0x3fU);
-	}
-	if (character < least[more] || character > 0x10ffff ||
-	    (character >= 0xd800 && character <= 0xdfff))
-		return UTF8_REPLACEMENT;
-	*text += more;
-	return character;
+	*text = valid ? in : *text + 1;
+	return valid ? (uint32_t)character : UTF8_REPLACEMENT;
 }
 
-void utf8_put(FILE *out, uint32_t character)
+uint32_t utf8_next(const char **text)
 {
-	static const uint32_t lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	putc_unlocked((int)(lead[more] | character >> (6 * more)), out);
-	while (more--)
-		putc_unlocked((int)(0x80 | (character >> (6 * more) & 0x3f)), out);
+	return (unsigned char)**text < 0x80 ? (uint32_t) * (*text)++ : decode_multibyte(text);
 }
 
 bool utf8_is_control(uint32_t c)
 {
 	return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x61c || c == 0x200e || c == 0x200f ||
 	       (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+void utf8_copy_printable(char *buffer, size_t size, const char *text)
+{
+	size_t length = 0;
+
+	while (*text && length + UTF8_MAX_BYTES < size) {
+		const char *start = text;
+		uint32_t character = utf8_next(&text);
+
+		if (character == UTF8_REPLACEMENT || utf8_is_control(character))
+			buffer[length++] = '?';
+		else
+			while (start < text)
+				buffer[length++] = *start++;
+	}
+	buffer[length] = '\0';
 }
 
 bool utf8_locale(void)
@@ -78,10 +95,16 @@ int display_width(const char *text)
 
 void display_print(FILE *out, const char *text)
 {
-	int cells;
+	while (*text) {
+		const char *start = text;
+		int cells;
 
-	while (*text)
-		utf8_put(out, display_next(&text, &cells));
+		if (display_next(&text, &cells) == '?')
+			putc_unlocked('?', out);
+		else
+			while (start < text)
+				putc_unlocked(*start++, out);
+	}
 }
 
 size_t display_wrap(const char *text, int cells)

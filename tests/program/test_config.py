@@ -37,6 +37,9 @@ def in_force(ptop, path):
 @pytest.mark.parametrize("saved", [
     b"\xef\xbb\xbf" + SAMPLE.encode(),
     SAMPLE.encode("utf-16"),
+    ("\ufeff" + SAMPLE).encode("utf-16-be"),
+    SAMPLE.encode("utf-16") + b"\n",
+    ("; halves of pairs: \udc00 \ud800 .\n" + SAMPLE).encode("utf-16", "surrogatepass"),
     SAMPLE.replace("\n", "\r\n"),
     SAMPLE.replace("\n", "\r"),
     SAMPLE.replace("\n", "\n  \t"),
@@ -48,9 +51,14 @@ def in_force(ptop, path):
     SAMPLE.replace("= 2 * pf", '= "2 * pf" ; quoted').replace("= TWICE", "= 'TWICE'"),
     SAMPLE.replace(" = ", "\u00a0=\u00a0"),
     "; " + "x" * 300 + " = not a key " * 300 + "\n" + SAMPLE,
-], ids=range(13))
+], ids=range(16))
 def test_files_are_read_as_people_save_them(ptop, ini, saved):
     assert in_force(ptop, ini(saved, "saved.ini")) == in_force(ptop, ini(SAMPLE))
+
+
+def test_utf_16_keeps_every_character(ptop, ini):
+    line = "help = \u00e9\u65e5\U0001f600"
+    assert line in in_force(ptop, ini(f"[metric ipc]\n{line}\n".encode("utf-16"))).splitlines()
 
 
 def test_settings_reach_the_frames(ptop, ini, workload, counting):

@@ -4,6 +4,7 @@
 #include <locale.h>
 
 #include "host/proc.h"
+#include "output/escape.h"
 #include "output/json.h"
 #include "util/cpuset.h"
 #include "util/text.h"
@@ -73,6 +74,45 @@ TEST(overlong_forms_and_surrogates_are_invalid)
 	}
 }
 
+/* It has a quote, a backslash, separators, two controls, an invalid byte and a wide character. */
+#define AWKWARD_NAME "a\"\\,;\n\xe2\x80\xae\xff\xe6\x97\xa5"
+#define CLEANED_END "\xef\xbf\xbd\xe6\x97\xa5"
+
+static void assert_escaped(void (*escape)(FILE *, const char *), const char *text,
+			   const char *expected)
+{
+	char written[64] = "";
+	FILE *out = fmemopen(written, sizeof(written), "w");
+
+	escape(out, text);
+	fclose(out);
+	assert_string_equal(written, expected);
+}
+
+static void escape_with_commas(FILE *out, const char *text)
+{
+	escape_csv(out, text, ",");
+}
+
+TEST(each_format_escapes_names_in_the_c_locale)
+{
+	setlocale(LC_CTYPE, "C");
+	assert_escaped(escape_json, AWKWARD_NAME, "\"a\\\"\\\\,;\\u000a\\u202e" CLEANED_END "\"");
+	assert_escaped(escape_prometheus_label, AWKWARD_NAME, "\"a\\\"\\\\,;??" CLEANED_END "\"");
+	assert_escaped(escape_folded, AWKWARD_NAME, "a\"\\,:??" CLEANED_END);
+	assert_escaped(escape_with_commas, AWKWARD_NAME, "\"a\"\"\\,;??" CLEANED_END "\"");
+	assert_escaped(escape_with_commas, " =1;2", "' =1;2");
+	assert_escaped(display_print, AWKWARD_NAME, "a\"\\,;????");
+}
+
+TEST(a_printable_copy_ends_on_a_whole_character)
+{
+	char copy[8];
+
+	utf8_copy_printable(copy, sizeof(copy), "\n\xff\xe6\x97\xa5\xe6\x97\xa5");
+	assert_string_equal(copy, "??\xe6\x97\xa5");
+}
+
 static void assert_cell(double number, enum ptop_status status, int decimals, const char *expected)
 {
 	struct cell cell = cell_of_value((struct value){ number, 1, status }, decimals, 6);
@@ -120,6 +160,8 @@ int main(void)
 		cmocka_unit_test(cpu_lists_have_gaps),
 		cmocka_unit_test(width_is_in_cells),
 		cmocka_unit_test(overlong_forms_and_surrogates_are_invalid),
+		cmocka_unit_test(each_format_escapes_names_in_the_c_locale),
+		cmocka_unit_test(a_printable_copy_ends_on_a_whole_character),
 		cmocka_unit_test(cells_shorten_numbers_and_keep_their_marks),
 		cmocka_unit_test(every_status_looks_different),
 		cmocka_unit_test(printed_numbers_read_back_the_same),
