@@ -35,10 +35,12 @@ accesses() {
 	pair=$!
 	await grep -q . "/proc/$pair/task/$pair/children"
 	read -r child <"/proc/$pair/task/$pair/children" || true
+	: >monitor
 	# shellcheck disable=SC2046,SC2091
 	$(echo "$*" | sed "s/PIDS/$pair,$child/") >monitor 2>&1 &
-	# A guest's seconds are instructions, so these are enough to attach on any host.
-	sleep 4
+	await test -s monitor
+	# The task engine attaches after its first frame.
+	sleep 1
 	kill -USR1 "$pair"
 	wait "$pair"
 	kill $! 2>/dev/null || true
