@@ -1,4 +1,5 @@
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -6,29 +7,51 @@
 #include "process/privilege.h"
 #include "util/suggest.h"
 
-static const struct {
+#define NEEDS_MONITOR (NEEDS_COUNTERS | NEEDS_BPF)
+
+struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
-} commands[] = {
-	{ "stat", run_stat },     { "profile", run_profile }, { "config", run_config },
-	{ "record", run_record }, { "replay", run_replay },   { "doctor", run_doctor },
-	{ "list", run_list },     { "serve", run_serve },
+	unsigned needs; /* It keeps only the capabilities for these. */
 };
+
+static const struct subcommand monitor = { "", run_monitor,
+					   NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_COMMAND };
+
+static const struct subcommand commands[] = {
+	{ "stat", run_stat, NEEDS_COUNTERS | NEEDS_COMMAND },
+	{ "profile", run_profile, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
+	{ "config", run_config, NEEDS_NOTHING },
+	{ "record", run_record, NEEDS_MONITOR | NEEDS_COMMAND },
+	{ "replay", run_replay, NEEDS_NOTHING },
+	{ "doctor", run_doctor, NEEDS_MONITOR | NEEDS_COMMAND },
+	{ "list", run_list, NEEDS_COUNTERS },
+	{ "serve", run_serve, NEEDS_MONITOR | NEEDS_SERVER },
+};
+
+static int run(const struct subcommand *command, int argc, char **argv)
+{
+	struct error error;
+
+	if (!privilege_check_ids(&error) || !privilege_keep(command->needs, &error))
+		return report(&error, EXIT_FAILURE);
+	/* Only the encoding is taken, so that numbers read and print the same in every locale. */
+	setlocale(LC_CTYPE, "");
+	return command->run(argc, argv);
+}
 
 int main(int argc, char **argv)
 {
 	privilege_hide_environment();
 	descriptors_fill_standard();
-	/* Only the encoding: numbers read and print the same in every locale. */
-	setlocale(LC_CTYPE, "");
 	if (argc < 2 || argv[1][0] == '-')
-		return run_monitor(argc, argv);
+		return run(&monitor, argc, argv);
 	struct suggestion suggestion = suggest_for(argv[1]);
 	struct error error;
 
 	for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
-			return commands[i].run(argc - 1, argv + 1);
+			return run(&commands[i], argc - 1, argv + 1);
 		suggest_consider(&suggestion, commands[i].name);
 	}
 	suggest_error(&suggestion, "command", "to watch a program, put -- before it; see --help",

@@ -12,6 +12,7 @@
 #include "output/profile.h"
 #include "process/child.h"
 #include "process/descriptors.h"
+#include "process/privilege.h"
 #include "process/signals.h"
 #include "profile/summary.h"
 #include "profile/symbol_lists.h"
@@ -185,6 +186,8 @@ static int profile(struct run *run)
 	run->feed = NULL;
 	if (run->child.pid)
 		status = finish_command(run);
+	if (!privilege_keep(NEEDS_SYMBOLS, &error))
+		return report(&error, EXIT_FAILURE);
 	print(run, &facts, duration_ns);
 	errno = run->write_error ? run->write_error : errno;
 	return finish_output(run->out,

@@ -1,9 +1,42 @@
-/* With file capabilities, ptop has more rights than whoever set its environment. */
+/* Gives up the privileges that a command does not need, and distrusts the user's environment. */
 #pragma once
 
-/* Call first. If ptop has gained rights, hides all variables but plain names of terminal and
- * locale. */
+#include "util/error.h"
+
+/* What a command does that may take capabilities. Root always keeps its access to files. */
+enum privilege_need {
+	NEEDS_NOTHING = 0,
+	NEEDS_COUNTERS = 1 << 0,
+	NEEDS_BPF = 1 << 1,
+	NEEDS_SYMBOLS = 1 << 2, /* the kernel's addresses, and files that a process has mapped */
+	NEEDS_SERVER = 1 << 3,  /* a port below 1024, and becoming nobody */
+	NEEDS_COMMAND = 1 << 4, /* starting a program, with what it would inherit without ptop */
+};
+
+/* Fails if ptop is set-user-id or set-group-id, since a command would then run as its owner. */
+bool privilege_check_ids(struct error *error);
+
+/*
+ * Drops the calling thread's other capabilities. `needs` is a set of privilege_need. With
+ * NEEDS_COMMAND, those that a command inherits are taken only out of the effective set.
+ */
+bool privilege_keep(unsigned needs, struct error *error);
+
+/*
+ * Calls a function that parses untrusted files, on a thread that keeps only NEEDS_SYMBOLS, and
+ * waits for it. If that cannot be arranged, the function is not called.
+ */
+bool privilege_call_parser(void (*parse)(void *), void *argument, struct error *error);
+
+/* Drops every capability, for good, and changes root to nobody. The process must have one thread.
+ */
+bool privilege_drop_all(struct error *error);
+
+/*
+ * With file capabilities, ptop has more rights than whoever set its environment. This then hides
+ * every variable but plain names of the terminal and locale. Call it before any library is used.
+ */
 void privilege_hide_environment(void);
 
-/* For a child that is about to exec, and so to lose those rights. */
+/* A child calls this just before its exec, at which it loses those rights. */
 void privilege_restore_environment(void);

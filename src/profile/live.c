@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "process/privilege.h"
 #include "profile/summary.h"
 
 #define SLICES 10
@@ -36,6 +37,7 @@ struct window {
 	} starts[SLICES];
 	size_t current;
 	uint64_t changed_at; /* when a process last forked or mapped code */
+	struct profile *summary;
 };
 
 static void release(struct live_profile *live)
@@ -85,8 +87,9 @@ static void take_record(const struct ring_record *record, void *context)
 	stack_tally_add(&window->tallies[window->current], &window->spaces, record);
 }
 
-static struct profile *summarize_window(struct window *window)
+static void summarize_window(void *context)
 {
+	struct window *window = context;
 	size_t oldest = (window->current + 1) % SLICES;
 	const struct sample_feed_facts *start = &window->starts[oldest].facts;
 	const struct ptop_sampler_totals *before = &start->totals;
@@ -98,8 +101,22 @@ static struct profile *summarize_window(struct window *window)
 	facts.totals.running_ns = excess(facts.totals.running_ns, before->running_ns);
 	facts.sampled_events = excess(facts.sampled_events, start->sampled_events);
 	facts.unsampled_events = excess(facts.unsampled_events, start->unsampled_events);
-	return summarize(&window->spaces.objects, window->tallies, SLICES, &facts,
-			 now_ns() - window->starts[oldest].time);
+	window->summary = summarize(&window->spaces.objects, window->tallies, SLICES, &facts,
+				    now_ns() - window->starts[oldest].time);
+}
+
+/*
+ * This thread keeps CAP_PERFMON, since it may yet have to sample whole CPUs. So another one makes
+ * the summary, and the threads that it starts to read symbols inherit its lack of capabilities.
+ */
+static bool publish_window(struct live_profile *live, struct window *window, bool urgent,
+			   const struct error *end)
+{
+	struct error error;
+	bool made = privilege_call_parser(summarize_window, window, &error);
+
+	publish(live, made ? window->summary : NULL, urgent || !made, made ? end : &error);
+	return made;
 }
 
 static void start_slice(struct window *window)
@@ -135,12 +152,12 @@ static void sample(struct live_profile *live, struct window *window)
 
 		if (is_due && sample_feed_is_over(window->feed)) {
 			error_set(&ended, "It has ended; these are its last samples.");
-			publish(live, summarize_window(window), true, &ended);
+			publish_window(live, window, true, &ended);
 			return;
 		}
-		if (is_due || has_names)
-			publish(live, summarize_window(window), has_names || due == first_due,
-				NULL);
+		if ((is_due || has_names) &&
+		    !publish_window(live, window, has_names || due == first_due, NULL))
+			return;
 		due = is_due ? next_due(live) : MIN(due, next_due(live));
 		if (now_ns() + HEAD_START >= window->starts[window->current].time + SLICE_LENGTH)
 			start_slice(window);

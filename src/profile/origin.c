@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "host/proc.h"
+#include "process/privilege.h"
 #include "profile/elf_symbols.h"
 #include "profile/plain_file.h"
 #include "profile/symbol_lists.h"
@@ -51,15 +52,40 @@ static bool hides_its_device(int fd)
 					 (uint32_t)system.f_type == BTRFS_SUPER_MAGIC);
 }
 
-static bool is_the_mapped_file(int fd, const struct file_identity *file)
+struct build_id_check {
+	int fd;
+	const struct file_identity *file;
+	bool matches;
+};
+
+static void check_build_id(void *context)
+{
+	struct build_id_check *check = context;
+
+	check->matches =
+		elf_has_build_id(check->fd, check->file->build_id, check->file->build_id_size);
+}
+
+static bool has_inode(int fd, const struct file_identity *file)
 {
 	struct stat status;
 
-	if (file->build_id_size)
-		return elf_has_build_id(fd, file->build_id, file->build_id_size);
 	/* An overlay may put its layer's number in the upper half. */
 	return !fstat(fd, &status) && (uint32_t)status.st_ino == (uint32_t)file->inode &&
 	       (status.st_dev == makedev(file->major, file->minor) || hides_its_device(fd));
+}
+
+/* Returns 0 if `fd` is the mapped file, ESTALE if it is another, or EAGAIN if that is unknown. */
+static int compare_file(int fd, const struct file_identity *file)
+{
+	struct build_id_check check = { .fd = fd, .file = file };
+	struct error error;
+
+	if (!file->build_id_size)
+		return has_inode(fd, file) ? 0 : ESTALE;
+	if (!privilege_call_parser(check_build_id, &check, &error))
+		return EAGAIN;
+	return check.matches ? 0 : ESTALE;
 }
 
 static struct timespec modified_at(int fd)
@@ -77,13 +103,15 @@ static int try_file(struct origin *origin, const struct file_identity *file, con
 
 	if (fd < 0)
 		return -fd;
-	if (is_the_mapped_file(fd, file)) {
-		origin->fd = fd;
-		origin->modified = modified_at(fd);
-		return 0;
+	int cause = compare_file(fd, file);
+
+	if (cause) {
+		close(fd);
+		return cause;
 	}
-	close(fd);
-	return ESTALE;
+	origin->fd = fd;
+	origin->modified = modified_at(fd);
+	return 0;
 }
 
 void origin_find_file(struct origin *origin, const char *path, const struct file_identity *file,
@@ -101,6 +129,8 @@ void origin_find_file(struct origin *origin, const char *path, const struct file
 	    try_file(origin, file, mapped)) {
 		origin->problem = cause == EACCES   ? "this user may not read it"
 				  : cause == EMFILE ? "too many files are open (raise `ulimit -n`)"
+				  : cause == EAGAIN
+					  ? "it is busy, or no thread could be started to read it"
 				  : cause == ESTALE ? "it has been replaced, or is damaged"
 						    : "it has been deleted, or is out of reach";
 		return;

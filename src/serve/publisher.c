@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <linux/capability.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -11,17 +9,16 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "process/privilege.h"
 #include "serve/http.h"
 #include "util/text.h"
 
 #define LOOPBACK "127.0.0.1"
 #define MAX_CLIENTS 256
-#define NOBODY 65534
 
 /* Only numbers, so that no name server is ever asked. */
 static struct addrinfo *parse_address(const char *text)
@@ -79,19 +76,13 @@ static int open_listener(const struct addrinfo *address)
 	return -1;
 }
 
-static bool give_up_rights(void)
+static void limit_clients(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, MAX_CLIENTS);
 	setrlimit(RLIMIT_NOFILE, &limit);
-	/* A container's root may be unable to become anyone else. */
-	if (!geteuid() && (setgroups(0, NULL) || setgid(NOBODY) || setuid(NOBODY)))
-		errno = 0;
-	return !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !syscall(SYS_capset, &header, none);
 }
 
 __attribute__((noreturn)) static void serve(int listener, int pages)
@@ -103,9 +94,8 @@ __attribute__((noreturn)) static void serve(int listener, int pages)
 	for (size_t i = 0; i < ARRAY_LEN(ignored); i++)
 		signal(ignored[i], SIG_IGN);
 	prctl(PR_SET_NAME, "ptop-http");
-	bool served = (give_up_rights() ||
-		       fail(&error, "cannot give up privileges: %s", strerror(errno))) &&
-		      http_serve(listener, pages, &error);
+	limit_clients();
+	bool served = privilege_drop_all(&error) && http_serve(listener, pages, &error);
 
 	_exit(served ? EXIT_SUCCESS : report(&error, EXIT_FAILURE));
 }
