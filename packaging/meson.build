@@ -9,6 +9,7 @@ pages = [
   ['ptop-serve', '1', 'export counts to Prometheus', ['prometheus']],
   ['libptop', '3', 'count CPU events from inside a program', ['library']],
   ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration']],
+  ['ptop-recording', '5', 'the format of the files that ptop record writes', ['recording-format']],
 ]
 other_names = {'ptop-config.1': 'man5/ptop.ini.5', 'ptop-replay.1': 'man1/ptop-record.1'}
 

@@ -1,4 +1,4 @@
-/* The most that a recording may hold. docs/recording.md states these. */
+/* The most that a recording may hold. docs/recording-format.md states these. */
 #pragma once
 
 #define MAX_RECORD_BYTES (64U << 20)

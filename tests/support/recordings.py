@@ -1,4 +1,4 @@
-"""Takes recordings apart and puts them together, by docs/recording.md alone."""
+"""Takes recordings apart and puts them together, by docs/recording-format.md alone."""
 
 import collections
 import json
