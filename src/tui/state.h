@@ -1,10 +1,10 @@
 /* What the parts of the screen share. */
 #pragma once
 
-#include "tui/menu.h"
-#include "tui/pager.h"
-#include "tui/table.h"
 #include "tui/tui.h"
+#include "tui/widgets/menu.h"
+#include "tui/widgets/pager.h"
+#include "tui/widgets/table.h"
 #include "view/trends.h"
 
 enum tab {

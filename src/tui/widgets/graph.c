@@ -1,4 +1,4 @@
-#include "tui/graph.h"
+#include "tui/widgets/graph.h"
 
 #include <math.h>
 #include <sys/param.h>

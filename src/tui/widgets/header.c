@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
-#include "tui/graph.h"
 #include "tui/state.h"
+#include "tui/widgets/graph.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"

@@ -1,4 +1,4 @@
-#include "tui/menu.h"
+#include "tui/widgets/menu.h"
 
 #include <sys/param.h>
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "tui/graph.h"
 #include "tui/state.h"
+#include "tui/widgets/graph.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
