@@ -38,8 +38,7 @@ void pen_put(struct pen *pen, enum style style, const char *text)
 				character = ' ';
 				cells = 1;
 			}
-			/* Terminals disagree on marks without a width, which would break the
-			 * columns. */
+			/* Zero-width characters are dropped: terminals disagree on them. */
 			if (cells)
 				characters[count++] = character;
 			pen->x += cells;
@@ -73,7 +72,7 @@ void pen_put_right(struct pen *pen, enum style style, const char *text, int widt
 {
 	int needed = display_width(text);
 
-	/* A number cut short would be a wrong one. */
+	/* A number that does not fit is left out, because a part of it would read as wrong. */
 	if (MAX(width, needed) > pen_room(pen)) {
 		pen_pad(pen, style, width);
 		return;

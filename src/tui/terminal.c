@@ -17,7 +17,7 @@
 static SCREEN *screen;
 static FILE *keys;
 static struct termios saved_modes;
-static char farewell[256];
+static char reset_sequence[256];
 
 static const char *capability(const char *name)
 {
@@ -26,23 +26,26 @@ static const char *capability(const char *name)
 	return text && (intptr_t)text != -1 ? text : "";
 }
 
-static int add_to_farewell(int byte)
+static int add_to_reset_sequence(int byte)
 {
-	text_append(farewell, sizeof(farewell), "%c", byte);
+	text_append(reset_sequence, sizeof(reset_sequence), "%c", byte);
 	return byte;
 }
 
-/* What endwin would send. tputs takes out the marks for padding, such as vt100's $<2>. */
-static void prepare_farewell(void)
+/*
+ * Prepares what endwin would send, because a signal handler cannot call endwin.
+ * tputs removes the padding marks, such as vt100's $<2>.
+ */
+static void prepare_reset_sequence(void)
 {
 	static const char *const names[] = { "sgr0", "el", "cnorm", "rmkx", "rmcup" };
 	const char *to_last_line = tiparm(capability("cup"), LINES - 1, 0);
 
-	text_copy(farewell, sizeof(farewell), has_mouse() ? "\033[?1006;1000l" : "");
+	text_copy(reset_sequence, sizeof(reset_sequence), has_mouse() ? "\033[?1006;1000l" : "");
 	if (to_last_line)
-		tputs(to_last_line, 1, add_to_farewell);
+		tputs(to_last_line, 1, add_to_reset_sequence);
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		tputs(capability(names[i]), 1, add_to_farewell);
+		tputs(capability(names[i]), 1, add_to_reset_sequence);
 }
 
 /* Until it has been through endwin once, ncurses makes a system call for each cursor movement. */
@@ -84,7 +87,7 @@ bool terminal_open(int input, struct error *error)
 	leaveok(stdscr, TRUE);
 	typeahead(-1);
 	set_escdelay(ESCAPE_DELAY_MS);
-	/* After a report that the mask leaves out, ncurses reads again, and blocks until a key. */
+	/* Ask for every event: after one that is masked out, ncurses blocks until the next key. */
 	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	mouseinterval(0);
 	theme_start();
@@ -111,11 +114,11 @@ void terminal_resize(void)
 {
 	struct winsize size;
 
-	/* Asked of the terminal itself, since an exported COLUMNS would freeze ncurses's answer. */
+	/* Ask the terminal itself, because ncurses ignores resizes if COLUMNS is exported. */
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, TRUE);
-	prepare_farewell();
+	prepare_reset_sequence();
 }
 
 void terminal_restore_modes(void)
@@ -126,6 +129,6 @@ void terminal_restore_modes(void)
 
 void terminal_rescue(void)
 {
-	if (screen && write(STDOUT_FILENO, farewell, strlen(farewell)) >= 0)
+	if (screen && write(STDOUT_FILENO, reset_sequence, strlen(reset_sequence)) >= 0)
 		terminal_restore_modes();
 }

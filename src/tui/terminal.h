@@ -1,4 +1,4 @@
-/* Taking over the terminal, and giving it back. */
+/* Puts the terminal into full-screen mode, and restores it. */
 #pragma once
 
 #include "util/error.h"
@@ -7,7 +7,7 @@
 bool terminal_open(int input, struct error *error);
 void terminal_close(void);
 
-/* Gives the terminal back until the next refresh, as for Ctrl-Z. */
+/* Restores the terminal until the next refresh, as for Ctrl-Z. */
 void terminal_release(void);
 void terminal_resize(void);
 

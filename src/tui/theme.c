@@ -50,12 +50,16 @@ const struct glyphs *theme_glyphs(void)
 {
 	/* clang-format off */
 	static const struct glyphs unicode = {
-		"·", "│", "|", "▲", "▼", "‹", "›", "│ ", "├─", "└─", { "┌", "┐", "└", "┘" }, "─", "·", "×",
-		"━", "●", { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+		.dot = "·", .rule = "│", .bar = "|", .up = "▲", .down = "▼", .left = "‹", .right = "›",
+		.trunk = "│ ", .branch = "├─", .last_branch = "└─", .corners = { "┌", "┐", "└", "┘" },
+		.edge = "─", .gap = "·", .times = "×", .played = "━", .knob = "●",
+		.ramp = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
 	};
 	static const struct glyphs ascii = {
-		"-", "|", "|", "^", "v", "<", ">", "| ", "|-", "`-", { "+", "+", "+", "+" }, "-", " ", "x",
-		"=", "O", { "_", ".", ",", ":", "-", "=", "+", "#" },
+		.dot = "-", .rule = "|", .bar = "|", .up = "^", .down = "v", .left = "<", .right = ">",
+		.trunk = "| ", .branch = "|-", .last_branch = "`-", .corners = { "+", "+", "+", "+" },
+		.edge = "-", .gap = " ", .times = "x", .played = "=", .knob = "O",
+		.ramp = { "_", ".", ",", ":", "-", "=", "+", "#" },
 	};
 	/* clang-format on */
 

@@ -1,4 +1,4 @@
-/* Colours and drawing characters, with stand-ins for terminals that lack them. */
+/* Colours and drawing characters, with fallbacks for terminals that lack them. */
 #pragma once
 
 #include "model/figures.h"
@@ -36,5 +36,5 @@ const struct glyphs *theme_glyphs(void);
 
 enum style style_of_figure(enum ptop_status status, enum alert alert);
 
-/* For bars and graphs. */
+/* Returns the colour of a bar or a graph. */
 enum style style_of_alert(enum alert alert);

@@ -61,7 +61,7 @@ static void format_scaled(char *text, size_t size, double number, double step, c
 
 static void format_number(char *text, size_t size, double number, int decimals, int width)
 {
-	/* Most cells are sleepers', and printf is slow. */
+	/* Most cells are the zeros of sleeping tasks, so those skip printf, which is slow. */
 	if (number == 0 && decimals < MIN(width - 1, 7)) {
 		text_copy(text, decimals > 0 ? (size_t)decimals + 3 : 2, "0.000000");
 		return;
@@ -113,7 +113,7 @@ struct cell cell_of(const struct frame *frame, const struct row *row, struct ref
 	if (ref_equal(column, field_ref(FIELD_RSS)) && datum.whole) {
 		format_scaled(cell.number, sizeof(cell.number), datum.value.number, 1024, "KMGTPE");
 	} else if (ref_equal(column, field_ref(FIELD_COVERAGE)) && value_known(datum.value)) {
-		/* Rounded down, so that 100% means all. */
+		/* Coverage is rounded down, so that 100% means all of the time. */
 		snprintf(cell.number, sizeof(cell.number), "%.0f%%", floor(datum.value.number));
 	} else if (datum.type == DATUM_REAL || !value_known(datum.value) ||
 		   (snprintf(cell.number, sizeof(cell.number), "%s%" PRIu64,

@@ -1,4 +1,4 @@
-/* Numbers as people read them. Every kind of doubt shows in the text itself, without colour. */
+/* Formats numbers for people. A number's status shows in its text, so it needs no colour. */
 #pragma once
 
 #include "view/datum.h"
@@ -8,7 +8,7 @@
 #define UNLIMITED_WIDTH (CELL_SIZE - 8)
 
 struct cell {
-	const char *text; /* NULL when it is in `number` */
+	const char *text; /* NULL if the text is in `number` */
 	char number[CELL_SIZE];
 	enum ptop_status status;
 	enum alert alert;
@@ -26,14 +26,14 @@ static inline const char *cell_text(const struct cell *cell)
 int column_decimals(const struct plan *plan, struct ref column);
 bool column_has_alerts(const struct plan *plan, struct ref column);
 
-/* The sign before an estimate, or the word in place of an unknown. */
+/* Returns the sign that goes before an estimate, or the word that replaces an unknown. */
 const char *status_mark(enum ptop_status status);
 const char *status_meaning(enum ptop_status status);
 const char *alert_mark(enum alert alert);
 
-/* ":u", ":k" or "". */
+/* Returns ":u", ":k" or "". */
 const char *mode_suffix(enum event_mode mode);
 
-/* 1234567 as 1,234,567. */
+/* Writes 1234567 as 1,234,567. */
 void format_grouped(char text[CELL_SIZE], uint64_t number);
 void format_time_of_day(char text[CELL_SIZE], uint64_t epoch_ns);

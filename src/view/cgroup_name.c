@@ -38,7 +38,7 @@ void cgroup_short_name(char *text, size_t size, const char *path)
 	text_copy(name, sizeof(name), slash && slash[1] ? slash + 1 : path);
 	char *suffix = strrchr(name, '.');
 
-	/* A slice keeps its suffix, which tells the branches from the leaves. */
+	/* A slice keeps its suffix, to set it apart from the services and scopes in it. */
 	if (suffix && (!strcmp(suffix, ".service") || !strcmp(suffix, ".scope")))
 		*suffix = '\0';
 	size_t length = strlen(name);

@@ -1,4 +1,4 @@
-/* A cgroup's last name in short form: "nginx" for nginx.service, "docker 0123456789ab". */
+/* Shortens the last part of a cgroup's path, as in "nginx" or "docker 0123456789ab". */
 #pragma once
 
 #include <stddef.h>

@@ -7,8 +7,10 @@ static struct datum text(const char *content)
 
 static struct datum whole(uint64_t number)
 {
-	return (struct datum){ DATUM_WHOLE, .whole = number,
-			       .value = { (double)number, 1, PTOP_EXACT } };
+	return (struct datum){
+		DATUM_WHOLE, .whole = number,
+		.value = { .number = (double)number, .coverage = 1, .status = PTOP_EXACT }
+	};
 }
 
 static const char *state_text(char state)
@@ -79,7 +81,7 @@ static struct datum processes_of(const struct frame *frame, const struct row *ro
 
 	if (row->kind == ROW_CGROUP || !row->sum->members)
 		return text(NULL);
-	/* Only the switch engine sees them all. */
+	/* Only the switch engine sees every short-lived process. */
 	if (strcmp(frame->summary.engine, "switch") != 0)
 		datum.value.status = PTOP_PARTIAL;
 	return datum;

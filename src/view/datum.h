@@ -14,12 +14,12 @@ struct datum {
 	enum datum_type type;
 	const char *text;
 	uint64_t whole;
-	struct value value; /* for both kinds of number */
+	struct value value; /* set for both DATUM_WHOLE and DATUM_REAL */
 };
 
 struct datum datum_of(const struct frame *frame, const struct row *row, struct ref column);
 
-/* Whether a column's numbers are measurements, with a status that matters. */
+/* Returns whether a column holds measurements, which have a status, rather than a field. */
 static inline bool column_is_measured(struct ref column)
 {
 	return column.kind > REF_FIELD;

@@ -16,10 +16,10 @@ struct layout {
 	size_t hidden_after; /* columns that did not fit */
 };
 
-/* For a terminal: leaves out `skip` columns after the first, and keeps the command in sight. */
+/* Fits a terminal. It leaves out `skip` columns after the first, and keeps the command visible. */
 void layout_fit(struct layout *layout, const struct frame *frame, const struct listing *listing,
 		enum scope scope, int width, size_t skip);
 
-/* For printing: every column, as wide as its widest cell. */
+/* Lays out every column for printing, each as wide as its widest cell. */
 void layout_whole(struct layout *layout, const struct frame *frame, const struct listing *listing,
 		  enum scope scope);

@@ -81,7 +81,7 @@ static bool is_shown(const struct row *row, const struct view_options *options)
 	return !*options->filter || row->kind == ROW_CPU || row_matches(row, options->filter);
 }
 
-/* A sum has none of one task's fields. A total over the run needs amounts besides its rates. */
+/* Sums omit the fields of a single task. Totals over the run add CPU time and cycles. */
 static void choose_sum_columns(refs *columns, const struct frame *frame,
 			       const struct view_options *options)
 {
@@ -184,7 +184,7 @@ static uint64_t cpu_time_of(const struct row *row)
 	return row->figures->measures[INPUT_CPU_TIME].count.value;
 }
 
-/* Unknowns and idle time come last either way. Among equals, what ran lately comes first. */
+/* Unknowns and idle time come last in either direction. In a tie, the latest to run is first. */
 static int compare_sortables(const void *left, const void *right)
 {
 	const struct sortable *a = left, *b = right;
@@ -216,8 +216,9 @@ void listing_build(struct listing *listing, const struct frame *frame,
 	vec_each(row, &frame->rows)
 		if (is_shown(row, options))
 			*vec_push(&sortables) =
-				(struct sortable){ row, datum_of(frame, row, listing->sort),
-						   listing->descending ? -1 : 1 };
+				(struct sortable){ .row = row,
+						   .key = datum_of(frame, row, listing->sort),
+						   .direction = listing->descending ? -1 : 1 };
 	vec_sort(&sortables, compare_sortables);
 	listing->lines.len = 0;
 	vec_each(sortable, &sortables)

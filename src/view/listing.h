@@ -10,8 +10,8 @@
 struct view_options {
 	enum scope scope;
 	enum totals_kind totals;
-	uid_t user;   /* with `one_user` */
-	bool cgroups; /* in place of tasks */
+	uid_t user;   /* applies if `one_user` is set */
+	bool cgroups; /* Cgroups are listed in place of tasks. */
 	bool fold_exited;
 	char cgroup[CGROUP_FILTER_SIZE]; /* if set: only the tasks in it and below it */
 	bool threads;
@@ -24,7 +24,7 @@ struct view_options {
 	char sort[EVENT_NAME_SIZE]; /* a column's name or title; empty for the default */
 	bool reversed;
 	uint64_t process_id;    /* if set: only this process, and then its threads */
-	VEC(row_key) collapsed; /* in the tree */
+	VEC(row_key) collapsed; /* the rows whose branches are closed in the tree */
 };
 
 struct line {
@@ -45,5 +45,5 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		   const struct view_options *options);
 void listing_done(struct listing *listing);
 
-/* Whether a row's name, command line or id holds the text, in any letter case. */
+/* Returns whether a row's name, command line or id contains the text, in any letter case. */
 bool row_matches(const struct row *row, const char *text);

@@ -39,7 +39,7 @@ static bool parse_duration(const char *text, double *seconds)
 	return true;
 }
 
-/* A time with no date is its first within the frames, or else the nearest to them. */
+/* A time with no date means its first occurrence in the frames, or the one nearest to them. */
 static bool parse_clock(const char *text, struct moments known, uint64_t *time_ns)
 {
 	static const char *const forms[] = { "%H:%M:%S",          "%H:%M",
@@ -89,7 +89,7 @@ bool parse_moment(const char *text, struct moments known, uint64_t *time_ns, str
 		*time_ns = excess(known.now_ns, to_ns(seconds));
 	else if (relative || seconds < LEAST_EPOCH_SECONDS)
 		*time_ns = (relative ? known.now_ns : known.first_ns) + to_ns(seconds);
-	else /* A double holds it only to a fraction of a microsecond. */
+	else /* A double may round an epoch time up past its frame, so take off 1 us. */
 		*time_ns = to_ns(seconds) - 1000;
 	return true;
 }

@@ -1,4 +1,4 @@
-/* Points and stretches of time, as people type and read them. Times of day are local. */
+/* Parses and formats times and durations for people. Times of day are local. */
 #pragma once
 
 #include <stdint.h>
@@ -7,16 +7,16 @@
 
 #define MOMENT_SIZE 40
 
-/* Nanoseconds since the epoch. */
+/* A typed time is resolved against these, which are in nanoseconds since the epoch. */
 struct moments {
 	uint64_t first_ns, last_ns;
 	uint64_t now_ns; /* what + and - count from */
 };
 
-/* "14:05", "14:05:30", "2026-03-01 14:05", "-5m", "+1h30m", "90", "1798189471", "start", "end". */
+/* Accepts 14:05, 14:05:30, 2026-03-01 14:05, -5m, +1h30m, 90, 1798189471, start and end. */
 bool parse_moment(const char *text, struct moments known, uint64_t *time_ns, struct error *error);
 
 void format_moment(char text[MOMENT_SIZE], uint64_t time_ns, bool with_date);
 
-/* As "0.4s", "42s", "5m07s" or "3h02m". */
+/* Writes "0.4s", "42s", "5m07s" or "3h02m". */
 void format_duration(char text[MOMENT_SIZE], uint64_t ns);

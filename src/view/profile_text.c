@@ -60,7 +60,7 @@ static bool has_one_caller(const struct call *call)
 static void add_callers(const struct call *call, int indent, uint64_t least, call_lines *lines)
 {
 	vec_each(caller, &call->callers) {
-		struct call_line line = { caller, 1, indent };
+		struct call_line line = { .first = caller, .length = 1, .indent = indent };
 		const struct call *last = caller;
 
 		if (caller->events < least)

@@ -5,15 +5,15 @@
 
 #define PROFILE_CELL_SIZE 32
 
-/* "4,000 samples of cycles, user mode, 0 lost" */
+/* Writes, for example, "4,000 samples of cycles, user mode, 0 lost" */
 void profile_headline(const struct profile *profile, char *text, size_t size);
 
-/* With the mark of the profile's status. */
+/* The share carries the mark of the profile's status. */
 void profile_share(const struct profile *profile, const struct call *call,
 		   char text[PROFILE_CELL_SIZE]);
 void profile_ipc(const struct function *function, char text[PROFILE_CELL_SIZE]);
 
-/* Why a profile without samples has none. */
+/* Explains why a profile has no samples. */
 const char *profile_why_empty(const struct profile *profile);
 
 /* A line of a tree of callers: `length` calls, each the only caller of the one before. */

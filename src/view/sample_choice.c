@@ -14,7 +14,7 @@ static bool can_be_sampled(const struct frame *frame, size_t counter)
 	       (event->class == EVENT_CORE || event->class == EVENT_SOFTWARE);
 }
 
-/* A formula begins with what it is about, except that a poor IPC is about cycles. */
+/* Picks a formula's first counter, but passes over instructions: a poor IPC is found by cycles. */
 static struct ref first_counter(const struct plan *plan, const refs *operands,
 				const struct ref *behind_metrics)
 {
@@ -48,7 +48,7 @@ static struct ref counter_behind(const struct plan *plan, struct ref column)
 	return column;
 }
 
-/* An event that is in two groups is "cycles" and "cycles#2". */
+/* An event in two groups has two names, such as "cycles" and "cycles#2". Returns the first. */
 static const char *first_name_of(const struct plan *plan, size_t counter)
 {
 	const struct event *event = &plan->counters.items[counter].event;

@@ -5,8 +5,8 @@
 
 typedef VEC(const char *) event_names;
 
-/* One of the plan's counters by its name; for a column that has none, cycles or cpu-clock. */
+/* Returns the name of the column's counter, or cycles or cpu-clock if it has none to sample. */
 const char *sample_choice_for(const struct frame *frame, struct ref column, bool counts_cycles);
 
-/* Those of all the tasks' columns, each once, after the time's and before page-faults. */
+/* Lists cycles or cpu-clock, then the events of the tasks' columns, then page-faults. */
 void sample_choices(const struct frame *frame, bool counts_cycles, event_names *names);

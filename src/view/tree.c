@@ -78,8 +78,10 @@ void tree_arrange(struct listing *listing, const struct view_options *options)
 		bool collapsed = is_collapsed(node, options);
 
 		continuing = node->next_sibling ? continuing | bit : continuing & ~bit;
-		*vec_push(&listing->lines) =
-			(struct line){ node->row, drawn_depth, continuing, collapsed };
+		*vec_push(&listing->lines) = (struct line){ .row = node->row,
+							    .depth = drawn_depth,
+							    .continuing = continuing,
+							    .collapsed = collapsed };
 		if (node->first_child && !collapsed) {
 			node = node->first_child;
 			depth++;

@@ -6,10 +6,10 @@
 #define TREND_LENGTH 120
 #define MAX_TREND_COLUMNS 6
 
-/* Oldest first once read through series_at. An unknown is NaN. */
+/* A ring of the latest points, to be read with series_at. An unknown point is NaN. */
 struct series {
 	float points[TREND_LENGTH];
-	unsigned count; /* ever added */
+	unsigned count; /* all the points ever added */
 };
 
 struct row_trend;
@@ -26,9 +26,9 @@ void trends_set_plan(struct trends *trends, const struct plan *plan);
 void trends_add(struct trends *trends, const struct frame *frame, row_key inspected);
 void trends_done(struct trends *trends);
 
-/* One series for each of the scope's `columns`, or NULL. */
+/* Returns one series for each of the scope's `columns`, or NULL. */
 const struct series *trends_of(const struct trends *trends, row_key key);
 
-/* The point that is `age` frames old; NaN if it is unknown or beyond the history. */
+/* Returns the point that is `age` frames old, or NaN if it is unknown or too old. */
 float series_at(const struct series *series, unsigned age);
 float series_peak(const struct series *series, unsigned points);

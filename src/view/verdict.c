@@ -23,9 +23,9 @@ static enum alert append_alerts(char *text, size_t size, const struct frame *fra
 				const struct row *row)
 {
 	const refs *columns = &frame->plan->columns[row->figures->scope];
-	enum alert gravest = ALERT_NONE;
+	enum alert worst = ALERT_NONE;
 
-	/* Screens list a symptom before its causes, and a narrow line should keep the causes. */
+	/* Go right to left: causes follow their symptom, and a narrow line should keep them. */
 	for (enum alert level = ALERT_BAD; level > ALERT_NONE; level--) {
 		for (size_t i = columns->len; i--;) {
 			struct ref column = columns->items[i];
@@ -35,17 +35,18 @@ static enum alert append_alerts(char *text, size_t size, const struct frame *fra
 			const struct plan_metric *metric =
 				&frame->plan->metrics.items[column.index];
 
-			text_append(text, size, "%s%s (", gravest ? "; " : "",
+			text_append(text, size, "%s%s (", worst ? "; " : "",
 				    *metric->hint ? metric->hint : "past its threshold");
 			append_figure(text, size, frame, row, column);
 			text_append(text, size, ")");
-			gravest = gravest ? gravest : level;
+			worst = worst ? worst : level;
 		}
 	}
-	return gravest;
+	return worst;
 }
 
-static void append_calm(char *text, size_t size, const struct frame *frame, const struct row *row)
+static void append_no_alerts(char *text, size_t size, const struct frame *frame,
+			     const struct row *row)
 {
 	enum ptop_status reason = PTOP_EXACT;
 	struct ref unknown = { REF_NONE, 0 };
@@ -73,7 +74,7 @@ static void append_calm(char *text, size_t size, const struct frame *frame, cons
 
 enum alert verdict_write(char *text, size_t size, const struct frame *frame, const struct row *row)
 {
-	enum alert gravest = ALERT_NONE;
+	enum alert worst = ALERT_NONE;
 
 	if (row->kind == ROW_CPU)
 		snprintf(text, size, "CPU %d: ", row->cpu);
@@ -93,7 +94,7 @@ enum alert verdict_write(char *text, size_t size, const struct frame *frame, con
 		text_append(text, size, "did not run in this interval");
 	else if (!row->figures->active)
 		text_append(text, size, "ran too little to judge");
-	else if ((gravest = append_alerts(text, size, frame, row)) == ALERT_NONE)
-		append_calm(text, size, frame, row);
-	return gravest;
+	else if ((worst = append_alerts(text, size, frame, row)) == ALERT_NONE)
+		append_no_alerts(text, size, frame, row);
+	return worst;
 }

@@ -3,5 +3,5 @@
 
 #include "view/datum.h"
 
-/* Gives the row's gravest alert. */
+/* Returns the row's worst alert. */
 enum alert verdict_write(char *text, size_t size, const struct frame *frame, const struct row *row);

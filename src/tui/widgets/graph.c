@@ -31,11 +31,15 @@ void graph_draw(struct area area, const struct series *series, float peak,
 	int steps = area.height * RAMP_STEPS - (area.height == 1 ? 2 : 3);
 
 	for (int age = 0; age < area.width; age++) {
-		struct area column = { area.y, area.x + area.width - 1 - age, area.height, 1 };
+		struct area column = { .y = area.y,
+				       .x = area.x + area.width - 1 - age,
+				       .height = area.height,
+				       .width = 1 };
 		float point = series_at(series, (unsigned)age);
 		struct pen floor = pen_in(column, area.height - 1);
 
-		/* A zero is the lowest mark, so that an unknown can look different. */
+		/* Zero gets the lowest bar and an unknown gets none, so that they look different.
+		 */
 		if (isnan(point)) {
 			pen_put(&floor, STYLE_QUIET, glyphs->gap);
 			continue;
