@@ -1,64 +1,24 @@
-/* Reads keys and the mouse, and hands them to whatever has the focus. */
-#include <curses.h>
+#include "tui/keys.h"
 
-#include "tui/state.h"
+#include "util/vec.h"
 
-#define WHEEL_LINES 3
+#define FAR 100000000L
 #define LEFT_BUTTON \
 	(BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED)
 
-/* Mouse events that are read and not yet acted on. The oldest is last. */
+/* These mouse events have been read and not yet returned. The oldest is last. */
 static struct {
 	MEVENT events[16];
 	size_t len;
 } waiting;
 
-static struct request dispatch(struct tui *tui, int key, size_t which)
-{
-	*tui->message = '\0';
-	return tui->mode == BROWSING ? browse_key(tui, key, which) : dialog_key(tui, key);
-}
+struct hotspot {
+	struct area area;
+	struct key key;
+};
 
-static bool is_within(struct area area, const MEVENT *mouse)
-{
-	return mouse->y >= area.y && mouse->y < area.y + area.height && mouse->x >= area.x &&
-	       mouse->x < area.x + area.width;
-}
-
-static struct request click_table(struct tui *tui, const MEVENT *mouse)
-{
-	struct table *table = active_table(tui);
-	size_t line = table->top + (size_t)(mouse->y - table->rows_area.y);
-
-	for (size_t i = table->layout.slots.len; mouse->y == table->rows_area.y - 1 && i--;)
-		if (mouse->x >= table->layout.slots.items[i].x)
-			return dispatch(tui, CLICK_SORT, i);
-	if (is_within(table->rows_area, mouse) && line < table->listing.lines.len) {
-		if (line == table->cursor && table->selected)
-			return dispatch(tui, '\r', 0);
-		table_move(table, (long)line - (long)table->cursor);
-	}
-	return (struct request){ .kind = REQUEST_REDRAW };
-}
-
-static struct request click(struct tui *tui, const MEVENT *mouse)
-{
-	struct menu *menu = &tui->menu;
-	bool in_menu = tui->mode == CHOOSING_SORT || tui->mode == CHOOSING_USER ||
-		       tui->mode == CHOOSING_SIGNAL;
-
-	if (in_menu && is_within(menu->list_area, mouse)) {
-		menu_move(menu,
-			  (long)menu->top + mouse->y - menu->list_area.y - (long)menu->cursor);
-		return dispatch(tui, '\r', 0);
-	}
-	vec_each(spot, &tui->hotspots)
-		if (is_within((struct area){ spot->y, spot->x, 1, spot->end - spot->x }, mouse))
-			return dispatch(tui, spot->key, spot->which);
-	if (tui->mode == BROWSING && tui->tab != TAB_COUNTERS)
-		return click_table(tui, mouse);
-	return in_menu ? dispatch(tui, ESCAPE, 0) : (struct request){ .kind = REQUEST_REDRAW };
-}
+/* Like the contents of the terminal, the hotspots are those of the latest drawing. */
+static VEC(struct hotspot) hotspots;
 
 /* ncurses joins reports that arrive together into clicks, and gives the newest first. */
 static void queue_mouse_events(void)
@@ -73,29 +33,70 @@ static void queue_mouse_events(void)
 	}
 }
 
-static struct request use_mouse(struct tui *tui, const MEVENT *mouse)
+static struct key key_of_mouse(const MEVENT *mouse)
 {
 	if (mouse->bstate & LEFT_BUTTON)
-		return click(tui, mouse);
-	for (int i = 0; mouse->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED) && i < WHEEL_LINES; i++)
-		dispatch(tui, SPECIAL(mouse->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN), 0);
-	return (struct request){ .kind = REQUEST_REDRAW };
+		return (struct key){ CLICK, .y = mouse->y, .x = mouse->x };
+	if (mouse->bstate & BUTTON4_PRESSED)
+		return (struct key){ .code = WHEEL_UP };
+	return (struct key){ .code = mouse->bstate & BUTTON5_PRESSED ? WHEEL_DOWN : NO_KEY };
 }
 
-struct request tui_read_input(struct tui *tui)
+struct key key_read(void)
 {
 	if (waiting.len)
-		return use_mouse(tui, &waiting.events[--waiting.len]);
+		return key_of_mouse(&waiting.events[--waiting.len]);
 	wint_t read;
 	int kind = get_wch(&read);
 
 	if (kind == ERR)
-		return (struct request){ .kind = REQUEST_NONE };
-	int key = kind == KEY_CODE_YES ? SPECIAL((int)read) : (int)read;
+		return (struct key){ .code = NO_INPUT };
+	int code = kind == KEY_CODE_YES ? SPECIAL((int)read) : (int)read;
 
-	if (key == SPECIAL(KEY_MOUSE))
+	if (code == SPECIAL(KEY_MOUSE))
 		queue_mouse_events();
-	if (key == SPECIAL(KEY_MOUSE) || key == SPECIAL(KEY_RESIZE))
-		return (struct request){ .kind = REQUEST_REDRAW };
-	return dispatch(tui, key == '\n' || key == SPECIAL(KEY_ENTER) ? '\r' : key, 0);
+	if (code == SPECIAL(KEY_MOUSE) || code == SPECIAL(KEY_RESIZE))
+		return (struct key){ .code = NO_KEY };
+	return (struct key){ .code = code == '\n' || code == SPECIAL(KEY_ENTER) ? '\r' : code };
+}
+
+long key_movement(int code, int height)
+{
+	switch (code) {
+	case SPECIAL(KEY_UP):
+		return -1;
+	case SPECIAL(KEY_DOWN):
+		return 1;
+	case SPECIAL(KEY_PPAGE):
+		return height > 1 ? 1 - height : -1;
+	case SPECIAL(KEY_NPAGE):
+		return height > 1 ? height - 1 : 1;
+	case SPECIAL(KEY_HOME):
+		return -FAR;
+	case SPECIAL(KEY_END):
+		return FAR;
+	default:
+		return 0;
+	}
+}
+
+void hotspot_add(const struct pen *pen, int from, int code, size_t which)
+{
+	*vec_push(&hotspots) = (struct hotspot){
+		.area = { .y = pen->y, .x = from, .height = 1, .width = pen->x - from },
+		.key = { .code = code, .which = which },
+	};
+}
+
+struct key hotspot_at(int y, int x)
+{
+	vec_each(spot, &hotspots)
+		if (area_contains(spot->area, y, x))
+			return spot->key;
+	return (struct key){ .code = NO_KEY };
+}
+
+void hotspots_clear(void)
+{
+	vec_free(&hotspots);
 }

@@ -1,4 +1,4 @@
-/* Writes along one line of the screen, never past its end, and never a control character. */
+/* A pen writes along one line of the screen. It clips text, and writes no control characters. */
 #pragma once
 
 #include "tui/theme.h"
@@ -12,10 +12,10 @@ struct pen {
 	int end;
 };
 
-/* A pen for a line of an area; one that writes nothing if the line is outside it. */
+/* Returns a pen for a line of an area. If the line is outside it, the pen writes nothing. */
 struct pen pen_in(struct area area, int line);
 
-/* The next `width` cells as a pen of their own. The first pen moves past them. */
+/* Returns a pen for the next `width` cells, and moves `pen` past them. */
 struct pen pen_take(struct pen *pen, int width);
 
 void pen_put(struct pen *pen, enum style style, const char *text);
@@ -28,6 +28,11 @@ static inline int pen_room(const struct pen *pen)
 	return pen->end > pen->x ? pen->end - pen->x : 0;
 }
 
-/* Cuts lines from an area's top or bottom, as far as it has them. */
+static inline bool area_contains(struct area area, int y, int x)
+{
+	return y >= area.y && y < area.y + area.height && x >= area.x && x < area.x + area.width;
+}
+
+/* These remove up to `lines` lines from an area, and return them as a new area. */
 struct area area_take_top(struct area *area, int lines);
 struct area area_take_bottom(struct area *area, int lines);

@@ -1,65 +1,158 @@
-/* The screen's life, and where its parts go. */
-#include <curses.h>
-#include <limits.h>
+/* The controller: it owns the pages, routes keys to them, and carries out their actions. */
+#include "tui/tui.h"
+
 #include <stdarg.h>
 #include <sys/param.h>
 
-#include "tui/state.h"
-#include "util/utf8.h"
+#include "tui/pages/page.h"
+#include "tui/widgets/dialog.h"
+#include "tui/widgets/header.h"
+#include "tui/widgets/help.h"
+#include "tui/widgets/meters.h"
+#include "tui/widgets/timeline.h"
 
 #define MOST_METER_LINES 8
+#define WHEEL_LINES 3
+#define NO_PAGE PAGE_COUNT
+
+#define PAGE_ENTRY(id, ops) [id] = &(ops),
+static const struct page_ops *const pages[PAGE_COUNT] = { EACH_PAGE(PAGE_ENTRY) };
+
+struct tui {
+	struct shared_state shared;
+	struct trends live_trends; /* set aside while the past is shown */
+	void *states[PAGE_COUNT];
+	enum page_id open[LEVEL_COUNT]; /* or NO_PAGE; a tab is always open */
+	struct dialog dialog;
+	int timeline_width; /* as last drawn */
+	char message[sizeof(struct error) + 64];
+	bool message_is_error;
+};
+
+static struct page_status status_of(const struct tui *tui, enum page_id id)
+{
+	if (!pages[id]->status)
+		return (struct page_status){ .buttons = pages[id]->buttons };
+	return pages[id]->status(tui->states[id]);
+}
+
+static bool is_open(const struct tui *tui, enum page_level level)
+{
+	return tui->open[level] != NO_PAGE;
+}
+
+/* Returns the drill-down or the tab, even while a full-screen page covers it. */
+static enum page_id base_page(const struct tui *tui)
+{
+	return tui->open[is_open(tui, LEVEL_DRILL_DOWN) ? LEVEL_DRILL_DOWN : LEVEL_TAB];
+}
+
+static enum page_id top_page(const struct tui *tui)
+{
+	return is_open(tui, LEVEL_FULL_SCREEN) ? tui->open[LEVEL_FULL_SCREEN] : base_page(tui);
+}
+
+/* Returns the table that gets the cursor keys, or NULL. A drill-down without one uses the tab's. */
+static struct table *active_table(const struct tui *tui)
+{
+	struct table *table = status_of(tui, top_page(tui)).table;
+
+	if (table || is_open(tui, LEVEL_FULL_SCREEN))
+		return table;
+	return status_of(tui, tui->open[LEVEL_TAB]).table;
+}
+
+/* Under a tab that has no table, the source goes on reading for the Tasks tab. */
+static struct table *tab_table(const struct tui *tui)
+{
+	struct table *table = status_of(tui, tui->open[LEVEL_TAB]).table;
+
+	return table ? table : status_of(tui, PAGE_TASKS).table;
+}
+
+/* The menu of users filters the tasks, even when it is opened from the Cgroups tab. */
+static struct table *dialog_table(const struct tui *tui, enum dialog_kind kind)
+{
+	struct table *table = kind == DIALOG_USER ? NULL : active_table(tui);
+
+	return table ? table : status_of(tui, PAGE_TASKS).table;
+}
+
+static void clear_state(struct tui *tui, enum page_id id)
+{
+	if (pages[id]->done)
+		pages[id]->done(tui->states[id]);
+	memset(tui->states[id], 0, pages[id]->state_size);
+}
+
+static void close_level(struct tui *tui, enum page_level level)
+{
+	if (level == LEVEL_TAB || !is_open(tui, level))
+		return;
+	clear_state(tui, tui->open[level]);
+	tui->open[level] = NO_PAGE;
+}
+
+static void open_page(struct tui *tui, enum page_id id, struct page_subject subject)
+{
+	for (enum page_level level = pages[id]->level; level < LEVEL_COUNT; level++)
+		close_level(tui, level);
+	tui->open[pages[id]->level] = id;
+	if (pages[id]->open)
+		pages[id]->open(tui->states[id], &subject);
+}
+
+/* `level` is that of the page that asked. Returns what is left for the screen's caller to do. */
+static struct request carry_out(struct tui *tui, enum page_level level, struct action action)
+{
+	if (action.kind == ACTION_OPEN)
+		open_page(tui, action.page, (struct page_subject){ .row = action.row });
+	else if (action.kind == ACTION_CLOSE)
+		close_level(tui, level);
+	if (action.message)
+		tui_say(tui, action.message_is_error, "%s", action.message);
+	if (action.unpause)
+		tui->shared.paused = false;
+	if (action.kind == ACTION_DIALOG)
+		return carry_out(tui, level,
+				 dialog_open(&tui->dialog, action.dialog,
+					     dialog_table(tui, action.dialog), tui->shared.frame));
+	return action.kind == ACTION_REQUEST ? action.request
+					     : (struct request){ .kind = REQUEST_REDRAW };
+}
 
 struct tui *tui_new(const struct tui_context *context, const struct view_options *options)
 {
 	struct tui *tui = xcalloc(1, sizeof(*tui));
+	enum page_id first = options->scope == SCOPE_CPU ? PAGE_CPUS
+			     : options->cgroups          ? PAGE_CGROUPS
+							 : PAGE_TASKS;
+	struct view_options unsorted = *options;
 
-	tui->context = context;
-	tui->tab = options->scope == SCOPE_CPU ? TAB_CPUS
-		   : options->cgroups          ? TAB_CGROUPS
-					       : TAB_TASKS;
-	for (enum tab tab = TAB_TASKS; tab < TAB_COUNTERS; tab++) {
-		struct view_options *own = &tui->tables[tab].options;
-
-		*own = *options;
-		own->scope = tab == TAB_CPUS ? SCOPE_CPU : SCOPE_TASK;
-		own->cgroups = tab == TAB_CGROUPS;
-		own->totals = tab == TAB_TASKS ? options->totals : TOTALS_NONE;
-		own->fold_exited = true;
-		if (tab != tui->tab)
-			*own->sort = '\0';
+	/* The sort column from the command line applies only to the tab that is shown first. */
+	*unsorted.sort = '\0';
+	for (enum page_id id = 0; id < PAGE_COUNT; id++) {
+		tui->states[id] = xcalloc(1, pages[id]->state_size);
+		if (pages[id]->init)
+			pages[id]->init(tui->states[id], id == first ? options : &unsorted);
 	}
+	tui->shared.context = context;
+	tui->open[LEVEL_TAB] = first;
+	tui->open[LEVEL_DRILL_DOWN] = tui->open[LEVEL_FULL_SCREEN] = NO_PAGE;
 	return tui;
 }
 
 void tui_free(struct tui *tui)
 {
-	for (int tab = 0; tab < TAB_COUNTERS; tab++)
-		table_done(&tui->tables[tab]);
-	table_done(&tui->detail);
-	functions_close(tui);
-	trends_done(&tui->trends);
+	for (enum page_id id = 0; id < PAGE_COUNT; id++) {
+		clear_state(tui, id);
+		free(tui->states[id]);
+	}
+	trends_done(&tui->shared.trends);
 	trends_done(&tui->live_trends);
-	menu_done(&tui->menu);
-	page_done(&tui->page);
-	vec_free(&tui->hotspots);
+	menu_done(&tui->dialog.menu);
+	hotspots_clear();
 	free(tui);
-}
-
-const struct table *tab_table(const struct tui *tui)
-{
-	return &tui->tables[tui->tab == TAB_COUNTERS ? TAB_TASKS : tui->tab];
-}
-
-struct table *active_table(struct tui *tui)
-{
-	if (tui->inspected && tui->detail.options.process_id)
-		return &tui->detail;
-	return (struct table *)tab_table(tui);
-}
-
-void add_hotspot(struct tui *tui, const struct pen *pen, int from, int key, size_t which)
-{
-	*vec_push(&tui->hotspots) = (struct hotspot){ pen->y, from, pen->x, key, which };
 }
 
 void tui_say(struct tui *tui, bool is_error, const char *format, ...)
@@ -74,11 +167,8 @@ void tui_say(struct tui *tui, bool is_error, const char *format, ...)
 
 void tui_show_page(struct tui *tui, const char *title, struct page page)
 {
-	page_done(&tui->page);
-	tui->page = page;
-	tui->page_title = title;
-	tui->pager.top = INT_MAX;
-	tui->mode = READING_PAGE;
+	open_page(tui, PAGE_READER,
+		  (struct page_subject){ .title = title, .text = page, .from_end = true });
 }
 
 void tui_forget_screens(struct tui_context *context)
@@ -88,153 +178,321 @@ void tui_forget_screens(struct tui_context *context)
 	vec_free(&context->screens);
 }
 
+static void update_pages(struct tui *tui)
+{
+	for (enum page_level level = 0; level < LEVEL_COUNT; level++) {
+		enum page_id id = tui->open[level];
+
+		if (id != NO_PAGE && pages[id]->update)
+			carry_out(tui, level, pages[id]->update(tui->states[id], &tui->shared));
+	}
+}
+
+/* Hidden tabs are relisted too, because their lines point into the frame. */
 void tui_relist(struct tui *tui)
 {
-	/* In the past, a step may bring it back. */
-	if (tui->inspected && showing(tui) == SHOWING_LIVE &&
-	    !frame_find(tui->frame, tui->inspected)) {
-		tui->inspected = 0;
-		tui_say(tui, false,
-			tui->tab == TAB_CPUS ? "That CPU went offline."
-					     : "That process has ended.");
+	for (enum page_id id = 0; id < PAGE_COUNT; id++) {
+		struct table *table = status_of(tui, id).table;
+
+		if (table)
+			table_relist(table, tui->shared.frame);
 	}
-	for (int tab = 0; tab < TAB_COUNTERS; tab++)
-		table_relist(&tui->tables[tab], tui->frame);
-	if (active_table(tui) == &tui->detail)
-		table_relist(&tui->detail, tui->frame);
-	functions_follow(tui);
+	tui->shared.tab_sort = tab_table(tui)->listing.sort;
+	update_pages(tui);
 }
 
 void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
-	tui->frame = frame;
+	tui->shared.frame = frame;
 	if (new_plan) {
-		trends_set_plan(&tui->trends, frame->plan);
-		for (int tab = 0; tab < TAB_COUNTERS; tab++)
-			tui->tables[tab].columns_skipped = 0;
-		tui->detail.columns_skipped = 0;
-		tui->paused = false;
+		trends_set_plan(&tui->shared.trends, frame->plan);
+		for (enum page_id id = 0; id < PAGE_COUNT; id++)
+			if (status_of(tui, id).table)
+				status_of(tui, id).table->columns_skipped = 0;
+		tui->shared.paused = false;
 	}
-	trends_add(&tui->trends, frame, tui->inspected);
+	trends_add(&tui->shared.trends, frame, status_of(tui, base_page(tui)).inspected);
 	tui_relist(tui);
 }
 
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
 {
-	tui->frame = frame;
+	tui->shared.frame = frame;
 	if (jumped) {
-		trends_done(&tui->trends);
-		tui->trends = (struct trends){ .rows = NULL };
+		trends_done(&tui->shared.trends);
+		tui->shared.trends = (struct trends){ .rows = NULL };
 	}
 	if (new_plan || jumped)
-		trends_set_plan(&tui->trends, frame->plan);
-	trends_add(&tui->trends, frame, tui->inspected);
+		trends_set_plan(&tui->shared.trends, frame->plan);
+	trends_add(&tui->shared.trends, frame, status_of(tui, base_page(tui)).inspected);
 }
 
 void tui_leave_live(struct tui *tui)
 {
-	functions_close(tui);
-	tui->live_trends = tui->trends;
-	tui->trends = (struct trends){ .rows = NULL };
-	tui->paused = false;
+	/* The context already says that the past is shown, so this stops any sampling. */
+	update_pages(tui);
+	tui->live_trends = tui->shared.trends;
+	tui->shared.trends = (struct trends){ .rows = NULL };
+	tui->shared.paused = false;
 }
 
 void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
 	if (new_plan)
 		trends_set_plan(&tui->live_trends, frame->plan);
-	trends_add(&tui->live_trends, frame, tui->inspected);
+	trends_add(&tui->live_trends, frame, status_of(tui, base_page(tui)).inspected);
 }
 
 void tui_return_to_live(struct tui *tui, const struct frame *frame)
 {
-	trends_done(&tui->trends);
-	tui->trends = tui->live_trends;
+	trends_done(&tui->shared.trends);
+	tui->shared.trends = tui->live_trends;
 	tui->live_trends = (struct trends){ .rows = NULL };
-	tui->frame = frame;
+	tui->shared.frame = frame;
 	tui_relist(tui);
 }
 
 struct tui_focus tui_focus(const struct tui *tui)
 {
+	static const struct sampling_request no_sampling;
+	struct page_status status = status_of(tui, base_page(tui));
 	const struct table *table = tab_table(tui);
 	size_t top = MIN(table->top, table->listing.lines.len);
 
 	return (struct tui_focus){
 		.view = &table->options,
-		.inspected = tui->inspected ? tui->detail.options.process_id : 0,
-		.searching = tui->mode == TYPING_SEARCH || tui->mode == TYPING_FILTER,
-		.paused = tui->paused,
-		.sampling = &tui->functions.wish,
-		.on_counters = tui->tab == TAB_COUNTERS,
+		.inspected = status.table ? status.table->options.process_id : 0,
+		.searching = tui->dialog.kind == DIALOG_SEARCH || tui->dialog.kind == DIALOG_FILTER,
+		.paused = tui->shared.paused,
+		.sampling = status.sampling ? status.sampling : &no_sampling,
+		.on_counters = tui->open[LEVEL_TAB] == PAGE_COUNTERS,
 		.shown = top < table->listing.lines.len ? &table->listing.lines.items[top] : NULL,
 		.shown_count = MIN(table->listing.lines.len - top, (size_t)table->rows_area.height),
 	};
 }
 
-static void draw_notice(const struct tui *tui, struct area *area)
+/* A short screen drops parts of the header to make room for rows, the least useful first. */
+static void draw_tab_header(const struct tui *tui, struct area *area)
 {
-	const char *notice = tui->context->notice;
-
-	if (tui->tab == TAB_CGROUPS && showing(tui) != SHOWING_LIVE && !tui->frame->cgroups)
-		notice = showing(tui) == SHOWING_HISTORY
-				 ? "The task engine counts cgroups only while this view is open."
-				 : "Cgroups were not recorded (record with --view cgroups).";
-	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
-
-	pen_printf(&pen, STYLE_STRONG, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
-		   notice);
-}
-
-/* On a short screen the header gives way to rows, its least useful lines first. */
-static void draw_overview(struct tui *tui, struct area area)
-{
-	int height = area.height;
+	const struct shared_state *shared = &tui->shared;
+	enum page_id tab = tui->open[LEVEL_TAB];
+	int height = area->height;
 
 	if (height > 6)
-		header_draw_figures(tui, &area);
-	meters_draw(tui, &area, MIN(height / 5, MOST_METER_LINES));
+		header_draw_figures(shared, area);
+	meters_draw(shared->frame, area, MIN(height / 5, MOST_METER_LINES));
 	if (height > 8)
-		draw_notice(tui, &area);
-	area_take_top(&area, height > 30);
-	if (height > 4)
-		header_draw_tabs(tui, &area);
-	if (tui->tab == TAB_COUNTERS)
-		pager_draw(&tui->counters_pager, &tui->context->counters, area);
-	else
-		table_draw(active_table(tui), tui->frame, area);
+		header_draw_notice(pages[tab]->notice ? pages[tab]->notice(shared)
+						      : shared->context->notice,
+				   area);
+	area_take_top(area, height > 30);
+	if (height <= 4)
+		return;
+	struct pen pen = pen_in(area_take_top(area, 1), 0);
+
+	for (enum page_id id = 0; id < PAGE_COUNT; id++)
+		if (pages[id]->level == LEVEL_TAB)
+			header_draw_tab(pages[id]->tab_name, id, id == tab, &pen);
+	if (active_table(tui))
+		header_draw_screens(shared->context, &pen);
 }
 
-static void draw_page(struct tui *tui, struct area area)
+static void draw_buttons(const struct tui *tui, struct pen pen)
 {
-	struct pen pen = pen_in(area_take_top(&area, 1), 0);
+	if (tui->dialog.kind)
+		dialog_draw_prompt(&tui->dialog, &pen);
+	else if (showing(&tui->shared) == SHOWING_LIVE || is_open(tui, LEVEL_FULL_SCREEN))
+		footer_draw_buttons(status_of(tui, top_page(tui)).buttons, &pen);
+	else
+		footer_draw_travel_buttons(&tui->shared.context->timeline,
+					   is_open(tui, LEVEL_DRILL_DOWN), &pen);
+}
 
-	pen_printf(&pen, STYLE_HEADER, " %s", tui->page_title);
-	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
-	pager_draw(&tui->pager, &tui->page, area);
+static void draw_footer(const struct tui *tui, struct area *area)
+{
+	enum page_id id = top_page(tui);
+	const struct table *table = active_table(tui);
+
+	if (area->height > 3 || tui->dialog.kind || is_open(tui, LEVEL_FULL_SCREEN))
+		draw_buttons(tui, pen_in(area_take_bottom(area, 1), 0));
+	if (*tui->message) {
+		footer_draw_message(tui->message, tui->message_is_error, area);
+		return;
+	}
+	if (pages[id]->draw_footer && pages[id]->draw_footer(tui->states[id], &tui->shared, area))
+		return;
+	if (table && area->height > 6)
+		footer_draw_verdict(&tui->shared, table, pen_in(area_take_bottom(area, 1), 0));
 }
 
 void tui_draw(struct tui *tui)
 {
-	struct area area = { 0, 0, LINES, COLS };
+	const struct shared_state *shared = &tui->shared;
+	enum page_id id = top_page(tui);
+	bool has_header = pages[id]->level != LEVEL_FULL_SCREEN;
+	struct area area = { .height = LINES, .width = COLS };
 
 	erase();
-	tui->hotspots.len = 0;
-	footer_draw(tui, &area);
+	hotspots_clear();
+	draw_footer(tui, &area);
 	struct area above_footer = area;
 
-	if (area.height > 2 && tui->mode != READING_PAGE)
-		header_draw_title(tui, &area);
-	if (area.height > 1 && tui->mode != READING_PAGE && showing(tui) != SHOWING_LIVE)
-		timeline_draw(tui, &area);
-	if (tui->mode == READING_PAGE)
-		draw_page(tui, area);
-	else if (tui->inspected)
-		detail_draw(tui, area);
-	else
-		draw_overview(tui, area);
-	if (tui->mode == CHOOSING_SORT || tui->mode == CHOOSING_USER ||
-	    tui->mode == CHOOSING_SIGNAL)
-		menu_draw(&tui->menu, above_footer);
+	if (has_header && area.height > 2)
+		header_draw_title(shared, &area);
+	if (has_header && area.height > 1 && showing(shared) != SHOWING_LIVE)
+		tui->timeline_width = timeline_draw(&shared->context->timeline, &area);
+	if (pages[id]->level == LEVEL_TAB)
+		draw_tab_header(tui, &area);
+	pages[id]->draw(tui->states[id], shared, area);
+	if (dialog_has_menu(&tui->dialog))
+		menu_draw(&tui->dialog.menu, above_footer);
 	refresh();
+}
+
+static struct action next_tab(const struct tui *tui, bool backward)
+{
+	enum page_id id = tui->open[LEVEL_TAB];
+
+	do
+		id = (id + (backward ? PAGE_COUNT - 1 : 1)) % PAGE_COUNT;
+	while (pages[id]->level != LEVEL_TAB);
+	return (struct action){ ACTION_OPEN, .page = id };
+}
+
+static struct action choose_screen(const struct tui_context *context, size_t screen)
+{
+	if (screen >= context->screens.len || screen == context->screen)
+		return HANDLED;
+	return action_request((struct request){ REQUEST_SCREEN, .screen = screen });
+}
+
+/* Handles the keys that work on every tab and drill-down. */
+static struct action general_key(struct tui *tui, struct key key)
+{
+	const struct tui_context *context = tui->shared.context;
+	const struct frame *frame = tui->shared.frame;
+	size_t screens = context->screens.len;
+
+	if (key.code >= '1' && key.code <= '9')
+		return choose_screen(context, (size_t)(key.code - '1'));
+	switch (key.code) {
+	case 'q':
+	case F_KEY(10):
+		return action_request((struct request){ .kind = REQUEST_QUIT });
+	case 'R':
+	case 'r':
+		return action_request((struct request){ .kind = REQUEST_RELOAD });
+	case 'o':
+		return action_request((struct request){ .kind = REQUEST_OUTPUT });
+	case '[':
+		return choose_screen(context, (context->screen + screens - 1) % screens);
+	case ']':
+		return choose_screen(context, (context->screen + 1) % screens);
+	case CLICK_SCREEN:
+		return choose_screen(context, key.which);
+	case '\t':
+	case SPECIAL(KEY_BTAB):
+		return next_tab(tui, key.code != '\t');
+	case CLICK_TAB:
+		return (struct action){ ACTION_OPEN, .page = (enum page_id)key.which };
+	case 'd':
+		return action_dialog(DIALOG_DELAY);
+	case CLICK_CPU:
+		open_page(tui, PAGE_CPUS, (struct page_subject){ 0 });
+		if (key.which < frame->cpus)
+			open_page(tui, PAGE_DETAIL,
+				  (struct page_subject){ .row = &frame->rows.items[key.which] });
+		break;
+	case 'h':
+	case '?':
+	case F_KEY(1):
+		open_page(
+			tui, PAGE_READER,
+			(struct page_subject){
+				.title = "Help",
+				.text = help_text(frame->plan, &tab_table(tui)->listing.columns) });
+		break;
+	case 'n':
+		if (active_table(tui))
+			table_search(active_table(tui), tui->dialog.search, 1);
+		break;
+	case 'Z':
+	case ' ':
+		tui->shared.paused = !tui->shared.paused;
+		break;
+	case CONTROL('l'):
+		clearok(curscr, TRUE);
+		break;
+	default:
+		return IGNORED;
+	}
+	return HANDLED;
+}
+
+/* An open dialog gets every key. Otherwise the first handler that does not ignore it wins. */
+static struct action route_key(struct tui *tui, struct key key)
+{
+	const struct shared_state *shared = &tui->shared;
+	enum page_id id = top_page(tui);
+	struct table *table = active_table(tui);
+
+	if (tui->dialog.kind)
+		return dialog_key(&tui->dialog, dialog_table(tui, tui->dialog.kind), shared->frame,
+				  key.code);
+	struct action action =
+		pages[id]->key ? pages[id]->key(tui->states[id], shared, key) : IGNORED;
+
+	if (action.kind == ACTION_IGNORED)
+		action = timeline_key(&shared->context->timeline, tui->timeline_width, key);
+	if (action.kind == ACTION_IGNORED)
+		action = general_key(tui, key);
+	if (action.kind == ACTION_IGNORED && table)
+		action = table_key(table, shared->frame->plan, key);
+	return action;
+}
+
+static struct request press(struct tui *tui, struct key key)
+{
+	enum page_level level = pages[top_page(tui)]->level;
+
+	*tui->message = '\0';
+	return carry_out(tui, level, route_key(tui, key));
+}
+
+static struct key key_of_click(struct tui *tui, int y, int x)
+{
+	bool has_menu = dialog_has_menu(&tui->dialog);
+	struct key key = hotspot_at(y, x);
+
+	if (has_menu && menu_click(&tui->dialog.menu, y, x))
+		return (struct key){ .code = '\r' };
+	if (key.code != NO_KEY)
+		return key;
+	if (has_menu)
+		return (struct key){ .code = ESCAPE };
+	return !tui->dialog.kind && active_table(tui) ? table_click(active_table(tui), y, x) : key;
+}
+
+struct request tui_read_input(struct tui *tui)
+{
+	struct key key = key_read();
+
+	if (key.code == CLICK)
+		key = key_of_click(tui, key.y, key.x);
+	switch (key.code) {
+	case NO_INPUT:
+		return (struct request){ .kind = REQUEST_NONE };
+	case NO_KEY:
+		break;
+	case WHEEL_UP:
+	case WHEEL_DOWN:
+		for (int i = 0; i < WHEEL_LINES; i++)
+			press(tui,
+			      (struct key){
+				      .code = SPECIAL(key.code == WHEEL_UP ? KEY_UP : KEY_DOWN) });
+		break;
+	default:
+		return press(tui, key);
+	}
+	return (struct request){ .kind = REQUEST_REDRAW };
 }

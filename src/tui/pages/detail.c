@@ -2,7 +2,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "tui/state.h"
+#include "tui/pages/page.h"
+#include "tui/widgets/functions_pane.h"
 #include "tui/widgets/graph.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -15,7 +16,50 @@
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 
-static void draw_identity(const struct tui *tui, const struct row *row, struct area *area)
+struct detail {
+	row_key inspected;
+	struct table threads; /* the process, and then its threads; unused for a CPU */
+	size_t counters_part; /* which part of a long list of counters is shown */
+	struct functions_pane functions;
+};
+
+static const struct button process_buttons[] = {
+	{ "Esc", "Back", ESCAPE, 0 },
+	{ "F1", "Help", F_KEY(1), 0 },
+	{ "F6", "Sort", F_KEY(6), 50 },
+	{ "Enter", "Functions", '\r', 0 },
+	{ "Tab", "More counters", '\t', 76 },
+	{ "b", "Rewind", 'b', 93 },
+	{ "Z", "Pause", 'Z', 84 },
+	{ "F9", "Kill", F_KEY(9), 58 },
+	{ "F10", "Quit", F_KEY(10), 0 },
+	{ 0 },
+};
+static const struct button cpu_buttons[] = {
+	{ "Esc", "Back", ESCAPE, 0 },
+	{ "F1", "Help", F_KEY(1), 0 },
+	{ "F6", "Sort", F_KEY(6), 50 },
+	{ "Tab", "More counters", '\t', 76 },
+	{ "b", "Rewind", 'b', 93 },
+	{ "Z", "Pause", 'Z', 84 },
+	{ "F9", "Kill", F_KEY(9), 58 },
+	{ "F10", "Quit", F_KEY(10), 0 },
+	{ 0 },
+};
+static const struct button functions_buttons[] = {
+	{ "Esc", "Close", ESCAPE, 0 },   { "F1", "Help", F_KEY(1), 52 },
+	{ "Enter", "Callers", '\r', 0 }, { "Tab", "Event", '\t', 0 },
+	{ "Z", "Pause", 'Z', 60 },       { "F9", "Kill", F_KEY(9), 68 },
+	{ "F10", "Quit", F_KEY(10), 0 }, { 0 },
+};
+
+static struct value exact(double number)
+{
+	return (struct value){ .number = number, .coverage = 1, .status = PTOP_EXACT };
+}
+
+static void draw_identity(const struct shared_state *shared, const struct row *row,
+			  struct area *area)
 {
 	struct pen pen = pen_in(area_take_top(area, 1), 0);
 
@@ -25,12 +69,12 @@ static void draw_identity(const struct tui *tui, const struct row *row, struct a
 		return;
 	}
 	const struct task_info *info = &row->task->info;
-	struct cell rss = cell_of(tui->frame, row, field_ref(FIELD_RSS), FIGURE_WIDTH);
+	struct cell rss = cell_of(shared->frame, row, field_ref(FIELD_RSS), FIGURE_WIDTH);
 
 	pen_printf(&pen, STYLE_HEADER, " %d %s ", info->pid, info->name);
 	pen_printf(&pen, STYLE_PLAIN, " %s, %u thread%s", info->user, info->threads,
 		   info->threads == 1 ? "" : "s");
-	if (showing(tui) == SHOWING_LIVE || !tui->context->timeline.memory_unread)
+	if (showing(shared) == SHOWING_LIVE || !shared->context->timeline.memory_unread)
 		pen_printf(&pen, STYLE_PLAIN, ", %s resident", rss.number);
 	pen_take(&pen, 2);
 	pen_put(&pen, STYLE_QUIET, info->cmdline ? info->cmdline : "");
@@ -46,8 +90,8 @@ static void draw_graph(const struct frame *frame, const struct row *row, struct 
 	const struct plan_metric *metric =
 		column.kind == REF_METRIC ? &plan->metrics.items[column.index] : NULL;
 	float peak = series_peak(series, (unsigned)area.width);
-	struct cell top = cell_of_value((struct value){ (double)peak, 1, PTOP_EXACT },
-					column_decimals(plan, column), FIGURE_WIDTH);
+	struct cell top =
+		cell_of_value(exact((double)peak), column_decimals(plan, column), FIGURE_WIDTH);
 	char scale[CELL_SIZE + 8];
 
 	pen_printf(&pen, STYLE_ACCENT, "%s ", plan_title_of(plan, column));
@@ -61,11 +105,12 @@ static void draw_graph(const struct frame *frame, const struct row *row, struct 
 		   row->figures->active ? metric : NULL);
 }
 
-static void draw_graphs(const struct tui *tui, const struct row *row, struct area *area, int lines)
+static void draw_graphs(const struct shared_state *shared, const struct row *row, struct area *area,
+			int lines)
 {
 	static const struct series empty;
-	const refs *columns = &tui->trends.columns[row->figures->scope];
-	const struct series *series = trends_of(&tui->trends, tui->inspected);
+	const refs *columns = &shared->trends.columns[row->figures->scope];
+	const struct series *series = trends_of(&shared->trends, row_key_of(row));
 	int count = (int)columns->len;
 	int across = MIN(count, MAX(area->width / LEAST_GRAPH_WIDTH, 1));
 
@@ -79,11 +124,13 @@ static void draw_graphs(const struct tui *tui, const struct row *row, struct are
 	int width = block.width / across;
 
 	for (int i = 0; i < count && i < rows * across; i++) {
-		struct area cell = { block.y + i / across * height,
-				     block.x + i % across * width + 1, height,
-				     MIN(width - 2, TREND_LENGTH) };
+		struct area cell = { .y = block.y + i / across * height,
+				     .x = block.x + i % across * width + 1,
+				     .height = height,
+				     .width = MIN(width - 2, TREND_LENGTH) };
 
-		draw_graph(tui->frame, row, columns->items[i], series ? &series[i] : &empty, cell);
+		draw_graph(shared->frame, row, columns->items[i], series ? &series[i] : &empty,
+			   cell);
 	}
 }
 
@@ -94,10 +141,8 @@ static void draw_count(struct pen *pen, enum style style, const struct count *co
 
 	format_grouped(text, number);
 	if (display_width(text) >= width)
-		text_copy(
-			text, sizeof(text),
-			cell_of_value((struct value){ (double)number, 1, PTOP_EXACT }, 0, width - 1)
-				.number);
+		text_copy(text, sizeof(text),
+			  cell_of_value(exact((double)number), 0, width - 1).number);
 	pen_put_right(pen, style,
 		      status_has_number(count->status) ? text : status_mark(count->status), width);
 }
@@ -132,10 +177,10 @@ static bool is_counted_in(const struct plan *plan, size_t counter, enum scope sc
 	return plan->groups.items[plan->counters.items[counter].group].scopes & SCOPE_BIT(scope);
 }
 
-static void draw_counters(struct tui *tui, const struct figures *figures, const refs *counters,
-			  struct area area)
+static void draw_counters(struct detail *detail, const struct frame *frame,
+			  const struct figures *figures, const refs *counters, struct area area)
 {
-	const struct plan *plan = tui->frame->plan;
+	const struct plan *plan = frame->plan;
 	struct pen pen = pen_in(area_take_top(&area, 1), 0);
 	int count_width = area.width >= 100  ? COUNT_WIDTH + 3
 			  : area.width >= 76 ? COUNT_WIDTH - 2
@@ -145,10 +190,10 @@ static void draw_counters(struct tui *tui, const struct figures *figures, const 
 	vec_each(counter, counters)
 		name_width = MAX(name_width, display_width(plan_name_of(plan, *counter)) + 1);
 	name_width = MIN(name_width, area.width / 3);
-	/* Tab steps through the list a paneful at a time, and then starts again. */
-	if (tui->first_counter * (size_t)MAX(area.height, 1) >= counters->len)
-		tui->first_counter = 0;
-	size_t first = tui->first_counter * (size_t)area.height;
+	/* Tab steps through the list one screenful at a time, and then starts again. */
+	if (detail->counters_part * (size_t)MAX(area.height, 1) >= counters->len)
+		detail->counters_part = 0;
+	size_t first = detail->counters_part * (size_t)area.height;
 
 	pen_printf(&pen, STYLE_HEADER, " %-*s%*s%*s%10s  STATUS", name_width - 1, "COUNTER",
 		   count_width, "RAW", count_width, "CORRECTED", "COVERAGE");
@@ -157,29 +202,31 @@ static void draw_counters(struct tui *tui, const struct figures *figures, const 
 			   MIN(first + (size_t)area.height, counters->len), counters->len);
 	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
 	for (size_t i = first; i < counters->len; i++)
-		draw_counter(tui->frame, figures, counters->items[i].index, name_width, count_width,
+		draw_counter(frame, figures, counters->items[i].index, name_width, count_width,
 			     pen_in(area, (int)(i - first)));
 }
 
-/* Of the table, only the row that is sampled stays. */
-static void draw_with_functions(struct tui *tui, const struct row *row, struct area area)
+/* Above the Functions pane, the table shows only the row that is sampled. */
+static void draw_with_functions(struct detail *detail, const struct shared_state *shared,
+				const struct row *row, struct area area)
 {
-	draw_identity(tui, row, &area);
-	draw_graphs(tui, row, &area, MIN(area.height - LEAST_FUNCTIONS_HEIGHT, area.height / 4));
-	bool is_listed = table_row(&tui->detail) &&
-			 row_key_of(table_row(&tui->detail)) == tui->functions.row;
+	draw_identity(shared, row, &area);
+	draw_graphs(shared, row, &area, MIN(area.height - LEAST_FUNCTIONS_HEIGHT, area.height / 4));
+	bool is_listed = table_row(&detail->threads) &&
+			 row_key_of(table_row(&detail->threads)) == detail->functions.row;
 
-	tui->detail.rows_area = (struct area){ 0 };
+	detail->threads.rows_area = (struct area){ 0 };
 	if (is_listed && area.height > 8)
-		table_draw(&tui->detail, tui->frame, area_take_top(&area, 2));
+		table_draw(&detail->threads, shared->frame, area_take_top(&area, 2));
 	area_take_top(&area, area.height > 12);
-	functions_draw(tui, area);
+	functions_draw(&detail->functions, shared, area);
 }
 
-void detail_draw(struct tui *tui, struct area area)
+static void detail_draw(void *state, const struct shared_state *shared, struct area area)
 {
-	const struct frame *frame = tui->frame;
-	const struct row *row = frame_find(frame, tui->inspected);
+	struct detail *detail = state;
+	const struct frame *frame = shared->frame;
+	const struct row *row = frame_find(frame, detail->inspected);
 	refs counters = { 0 };
 
 	if (!row) {
@@ -189,26 +236,151 @@ void detail_draw(struct tui *tui, struct area area)
 			" What you are inspecting was not there at this time.");
 		return;
 	}
-	if (functions_are_open(tui)) {
-		draw_with_functions(tui, row, area);
+	if (functions_are_open(&detail->functions)) {
+		draw_with_functions(detail, shared, row, area);
 		return;
 	}
 	const struct row *chosen =
-		row->task && table_row(&tui->detail) ? table_row(&tui->detail) : row;
+		row->task && table_row(&detail->threads) ? table_row(&detail->threads) : row;
 
 	for (size_t i = 0; i < frame->plan->counters.len; i++)
 		if (is_counted_in(frame->plan, i, row->figures->scope))
 			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
-	draw_identity(tui, row, &area);
+	draw_identity(shared, row, &area);
 	int spare = area.height - (row->task ? LEAST_TABLE_HEIGHT : 0);
 	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
 
-	draw_graphs(tui, row, &area, MIN(spare - counter_lines, MAX(area.height * 2 / 7, 2)));
+	draw_graphs(shared, row, &area, MIN(spare - counter_lines, MAX(area.height * 2 / 7, 2)));
 	area_take_top(&area, area.height - counter_lines > 12);
 	if (counter_lines)
-		draw_counters(tui, chosen->figures, &counters, area_take_top(&area, counter_lines));
+		draw_counters(detail, frame, chosen->figures, &counters,
+			      area_take_top(&area, counter_lines));
 	area_take_top(&area, counter_lines && area.height > 11);
 	if (row->task)
-		table_draw(&tui->detail, frame, area);
+		table_draw(&detail->threads, frame, area);
 	vec_free(&counters);
 }
+
+static bool detail_draw_footer(void *state, const struct shared_state *shared, struct area *area)
+{
+	const struct detail *detail = state;
+
+	if (!functions_are_open(&detail->functions) || area->height <= 10)
+		return false;
+	functions_draw_selected(&detail->functions, shared->context->sampling.profile,
+				pen_in(area_take_bottom(area, 1), 0));
+	return true;
+}
+
+/* A thread's row opens the drill-down of its process. */
+static void detail_open(void *state, const struct page_subject *subject)
+{
+	struct detail *detail = state;
+	const struct row *row = subject->row;
+
+	detail->inspected = row_key_of(
+		row->task ? &(struct row){ ROW_PROCESS, .task = row->task->process } : row);
+	detail->threads.options.scope = row->figures->scope;
+	detail->threads.options.process_id = row->task ? row->task->process->info.id : 0;
+}
+
+static void detail_done(void *state)
+{
+	struct detail *detail = state;
+
+	table_done(&detail->threads);
+	functions_close(&detail->functions);
+}
+
+static bool is_of_process(const struct detail *detail)
+{
+	return detail->threads.options.process_id;
+}
+
+static struct page_status detail_status(void *state)
+{
+	struct detail *detail = state;
+
+	if (!is_of_process(detail))
+		return (struct page_status){ .buttons = cpu_buttons,
+					     .inspected = detail->inspected };
+	return (struct page_status){
+		.buttons = functions_are_open(&detail->functions) ? functions_buttons
+								  : process_buttons,
+		.table = &detail->threads,
+		.inspected = detail->inspected,
+		.sampling = &detail->functions.request,
+	};
+}
+
+static struct action detail_update(void *state, const struct shared_state *shared)
+{
+	struct detail *detail = state;
+	const struct listing *listing = &detail->threads.listing;
+
+	/* In the past the page stays open without its row, because a step may bring the row back.
+	 */
+	if (showing(shared) != SHOWING_LIVE)
+		functions_close(&detail->functions);
+	else if (!frame_find(shared->frame, detail->inspected))
+		return (struct action){ ACTION_CLOSE,
+					.message = is_of_process(detail)
+							   ? "That process has ended."
+							   : "That CPU went offline." };
+	if (!functions_are_open(&detail->functions))
+		return HANDLED;
+	for (size_t i = 0; i < listing->lines.len; i++)
+		if (row_key_of(listing->lines.items[i].row) == detail->functions.row)
+			table_select(&detail->threads, i);
+	functions_follow_column(&detail->functions, shared, listing->sort);
+	return HANDLED;
+}
+
+static struct action show_functions(struct detail *detail, const struct shared_state *shared)
+{
+	struct table *threads = &detail->threads;
+	const struct row *row = table_row(threads);
+
+	if (!row || !row->task)
+		return HANDLED;
+	if (showing(shared) != SHOWING_LIVE)
+		return action_say("Functions are sampled live, and are not in a recording.");
+	functions_open(&detail->functions, row);
+	/* The sort column chooses the event. Until the user sorts the threads, the tab's is used.
+	 */
+	if (!*threads->options.sort && refs_hold(&threads->listing.columns, shared->tab_sort))
+		table_sort_by(threads, plan_name_of(shared->frame->plan, shared->tab_sort));
+	return (struct action){ ACTION_HANDLED, .unpause = true };
+}
+
+static struct action detail_key(void *state, const struct shared_state *shared, struct key key)
+{
+	struct detail *detail = state;
+
+	if (functions_are_open(&detail->functions))
+		return functions_key(&detail->functions, shared, key);
+	switch (key.code) {
+	case '\r':
+		return show_functions(detail, shared);
+	case '\t':
+		detail->counters_part++;
+		return HANDLED;
+	case ESCAPE:
+	case SPECIAL(KEY_BACKSPACE):
+		return (struct action){ .kind = ACTION_CLOSE };
+	default:
+		return IGNORED;
+	}
+}
+
+const struct page_ops detail_page = {
+	.level = LEVEL_DRILL_DOWN,
+	.state_size = sizeof(struct detail),
+	.open = detail_open,
+	.done = detail_done,
+	.status = detail_status,
+	.update = detail_update,
+	.key = detail_key,
+	.draw = detail_draw,
+	.draw_footer = detail_draw_footer,
+};

@@ -1,1 +1,1 @@
-sources += files('detail.c', 'lists.c')
+sources += files('counters.c', 'detail.c', 'lists.c', 'reader.c')

@@ -1,10 +1,10 @@
-/* Prompts and menus. */
-#include <curses.h>
+#include "tui/widgets/dialog.h"
+
 #include <limits.h>
 #include <signal.h>
 #include <wchar.h>
 
-#include "tui/state.h"
+#include "tui/widgets/footer.h"
 #include "util/text.h"
 #include "util/utf8.h"
 
@@ -20,88 +20,83 @@ static const struct {
 	{ "SIGABRT", SIGABRT },
 };
 
-static void list_columns(struct tui *tui)
-{
-	const struct listing *listing = &active_table(tui)->listing;
+static const struct button dialog_buttons[] = {
+	{ "Enter", "Done", '\r', 0 },
+	{ "Esc", "Cancel", ESCAPE, 0 },
+	{ 0 },
+};
+static const struct button search_buttons[] = {
+	{ "F3", "Next", F_KEY(3), 0 },
+	{ "Esc", "Cancel", ESCAPE, 0 },
+	{ 0 },
+};
+static const struct button confirm_buttons[] = {
+	{ "y", "Send", 'y', 0 },
+	{ "n", "Cancel", 'n', 0 },
+	{ 0 },
+};
 
-	menu_start(&tui->menu, "Sort by");
+static void list_columns(struct menu *menu, const struct listing *listing, const struct plan *plan)
+{
+	menu_start(menu, "Sort by");
 	for (size_t i = 0; i < listing->columns.len; i++)
-		menu_add(&tui->menu, plan_title_of(tui->frame->plan, listing->columns.items[i]), i,
+		menu_add(menu, plan_title_of(plan, listing->columns.items[i]), i,
 			 ref_equal(listing->columns.items[i], listing->sort));
 }
 
-static void list_users(struct tui *tui)
+static void list_users(struct menu *menu, const struct view_options *options,
+		       const struct frame *frame)
 {
-	const struct view_options *options = &tui->tables[TAB_TASKS].options;
-
-	menu_start(&tui->menu, "Show tasks of");
-	menu_add(&tui->menu, "All users", ALL_USERS, false);
-	vec_each(row, &tui->frame->rows) {
+	menu_start(menu, "Show tasks of");
+	menu_add(menu, "All users", ALL_USERS, false);
+	vec_each(row, &frame->rows) {
 		bool skip = row->kind != ROW_PROCESS;
 
-		vec_each(item, &tui->menu.items)
+		vec_each(item, &menu->items)
 			skip = skip || item->value == row->task->info.uid;
 		if (!skip)
-			menu_add(&tui->menu, row->task->info.user, row->task->info.uid,
+			menu_add(menu, row->task->info.user, row->task->info.uid,
 				 options->one_user && options->user == row->task->info.uid);
 	}
 }
 
-static bool list_signals(struct tui *tui)
+static void list_signals(struct menu *menu)
 {
-	const struct row *row = table_row(active_table(tui));
-
-	if (!row || !row->task) {
-		tui_say(tui, true, "Select a process first.");
-		return false;
-	}
-	const struct task_info *process = &row->task->process->info;
-
-	tui->signal = (struct signal_target){ .pid = process->pid, .start_ns = process->start_ns };
-	text_copy(tui->signal.name, sizeof(tui->signal.name), process->name);
-	menu_start(&tui->menu, "Send signal");
+	menu_start(menu, "Send signal");
 	for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
 		char label[32];
 
 		snprintf(label, sizeof(label), "%2d %s", signals[i].number, signals[i].name);
-		menu_add(&tui->menu, label, i, false);
+		menu_add(menu, label, i, false);
 	}
-	return true;
 }
 
-void dialog_open(struct tui *tui, enum mode mode)
+struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const struct table *table,
+			  const struct frame *frame)
 {
-	text_copy(tui->input, sizeof(tui->input),
-		  mode == TYPING_FILTER ? active_table(tui)->options.filter : "");
-	tui->search_failed = false;
-	if (mode == CHOOSING_SORT)
-		list_columns(tui);
-	else if (mode == CHOOSING_USER)
-		list_users(tui);
-	else if (mode == CHOOSING_SIGNAL && !list_signals(tui))
-		return;
-	tui->mode = mode;
-}
+	text_copy(dialog->input, sizeof(dialog->input),
+		  kind == DIALOG_FILTER ? table->options.filter : "");
+	dialog->search_failed = false;
+	if (kind == DIALOG_SORT) {
+		list_columns(&dialog->menu, &table->listing, frame->plan);
+	} else if (kind == DIALOG_USER) {
+		list_users(&dialog->menu, &table->options, frame);
+	} else if (kind == DIALOG_SIGNAL) {
+		const struct row *row = table_row(table);
 
-/* A direction of 0 stays on the current row if that matches. */
-void search_step(struct tui *tui, int direction)
-{
-	struct table *table = active_table(tui);
-	size_t count = table->listing.lines.len;
+		if (!row || !row->task)
+			return (struct action){ ACTION_HANDLED,
+						.message = "Select a process first.",
+						.message_is_error = true };
+		const struct task_info *process = &row->task->process->info;
 
-	tui->search_failed = *tui->search;
-	for (size_t step = direction != 0; *tui->search && count && step <= count; step++) {
-		size_t line =
-			(direction < 0 ? table->cursor + count - step : table->cursor + step) %
-			count;
-
-		if (row_matches(table->listing.lines.items[line].row, tui->search)) {
-			table_select(table, line);
-			table->following = true;
-			tui->search_failed = false;
-			return;
-		}
+		dialog->signal = (struct signal_target){ .pid = process->pid,
+							 .start_ns = process->start_ns };
+		text_copy(dialog->signal.name, sizeof(dialog->signal.name), process->name);
+		list_signals(&dialog->menu);
 	}
+	dialog->kind = kind;
+	return HANDLED;
 }
 
 static void edit(char *text, size_t size, int key)
@@ -121,93 +116,100 @@ static void edit(char *text, size_t size, int key)
 	}
 }
 
-static struct request typing_key(struct tui *tui, int key)
+static struct action prompt_key(struct dialog *dialog, struct table *table, int key)
 {
-	struct table *table = active_table(tui);
-	enum mode mode = tui->mode;
+	enum dialog_kind kind = dialog->kind;
 	long movement = key_movement(key, table->rows_area.height);
 
 	if (key == ESCAPE || key == '\r')
-		tui->mode = BROWSING;
-	if (mode == TYPING_DELAY && key == '\r' && *tui->input)
-		return (struct request){ REQUEST_DELAY, .delay = tui->input };
-	if (mode == TYPING_TIME && key == '\r' && *tui->input)
-		return (struct request){ REQUEST_TRAVEL, .travel = { TRAVEL_TIME, 0, tui->input } };
-	edit(tui->input, sizeof(tui->input), key == ESCAPE ? CONTROL('u') : key);
+		dialog->kind = DIALOG_NONE;
+	if (kind == DIALOG_DELAY && key == '\r' && *dialog->input)
+		return action_request((struct request){ REQUEST_DELAY, .delay = dialog->input });
+	if (kind == DIALOG_TIME && key == '\r' && *dialog->input)
+		return action_request((struct request){
+			REQUEST_TRAVEL, .travel = { TRAVEL_TIME, .time = dialog->input } });
+	edit(dialog->input, sizeof(dialog->input), key == ESCAPE ? CONTROL('u') : key);
 	if (movement) {
 		table_move(table, movement);
-	} else if (mode == TYPING_FILTER) {
-		text_copy(table->options.filter, FILTER_SIZE, tui->input);
-	} else if (mode == TYPING_SEARCH) {
-		text_copy(tui->search, sizeof(tui->search), tui->input);
-		search_step(tui, (key == SPECIAL(KEY_F(3))) - (key == SPECIAL(KEY_F(15))));
+	} else if (kind == DIALOG_FILTER) {
+		text_copy(table->options.filter, FILTER_SIZE, dialog->input);
+	} else if (kind == DIALOG_SEARCH) {
+		/* Terminals send Shift-F3 as F15. */
+		int direction = (key == F_KEY(3)) - (key == F_KEY(15));
+
+		text_copy(dialog->search, sizeof(dialog->search), dialog->input);
+		dialog->search_failed = !table_search(table, dialog->search, direction);
 		table->following &= key != ESCAPE;
 	}
-	return (struct request){ .kind = REQUEST_REDRAW };
+	return HANDLED;
 }
 
-static void choose(struct tui *tui, size_t value)
+static void menu_key(struct dialog *dialog, struct table *table, const struct plan *plan, int key)
 {
-	struct view_options *tasks = &tui->tables[TAB_TASKS].options;
-	const refs *columns = &active_table(tui)->listing.columns;
-	enum mode mode = tui->mode;
-
-	tui->mode = BROWSING;
-	if (mode == CHOOSING_SORT && value < columns->len) {
-		sort_by(tui, columns->items[value]);
-	} else if (mode == CHOOSING_USER) {
-		tasks->one_user = value != ALL_USERS;
-		tasks->user = (uid_t)value;
-	} else if (mode == CHOOSING_SIGNAL) {
-		tui->signal.number = signals[value].number;
-		tui->signal.signal_name = signals[value].name;
-		tui->mode = CONFIRMING_SIGNAL;
-	}
-}
-
-static void menu_key(struct tui *tui, int key)
-{
-	struct menu *menu = &tui->menu;
+	struct menu *menu = &dialog->menu;
+	enum dialog_kind kind = dialog->kind;
 
 	menu_move(menu, key_movement(key, menu->list_area.height));
-	if (key == '\r' && menu->items.len)
-		choose(tui, menu->items.items[menu->cursor].value);
-	else if (key == ESCAPE || key == 'q' || key == SPECIAL(KEY_F(10)))
-		tui->mode = BROWSING;
-}
+	if (key == ESCAPE || key == 'q' || key == F_KEY(10))
+		dialog->kind = DIALOG_NONE;
+	if (key != '\r' || !menu->items.len)
+		return;
+	size_t value = menu->items.items[menu->cursor].value;
 
-static void page_key(struct tui *tui, int key)
-{
-	long movement = key_movement(key == ' ' ? SPECIAL(KEY_NPAGE) : key, tui->pager.height);
-
-	tui->pager.top += movement;
-	if (!movement)
-		tui->mode = BROWSING;
-}
-
-struct request dialog_key(struct tui *tui, int key)
-{
-	switch (tui->mode) {
-	case TYPING_SEARCH:
-	case TYPING_FILTER:
-	case TYPING_DELAY:
-	case TYPING_TIME:
-		return typing_key(tui, key);
-	case CONFIRMING_SIGNAL:
-		tui->mode = BROWSING;
-		if (key == 'y' || key == 'Y')
-			return (struct request){
-				REQUEST_SIGNAL,
-				.signal = { tui->signal.pid, tui->signal.start_ns,
-					    tui->signal.number },
-			};
-		tui_say(tui, false, "No signal was sent.");
-		break;
-	case READING_PAGE:
-		page_key(tui, key);
-		break;
-	default:
-		menu_key(tui, key);
+	dialog->kind = DIALOG_NONE;
+	if (kind == DIALOG_SORT && value < table->listing.columns.len) {
+		table_sort_by(table, plan_name_of(plan, table->listing.columns.items[value]));
+	} else if (kind == DIALOG_USER) {
+		table->options.one_user = value != ALL_USERS;
+		table->options.user = (uid_t)value;
+	} else if (kind == DIALOG_SIGNAL) {
+		dialog->signal.number = signals[value].number;
+		dialog->signal.signal_name = signals[value].name;
+		dialog->kind = DIALOG_CONFIRM_SIGNAL;
 	}
-	return (struct request){ .kind = REQUEST_REDRAW };
+}
+
+struct action dialog_key(struct dialog *dialog, struct table *table, const struct frame *frame,
+			 int key)
+{
+	const struct signal_target *target = &dialog->signal;
+
+	if (dialog_has_menu(dialog)) {
+		menu_key(dialog, table, frame->plan, key);
+		return HANDLED;
+	}
+	if (dialog->kind != DIALOG_CONFIRM_SIGNAL)
+		return prompt_key(dialog, table, key);
+	dialog->kind = DIALOG_NONE;
+	if (key != 'y' && key != 'Y')
+		return action_say("No signal was sent.");
+	return action_request((struct request){
+		REQUEST_SIGNAL,
+		.signal = { target->pid, target->start_ns, target->number },
+	});
+}
+
+void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
+{
+	static const char *const labels[] = {
+		[DIALOG_SEARCH] = "Search",
+		[DIALOG_FILTER] = "Filter",
+		[DIALOG_DELAY] = "Interval in seconds",
+		[DIALOG_TIME] = "Go to (14:05:30, -5m, +30s, start)",
+	};
+
+	if (dialog->kind == DIALOG_CONFIRM_SIGNAL) {
+		pen_printf(pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", dialog->signal.signal_name,
+			   dialog->signal.pid, dialog->signal.name);
+		pen_take(pen, 1);
+		footer_draw_buttons(confirm_buttons, pen);
+		return;
+	}
+	footer_draw_buttons(dialog->kind == DIALOG_SEARCH ? search_buttons : dialog_buttons, pen);
+	if (dialog_has_menu(dialog))
+		return;
+	pen_printf(pen, STYLE_STRONG, " %s: ", labels[dialog->kind]);
+	pen_put(pen, dialog->search_failed ? STYLE_DANGER : STYLE_PLAIN, dialog->input);
+	pen_put(pen, STYLE_SELECTED, " ");
+	pen_put(pen, STYLE_QUIET, dialog->search_failed ? " not found" : "");
 }

@@ -1,9 +1,10 @@
-/* The lines above the table: title, machine-wide figures and tabs. */
+#include "tui/widgets/header.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
-#include "tui/state.h"
+#include "tui/keys.h"
 #include "tui/widgets/graph.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -14,10 +15,10 @@
 #define WIDTH_FOR_ONE_LINE 120
 #define HEIGHT_FOR_TWO_LINES 16
 
-/* A fact is shown whole or not at all. */
-static void put_fact(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Adds an item to the title line, unless it would have to be cut. */
+static void put_item(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 
-static void put_fact(struct pen *pen, enum style style, const char *format, ...)
+static void put_item(struct pen *pen, enum style style, const char *format, ...)
 {
 	char text[256];
 	va_list args;
@@ -35,14 +36,14 @@ static void put_fact(struct pen *pen, enum style style, const char *format, ...)
 static void put_interval(struct pen *pen, double interval, double delay)
 {
 	if (fabs(interval - delay) > delay / 10)
-		put_fact(pen, STYLE_PLAIN, "last %.2f s", interval);
+		put_item(pen, STYLE_PLAIN, "last %.2f s", interval);
 	else
-		put_fact(pen, STYLE_PLAIN, "%g s", delay);
+		put_item(pen, STYLE_PLAIN, "%g s", delay);
 }
 
-void header_draw_title(struct tui *tui, struct area *area)
+void header_draw_title(const struct shared_state *shared, struct area *area)
 {
-	const struct frame *frame = tui->frame;
+	const struct frame *frame = shared->frame;
 	const struct tick_summary *summary = &frame->summary;
 	struct pen line = pen_in(area_take_top(area, 1), 0);
 	struct pen pen = pen_take(&line, pen_room(&line) - (area->width >= 40 ? 10 : 0));
@@ -51,33 +52,33 @@ void header_draw_title(struct tui *tui, struct area *area)
 	format_time_of_day(time, summary->time_ns);
 	pen_put_right(&line, STYLE_STRONG, time, 9);
 	pen_put(&pen, STYLE_STRONG, " ptop");
-	if (tui->paused)
-		put_fact(&pen, STYLE_WARN_CELL, " PAUSED ");
+	if (shared->paused)
+		put_item(&pen, STYLE_WARN_CELL, " PAUSED ");
 	if (summary->threads_waiting)
-		put_fact(&pen, STYLE_WARN_CELL, "counting %zu of %zu tasks",
+		put_item(&pen, STYLE_WARN_CELL, "counting %zu of %zu tasks",
 			 summary->threads_watched,
 			 summary->threads_watched + summary->threads_waiting);
 	if (summary->overflowed)
-		put_fact(&pen, STYLE_WARN_CELL, "tables overflowed");
-	put_fact(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
-	put_interval(&pen, ns_to_seconds(summary->interval_ns), tui->context->delay);
-	put_fact(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
-	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->watching);
-	put_fact(&pen, STYLE_PLAIN, "own CPU %.1f%%",
+		put_item(&pen, STYLE_WARN_CELL, "tables overflowed");
+	put_item(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
+	put_interval(&pen, ns_to_seconds(summary->interval_ns), shared->context->delay);
+	put_item(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
+	put_item(&pen, STYLE_PLAIN, "%s", shared->context->watching);
+	put_item(&pen, STYLE_PLAIN, "own CPU %.1f%%",
 		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
-	put_fact(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
+	put_item(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
 		 frame->processes == 1 ? "" : "es");
-	put_fact(&pen, STYLE_PLAIN, "%s", tui->context->machine);
-	put_fact(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
+	put_item(&pen, STYLE_PLAIN, "%s", shared->context->machine);
+	put_item(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
 	if (summary->taking_turns)
-		put_fact(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
+		put_item(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
 }
 
 struct figure {
 	char title[64];
 	struct cell cell;
 	const struct series *series;
-	float peak; /* 0: the series' own */
+	float peak; /* the top of the graph, or 0 to take it from the series */
 	const struct plan_metric *metric;
 };
 
@@ -90,7 +91,10 @@ static void draw_figure(struct pen pen, const struct figure *figure, int title_w
 	pen_put_right(&pen, style == STYLE_PLAIN ? STYLE_STRONG : style, figure->cell.number,
 		      FIGURE_WIDTH);
 	pen_printf(&pen, style, "%-2s", alert_mark(figure->cell.alert));
-	struct area spark = { pen.y, pen.x + 1, 1, MIN(pen_room(&pen) - 2, TREND_LENGTH) };
+	struct area spark = { .y = pen.y,
+			      .x = pen.x + 1,
+			      .height = 1,
+			      .width = MIN(pen_room(&pen) - 2, TREND_LENGTH) };
 
 	if (spark.width > 0)
 		graph_draw(spark, figure->series,
@@ -100,16 +104,18 @@ static void draw_figure(struct pen pen, const struct figure *figure, int title_w
 			   NULL);
 }
 
-/* Gives whether any ratio can be had. */
-static bool gather_figures(const struct tui *tui, struct figure *figures, int *count)
+/* Returns whether this machine can count any of the ratios. */
+static bool gather_figures(const struct shared_state *shared, struct figure *figures, int *count)
 {
-	const struct frame *frame = tui->frame;
+	const struct frame *frame = shared->frame;
 	const struct plan *plan = frame->plan;
 	const struct figures *total = frame->totals[plan->headline_scope];
 	bool any = false;
 
-	figures[0] = (struct figure){ "CPU%", cell_of_value(frame->load, 1, FIGURE_WIDTH),
-				      &tui->trends.load, 100 };
+	figures[0] = (struct figure){ .title = "CPU%",
+				      .cell = cell_of_value(frame->load, 1, FIGURE_WIDTH),
+				      .series = &shared->trends.load,
+				      .peak = 100 };
 	*count = 1;
 	for (int i = 0; i < HEADLINE_COUNT; i++) {
 		struct ref metric = plan->headlines[i];
@@ -121,7 +127,7 @@ static bool gather_figures(const struct tui *tui, struct figure *figures, int *c
 
 		*figure = (struct figure){
 			.cell = cell_of_value(value, column_decimals(plan, metric), FIGURE_WIDTH),
-			.series = &tui->trends.headlines[i],
+			.series = &shared->trends.headlines[i],
 			.metric = metric.kind == REF_METRIC ? &plan->metrics.items[metric.index]
 							    : NULL,
 		};
@@ -148,12 +154,12 @@ static void draw_without_ratios(struct pen pen, const struct figure *figures, in
 	pen_put(&pen, STYLE_QUIET, words);
 }
 
-void header_draw_figures(struct tui *tui, struct area *area)
+void header_draw_figures(const struct shared_state *shared, struct area *area)
 {
 	struct figure figures[1 + HEADLINE_COUNT];
 	int count;
 
-	if (!gather_figures(tui, figures, &count)) {
+	if (!gather_figures(shared, figures, &count)) {
 		draw_without_ratios(pen_in(area_take_top(area, 1), 0), figures, count);
 		return;
 	}
@@ -173,16 +179,32 @@ void header_draw_figures(struct tui *tui, struct area *area)
 	}
 }
 
+void header_draw_notice(const char *notice, struct area *area)
+{
+	struct pen pen = pen_in(area_take_top(area, *notice != '\0'), 0);
+
+	pen_printf(&pen, STYLE_STRONG, " %.*s", (int)display_wrap(notice, pen_room(&pen) - 1),
+		   notice);
+}
+
+void header_draw_tab(const char *name, size_t id, bool is_current, struct pen *pen)
+{
+	int from = pen->x;
+
+	pen_printf(pen, is_current ? STYLE_HEADER : STYLE_PLAIN, " %s ", name);
+	hotspot_add(pen, from, CLICK_TAB, id);
+}
+
 static int screen_tab_width(const struct tui_context *context, size_t screen)
 {
 	return display_width(context->screens.items[screen]) + (screen < 9 ? 3 : 1);
 }
 
-static void draw_screens(struct tui *tui, struct pen *pen)
+void header_draw_screens(const struct tui_context *context, struct pen *pen)
 {
-	const struct tui_context *context = tui->context;
 	size_t first = context->screen;
 
+	pen_put(pen, STYLE_QUIET, theme_glyphs()->rule);
 	for (int room = pen_room(pen) - 3 - screen_tab_width(context, first); first; first--) {
 		room -= screen_tab_width(context, first - 1);
 		if (room < 0)
@@ -202,23 +224,6 @@ static void draw_screens(struct tui *tui, struct pen *pen)
 				   i + 1);
 		pen_put(pen, i == context->screen ? STYLE_SORTED : STYLE_PLAIN,
 			context->screens.items[i]);
-		add_hotspot(tui, pen, from, CLICK_SCREEN, i);
+		hotspot_add(pen, from, CLICK_SCREEN, i);
 	}
-}
-
-void header_draw_tabs(struct tui *tui, struct area *area)
-{
-	static const char *const names[TAB_COUNT] = { "Tasks", "CPUs", "Cgroups", "Counters" };
-	struct pen pen = pen_in(area_take_top(area, 1), 0);
-
-	for (size_t tab = 0; tab < TAB_COUNT; tab++) {
-		int from = pen.x;
-
-		pen_printf(&pen, tab == tui->tab ? STYLE_HEADER : STYLE_PLAIN, " %s ", names[tab]);
-		add_hotspot(tui, &pen, from, CLICK_TAB, tab);
-	}
-	if (tui->tab == TAB_COUNTERS)
-		return;
-	pen_put(&pen, STYLE_QUIET, theme_glyphs()->rule);
-	draw_screens(tui, &pen);
 }

@@ -1,5 +1,5 @@
-/* The help page: this screen's columns with their formulas, the marks, and the keys. */
-#include "tui/state.h"
+#include "tui/widgets/help.h"
+
 #include "util/text.h"
 #include "view/cell.h"
 
@@ -108,15 +108,14 @@ static void explain_marks(struct page *page, const struct plan *plan)
 		"the bar is the CPU's load; its colour and the number beside it are its IPC");
 }
 
-struct page help_page(const struct tui *tui)
+struct page help_text(const struct plan *plan, const refs *columns)
 {
-	const struct table *table = tab_table(tui);
 	struct page page = { 0 };
 
-	explain_columns(&page, tui->frame->plan, &table->listing.columns);
+	explain_columns(&page, plan, columns);
 	page_add_heading(&page, "Keys");
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		page_add_labelled(&page, TONE_PLAIN, INDENT, keys[i][0], "%s", keys[i][1]);
-	explain_marks(&page, tui->frame->plan);
+	explain_marks(&page, plan);
 	return page;
 }

@@ -31,6 +31,14 @@ void menu_move(struct menu *menu, long lines)
 	menu->cursor = (size_t)MAX(MIN((long)menu->cursor + lines, last), 0);
 }
 
+bool menu_click(struct menu *menu, int y, int x)
+{
+	if (!area_contains(menu->list_area, y, x))
+		return false;
+	menu_move(menu, (long)menu->top + y - menu->list_area.y - (long)menu->cursor);
+	return true;
+}
+
 static void draw_edge(struct pen pen, const char *left, const char *title, const char *right)
 {
 	pen_put(&pen, STYLE_ACCENT, left);

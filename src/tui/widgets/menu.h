@@ -18,5 +18,6 @@ struct menu {
 void menu_start(struct menu *menu, const char *title);
 void menu_add(struct menu *menu, const char *label, size_t value, bool current);
 void menu_move(struct menu *menu, long lines);
+bool menu_click(struct menu *menu, int y, int x); /* Returns whether it hit an item. */
 void menu_draw(struct menu *menu, struct area within);
 void menu_done(struct menu *menu);

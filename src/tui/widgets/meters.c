@@ -1,8 +1,9 @@
-/* A meter for each CPU: bars where they fit, else one cell each, else one cell for several. */
+#include "tui/widgets/meters.h"
+
 #include <math.h>
 #include <sys/param.h>
 
-#include "tui/state.h"
+#include "tui/keys.h"
 #include "util/clock.h"
 #include "view/cell.h"
 
@@ -54,9 +55,8 @@ static void draw_bar(const struct frame *frame, const struct row *row, bool with
 	pen_put(&pen, style_of_figure(cell.status, alert), alert_mark(alert));
 }
 
-static void draw_bars(struct tui *tui, struct area area, int across)
+static void draw_bars(const struct frame *frame, struct area area, int across)
 {
-	const struct frame *frame = tui->frame;
 	struct value ipc =
 		figures_value(frame->totals[SCOPE_CPU], frame->plan, ipc_metric(frame->plan));
 
@@ -68,7 +68,7 @@ static void draw_bars(struct tui *tui, struct area area, int across)
 
 		draw_bar(frame, &frame->rows.items[i], ipc.status < PTOP_UNRELIABLE,
 			 pen_take(&line, area.width / across));
-		add_hotspot(tui, &line, from, CLICK_CPU, (size_t)i);
+		hotspot_add(&line, from, CLICK_CPU, (size_t)i);
 	}
 }
 
@@ -94,9 +94,8 @@ static void draw_cell(const struct frame *frame, int first, int count, struct pe
 			theme_glyphs()->ramp[lround(busiest * (RAMP_STEPS - 1))]);
 }
 
-static void draw_cells(struct tui *tui, struct area *area, int most_lines)
+static void draw_cells(const struct frame *frame, struct area *area, int most_lines)
 {
-	const struct frame *frame = tui->frame;
 	int cpus = (int)frame->cpus;
 	int blocks = MAX((area->width - CELL_LABEL_WIDTH + 1) / (CELLS_IN_A_BLOCK + 1), 1);
 	int across = (1 << ilogb(blocks)) * CELLS_IN_A_BLOCK;
@@ -115,14 +114,14 @@ static void draw_cells(struct tui *tui, struct area *area, int most_lines)
 		}
 		pen_take(&pen, cell % CELLS_IN_A_BLOCK == 0);
 		draw_cell(frame, first, each, &pen);
-		add_hotspot(tui, &pen, pen.x - 1, CLICK_CPU, (size_t)first);
+		hotspot_add(&pen, pen.x - 1, CLICK_CPU, (size_t)first);
 	}
 }
 
-/* The CPUs' rows lead the frame. */
-void meters_draw(struct tui *tui, struct area *area, int most_lines)
+/* The first rows of a frame are those of the CPUs. */
+void meters_draw(const struct frame *frame, struct area *area, int most_lines)
 {
-	int cpus = (int)tui->frame->cpus;
+	int cpus = (int)frame->cpus;
 
 	if (!cpus || most_lines < 1)
 		return;
@@ -131,7 +130,7 @@ void meters_draw(struct tui *tui, struct area *area, int most_lines)
 
 	across = MAX(MIN(across, most_across), (cpus + most_lines - 1) / most_lines);
 	if (across <= most_across)
-		draw_bars(tui, area_take_top(area, (cpus + across - 1) / across), across);
+		draw_bars(frame, area_take_top(area, (cpus + across - 1) / across), across);
 	else
-		draw_cells(tui, area, most_lines);
+		draw_cells(frame, area, most_lines);
 }

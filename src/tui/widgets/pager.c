@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "tui/keys.h"
+
 static void draw_line(const struct page_line *line, struct pen pen)
 {
 	static const enum style styles[] = {
@@ -33,4 +35,12 @@ void pager_draw(struct pager *pager, const struct page *page, struct area area)
 	if (pager->top + area.height < count)
 		pen_put(&more, STYLE_ACCENT, theme_glyphs()->down);
 	page_done(&wrapped);
+}
+
+bool pager_key(struct pager *pager, int key)
+{
+	long movement = key_movement(key, pager->height);
+
+	pager->top += movement;
+	return movement;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
 #include "view/cgroup_name.h"
@@ -49,7 +50,7 @@ void table_relist(struct table *table, const struct frame *frame)
 		table->cursor = MIN(table->cursor, MAX(count, 1) - 1);
 }
 
-void table_scroll_sideways(struct table *table, bool right)
+static void scroll_sideways(struct table *table, bool right)
 {
 	if (right && table->layout.hidden_after)
 		table->columns_skipped++;
@@ -72,6 +73,98 @@ void table_fold(struct table *table, bool collapse)
 	table->options.collapsed.len = kept;
 	if (collapse)
 		*vec_push(&table->options.collapsed) = table->selected;
+}
+
+void table_sort_by(struct table *table, const char *column)
+{
+	text_copy(table->options.sort, sizeof(table->options.sort), column);
+	table->options.reversed = false;
+	if (!table->following)
+		table->selected = table->cursor = 0;
+}
+
+bool table_search(struct table *table, const char *text, int direction)
+{
+	size_t count = table->listing.lines.len;
+
+	for (size_t step = direction != 0; *text && count && step <= count; step++) {
+		size_t line =
+			(direction < 0 ? table->cursor + count - step : table->cursor + step) %
+			count;
+
+		if (row_matches(table->listing.lines.items[line].row, text)) {
+			table_select(table, line);
+			table->following = true;
+			return true;
+		}
+	}
+	return !*text;
+}
+
+static void sort_by_title(struct table *table, const struct plan *plan, size_t slot)
+{
+	struct ref column = table->layout.slots.items[slot].column;
+
+	if (ref_equal(column, table->listing.sort))
+		table->options.reversed = !table->options.reversed;
+	else
+		table_sort_by(table, plan_name_of(plan, column));
+}
+
+struct action table_key(struct table *table, const struct plan *plan, struct key key)
+{
+	switch (key.code) {
+	case '/':
+	case F_KEY(3):
+		return action_dialog(DIALOG_SEARCH);
+	case 'k':
+	case F_KEY(9):
+		return action_dialog(DIALOG_SIGNAL);
+	case '<':
+	case '>':
+	case '.':
+	case F_KEY(6):
+		return action_dialog(DIALOG_SORT);
+	case CLICK_SORT:
+		sort_by_title(table, plan, key.which);
+		break;
+	case 'I':
+		table->options.reversed = !table->options.reversed;
+		break;
+	case 'P':
+	case 'M':
+	case 'N':
+		table_sort_by(table, key.code == 'P' ? "cpu" : key.code == 'M' ? "rss" : "pid");
+		break;
+	case SPECIAL(KEY_LEFT):
+	case SPECIAL(KEY_RIGHT):
+		scroll_sideways(table, key.code == SPECIAL(KEY_RIGHT));
+		break;
+	case 'F':
+		table_select(table, table->cursor);
+		table->following = !table->following;
+		break;
+	default:
+		if (!key_movement(key.code, 1))
+			return IGNORED;
+		table_move(table, key_movement(key.code, table->rows_area.height));
+	}
+	return HANDLED;
+}
+
+struct key table_click(struct table *table, int y, int x)
+{
+	size_t line = table->top + (size_t)(y - table->rows_area.y);
+
+	for (size_t i = table->layout.slots.len; y == table->rows_area.y - 1 && i--;)
+		if (x >= table->layout.slots.items[i].x)
+			return (struct key){ CLICK_SORT, .which = i };
+	if (area_contains(table->rows_area, y, x) && line < table->listing.lines.len) {
+		if (line == table->cursor && table->selected)
+			return (struct key){ .code = '\r' };
+		table_move(table, (long)line - (long)table->cursor);
+	}
+	return (struct key){ .code = NO_KEY };
 }
 
 static void draw_titles(const struct table *table, const struct frame *frame, struct pen pen)
@@ -104,7 +197,7 @@ static void draw_titles(const struct table *table, const struct frame *frame, st
 static void draw_branches(struct pen *pen, const struct line *line, enum style style)
 {
 	const struct glyphs *glyphs = theme_glyphs();
-	/* In a deep tree the outer levels give way, so that the name is still on the screen. */
+	/* In a deep tree the outer levels are left out, so that the name stays on the screen. */
 	int first = MAX(line->depth - MAX((pen_room(pen) - ROOM_FOR_A_NAME) / 2, LEAST_LEVELS), 0);
 
 	if (first)

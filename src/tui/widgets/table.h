@@ -1,7 +1,8 @@
 /* A list of rows with a header and a cursor. */
 #pragma once
 
-#include "tui/pen.h"
+#include "tui/action.h"
+#include "tui/keys.h"
 #include "view/layout.h"
 
 struct table {
@@ -10,13 +11,13 @@ struct table {
 	struct layout layout;
 	struct area rows_area; /* as last drawn */
 	size_t top, cursor;
-	row_key selected; /* 0 until the user picks a row: the cursor then keeps its place */
+	row_key selected; /* While this is 0, the cursor stays on its line and follows no row. */
 	bool following;
 	size_t columns_skipped;
 	int command_skipped;
 };
 
-/* The cursor stays with its row while that is in sight, and anywhere when following. */
+/* The cursor moves with its row while that is visible, or always if `following` is set. */
 void table_relist(struct table *table, const struct frame *frame);
 void table_draw(struct table *table, const struct frame *frame, struct area area);
 void table_done(struct table *table);
@@ -24,5 +25,14 @@ void table_done(struct table *table);
 const struct row *table_row(const struct table *table);
 void table_select(struct table *table, size_t line);
 void table_move(struct table *table, long lines);
-void table_scroll_sideways(struct table *table, bool right);
 void table_fold(struct table *table, bool collapse);
+void table_sort_by(struct table *table, const char *column);
+
+/* Returns false if the text is in no row. A direction of 0 tries the current row first. */
+bool table_search(struct table *table, const char *text, int direction);
+
+/* Handles the keys that all tables share. They are htop's wherever htop has the action. */
+struct action table_key(struct table *table, const struct plan *plan, struct key key);
+
+/* Selects the clicked row, or returns the key that the click stands for. */
+struct key table_click(struct table *table, int y, int x);

@@ -1,0 +1,49 @@
+/* What the screen's caller supplies, and what pages and widgets may read. */
+#pragma once
+
+#include "tui/functions.h"
+#include "util/page.h"
+#include "view/trends.h"
+
+enum showing {
+	SHOWING_LIVE,
+	SHOWING_HISTORY,
+	SHOWING_RECORDING,
+};
+
+/* The place of the displayed frame in the history or the recording. */
+struct timeline {
+	enum showing showing;
+	bool playing;
+	bool following; /* The recording is still growing, and its newest frame is shown. */
+	double speed;
+	uint64_t first_ns, now_ns, last_ns;
+	bool memory_unread;
+};
+
+/* What the screen shows besides the frame. The caller owns it and keeps it current. */
+struct tui_context {
+	VEC(char *) screens;
+	size_t screen;
+	double delay;
+	char watching[96];
+	char machine[64];
+	char notice[256];
+	struct page counters; /* the Counters view */
+	struct timeline timeline;
+	struct sampling_result sampling; /* the Functions pane */
+};
+
+/* The controller owns this state. Pages and widgets get only a const pointer to it. */
+struct shared_state {
+	const struct tui_context *context;
+	const struct frame *frame;
+	struct trends trends;
+	struct ref tab_sort; /* the sort column of the current tab */
+	bool paused;
+};
+
+static inline enum showing showing(const struct shared_state *shared)
+{
+	return shared->context->timeline.showing;
+}

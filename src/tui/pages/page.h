@@ -1,0 +1,57 @@
+/* What the controller needs from a page. page_list.h has the table of pages. */
+#pragma once
+
+#include "tui/widgets/footer.h"
+
+/* One page can be open at each level, and the highest is the one that is shown. */
+enum page_level {
+	LEVEL_TAB,         /* is drawn below the meters and the line of tabs */
+	LEVEL_DRILL_DOWN,  /* is drawn below the title line */
+	LEVEL_FULL_SCREEN, /* has no header */
+	LEVEL_COUNT,
+};
+
+/* What a page is opened for. */
+struct page_subject {
+	const struct row *row;
+	/* These are for the reader, which takes ownership of the text. */
+	const char *title;
+	struct page text;
+	bool from_end;
+};
+
+/* What a page tells the controller about itself. Only `buttons` is required. */
+struct page_status {
+	const struct button *buttons;
+	struct table *table; /* The controller relists it, and gives it the keys of all tables. */
+	row_key inspected;   /* This row's history is kept even while it is idle. */
+	const struct sampling_request *sampling;
+};
+
+/*
+ * `state` is the page's own, and starts as `state_size` zero bytes. A page needs `draw`, and
+ * either `buttons` or `status`. The other functions may be NULL.
+ */
+struct page_ops {
+	const char *tab_name;
+	enum page_level level;
+	size_t state_size;
+	const struct button *buttons;
+	/* A tab gets the command line's options once, at the start. */
+	void (*init)(void *state, const struct view_options *options);
+	void (*open)(void *state, const struct page_subject *subject);
+	/* Frees what the state holds, when the page closes. A tab keeps its state until the end. */
+	void (*done)(void *state);
+	struct page_status (*status)(void *state);
+	/* Runs for an open page after each frame and each key, once its table is relisted. */
+	struct action (*update)(void *state, const struct shared_state *shared);
+	struct action (*key)(void *state, const struct shared_state *shared, struct key key);
+	void (*draw)(void *state, const struct shared_state *shared, struct area area);
+	/* Returns whether it took a line from the bottom of `area`, in place of the verdict. */
+	bool (*draw_footer)(void *state, const struct shared_state *shared, struct area *area);
+	/* Returns the line to show above the tabs, in place of the context's notice. */
+	const char *(*notice)(const struct shared_state *shared);
+};
+
+#define PAGE_DECLARATION(id, ops) extern const struct page_ops ops;
+EACH_PAGE(PAGE_DECLARATION)

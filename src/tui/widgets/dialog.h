@@ -1,0 +1,40 @@
+/* Prompts and menus. While one is open, it gets every key. */
+#pragma once
+
+#include "tui/widgets/menu.h"
+#include "tui/widgets/table.h"
+
+/* The target is fixed when the menu opens, so a row that moves under the cursor cannot change it.
+ */
+struct signal_target {
+	pid_t pid;
+	uint64_t start_ns;
+	char name[TASK_NAME_SIZE];
+	int number;
+	const char *signal_name;
+};
+
+struct dialog {
+	enum dialog_kind kind;
+	char input[FILTER_SIZE];
+	char search[FILTER_SIZE]; /* The text outlasts its prompt, for the key that finds the next.
+				   */
+	bool search_failed;
+	struct menu menu;
+	struct signal_target signal;
+};
+
+/* `table` is the one that the dialog searches, filters or sorts. */
+struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const struct table *table,
+			  const struct frame *frame);
+struct action dialog_key(struct dialog *dialog, struct table *table, const struct frame *frame,
+			 int key);
+
+/* Draws the bottom line of the screen. The caller draws the menu, if there is one. */
+void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen);
+
+static inline bool dialog_has_menu(const struct dialog *dialog)
+{
+	return dialog->kind == DIALOG_SORT || dialog->kind == DIALOG_USER ||
+	       dialog->kind == DIALOG_SIGNAL;
+}
