@@ -1,124 +1,9 @@
-/* Loading, and looking names up. */
+/* Looks up the names of metrics, screens and events in a configuration. */
 #include "config/config.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "config/builtin.h"
-#include "config/check.h"
-#include "config/reader.h"
-#include "config/text_file.h"
 #include "counter/event_list.h"
 #include "counter/group.h"
-#include "counter/kernel.h"
-#include "util/pattern.h"
 #include "util/text.h"
-
-#define SYSTEM_FILE "/etc/ptop.ini"
-
-static bool lay_file(struct config *config, const char *path, bool optional, struct error *error)
-{
-	char *text = text_file_load(path, error);
-
-	/* Under sudo or su, HOME may be a directory that this user cannot enter. */
-	if (!text)
-		return optional && (errno == ENOENT || errno == ENOTDIR ||
-				    (errno == EACCES && access(path, F_OK)));
-	bool laid = reader_lay_text(&config->document, path, text, false, error);
-
-	free(text);
-	return laid;
-}
-
-static bool lay_user_file(struct config *config, struct error *error)
-{
-	const char *base = secure_getenv("XDG_CONFIG_HOME");
-	const char *home = secure_getenv("HOME");
-	char *path = NULL;
-
-	/* A relative directory would be a search of the working directory. */
-	if (base && *base == '/')
-		path = xasprintf("%s/ptop/ptop.ini", base);
-	else if (home && *home == '/')
-		path = xasprintf("%s/.config/ptop/ptop.ini", home);
-	bool laid = !path || lay_file(config, path, true, error);
-
-	free(path);
-	return laid;
-}
-
-/* A file's first line may limit it to CPUs whose description matches a ksh-style pattern. */
-static bool applies(const struct builtin_file *file, const char *cpu)
-{
-	const char *line = text_after(file->text, "; applies to: ");
-	char pattern[256];
-
-	if (line)
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)strcspn(line, "\n"), line);
-	return !line || pattern_matches(pattern, cpu);
-}
-
-void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)
-{
-	snprintf(cpu, size, "%s%s", model->id, model->smt ? " smt" : "");
-}
-
-/* A NULL CPU is this machine's. */
-static bool lay_builtins(struct config *config, const char *cpu, struct error *error)
-{
-	struct cpu_model model;
-	char own_cpu[sizeof(model.id) + 8];
-	bool laid = true;
-
-	if (!cpu) {
-		cpu_model_read(&model, kernel_root());
-		config_name_cpu(&model, own_cpu, sizeof(own_cpu));
-		cpu = own_cpu;
-	}
-	for (size_t i = 0; laid && i < builtin_file_count; i++) {
-		char name[64];
-
-		snprintf(name, sizeof(name), "built-in %s", builtin_files[i].name);
-		laid = !applies(&builtin_files[i], cpu) ||
-		       reader_lay_text(&config->document, name, builtin_files[i].text, true, error);
-	}
-	return laid;
-}
-
-static struct config *finish(struct config *config, bool laid, struct error *error)
-{
-	if (laid && config_check(config, error))
-		return config;
-	config_free(config);
-	return NULL;
-}
-
-struct config *config_load_for(const char *path, const struct plan *recorded, const char *cpu,
-			       struct error *error)
-{
-	struct config *config = xcalloc(1, sizeof(*config));
-
-	config->recorded = recorded;
-	bool laid = lay_builtins(config, cpu, error) &&
-		    lay_file(config, SYSTEM_FILE, true, error) && lay_user_file(config, error) &&
-		    (!path || lay_file(config, path, false, error));
-
-	return finish(config, laid, error);
-}
-
-struct config *config_load(const char *path, struct error *error)
-{
-	return config_load_for(path, NULL, NULL, error);
-}
-
-struct config *config_from_text(const char *name, const char *text, struct error *error)
-{
-	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtins(config, NULL, error) &&
-		    reader_lay_text(&config->document, name, text, false, error);
-
-	return finish(config, laid, error);
-}
 
 void group_defs_done(group_defs *groups)
 {
@@ -129,30 +14,6 @@ void group_defs_done(group_defs *groups)
 		free(group->name);
 	}
 	vec_free(groups);
-}
-
-void config_free(struct config *config)
-{
-	if (!config)
-		return;
-	vec_each(metric, &config->metrics) {
-		formula_done(&metric->formula);
-		formula_done(&metric->gate);
-		free(metric->gate_text);
-	}
-	vec_each(screen, &config->screens) {
-		for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-			vec_each(name, &screen->columns[scope])
-				free(*name);
-			vec_free(&screen->columns[scope]);
-		}
-	}
-	vec_free(&config->aliases);
-	vec_free(&config->metrics);
-	vec_free(&config->screens);
-	group_defs_done(&config->groups);
-	document_done(&config->document);
-	free(config);
 }
 
 const struct metric_def *config_metric(const struct config *config, const char *name)

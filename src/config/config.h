@@ -83,6 +83,14 @@ bool config_event_groups(const struct config *config, const char *list, group_de
 			 struct error *error);
 void group_defs_done(group_defs *groups);
 
+/* Adds one group with all of the listed events to the configuration's own. */
+bool config_add_group(struct config *config, const char *list, struct error *error);
+
+/* Whether a name is a metric, an event, or else a field (in a column) or an input (in a formula).
+ */
+bool config_check_name(const struct config *config, const char *name, bool is_column,
+		       struct error *error);
+
 /* Whether a name is a field, a metric or an event. */
 bool config_check_column(const struct config *config, const char *name, struct error *error);
 

@@ -1,3 +1,3 @@
 sources += files(
-  'binder.c', 'check.c', 'config.c', 'document.c', 'planner.c', 'reader.c', 'text_file.c',
+  'binder.c', 'config.c', 'document.c', 'load.c', 'planner.c', 'reader.c', 'text_file.c',
   'values.c')

@@ -63,14 +63,8 @@ struct perf_layout {
 	const char *stamp; /* the interval's time, "summary", or NULL */
 };
 
-void perf_print_line(const struct perf_layout *layout, const struct perf_line *line);
-
-/* For the three forms' own files. */
-void perf_table_line(const struct perf_layout *layout, const struct perf_line *line);
 bool perf_line_has_number(const struct perf_line *line);
-const char *perf_line_unknown(const struct perf_line *line);
-double perf_line_percent(const struct perf_line *line);
-int perf_figure_decimals(const struct perf_figure *figure);
+void perf_print_line(const struct perf_layout *layout, const struct perf_line *line);
 
 /* The parts that only the table has. */
 void perf_table_heading(const struct perf_layout *layout);
