@@ -3,7 +3,7 @@
 #include "counter/group.h"
 
 #define UNPLANNED SIZE_MAX
-#define NOWHERE SIZE_MAX
+#define NOT_FOUND SIZE_MAX
 
 struct search {
 	const struct named_event *events;
@@ -36,7 +36,7 @@ static size_t position_in(const struct group_def *group, const struct event *wan
 		    (event_is_clock(event) || event_same_levels(event, levels ? levels : wanted)))
 			return i;
 	}
-	return NOWHERE;
+	return NOT_FOUND;
 }
 
 /* Lower is better: right scope, then the user's own, then already open, then small. */
@@ -51,17 +51,17 @@ static size_t cost(const struct binder *binder, size_t index, enum scope scope)
 
 static size_t best_group(const struct binder *binder, struct search search)
 {
-	size_t best = NOWHERE;
+	size_t best = NOT_FOUND;
 
 	for (size_t index = 0; index < binder->planned.len; index++) {
 		size_t found = 0;
 
 		while (found < search.count &&
 		       position_in(candidate(binder, index), &search.events[found].event,
-				   search.levels) != NOWHERE)
+				   search.levels) != NOT_FOUND)
 			found++;
 		if (found == search.count &&
-		    (best == NOWHERE ||
+		    (best == NOT_FOUND ||
 		     cost(binder, index, search.scope) < cost(binder, best, search.scope)))
 			best = index;
 	}
@@ -78,7 +78,7 @@ static size_t best_group_for_one(const struct binder *binder, struct search sear
 static bool all_found(const struct binder *binder, struct search search)
 {
 	for (size_t i = 0; i < search.count; i++)
-		if (best_group_for_one(binder, search, i) == NOWHERE)
+		if (best_group_for_one(binder, search, i) == NOT_FOUND)
 			return false;
 	return true;
 }
@@ -184,7 +184,7 @@ static void make_missing_groups(struct binder *binder, struct search search)
 	struct group_def *core = NULL;
 
 	for (size_t i = 0; i < search.count; i++) {
-		if (best_group_for_one(binder, search, i) != NOWHERE)
+		if (best_group_for_one(binder, search, i) != NOT_FOUND)
 			continue;
 		if (search.events[i].event.class == EVENT_CORE)
 			core_missing = true;
@@ -205,7 +205,7 @@ static size_t best_shared_group(const struct binder *binder, struct search searc
 {
 	size_t best = best_group(binder, search);
 
-	if (best != NOWHERE)
+	if (best != NOT_FOUND)
 		return best;
 	struct named_event *core = xcalloc(search.count, sizeof(*core));
 	size_t count = 0;
@@ -215,7 +215,7 @@ static size_t best_shared_group(const struct binder *binder, struct search searc
 			core[count++] = search.events[i];
 	search.events = core;
 	search.count = count;
-	best = count ? best_group(binder, search) : NOWHERE;
+	best = count ? best_group(binder, search) : NOT_FOUND;
 	free(core);
 	return best;
 }
@@ -242,8 +242,8 @@ void binder_bind(struct binder *binder, const struct named_event *events, size_t
 		const struct event *event = &events[i].event;
 		size_t index = shared;
 
-		if (index == NOWHERE ||
-		    position_in(candidate(binder, index), event, search.levels) == NOWHERE)
+		if (index == NOT_FOUND ||
+		    position_in(candidate(binder, index), event, search.levels) == NOT_FOUND)
 			index = best_group_for_one(binder, search, i);
 		counters[i] = plan_group(binder, index, SCOPE_BIT(scope))->first +
 			      position_in(candidate(binder, index), event, search.levels);

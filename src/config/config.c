@@ -75,7 +75,7 @@ static bool parse_event(const struct config *config, const char *name, struct ev
 	return false;
 }
 
-static bool means_the_same_everywhere(const struct event *event)
+static bool is_portable(const struct event *event)
 {
 	uint32_t type = event->attr.type;
 
@@ -98,7 +98,7 @@ bool config_event(const struct config *config, const char *name, struct event *e
 	if (!parse_event(config, name, event, error))
 		return false;
 	/* This machine's code for a name must not pass for an equal code of another machine. */
-	if (config->recorded && !means_the_same_everywhere(event))
+	if (config->recorded && !is_portable(event))
 		event->encoded = PTOP_UNDEFINED;
 	return true;
 }

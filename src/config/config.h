@@ -66,7 +66,7 @@ struct config *config_load_for(const char *path, const struct plan *recorded, co
 /* A CPU, as the first line of a built-in file would name it. */
 void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size);
 
-/* The built-in files with only this text laid over it. */
+/* The built-in files with only this text merged over it. */
 struct config *config_from_text(const char *name, const char *text, struct error *error);
 void config_free(struct config *config);
 

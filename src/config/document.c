@@ -33,28 +33,28 @@ static const struct {
 };
 
 /* The second key was written to go with the first, and lapses when a later file replaces that. */
-static const enum key companions[][2] = {
+static const enum key dependent_keys[][2] = {
 	{ KEY_FORMULA, KEY_ALERT_WHEN },
 	{ KEY_COLUMNS, KEY_CPU_COLUMNS },
 };
 
-static char *fold(const char *name)
+static char *lower_case_copy(const char *name)
 {
-	char *folded = xstrdup(name);
+	char *lower_case = xstrdup(name);
 
-	for (char *at = folded; *at; at++)
+	for (char *at = lower_case; *at; at++)
 		*at = to_lower(*at);
-	return folded;
+	return lower_case;
 }
 
 struct section *document_find(const struct document *document, enum section_kind kind,
 			      const char *name)
 {
-	char *folded = fold(name);
+	char *lower_case = lower_case_copy(name);
 	struct section *section;
 
-	HASH_FIND_STR(document->sections[kind], folded, section);
-	free(folded);
+	HASH_FIND_STR(document->sections[kind], lower_case, section);
+	free(lower_case);
 	return section;
 }
 
@@ -67,8 +67,8 @@ struct section *document_section(struct document *document, enum section_kind ki
 		section = xcalloc(1, sizeof(*section));
 		section->kind = kind;
 		section->name = xstrdup(name);
-		section->folded_name = fold(name);
-		HASH_ADD_KEYPTR(hh, document->sections[kind], section->folded_name, strlen(name),
+		section->lower_case_name = lower_case_copy(name);
+		HASH_ADD_KEYPTR(hh, document->sections[kind], section->lower_case_name, strlen(name),
 				section);
 	}
 	section->place = place;
@@ -107,11 +107,11 @@ bool section_set(struct section *section, enum key key, const char *value, struc
 			    setting->place.line);
 	bool changed = !setting->value || strcmp(setting->value, value) != 0;
 
-	for (size_t i = 0; changed && i < ARRAY_LEN(companions); i++) {
-		struct setting *companion = &section->settings[companions[i][1]];
+	for (size_t i = 0; changed && i < ARRAY_LEN(dependent_keys); i++) {
+		struct setting *dependent = &section->settings[dependent_keys[i][1]];
 
-		if (key == companions[i][0] && companion->place.file != place.file)
-			replace_string(&companion->value, NULL);
+		if (key == dependent_keys[i][0] && dependent->place.file != place.file)
+			replace_string(&dependent->value, NULL);
 	}
 	replace_string(&setting->value, value);
 	setting->place = place;
@@ -171,7 +171,7 @@ void document_done(struct document *document)
 			for (int key = 0; key < KEY_COUNT; key++)
 				free(section->settings[key].value);
 			free(section->name);
-			free(section->folded_name);
+			free(section->lower_case_name);
 			free(section);
 		}
 	}

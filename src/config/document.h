@@ -1,4 +1,4 @@
-/* The sections and keys of ini files, laid over one another, before their values are checked. */
+/* The sections and keys of ini files, merged over one another, before their values are checked. */
 #pragma once
 
 #include <stdio.h>
@@ -56,7 +56,7 @@ struct section {
 	struct place place; /* of its latest header */
 	struct setting settings[KEY_COUNT];
 	void *definition; /* what config.c made of it */
-	char *folded_name;
+	char *lower_case_name;
 	UT_hash_handle hh;
 };
 

@@ -163,22 +163,22 @@ static bool check_metric(const struct config *config, struct metric_def *metric,
 	return valid;
 }
 
-struct trail {
+struct metric_chain {
 	const struct metric_def *metrics[MAX_METRIC_CHAIN];
 	int length;
 };
 
-static bool report_circle(const struct trail *trail, const struct metric_def *again,
+static bool report_cycle(const struct metric_chain *chain, const struct metric_def *again,
 			  struct error *error)
 {
 	struct place place = again->section->settings[KEY_FORMULA].place;
 	bool within = false;
 
 	error_set(error, "metrics refer to each other in a circle: ");
-	for (int i = 0; i < trail->length; i++) {
-		const struct section *section = trail->metrics[i]->section;
+	for (int i = 0; i < chain->length; i++) {
+		const struct section *section = chain->metrics[i]->section;
 
-		within |= trail->metrics[i] == again;
+		within |= chain->metrics[i] == again;
 		if (within)
 			text_append(error->text, sizeof(error->text), "%s -> ", section->name);
 		if (within && place.built_in)
@@ -189,14 +189,14 @@ static bool report_circle(const struct trail *trail, const struct metric_def *ag
 	return fail_at(place, error);
 }
 
-static bool measure_chain(struct config *config, struct metric_def *metric, struct trail *trail,
+static bool measure_chain(struct config *config, struct metric_def *metric, struct metric_chain *chain,
 			  struct error *error)
 {
 	int longest = 0;
 
 	if (metric->chain == CHAIN_BEING_MEASURED)
-		return report_circle(trail, metric, error);
-	if (trail->length + (metric->chain ? metric->chain : 1) > MAX_METRIC_CHAIN) {
+		return report_cycle(chain, metric, error);
+	if (chain->length + (metric->chain ? metric->chain : 1) > MAX_METRIC_CHAIN) {
 		error_set(error, "metrics refer to each other in a circle, or over %d deep",
 			  MAX_METRIC_CHAIN);
 		return fail_at(metric->section->settings[KEY_FORMULA].place, error);
@@ -204,17 +204,17 @@ static bool measure_chain(struct config *config, struct metric_def *metric, stru
 	if (metric->chain)
 		return true;
 	metric->chain = CHAIN_BEING_MEASURED;
-	trail->metrics[trail->length++] = metric;
+	chain->metrics[chain->length++] = metric;
 	vec_each(name, &metric->formula.names) {
 		const struct metric_def *used = config_metric(config, *name);
 
 		if (used &&
-		    !measure_chain(config, &config->metrics.items[used->number], trail, error))
+		    !measure_chain(config, &config->metrics.items[used->number], chain, error))
 			return false;
 		if (used && used->chain > longest)
 			longest = used->chain;
 	}
-	trail->length--;
+	chain->length--;
 	metric->chain = longest + 1;
 	return true;
 }
@@ -265,7 +265,7 @@ static void create_definitions(struct config *config)
 
 static bool config_check(struct config *config, struct error *error)
 {
-	struct trail trail = { .length = 0 };
+	struct metric_chain chain = { .length = 0 };
 	bool valid = true;
 
 	create_definitions(config);
@@ -278,13 +278,13 @@ static bool config_check(struct config *config, struct error *error)
 	vec_each(metric, &config->metrics)
 		valid = valid && check_metric(config, metric, error);
 	vec_each(metric, &config->metrics)
-		valid = valid && measure_chain(config, metric, &trail, error);
+		valid = valid && measure_chain(config, metric, &chain, error);
 	vec_each(screen, &config->screens)
 		valid = valid && check_screen(config, screen, error);
 	return valid;
 }
 
-static bool lay_file(struct config *config, const char *path, bool optional, struct error *error)
+static bool merge_file(struct config *config, const char *path, bool optional, struct error *error)
 {
 	char *text = text_file_load(path, error);
 
@@ -292,13 +292,13 @@ static bool lay_file(struct config *config, const char *path, bool optional, str
 	if (!text)
 		return optional && (errno == ENOENT || errno == ENOTDIR ||
 				    (errno == EACCES && access(path, F_OK)));
-	bool laid = reader_lay_text(&config->document, path, text, false, error);
+	bool merged = reader_merge_text(&config->document, path, text, false, error);
 
 	free(text);
-	return laid;
+	return merged;
 }
 
-static bool lay_user_file(struct config *config, struct error *error)
+static bool merge_user_file(struct config *config, struct error *error)
 {
 	const char *base = secure_getenv("XDG_CONFIG_HOME");
 	const char *home = secure_getenv("HOME");
@@ -309,10 +309,10 @@ static bool lay_user_file(struct config *config, struct error *error)
 		path = xasprintf("%s/ptop/ptop.ini", base);
 	else if (home && *home == '/')
 		path = xasprintf("%s/.config/ptop/ptop.ini", home);
-	bool laid = !path || lay_file(config, path, true, error);
+	bool merged = !path || merge_file(config, path, true, error);
 
 	free(path);
-	return laid;
+	return merged;
 }
 
 /* A file's first line may limit it to CPUs whose description matches a ksh-style pattern. */
@@ -332,30 +332,30 @@ void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)
 }
 
 /* A NULL CPU is this machine's. */
-static bool lay_builtins(struct config *config, const char *cpu, struct error *error)
+static bool merge_builtins(struct config *config, const char *cpu, struct error *error)
 {
 	struct cpu_model model;
 	char own_cpu[sizeof(model.id) + 8];
-	bool laid = true;
+	bool merged = true;
 
 	if (!cpu) {
 		cpu_model_read(&model, kernel_root());
 		config_name_cpu(&model, own_cpu, sizeof(own_cpu));
 		cpu = own_cpu;
 	}
-	for (size_t i = 0; laid && i < builtin_file_count; i++) {
+	for (size_t i = 0; merged && i < builtin_file_count; i++) {
 		char name[64];
 
 		snprintf(name, sizeof(name), "built-in %s", builtin_files[i].name);
-		laid = !applies(&builtin_files[i], cpu) ||
-		       reader_lay_text(&config->document, name, builtin_files[i].text, true, error);
+		merged = !applies(&builtin_files[i], cpu) ||
+		       reader_merge_text(&config->document, name, builtin_files[i].text, true, error);
 	}
-	return laid;
+	return merged;
 }
 
-static struct config *finish(struct config *config, bool laid, struct error *error)
+static struct config *finish(struct config *config, bool merged, struct error *error)
 {
-	if (laid && config_check(config, error))
+	if (merged && config_check(config, error))
 		return config;
 	config_free(config);
 	return NULL;
@@ -367,11 +367,11 @@ struct config *config_load_for(const char *path, const struct plan *recorded, co
 	struct config *config = xcalloc(1, sizeof(*config));
 
 	config->recorded = recorded;
-	bool laid = lay_builtins(config, cpu, error) &&
-		    lay_file(config, SYSTEM_FILE, true, error) && lay_user_file(config, error) &&
-		    (!path || lay_file(config, path, false, error));
+	bool merged = merge_builtins(config, cpu, error) &&
+		    merge_file(config, SYSTEM_FILE, true, error) && merge_user_file(config, error) &&
+		    (!path || merge_file(config, path, false, error));
 
-	return finish(config, laid, error);
+	return finish(config, merged, error);
 }
 
 struct config *config_load(const char *path, struct error *error)
@@ -382,10 +382,10 @@ struct config *config_load(const char *path, struct error *error)
 struct config *config_from_text(const char *name, const char *text, struct error *error)
 {
 	struct config *config = xcalloc(1, sizeof(*config));
-	bool laid = lay_builtins(config, NULL, error) &&
-		    reader_lay_text(&config->document, name, text, false, error);
+	bool merged = merge_builtins(config, NULL, error) &&
+		    reader_merge_text(&config->document, name, text, false, error);
 
-	return finish(config, laid, error);
+	return finish(config, merged, error);
 }
 
 void config_free(struct config *config)

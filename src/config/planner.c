@@ -6,7 +6,7 @@
 #define MAX_COUNTERS 1024
 
 struct metric_progress {
-	bool judged, allowed, planned;
+	bool checked, allowed, planned;
 	size_t index;
 };
 
@@ -30,7 +30,7 @@ static bool names_event(const struct planner *planner, const char *name)
 static named_events events_of(const struct planner *planner, const struct formula *formula)
 {
 	named_events events = { 0 };
-	struct error checked_before;
+	struct error ignored;
 
 	vec_each(name, &formula->names) {
 		if (!names_event(planner, *name))
@@ -38,7 +38,7 @@ static named_events events_of(const struct planner *planner, const struct formul
 		struct named_event *event = vec_push(&events);
 
 		event->name = *name;
-		config_event(planner->config, *name, &event->event, &checked_before);
+		config_event(planner->config, *name, &event->event, &ignored);
 	}
 	return events;
 }
@@ -63,9 +63,9 @@ static bool metric_allowed(struct planner *planner, const struct metric_def *def
 {
 	struct metric_progress *progress = &planner->metrics[def->number];
 
-	if (!progress->judged)
+	if (!progress->checked)
 		progress->allowed = formula_allowed(planner, &def->formula);
-	progress->judged = true;
+	progress->checked = true;
 	return progress->allowed;
 }
 
@@ -97,10 +97,10 @@ static refs bind_formula(struct planner *planner, const struct formula *formula,
 
 static void copy_formula(struct bound_formula *bound, const char *text)
 {
-	struct error checked_before;
+	struct error ignored;
 
 	bound->text = xstrdup(text);
-	formula_parse(&bound->formula, text, &checked_before);
+	formula_parse(&bound->formula, text, &ignored);
 }
 
 static char *copy_text(const struct section *section, enum key key, const char *otherwise)
@@ -174,7 +174,7 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	const struct metric_def *metric = config_metric(planner->config, name);
 	struct named_event event = { .name = (char *)name };
 	struct ref column = { REF_NONE, 0 };
-	struct error checked_before;
+	struct error ignored;
 	int field = field_find(name);
 
 	if (field >= 0) {
@@ -183,7 +183,7 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	} else if (metric) {
 		if (metric_allowed(planner, metric))
 			column = (struct ref){ REF_METRIC, plan_metric(planner, metric, scope) };
-	} else if (config_event(planner->config, name, &event.event, &checked_before) &&
+	} else if (config_event(planner->config, name, &event.event, &ignored) &&
 		   binder_allows(&planner->binder, &event, 1)) {
 		column.kind = REF_COUNTER;
 		binder_bind(&planner->binder, &event, 1, scope, &column.index);
@@ -201,7 +201,7 @@ static bool add_column(struct planner *planner, const char *name, enum scope sco
 	return column.kind != REF_NONE;
 }
 
-static bool fail_for_want_of_events(const struct planner *planner, const char *name,
+static bool fail_missing_events(const struct planner *planner, const char *name,
 				    struct error *error)
 {
 	const struct plan *recorded = planner->config->recorded;
@@ -224,7 +224,7 @@ static bool plan_screen(struct planner *planner, const struct screen_def *screen
 
 	vec_each(name, names)
 		if (!add_column(planner, *name, scope) && field_find(*name) < 0)
-			return fail_for_want_of_events(planner, *name, error);
+			return fail_missing_events(planner, *name, error);
 	return true;
 }
 
@@ -280,7 +280,7 @@ static bool plan_extra_column(struct planner *planner, const char *name, enum sc
 	struct ref column = plan_column(planner, name, scope);
 
 	if (column.kind == REF_NONE && field_find(name) < 0)
-		return fail_for_want_of_events(planner, name, error);
+		return fail_missing_events(planner, name, error);
 	/* A field needs no planning, and rows can be sorted by one that is not shown. */
 	if (column.kind > REF_FIELD && !refs_hold(columns, column))
 		refs_insert(columns, columns->len - (columns->len > 1), column);

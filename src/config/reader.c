@@ -50,7 +50,7 @@ static char *unquote(char *value)
 	return NULL;
 }
 
-static char *clean_value(char *value, bool is_prose)
+static char *strip_value(char *value, bool is_prose)
 {
 	char *inside = unquote(value + strspn(value, " \t"));
 
@@ -99,7 +99,7 @@ static bool start_section(struct reader *reader, char *name)
 
 	if (kind < 0)
 		return false;
-	const char *own_name = name ? clean_value(name, true) : "";
+	const char *own_name = name ? strip_value(name, true) : "";
 	bool named = kind != SECTION_PTOP && kind != SECTION_EVENTS;
 
 	if (named != (*own_name != '\0'))
@@ -135,7 +135,7 @@ static bool set_key(struct reader *reader, const char *name)
 	}
 	bool is_prose = key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT;
 
-	return section_set(section, key, clean_value(value, is_prose), reader->place,
+	return section_set(section, key, strip_value(value, is_prose), reader->place,
 			   reader->error);
 }
 
@@ -170,7 +170,7 @@ static bool read_line(struct reader *reader, const char *text, size_t length)
 	return false;
 }
 
-bool reader_lay_text(struct document *document, const char *file, const char *text, bool built_in,
+bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
 		     struct error *error)
 {
 	struct reader reader = {

@@ -5,5 +5,5 @@
 
 #define CONFIG_MAX_LINE 8192
 
-bool reader_lay_text(struct document *document, const char *file, const char *text, bool built_in,
+bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
 		     struct error *error);

@@ -38,7 +38,7 @@ static char *from_utf16(char *bytes, size_t *length)
 }
 
 /* Byte-order marks also turn up inside joined files, and no-break spaces in pasted ones. */
-static void drop_invisibles(char *text)
+static void drop_boms_and_no_break_spaces(char *text)
 {
 	char *out = text;
 
@@ -69,7 +69,7 @@ static char *decode(char *bytes, size_t length, const char *path, struct error *
 		return NULL;
 	}
 	if (strlen(text) == length) {
-		drop_invisibles(text);
+		drop_boms_and_no_break_spaces(text);
 		return text;
 	}
 	int line = 1;

@@ -23,49 +23,49 @@ enum {
 	EVENT_UPDATE_NAME = 2,
 };
 
-struct draft {
+struct record_body {
 	size_t size;
 	char bytes[LARGEST_RECORD - sizeof(struct perf_event_header)];
 };
 
-static void put(struct draft *draft, const void *bytes, size_t size)
+static void put(struct record_body *body, const void *bytes, size_t size)
 {
-	size = MIN(size, sizeof(draft->bytes) - draft->size);
+	size = MIN(size, sizeof(body->bytes) - body->size);
 	if (size)
-		memcpy(draft->bytes + draft->size, bytes, size);
-	draft->size += size;
+		memcpy(body->bytes + body->size, bytes, size);
+	body->size += size;
 }
 
-static void put_word(struct draft *draft, uint64_t word)
+static void put_word(struct record_body *body, uint64_t word)
 {
-	put(draft, &word, sizeof(word));
+	put(body, &word, sizeof(word));
 }
 
-static void put_halves(struct draft *draft, uint32_t first, uint32_t second)
+static void put_halves(struct record_body *body, uint32_t first, uint32_t second)
 {
-	put(draft, (uint32_t[]){ first, second }, WORD);
+	put(body, (uint32_t[]){ first, second }, WORD);
 }
 
-static void put_pids(struct draft *draft, pid_t first, pid_t second)
+static void put_pids(struct record_body *body, pid_t first, pid_t second)
 {
-	put_halves(draft, (uint32_t)first, (uint32_t)second);
+	put_halves(body, (uint32_t)first, (uint32_t)second);
 }
 
-static void put_text(struct draft *draft, const char *text)
+static void put_text(struct record_body *body, const char *text)
 {
 	size_t length = strnlen(text, PATH_MAX - 1);
 
-	put(draft, text, length);
-	put(draft, &(uint64_t){ 0 }, WORD - length % WORD);
+	put(body, text, length);
+	put(body, &(uint64_t){ 0 }, WORD - length % WORD);
 }
 
-static void emit(struct perf_pipe *pipe, uint32_t type, uint16_t misc, struct draft *draft)
+static void emit(struct perf_pipe *pipe, uint32_t type, uint16_t misc, struct record_body *body)
 {
-	struct perf_event_header header = { type, misc, (uint16_t)(sizeof(header) + draft->size) };
+	struct perf_event_header header = { type, misc, (uint16_t)(sizeof(header) + body->size) };
 
 	fwrite(&header, sizeof(header), 1, pipe->out);
-	fwrite(draft->bytes, 1, draft->size, pipe->out);
-	draft->size = 0;
+	fwrite(body->bytes, 1, body->size, pipe->out);
+	body->size = 0;
 }
 
 /* On a hybrid CPU some rings have no event. */
@@ -79,16 +79,16 @@ static uint64_t id_of(const struct perf_pipe *pipe, size_t ring)
 }
 
 static void emit_with_trailer(struct perf_pipe *pipe, uint32_t type,
-			      const struct ring_record *record, struct draft *draft)
+			      const struct ring_record *record, struct record_body *body)
 {
 	struct ring_record_trailer trailer = { record->pid, record->tid, pipe->time,
 					       id_of(pipe, record->ring) };
 
-	put(draft, &trailer, sizeof(trailer));
-	emit(pipe, type, record->misc, draft);
+	put(body, &trailer, sizeof(trailer));
+	emit(pipe, type, record->misc, body);
 }
 
-static void emit_attr(struct perf_pipe *pipe, struct draft *draft)
+static void emit_attr(struct perf_pipe *pipe, struct record_body *body)
 {
 	union {
 		struct perf_event_attr attr;
@@ -103,115 +103,115 @@ static void emit_attr(struct perf_pipe *pipe, struct draft *draft)
 	padded.attr.read_format = PERF_FORMAT_ID;
 	padded.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 	padded.attr.sample_type |= PERF_SAMPLE_PERIOD;
-	put(draft, padded.bytes, sizeof(padded.bytes));
+	put(body, padded.bytes, sizeof(padded.bytes));
 	for (size_t i = 0; i < sampler_ring_count(pipe->sampler); i++)
 		if (sampler_ring_id(pipe->sampler, i))
-			put_word(draft, sampler_ring_id(pipe->sampler, i));
-	emit(pipe, PERF_RECORD_HEADER_ATTR, 0, draft);
+			put_word(body, sampler_ring_id(pipe->sampler, i));
+	emit(pipe, PERF_RECORD_HEADER_ATTR, 0, body);
 }
 
-static void put_mapping(struct draft *draft, const struct ring_record *record)
+static void put_mapping(struct record_body *body, const struct ring_record *record)
 {
 	const struct file_identity *file = &record->mapping.file;
 
-	put_pids(draft, record->pid, record->tid);
-	put_word(draft, record->mapping.start);
-	put_word(draft, record->mapping.length);
-	put_word(draft, record->mapping.offset);
+	put_pids(body, record->pid, record->tid);
+	put_word(body, record->mapping.start);
+	put_word(body, record->mapping.length);
+	put_word(body, record->mapping.offset);
 	if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		put(draft, (uint8_t[4]){ (uint8_t)file->build_id_size }, 4);
-		put(draft, file->build_id, sizeof(file->build_id));
+		put(body, (uint8_t[4]){ (uint8_t)file->build_id_size }, 4);
+		put(body, file->build_id, sizeof(file->build_id));
 	} else {
-		put_halves(draft, file->major, file->minor);
-		put_word(draft, file->inode);
-		put_word(draft, file->generation);
+		put_halves(body, file->major, file->minor);
+		put_word(body, file->inode);
+		put_word(body, file->generation);
 	}
-	put_halves(draft, record->mapping.protection, record->mapping.flags);
-	put_text(draft, record->mapping.path);
+	put_halves(body, record->mapping.protection, record->mapping.flags);
+	put_text(body, record->mapping.path);
 }
 
 void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_text)
 {
 	const uint64_t header[2] = { MAGIC, sizeof(header) };
 	const struct ring_record kernel = { .misc = PERF_RECORD_MISC_KERNEL, .pid = -1 };
-	struct draft draft = { 0 };
+	struct record_body body = { 0 };
 
 	fwrite(header, sizeof(header), 1, pipe->out);
-	emit_attr(pipe, &draft);
-	put_word(&draft, EVENT_UPDATE_NAME);
-	put_word(&draft, id_of(pipe, 0));
-	put_text(&draft, event);
-	emit(pipe, PERF_RECORD_EVENT_UPDATE, 0, &draft);
+	emit_attr(pipe, &body);
+	put_word(&body, EVENT_UPDATE_NAME);
+	put_word(&body, id_of(pipe, 0));
+	put_text(&body, event);
+	emit(pipe, PERF_RECORD_EVENT_UPDATE, 0, &body);
 	if (!kernel_text)
 		return;
-	put_pids(&draft, kernel.pid, kernel.tid);
-	put_word(&draft, kernel_text);
-	put_word(&draft, UINT64_MAX - kernel_text);
-	put_word(&draft, kernel_text);
-	put_text(&draft, KERNEL_NAME);
-	emit_with_trailer(pipe, PERF_RECORD_MMAP, &kernel, &draft);
+	put_pids(&body, kernel.pid, kernel.tid);
+	put_word(&body, kernel_text);
+	put_word(&body, UINT64_MAX - kernel_text);
+	put_word(&body, kernel_text);
+	put_text(&body, KERNEL_NAME);
+	emit_with_trailer(pipe, PERF_RECORD_MMAP, &kernel, &body);
 }
 
 static void emit_sample(struct perf_pipe *pipe, const struct ring_record *record,
-			struct draft *draft)
+			struct record_body *body)
 {
-	put_word(draft, id_of(pipe, record->ring));
-	put_word(draft, record->sample.address);
-	put_pids(draft, record->pid, record->tid);
-	put_word(draft, record->time);
-	put_word(draft, record->sample.period);
+	put_word(body, id_of(pipe, record->ring));
+	put_word(body, record->sample.address);
+	put_pids(body, record->pid, record->tid);
+	put_word(body, record->time);
+	put_word(body, record->sample.period);
 	if (sampler_attr(pipe->sampler)->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		size_t room = (sizeof(draft->bytes) - draft->size) / WORD - 1;
+		size_t room = (sizeof(body->bytes) - body->size) / WORD - 1;
 		size_t length = MIN(record->sample.chain_length, room);
 
-		put_word(draft, length);
-		put(draft, record->sample.chain, length * WORD);
+		put_word(body, length);
+		put(body, record->sample.chain, length * WORD);
 	}
-	emit(pipe, PERF_RECORD_SAMPLE, record->misc, draft);
+	emit(pipe, PERF_RECORD_SAMPLE, record->misc, body);
 	pipe->samples++;
 }
 
 void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record)
 {
-	struct draft draft;
+	struct record_body body;
 
-	draft.size = 0;
+	body.size = 0;
 	pipe->time = MAX(pipe->time, record->time);
 	pipe->round_is_open = true;
 	switch (record->kind) {
 	case RECORD_SAMPLE:
 		if (!record->for_ipc)
-			emit_sample(pipe, record, &draft);
+			emit_sample(pipe, record, &body);
 		break;
 	case RECORD_MAPPING:
-		put_mapping(&draft, record);
-		emit_with_trailer(pipe, PERF_RECORD_MMAP2, record, &draft);
+		put_mapping(&body, record);
+		emit_with_trailer(pipe, PERF_RECORD_MMAP2, record, &body);
 		break;
 	case RECORD_NAME:
-		put_pids(&draft, record->pid, record->tid);
-		put_text(&draft, record->name);
-		emit_with_trailer(pipe, PERF_RECORD_COMM, record, &draft);
+		put_pids(&body, record->pid, record->tid);
+		put_text(&body, record->name);
+		emit_with_trailer(pipe, PERF_RECORD_COMM, record, &body);
 		break;
 	case RECORD_FORK:
 	case RECORD_EXIT:
-		put_pids(&draft, record->pid, record->parent.pid);
-		put_pids(&draft, record->tid, record->parent.tid);
-		put_word(&draft, pipe->time);
+		put_pids(&body, record->pid, record->parent.pid);
+		put_pids(&body, record->tid, record->parent.tid);
+		put_word(&body, pipe->time);
 		emit_with_trailer(pipe,
 				  record->kind == RECORD_FORK ? PERF_RECORD_FORK : PERF_RECORD_EXIT,
-				  record, &draft);
+				  record, &body);
 		break;
 	case RECORD_LOST:
-		put_word(&draft, id_of(pipe, record->ring));
-		put_word(&draft, record->lost);
-		emit_with_trailer(pipe, PERF_RECORD_LOST, record, &draft);
+		put_word(&body, id_of(pipe, record->ring));
+		put_word(&body, record->lost);
+		emit_with_trailer(pipe, PERF_RECORD_LOST, record, &body);
 		pipe->lost += record->lost;
 		break;
 	case RECORD_THROTTLE:
-		put_word(&draft, pipe->time);
-		put_word(&draft, id_of(pipe, record->ring));
-		put_word(&draft, id_of(pipe, record->ring));
-		emit_with_trailer(pipe, PERF_RECORD_THROTTLE, record, &draft);
+		put_word(&body, pipe->time);
+		put_word(&body, id_of(pipe, record->ring));
+		put_word(&body, id_of(pipe, record->ring));
+		emit_with_trailer(pipe, PERF_RECORD_THROTTLE, record, &body);
 		break;
 	case RECORD_OTHER:
 		break;

@@ -5,50 +5,50 @@
 #include "output/profile.h"
 
 /* The calls from the sampled function out to the one in hand. */
-struct path {
+struct call_path {
 	const struct call *call;
-	const struct path *callee;
+	const struct call_path *callee;
 };
 
-struct folding {
+struct folded_output {
 	FILE *out;
-	double samples_for_each_event;
+	double samples_per_event;
 	uint64_t events, printed;
 };
 
 /* Samples stand for unequal numbers of events. Counts follow the events, and sum to the samples. */
-static void put_stack(struct folding *folding, const struct path *path, uint64_t events)
+static void put_stack(struct folded_output *output, const struct call_path *path, uint64_t events)
 {
-	folding->events += events;
-	uint64_t due = (uint64_t)round((double)folding->events * folding->samples_for_each_event);
+	output->events += events;
+	uint64_t due = (uint64_t)round((double)output->events * output->samples_per_event);
 
-	if (due == folding->printed)
+	if (due == output->printed)
 		return;
 	for (; path; path = path->callee) {
-		escape_folded(folding->out, path->call->function->symbol);
-		fputc(path->callee ? ';' : ' ', folding->out);
+		escape_folded(output->out, path->call->function->symbol);
+		fputc(path->callee ? ';' : ' ', output->out);
 	}
-	fprintf(folding->out, "%" PRIu64 "\n", due - folding->printed);
-	folding->printed = due;
+	fprintf(output->out, "%" PRIu64 "\n", due - output->printed);
+	output->printed = due;
 }
 
-static void fold(struct folding *folding, const struct path *path)
+static void fold(struct folded_output *output, const struct call_path *path)
 {
 	uint64_t ending_here = path->call->events;
 
 	vec_each(caller, &path->call->callers) {
-		fold(folding, &(struct path){ caller, path });
+		fold(output, &(struct call_path){ caller, path });
 		ending_here -= caller->events;
 	}
-	put_stack(folding, path, ending_here);
+	put_stack(output, path, ending_here);
 }
 
 void profile_print_folded(FILE *out, const struct profile *profile)
 {
 	if (!profile->events)
 		return;
-	struct folding folding = { out, (double)profile->samples / (double)profile->events };
+	struct folded_output output = { out, (double)profile->samples / (double)profile->events };
 
 	for (size_t i = 0; i < profile->sampled_functions; i++)
-		fold(&folding, &(struct path){ &profile->functions.items[i]->root, NULL });
+		fold(&output, &(struct call_path){ &profile->functions.items[i]->root, NULL });
 }

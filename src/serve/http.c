@@ -13,13 +13,13 @@
 #define READ_SIZE 65536
 #define MAX_HEADERS_SIZE 8192
 #define IDLE_SECONDS 10
-#define REST_WHEN_FULL_US 100000
+#define ACCEPT_RETRY_US 100000
 
 const bool http_is_built = true;
 
 /* Replies share it, and it lasts until the slowest has been sent. */
 struct page_text {
-	unsigned users;
+	unsigned references;
 	VEC(char) text;
 };
 
@@ -33,7 +33,7 @@ static struct page_text *new_page(void)
 {
 	struct page_text *page = xcalloc(1, sizeof(*page));
 
-	page->users = 1;
+	page->references = 1;
 	return page;
 }
 
@@ -43,13 +43,13 @@ static void release_page(const void *text, size_t size, void *context)
 
 	(void)text;
 	(void)size;
-	if (!page || --page->users)
+	if (!page || --page->references)
 		return;
 	vec_free(&page->text);
 	free(page);
 }
 
-static void take_pages(evutil_socket_t pages, short what, void *context)
+static void read_pages(evutil_socket_t pages, short what, void *context)
 {
 	struct server *server = context;
 	char buffer[READ_SIZE];
@@ -74,7 +74,7 @@ static void take_pages(evutil_socket_t pages, short what, void *context)
 	}
 }
 
-static void answer(struct evhttp_request *request, void *context)
+static void handle_request(struct evhttp_request *request, void *context)
 {
 	const struct server *server = context;
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
@@ -91,12 +91,12 @@ static void answer(struct evhttp_request *request, void *context)
 		evbuffer_add_printf(body, "ptop's metrics are at /metrics\n");
 	else if (with_body && !evbuffer_add_reference(body, page->text.items, page->text.len,
 						      release_page, page))
-		page->users++;
+		page->references++;
 	evhttp_send_reply(request, found ? HTTP_OK : HTTP_NOTFOUND, found ? "OK" : "Not Found",
 			  NULL);
 }
 
-static void resume(evutil_socket_t unused, short what, void *listener)
+static void resume_accepting(evutil_socket_t unused, short what, void *listener)
 {
 	(void)unused;
 	(void)what;
@@ -104,12 +104,12 @@ static void resume(evutil_socket_t unused, short what, void *listener)
 }
 
 /* Out of descriptors, accept would fail again at once. */
-static void rest(struct evconnlistener *listener, void *context)
+static void pause_accepting(struct evconnlistener *listener, void *context)
 {
 	(void)context;
 	evconnlistener_disable(listener);
-	event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume, listener,
-			&(struct timeval){ .tv_usec = REST_WHEN_FULL_US });
+	event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
+			&(struct timeval){ .tv_usec = ACCEPT_RETRY_US });
 }
 
 static void ignore_message(int severity, const char *message)
@@ -121,23 +121,23 @@ static void ignore_message(int severity, const char *message)
 static bool run(struct server *server, struct evhttp *http, int listener, int pages)
 {
 	struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(http, listener);
-	struct event *arrival =
-		bound ? event_new(server->base, pages, EV_READ | EV_PERSIST, take_pages, server)
+	struct event *pipe_event =
+		bound ? event_new(server->base, pages, EV_READ | EV_PERSIST, read_pages, server)
 		      : NULL;
 
-	if (!arrival)
+	if (!pipe_event)
 		return false;
 	server->listener = evhttp_bound_socket_get_listener(bound);
 	evconnlistener_disable(server->listener);
-	evconnlistener_set_error_cb(server->listener, rest);
+	evconnlistener_set_error_cb(server->listener, pause_accepting);
 	evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(http, MAX_HEADERS_SIZE);
 	evhttp_set_max_body_size(http, 0);
 	evhttp_set_timeout(http, IDLE_SECONDS);
-	evhttp_set_gencb(http, answer, server);
-	bool ran = !event_add(arrival, NULL) && event_base_dispatch(server->base) >= 0;
+	evhttp_set_gencb(http, handle_request, server);
+	bool ran = !event_add(pipe_event, NULL) && event_base_dispatch(server->base) >= 0;
 
-	event_free(arrival);
+	event_free(pipe_event);
 	return ran;
 }
 

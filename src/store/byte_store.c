@@ -8,7 +8,7 @@
 #include "util/clock.h"
 
 /* Forgetting this share of the memory at once keeps the moves rare. */
-#define FORGOTTEN_SHARE 8
+#define DISCARD_DIVISOR 8
 
 void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin)
 {
@@ -36,7 +36,7 @@ void byte_store_refresh(struct byte_store *store)
 		store->end = MAX((uint64_t)status.st_size, store->begin);
 }
 
-static void forget_before(struct byte_store *store, uint64_t offset)
+static void discard_before(struct byte_store *store, uint64_t offset)
 {
 	if (offset <= store->begin)
 		return;
@@ -50,9 +50,9 @@ void byte_store_append(struct byte_store *store, struct span more, uint64_t keep
 	uint64_t end = store->end + more.len;
 
 	if (end - store->begin > store->capacity) {
-		uint64_t wanted = end - (store->capacity - store->capacity / FORGOTTEN_SHARE);
+		uint64_t wanted = end - (store->capacity - store->capacity / DISCARD_DIVISOR);
 
-		forget_before(store, MIN(MIN(wanted, keep), store->end));
+		discard_before(store, MIN(MIN(wanted, keep), store->end));
 	}
 	if (end - store->begin > store->capacity && keep > store->end) {
 		store->begin = store->end = end;

@@ -116,7 +116,7 @@ static void code_cgroup(struct repetition *all, struct cgroup_note *note)
 	codec_leave(&codec);
 }
 
-void payload_put_preface(bytes *out, const struct about *about, const struct frame *frame)
+void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame)
 {
 	struct codec codec = { .out = out };
 	struct about own_about = *about;
@@ -143,10 +143,10 @@ void payload_put_cgroups(bytes *out, const struct tick *tick)
 static size_t put_tasks(bytes *out, const struct frame *frame, const task_list *base)
 {
 	size_t opened = field_open(out, TAG_TASKS);
-	size_t lasting_text = tasks_encode(out, frame, base);
+	size_t repeated_text = tasks_encode(out, frame, base);
 
 	field_close(out, opened);
-	return lasting_text;
+	return repeated_text;
 }
 
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups)
@@ -160,7 +160,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 {
 	struct codec codec = { .out = out };
 	struct tick_summary summary = tick->summary;
-	struct frame_sizes sizes = { .lasting_text = cgroups ? cgroups->len : 0 };
+	struct frame_sizes sizes = { .repeated_text = cgroups ? cgroups->len : 0 };
 	size_t counters = frame->plan->counters.len;
 	bytes low_bits = { 0 };
 
@@ -169,18 +169,18 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	code_states(&codec, TAG_CPU_STATE, tick->counters[SCOPE_CPU].items, counters);
 	if (cgroups)
 		put_bytes_field(out, TAG_CGROUPS, span_of(cgroups));
-	sizes.lasting_text += put_tasks(out, frame, base);
+	sizes.repeated_text += put_tasks(out, frame, base);
 	size_t opened = field_open(out, TAG_SAMPLES);
 
 	samples_encode(out, &low_bits, tick);
 	field_close(out, opened);
-	sizes.noise_at = out->len;
+	sizes.incompressible_at = out->len;
 	put_bytes_field(out, TAG_LOW_BITS, span_of(&low_bits));
 	vec_free(&low_bits);
 	return sizes;
 }
 
-static size_t most_rows(const struct plan *plan)
+static size_t max_rows(const struct plan *plan)
 {
 	return MAX_RECORDED_FIGURES / (plan_measures(plan) + plan->metrics.len);
 }
@@ -190,7 +190,7 @@ bool payload_within_limits(const struct frame *frame, const struct tick *tick, s
 	return HASH_COUNT(frame->tasks) + base_tasks <= MAX_RECORDED_TASKS &&
 	       frame->plan->metrics.len <= MAX_RECORDED_METRICS &&
 	       tick->cgroups.len <= MAX_RECORDED_CGROUPS &&
-	       tick->cgroups.len + tick->samples.len <= most_rows(frame->plan);
+	       tick->cgroups.len + tick->samples.len <= max_rows(frame->plan);
 }
 
 static void read_input_order(struct input_order *order, const struct codec *codec)
@@ -250,7 +250,7 @@ bool payload_read_frame(struct tick *tick, struct span message, const struct key
 {
 	struct codec codec = { .in = message, .decoding = decoding };
 	struct span cgroups = find_field(message, TAG_CGROUPS).span;
-	size_t counters = key->plan->counters.len, rows = most_rows(key->plan);
+	size_t counters = key->plan->counters.len, rows = max_rows(key->plan);
 
 	decoding->fault = NULL;
 	codec_leave(&codec);

@@ -18,13 +18,13 @@ struct key_payload {
 };
 
 /* The first part of a key: all but its tasks and cgroups. */
-void payload_put_preface(bytes *out, const struct about *about, const struct frame *frame);
+void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame);
 void payload_put_cgroups(bytes *out, const struct tick *tick);
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups);
 
 struct frame_sizes {
-	size_t noise_at;     /* from here on it will not compress */
-	size_t lasting_text; /* that a new key would spare later frames */
+	size_t incompressible_at;     /* from here on it will not compress */
+	size_t repeated_text; /* that a new key would spare later frames */
 };
 
 /* `cgroups` is NULL if they are the key's. */

@@ -206,24 +206,24 @@ static bool gather_groups(struct plan *plan)
 	return true;
 }
 
-static bool is_coherent(struct plan *plan)
+static bool references_are_valid(struct plan *plan)
 {
 	size_t metrics = plan->metrics.len;
-	bool coherent = gather_groups(plan) && plan->headline_scope < SCOPE_COUNT;
+	bool valid = gather_groups(plan) && plan->headline_scope < SCOPE_COUNT;
 
 	for (int i = 0; i < HEADLINE_COUNT; i++)
-		coherent &= in_range(plan, plan->headlines[i], metrics);
+		valid &= in_range(plan, plan->headlines[i], metrics);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-		coherent &= all_in_range(plan, &plan->columns[scope], metrics);
+		valid &= all_in_range(plan, &plan->columns[scope], metrics);
 		for (size_t i = 0; i < metrics; i++) {
 			const struct plan_metric *metric = &plan->metrics.items[i];
 
-			coherent &= metric->value.text &&
+			valid &= metric->value.text &&
 				    all_in_range(plan, &metric->value.operands[scope], i) &&
 				    all_in_range(plan, &metric->gate.operands[scope], metrics);
 		}
 	}
-	return coherent;
+	return valid;
 }
 
 static void drop_unknown_columns(refs *columns)
@@ -245,7 +245,7 @@ struct plan *plan_decode(struct span message, struct decoding *decoding)
 	codec_leave(&codec);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		drop_unknown_columns(&plan->columns[scope]);
-	if (!is_coherent(plan))
+	if (!references_are_valid(plan))
 		decoding_fail(decoding, "the plan refers to what it does not hold");
 	return plan;
 }

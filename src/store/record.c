@@ -23,13 +23,13 @@ enum {
 static const uint8_t magic[8] = { 0x89, 'P', 'T', 'O', 'P', '\r', '\n', 0x1a };
 static const uint8_t marker[4] = { 0xf7, 'P', 'T', 'R' };
 
-static void store_little(uint8_t *at, uint64_t number, int size)
+static void store_le(uint8_t *at, uint64_t number, int size)
 {
 	for (int i = 0; i < size; i++)
 		at[i] = (uint8_t)(number >> (8 * i));
 }
 
-static uint64_t load_little(const uint8_t *at, int size)
+static uint64_t load_le(const uint8_t *at, int size)
 {
 	uint64_t number = 0;
 
@@ -41,7 +41,7 @@ static uint64_t load_little(const uint8_t *at, int size)
 void signature_put(bytes *out)
 {
 	put_bytes(out, (struct span){ magic, sizeof(magic) });
-	store_little(vec_extend(out, 4), RECORDING_VERSION, 4);
+	store_le(vec_extend(out, 4), RECORDING_VERSION, 4);
 }
 
 bool signature_check(struct span start, struct error *error)
@@ -51,7 +51,7 @@ bool signature_check(struct span start, struct error *error)
 	if (start.len < SIGNATURE_SIZE || memcmp(start.at, magic, sizeof(magic)) != 0)
 		return fail(error, "it is not a ptop recording (`ptop record` makes them; "
 				   "over ssh, leave out -t)");
-	unsigned version = (unsigned)load_little(start.at + sizeof(magic), 4);
+	unsigned version = (unsigned)load_le(start.at + sizeof(magic), 4);
 
 	return version <= RECORDING_VERSION ||
 	       fail(error,
@@ -64,26 +64,26 @@ void record_write_header(uint8_t *header, const struct record_header *record)
 	memcpy(header, marker, sizeof(marker));
 	header[AT_KIND] = record->kind;
 	header[AT_ZERO] = 0;
-	store_little(header + AT_SINCE_KEY, record->since_key, 2);
-	store_little(header + AT_PACKED_SIZE, record->packed_size, 4);
-	store_little(header + AT_PLAIN_SIZE, record->plain_size, 4);
-	store_little(header + AT_NUMBER, record->number, 8);
-	store_little(header + AT_TIME, record->time_ns, 8);
-	store_little(header + AT_CHECKSUM, crc32(0, header, AT_CHECKSUM), 4);
+	store_le(header + AT_SINCE_KEY, record->since_key, 2);
+	store_le(header + AT_PACKED_SIZE, record->packed_size, 4);
+	store_le(header + AT_PLAIN_SIZE, record->plain_size, 4);
+	store_le(header + AT_NUMBER, record->number, 8);
+	store_le(header + AT_TIME, record->time_ns, 8);
+	store_le(header + AT_CHECKSUM, crc32(0, header, AT_CHECKSUM), 4);
 }
 
 static bool read_header(const uint8_t *header, uint64_t offset, struct record_header *record)
 {
 	if (*header != *marker || memcmp(header, marker, sizeof(marker)) != 0 || header[AT_ZERO] ||
-	    load_little(header + AT_CHECKSUM, 4) != crc32(0, header, AT_CHECKSUM))
+	    load_le(header + AT_CHECKSUM, 4) != crc32(0, header, AT_CHECKSUM))
 		return false;
 	*record = (struct record_header){
 		.kind = header[AT_KIND],
-		.since_key = (uint16_t)load_little(header + AT_SINCE_KEY, 2),
-		.packed_size = (uint32_t)load_little(header + AT_PACKED_SIZE, 4),
-		.plain_size = (uint32_t)load_little(header + AT_PLAIN_SIZE, 4),
-		.number = load_little(header + AT_NUMBER, 8),
-		.time_ns = load_little(header + AT_TIME, 8),
+		.since_key = (uint16_t)load_le(header + AT_SINCE_KEY, 2),
+		.packed_size = (uint32_t)load_le(header + AT_PACKED_SIZE, 4),
+		.plain_size = (uint32_t)load_le(header + AT_PLAIN_SIZE, 4),
+		.number = load_le(header + AT_NUMBER, 8),
+		.time_ns = load_le(header + AT_TIME, 8),
 		.offset = offset,
 	};
 	/* Within these, no sum or difference of two can overflow. */

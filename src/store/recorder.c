@@ -6,10 +6,10 @@
 #include "store/payload.h"
 #include "store/record.h"
 
-#define FRAMES_FOR_A_KEY 60
+#define FRAMES_PER_KEY 60
 #define BURST_TASKS 256
 #define SMALL_KEY 16384
-#define NOISE_WORTH_PARTING 128
+#define MIN_SEPARATE_BYTES 128
 
 struct recorder {
 	struct recorder_options options;
@@ -18,7 +18,7 @@ struct recorder {
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
 		uint64_t number; /* 0 if the next frame needs a new one */
-		bytes preface, cgroups;
+		bytes start, cgroups;
 		task_list tasks;
 		size_t plain_size;
 		size_t bytes_since, text_since;
@@ -41,7 +41,7 @@ void recorder_free(struct recorder *recorder)
 	compressor_free(recorder->compressor);
 	task_list_clear(&recorder->key.tasks);
 	vec_free(&recorder->key.tasks);
-	vec_free(&recorder->key.preface);
+	vec_free(&recorder->key.start);
 	vec_free(&recorder->key.cgroups);
 	vec_free(&recorder->out);
 	vec_free(&recorder->plain);
@@ -49,7 +49,7 @@ void recorder_free(struct recorder *recorder)
 }
 
 /* Noise is packed apart, or it would spoil the statistics by which the rest is coded. */
-static bool put_record(struct recorder *recorder, enum record_type kind, size_t noise_at)
+static bool put_record(struct recorder *recorder, enum record_type kind, size_t incompressible_at)
 {
 	struct record_header record = recorder->latest;
 	struct span rest = span_of(&recorder->plain), first;
@@ -57,7 +57,7 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	size_t start = out->len;
 
 	vec_extend(out, RECORD_HEADER_SIZE);
-	if (rest.len - noise_at > NOISE_WORTH_PARTING && take_bytes(&rest, noise_at, &first))
+	if (rest.len - incompressible_at > MIN_SEPARATE_BYTES && take_bytes(&rest, incompressible_at, &first))
 		compressor_pack(recorder->compressor, out, first);
 	if (rest.len)
 		compressor_pack(recorder->compressor, out, rest);
@@ -74,31 +74,31 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	return fits;
 }
 
-static void remember(bytes *memory, const bytes *content)
+static void copy_bytes(bytes *memory, const bytes *content)
 {
 	vec_reuse(memory);
 	put_bytes(memory, span_of(content));
 }
 
 /* After a burst of short processes, the key and the compressor would keep its memory. */
-static bool key_outlived_a_burst(const struct recorder *recorder, const struct frame *frame)
+static bool key_is_oversized(const struct recorder *recorder, const struct frame *frame)
 {
 	return recorder->key.tasks.len > 2 * (size_t)HASH_COUNT(frame->tasks) + BURST_TASKS;
 }
 
-/* The preface is in `plain` already. */
+/* The start is in `plain` already. */
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;
 
-	if (key_outlived_a_burst(recorder, frame)) {
+	if (key_is_oversized(recorder, frame)) {
 		compressor_free(recorder->compressor);
 		recorder->compressor = compressor_new();
 		task_list_clear(&recorder->key.tasks);
 		vec_free(&recorder->key.tasks);
 	}
-	remember(&recorder->key.preface, &recorder->plain);
-	remember(&recorder->key.cgroups, cgroups);
+	copy_bytes(&recorder->key.start, &recorder->plain);
+	copy_bytes(&recorder->key.cgroups, cgroups);
 	task_list_copy(&recorder->key.tasks, frame);
 	payload_put_tables(&recorder->plain, frame, span_of(cgroups));
 	recorder->key.number = frame->number;
@@ -120,11 +120,11 @@ static bool key_is_due(const struct recorder *recorder, const struct frame *fram
 {
 	size_t spacing = recorder->options.key_spacing;
 
-	return !recorder->key.number || frame->number - recorder->key.number >= FRAMES_FOR_A_KEY ||
-	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.preface)) ||
+	return !recorder->key.number || frame->number - recorder->key.number >= FRAMES_PER_KEY ||
+	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.start)) ||
 	       recorder->key.text_since > recorder->key.plain_size ||
 	       (spacing && recorder->key.bytes_since > spacing) ||
-	       key_outlived_a_burst(recorder, frame) ||
+	       key_is_oversized(recorder, frame) ||
 	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
 }
 
@@ -137,9 +137,9 @@ static bool put_frame(struct recorder *recorder, const struct frame *frame, cons
 	recorder->plain.len = 0;
 	struct frame_sizes sizes = payload_put_frame(
 		&recorder->plain, frame, tick, &recorder->key.tasks, same_cgroups ? NULL : cgroups);
-	bool fits = put_record(recorder, RECORD_FRAME, sizes.noise_at);
+	bool fits = put_record(recorder, RECORD_FRAME, sizes.incompressible_at);
 
-	recorder->key.text_since += sizes.lasting_text;
+	recorder->key.text_since += sizes.repeated_text;
 	recorder->key.bytes_since += recorder->out.len - start;
 	return fits;
 }
@@ -153,7 +153,7 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	recorder->plain.len = 0;
 	recorder->latest.number = frame->number;
 	recorder->latest.time_ns = MAX(frame->summary.time_ns, recorder->latest.time_ns + 1);
-	payload_put_preface(&recorder->plain, about, frame);
+	payload_put_key_start(&recorder->plain, about, frame);
 	payload_put_cgroups(&cgroups, tick);
 	bool fits = payload_within_limits(frame, tick, 0) &&
 		    (!key_is_due(recorder, frame, tick) || put_key(recorder, frame, &cgroups)) &&

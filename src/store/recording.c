@@ -6,7 +6,7 @@
 #include "store/payload.h"
 #include "util/clock.h"
 
-#define MOST_RECORDS_AFTER_A_FRAME 16
+#define MAX_RECORDS_AFTER_A_FRAME 16
 
 struct recording {
 	struct byte_store *store;
@@ -66,7 +66,7 @@ static bool note_damage(struct recording *recording, uint64_t offset, const char
 	return false;
 }
 
-static void note_arrival(struct recording *recording, const struct record_header *record)
+static void note_record_read(struct recording *recording, const struct record_header *record)
 {
 	if (recording->expected && record->number > recording->expected) {
 		note_damage(recording, record->offset, "frames are missing");
@@ -166,20 +166,20 @@ const struct recorded_tick *recording_next(struct recording *recording, uint64_t
 
 	while (find_next(recording, &record) && record.number <= last) {
 		bool is_wanted = record.kind == RECORD_FRAME && record.number >= recording->wanted;
-		bool sound = true;
+		bool intact = true;
 
 		if (!recording->expected)
 			recording->expected = MAX(record.number, recording->wanted);
 		if (record.kind == RECORD_KEY)
-			sound = read_key(recording, &record);
+			intact = read_key(recording, &record);
 		else if (is_wanted)
-			sound = read_frame(recording, &record);
+			intact = read_frame(recording, &record);
 		/* If bytes are missing from a damaged record, the next one starts inside it. */
 		recording->offset =
-			sound ? record_end(&record) : record.offset + RECORD_HEADER_SIZE;
-		if (sound && (is_wanted || record.kind == RECORD_END))
-			note_arrival(recording, &record);
-		if (sound && is_wanted) {
+			intact ? record_end(&record) : record.offset + RECORD_HEADER_SIZE;
+		if (intact && (is_wanted || record.kind == RECORD_END))
+			note_record_read(recording, &record);
+		if (intact && is_wanted) {
 			recording->wanted = 0;
 			return &recording->current;
 		}
@@ -231,7 +231,7 @@ struct extent byte_store_extent(struct byte_store *store)
 		from = first.offset + RECORD_HEADER_SIZE;
 	byte_store_locate(store, BY_NUMBER, UINT64_MAX, &last);
 	extent.finished = last.kind == RECORD_END;
-	for (int i = 0; i < MOST_RECORDS_AFTER_A_FRAME && last.number && last.kind != RECORD_FRAME;
+	for (int i = 0; i < MAX_RECORDS_AFTER_A_FRAME && last.number && last.kind != RECORD_FRAME;
 	     i++)
 		byte_store_locate(store, BY_NUMBER, last.number, &last);
 	if (first.kind == RECORD_KEY && last.kind == RECORD_FRAME && first.number <= last.number) {

@@ -1,7 +1,7 @@
 #include "store/sample_codec.h"
 
 #define CLOCK_STEP_NS 10000000U /* of the times in /proc */
-#define WORTHWHILE_BITS 4       /* an unusual shape costs about this much itself */
+#define MIN_BITS_SAVED 4       /* an unusual shape costs about this much itself */
 #define KIND_CODES 256
 
 enum {
@@ -40,66 +40,66 @@ static const enum ptop_status statuses[] = {
 _Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a code");
 
 /* Walks the readings in either direction. */
-struct walk {
+struct reading_coder {
 	bytes *out; /* for the low bits; NULL when reading */
 	struct span in;
 	uint64_t pending;
 	unsigned pending_bits;
-	bool broken;
+	bool malformed;
 	uint8_t *shapes; /* written only with `out` */
 	size_t samples;
-	size_t next_place[KIND_CODES]; /* within a column, where samples of one kind stand together
+	size_t next_index[KIND_CODES]; /* within a column, where samples of one kind stand together
 					*/
 	uint64_t time, running;        /* of the latest reading that had a time */
 };
 
-static void place_kinds(struct walk *walk, struct span codes)
+static void index_kinds(struct reading_coder *coder, struct span codes)
 {
 	size_t counts[KIND_CODES] = { 0 };
 
-	walk->samples = codes.len;
+	coder->samples = codes.len;
 	for (size_t i = 0; i < codes.len; i++)
 		counts[codes.at[i]]++;
 	for (size_t code = 1; code < KIND_CODES; code++)
-		walk->next_place[code] = walk->next_place[code - 1] + counts[code - 1];
+		coder->next_index[code] = coder->next_index[code - 1] + counts[code - 1];
 }
 
 /* At most 32 at a time. */
-static uint64_t move_bits(struct walk *walk, uint64_t bits, unsigned count)
+static uint64_t code_bits(struct reading_coder *coder, uint64_t bits, unsigned count)
 {
 	uint64_t mask = (UINT64_C(1) << count) - 1;
 
-	if (walk->out) {
-		walk->pending |= (bits & mask) << walk->pending_bits;
-		for (walk->pending_bits += count; walk->pending_bits >= 8;
-		     walk->pending_bits -= 8) {
-			*vec_push(walk->out) = (uint8_t)walk->pending;
-			walk->pending >>= 8;
+	if (coder->out) {
+		coder->pending |= (bits & mask) << coder->pending_bits;
+		for (coder->pending_bits += count; coder->pending_bits >= 8;
+		     coder->pending_bits -= 8) {
+			*vec_push(coder->out) = (uint8_t)coder->pending;
+			coder->pending >>= 8;
 		}
 		return bits & mask;
 	}
-	for (; walk->pending_bits < count; walk->pending_bits += 8) {
-		walk->broken |= !walk->in.len;
-		if (walk->broken)
+	for (; coder->pending_bits < count; coder->pending_bits += 8) {
+		coder->malformed |= !coder->in.len;
+		if (coder->malformed)
 			return 0;
-		walk->pending |= (uint64_t)*walk->in.at++ << walk->pending_bits;
-		walk->in.len--;
+		coder->pending |= (uint64_t)*coder->in.at++ << coder->pending_bits;
+		coder->in.len--;
 	}
-	bits = walk->pending & mask;
-	walk->pending >>= count;
-	walk->pending_bits -= count;
+	bits = coder->pending & mask;
+	coder->pending >>= count;
+	coder->pending_bits -= count;
 	return bits;
 }
 
 /* The top bit goes without saying. */
-static uint64_t move_number(struct walk *walk, uint64_t number, unsigned length)
+static uint64_t code_low_bits(struct reading_coder *coder, uint64_t number, unsigned length)
 {
 	if (length < 2)
 		return length;
 	unsigned low = length > 32 ? 32 : length - 1;
-	uint64_t bits = move_bits(walk, number, low);
+	uint64_t bits = code_bits(coder, number, low);
 
-	bits |= move_bits(walk, number >> low, length - 1 - low) << low;
+	bits |= code_bits(coder, number >> low, length - 1 - low) << low;
 	return bits | UINT64_C(1) << (length - 1);
 }
 
@@ -108,12 +108,12 @@ static unsigned length_of(uint64_t number)
 	return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
 }
 
-static void encode_number(struct walk *walk, uint8_t *shape, uint64_t number, uint64_t guess)
+static void encode_number(struct reading_coder *coder, uint8_t *shape, uint64_t number, uint64_t guess)
 {
 	uint64_t difference = zigzag(number - guess);
 	unsigned form = SHAPE_PLAIN;
 
-	if (length_of(difference) + WORTHWHILE_BITS < length_of(number)) {
+	if (length_of(difference) + MIN_BITS_SAVED < length_of(number)) {
 		form = SHAPE_DIFFERENCE;
 		number = difference;
 	} else if (number && number % CLOCK_STEP_NS == 0) {
@@ -121,45 +121,45 @@ static void encode_number(struct walk *walk, uint8_t *shape, uint64_t number, ui
 		number /= CLOCK_STEP_NS;
 	}
 	*shape = (uint8_t)(form + length_of(number));
-	move_number(walk, number, length_of(number));
+	code_low_bits(coder, number, length_of(number));
 }
 
-static uint64_t decode_number(struct walk *walk, unsigned shape, uint64_t guess)
+static uint64_t decode_number(struct reading_coder *coder, unsigned shape, uint64_t guess)
 {
-	uint64_t number = move_number(walk, 0, shape % SHAPE_DIFFERENCE);
+	uint64_t number = code_low_bits(coder, 0, shape % SHAPE_DIFFERENCE);
 
-	walk->broken |= shape >= SHAPE_END;
+	coder->malformed |= shape >= SHAPE_END;
 	return shape < SHAPE_DIFFERENCE    ? number
 	       : shape < SHAPE_CLOCK_STEPS ? guess + unzigzag(number)
 					   : number * CLOCK_STEP_NS;
 }
 
-static void walk_number(struct walk *walk, uint8_t *shape, uint64_t *number, uint64_t guess)
+static void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *number, uint64_t guess)
 {
-	if (walk->out)
-		encode_number(walk, shape, *number, guess);
+	if (coder->out)
+		encode_number(coder, shape, *number, guess);
 	else
-		*number = decode_number(walk, *shape, guess);
+		*number = decode_number(coder, *shape, guess);
 }
 
-static void walk_reading(struct walk *walk, size_t measure, size_t place, struct reading *reading)
+static void code_reading(struct reading_coder *coder, size_t measure, size_t index, struct reading *reading)
 {
-	size_t stride = walk->samples;
-	uint8_t *shapes = walk->shapes + measure * PART_COUNT * stride + place;
+	size_t stride = coder->samples;
+	uint8_t *shapes = coder->shapes + measure * PART_COUNT * stride + index;
 
-	if (!walk->out)
+	if (!coder->out)
 		reading->status = *shapes < STATUS_COUNT ? statuses[*shapes] : PTOP_UNMONITORED;
-	while (walk->out && statuses[*shapes] != reading->status)
+	while (coder->out && statuses[*shapes] != reading->status)
 		++*shapes;
-	walk_number(walk, &shapes[PART_ENABLED * stride], &reading->enabled, walk->time);
-	walk_number(walk, &shapes[PART_RUNNING * stride], &reading->running,
-		    reading->enabled == walk->time ? walk->running : reading->enabled);
+	code_part(coder, &shapes[PART_ENABLED * stride], &reading->enabled, coder->time);
+	code_part(coder, &shapes[PART_RUNNING * stride], &reading->running,
+		    reading->enabled == coder->time ? coder->running : reading->enabled);
 	if (reading->enabled) {
-		walk->time = reading->enabled;
-		walk->running = reading->running;
+		coder->time = reading->enabled;
+		coder->running = reading->running;
 	}
-	walk_number(walk, &shapes[PART_RAW * stride], &reading->raw, walk->time);
-	walk_number(walk, &shapes[PART_UNWATCHED * stride], &reading->unwatched, walk->time);
+	code_part(coder, &shapes[PART_RAW * stride], &reading->raw, coder->time);
+	code_part(coder, &shapes[PART_UNWATCHED * stride], &reading->unwatched, coder->time);
 }
 
 static uint8_t code_of_kind(enum row_kind kind)
@@ -190,7 +190,7 @@ static void put_core_indexes(bytes *out, const struct tick *tick)
 void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 {
 	uint64_t latest_ids[KIND_CODES] = { 0 };
-	struct walk walk = { .out = low_bits };
+	struct reading_coder coder = { .out = low_bits };
 	bytes codes = { 0 };
 	size_t opened = field_open(out, TAG_IDS);
 
@@ -216,20 +216,20 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 	field_close(out, opened);
 	put_core_indexes(out, tick);
 	opened = field_open(out, TAG_SHAPES);
-	walk.shapes = vec_extend(out, tick->readings.len * PART_COUNT);
-	place_kinds(&walk, span_of(&codes));
+	coder.shapes = vec_extend(out, tick->readings.len * PART_COUNT);
+	index_kinds(&coder, span_of(&codes));
 	for (size_t i = 0; i < codes.len; i++) {
-		size_t place = walk.next_place[codes.items[i]]++;
+		size_t index = coder.next_index[codes.items[i]]++;
 
 		for (size_t measure = 0; measure < tick->measures; measure++)
-			walk_reading(&walk, measure, place, &tick_readings(tick, i)[measure]);
+			code_reading(&coder, measure, index, &tick_readings(tick, i)[measure]);
 	}
-	move_bits(&walk, 0, 7);
+	code_bits(&coder, 0, 7);
 	field_close(out, opened);
 	vec_free(&codes);
 }
 
-static void decode_readings(struct walk *walk, size_t place, const struct input_order *order,
+static void decode_readings(struct reading_coder *coder, size_t index, const struct input_order *order,
 			    size_t counters, struct reading *readings)
 {
 	struct reading dropped = { 0 };
@@ -241,7 +241,7 @@ static void decode_readings(struct walk *walk, size_t place, const struct input_
 		size_t measure = is_input ? order->inputs[i] : INPUT_COUNT + i - order->count;
 		bool kept = readings && (!is_input || measure < INPUT_COUNT);
 
-		walk_reading(walk, i, place, kept ? &readings[measure] : &dropped);
+		code_reading(coder, i, index, kept ? &readings[measure] : &dropped);
 	}
 }
 
@@ -260,27 +260,27 @@ static bool describe_cpu(struct sample *sample, const struct tick *tick, struct 
 }
 
 bool samples_decode(struct tick *tick, struct span message, struct span low_bits,
-		    const struct input_order *order, size_t most_samples, struct decoding *decoding)
+		    const struct input_order *order, size_t max_samples, struct decoding *decoding)
 {
 	struct span codes = find_field(message, TAG_KINDS).span;
 	struct span ids = find_field(message, TAG_IDS).span;
 	struct span core_types = find_field(message, TAG_CORE_TYPES).span;
 	struct span shapes = find_field(message, TAG_SHAPES).span;
 	struct span core_indexes = find_field(message, TAG_CORE_INDEXES).span;
-	struct walk walk = { .in = low_bits, .shapes = (uint8_t *)shapes.at };
+	struct reading_coder coder = { .in = low_bits, .shapes = (uint8_t *)shapes.at };
 	size_t counters = tick->measures - INPUT_COUNT;
 	uint64_t latest_ids[KIND_CODES] = { 0 };
 
-	if (codes.len > most_samples)
+	if (codes.len > max_samples)
 		return decoding_fail(decoding, "there are more figures than the limit");
-	walk.broken = shapes.len != codes.len * (order->count + counters) * PART_COUNT;
-	place_kinds(&walk, codes);
-	for (size_t i = 0; !walk.broken && i < codes.len; i++) {
+	coder.malformed = shapes.len != codes.len * (order->count + counters) * PART_COUNT;
+	index_kinds(&coder, codes);
+	for (size_t i = 0; !coder.malformed && i < codes.len; i++) {
 		uint8_t code = codes.at[i];
 		struct reading *readings = NULL;
 		uint64_t step;
 
-		walk.broken = !take_varint(&ids, &step);
+		coder.malformed = !take_varint(&ids, &step);
 		latest_ids[code] += unzigzag(step);
 		/* A later release's kind of row is passed over. */
 		if (code < ARRAY_LEN(kinds)) {
@@ -290,14 +290,14 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 				.core_index = i < core_indexes.len ? core_indexes.at[i] : 0,
 			};
 
-			walk.broken |= sample.core_index >= MAX_CORE_PMUS;
-			walk.broken |= sample.kind == ROW_CPU &&
+			coder.malformed |= sample.core_index >= MAX_CORE_PMUS;
+			coder.malformed |= sample.kind == ROW_CPU &&
 				       !describe_cpu(&sample, tick, &core_types, decoding);
 			readings = tick_add_sample(tick, sample);
 		}
-		decode_readings(&walk, walk.next_place[code]++, order, counters, readings);
+		decode_readings(&coder, coder.next_index[code]++, order, counters, readings);
 	}
-	if (walk.broken)
+	if (coder.malformed)
 		decoding_fail(decoding, "the samples are malformed");
 	return !decoding->fault;
 }

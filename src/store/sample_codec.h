@@ -18,5 +18,5 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick);
 
 /* Adds to a tick that has been reset. */
 bool samples_decode(struct tick *tick, struct span message, struct span low_bits,
-		    const struct input_order *order, size_t most_samples,
+		    const struct input_order *order, size_t max_samples,
 		    struct decoding *decoding);

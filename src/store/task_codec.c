@@ -93,7 +93,7 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 }
 
 /* Growing by steps would leave holes in the heap as large as the table. */
-static void make_room(task_list *table, size_t count)
+static void reserve(task_list *table, size_t count)
 {
 	if (count <= table->cap)
 		return;
@@ -115,7 +115,7 @@ static struct task_info *add_copy(task_list *table, const struct task_info *info
 void task_list_copy(task_list *table, const struct frame *frame)
 {
 	task_list_clear(table);
-	make_room(table, HASH_COUNT(frame->tasks));
+	reserve(table, HASH_COUNT(frame->tasks));
 	for (const struct task *task = frame->tasks; task; task = task->hh.next)
 		add_copy(table, &task->info)->last_ran = task->last_ran;
 }
@@ -131,7 +131,7 @@ void task_list_clear(task_list *table)
 
 struct encoder {
 	bytes masks, columns[COLUMN_COUNT];
-	size_t lasting_text;
+	size_t repeated_text;
 };
 
 static void encode_task(struct encoder *encoder, const struct cells *now, const struct cells *base)
@@ -158,14 +158,14 @@ static void encode_task(struct encoder *encoder, const struct cells *now, const 
 		mask |= 1U << column;
 		put_varint(&encoder->columns[column], span.len);
 		put_bytes(&encoder->columns[column], span);
-		encoder->lasting_text += now->numbers[COLUMN_FLAGS] & FLAG_GONE ? 0 : span.len;
+		encoder->repeated_text += now->numbers[COLUMN_FLAGS] & FLAG_GONE ? 0 : span.len;
 	}
 	put_varint(&encoder->masks, mask);
 }
 
 size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base)
 {
-	struct encoder encoder = { .lasting_text = 0 };
+	struct encoder encoder = { .repeated_text = 0 };
 	const struct task *task = frame->tasks;
 	struct cells previous = { .numbers = { 0 } };
 
@@ -197,7 +197,7 @@ size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base
 					span_of(&encoder.columns[column]));
 		vec_free(&encoder.columns[column]);
 	}
-	return encoder.lasting_text;
+	return encoder.repeated_text;
 }
 
 static void set_text(struct task_info *info, int column, struct span text,
@@ -260,7 +260,7 @@ bool tasks_decode(task_list *table, struct span message, const task_list *base,
 
 	if (count > MAX_RECORDED_TASKS)
 		return decoding_fail(decoding, "there are more tasks than the limit");
-	make_room(table, count);
+	reserve(table, count);
 	for (int column = FIRST_NUMBER; column < COLUMN_COUNT; column++)
 		columns[column] = find_field(message, TAG_OF_COLUMN(column)).span;
 	for (size_t i = 0; !decoding->fault && take_varint(&masks, &mask); i++) {

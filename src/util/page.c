@@ -4,7 +4,7 @@
 
 #include "util/utf8.h"
 
-#define LEAST_TEXT_WIDTH 16
+#define MIN_TEXT_WIDTH 16
 
 static void add_line(struct page *page, enum tone tone, int indent, const char *label,
 		     const char *format, va_list args) PRINTF_LIKE(5, 0);
@@ -55,7 +55,7 @@ void page_done(struct page *page)
 
 static void wrap_line(struct page *wrapped, const struct page_line *line, int width)
 {
-	int indent = width - line->indent < LEAST_TEXT_WIDTH ? 0 : line->indent;
+	int indent = width - line->indent < MIN_TEXT_WIDTH ? 0 : line->indent;
 	const char *label = line->label;
 	const char *text = line->text;
 

@@ -267,7 +267,7 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	world_init(&world);
 	for (uint64_t number = 1; number < 5; number++)
 		world_step(&world, number);
-	payload_put_preface(&key, &world.about, world.frame);
+	payload_put_key_start(&key, &world.about, world.frame);
 	payload_put_cgroups(&cgroups, &world.tick);
 	payload_put_tables(&key, world.frame, span_of(&cgroups));
 	task_list_copy(&base, world.frame);
