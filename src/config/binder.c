@@ -39,7 +39,10 @@ static size_t position_in(const struct group_def *group, const struct event *wan
 	return NOT_FOUND;
 }
 
-/* Lower is better: right scope, then the user's own, then already open, then small. */
+/*
+ * The group with the lowest cost is chosen. In order of weight, it should have the right scope, be
+ * the user's own, be in the plan already, and be small.
+ */
 static size_t cost(const struct binder *binder, size_t index, enum scope scope)
 {
 	const struct group_def *group = candidate(binder, index);
@@ -177,7 +180,10 @@ static void add_to_group(struct group_def *group, const struct named_event *even
 	*vec_push(&group->events) = (struct named_event){ xstrdup(event->name), event->event };
 }
 
-/* Core events that no group has go into one new group with their partners; others go alone. */
+/*
+ * If a core event is in no group, all of the formula's core events get a new group together. Any
+ * other event that is in no group gets a group of its own.
+ */
 static void make_missing_groups(struct binder *binder, struct search search)
 {
 	bool core_missing = false;
@@ -200,7 +206,7 @@ static void make_missing_groups(struct binder *binder, struct search search)
 	}
 }
 
-/* Failing a group for all the events, one for those that compete for the core's counters. */
+/* Finds a group with all of the events, or else one with all of the core events. */
 static size_t best_shared_group(const struct binder *binder, struct search search)
 {
 	size_t best = best_group(binder, search);
@@ -222,7 +228,7 @@ static size_t best_shared_group(const struct binder *binder, struct search searc
 
 bool binder_allows(const struct binder *binder, const struct named_event *events, size_t count)
 {
-	struct search search = { events, count, SCOPE_TASK, NULL };
+	struct search search = { .events = events, .count = count, .scope = SCOPE_TASK };
 
 	return !binder->closed || choose_levels(binder, &search);
 }
@@ -230,7 +236,7 @@ bool binder_allows(const struct binder *binder, const struct named_event *events
 void binder_bind(struct binder *binder, const struct named_event *events, size_t count,
 		 enum scope scope, size_t *counters)
 {
-	struct search search = { events, count, scope, NULL };
+	struct search search = { .events = events, .count = count, .scope = scope };
 
 	if (binder->closed)
 		choose_levels(binder, &search);
@@ -261,8 +267,12 @@ static void adopt_recorded_groups(struct binder *binder, const struct plan *reco
 
 		def->scopes = group->scopes;
 		binder->planned.items[plan->groups.len] = plan->groups.len;
-		*vec_push(&plan->groups) = (struct plan_group){ xstrdup(group->name), group->first,
-								group->count, group->scopes };
+		*vec_push(&plan->groups) = (struct plan_group){
+			.name = xstrdup(group->name),
+			.first = group->first,
+			.count = group->count,
+			.scopes = group->scopes,
+		};
 	}
 	vec_each(counter, &recorded->counters) {
 		struct plan_counter *copy = vec_push(&plan->counters);

@@ -6,13 +6,15 @@
 struct binder {
 	struct plan *plan;
 	const struct config *config;
-	group_defs own;      /* from the command line, or made for events that are in no group */
-	bool closed;         /* the events of `own` are all that may be counted */
-	VEC(size_t) planned; /* for each configured group and then each of `own`, or UNPLANNED */
+	group_defs own;      /* from -e, or made for events that are in no group */
+	bool closed;         /* only the events of `own` may be counted */
+	VEC(size_t) planned; /* each group's index in the plan; `own` come last */
 };
 
-/* With `events`, plans all of them in these scopes and allows no others. So does a
- * configuration for a recording, with the recorded ones. */
+/*
+ * If `events` is given, as for -e, this adds all of them to the plan and allows no others. A
+ * configuration that was loaded for a recording allows only the recorded events.
+ */
 bool binder_init(struct binder *binder, struct plan *plan, const struct config *config,
 		 const char *events, struct error *error);
 void binder_done(struct binder *binder);
@@ -20,6 +22,6 @@ void binder_done(struct binder *binder);
 /* Whether binder_bind would succeed, which it does unless the binder is closed. */
 bool binder_allows(const struct binder *binder, const struct named_event *events, size_t count);
 
-/* Gives a counter for each event, from one group where one holds them all. */
+/* Fills `counters` with each event's index in the plan, all from one group if possible. */
 void binder_bind(struct binder *binder, const struct named_event *events, size_t count,
 		 enum scope scope, size_t *counters);

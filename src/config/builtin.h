@@ -8,6 +8,6 @@ struct builtin_file {
 	const char *text;
 };
 
-/* The first is ptop.ini. */
+/* The first file is ptop.ini. */
 extern const struct builtin_file builtin_files[];
 extern const size_t builtin_file_count;

@@ -97,7 +97,7 @@ bool config_event(const struct config *config, const char *name, struct event *e
 	}
 	if (!parse_event(config, name, event, error))
 		return false;
-	/* This machine's code for a name must not pass for an equal code of another machine. */
+	/* This machine's code for the name may mean another event on the recorded machine. */
 	if (config->recorded && !is_portable(event))
 		event->encoded = PTOP_UNDEFINED;
 	return true;

@@ -26,13 +26,13 @@ typedef VEC(char *) string_list;
 
 struct metric_def {
 	const struct section *section;
-	size_t number; /* its place among the metrics */
+	size_t number; /* its index in config.metrics */
 	struct formula formula;
 	char *gate_text;
 	struct formula gate;
 	struct threshold warn, bad, gate_limit;
 	int decimals; /* -1: as many as suit the number */
-	int chain;    /* the longest run of metrics that it refers to, itself included */
+	int chain;    /* how many metrics deep its formula goes, with itself */
 };
 
 struct screen_def {
@@ -48,7 +48,7 @@ struct config {
 	size_t max_descriptors;
 	size_t history_bytes;
 	size_t max_exported;
-	const struct plan *recorded; /* if set, its counters are the only events to be had */
+	const struct plan *recorded; /* if set, only its events can be used */
 	const char *screen;          /* NULL: chosen by what counts */
 	VEC(struct event) aliases;
 	group_defs groups;
@@ -56,17 +56,17 @@ struct config {
 	VEC(struct screen_def) screens;
 };
 
-/* The built-in files, /etc/ptop.ini, the user's file, then `path` unless it is NULL. */
+/* Merges the built-in files, /etc/ptop.ini, the user's file, and `path` unless it is NULL. */
 struct config *config_load(const char *path, struct error *error);
 
-/* The same for a recording, which was made on that CPU. The plan must outlive the result. */
+/* Loads likewise for a recording that was made on `cpu`. The plan must outlive the result. */
 struct config *config_load_for(const char *path, const struct plan *recorded, const char *cpu,
 			       struct error *error);
 
-/* A CPU, as the first line of a built-in file would name it. */
+/* Describes a CPU in the form that the first line of a built-in file matches. */
 void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size);
 
-/* The built-in files with only this text merged over it. */
+/* Merges the built-in files and this text, and reads no file. */
 struct config *config_from_text(const char *name, const char *text, struct error *error);
 void config_free(struct config *config);
 
@@ -74,7 +74,7 @@ const struct metric_def *config_metric(const struct config *config, const char *
 const struct screen_def *config_screen(const struct config *config, const char *name,
 				       struct error *error);
 
-/* An event by its own name or by a short one from [events]. */
+/* Parses an event's name, which may be a short name from [events]. */
 bool config_event(const struct config *config, const char *name, struct event *event,
 		  struct error *error);
 

@@ -32,7 +32,9 @@ static const struct {
 	[KEY_HINT] = { "hint", IN(METRIC) },
 };
 
-/* The second key was written to go with the first, and lapses when a later file replaces that. */
+/*
+ * When a later file changes the first key, the second is unset: it was written for the old value.
+ */
 static const enum key dependent_keys[][2] = {
 	{ KEY_FORMULA, KEY_ALERT_WHEN },
 	{ KEY_COLUMNS, KEY_CPU_COLUMNS },
@@ -68,8 +70,8 @@ struct section *document_section(struct document *document, enum section_kind ki
 		section->kind = kind;
 		section->name = xstrdup(name);
 		section->lower_case_name = lower_case_copy(name);
-		HASH_ADD_KEYPTR(hh, document->sections[kind], section->lower_case_name, strlen(name),
-				section);
+		HASH_ADD_KEYPTR(hh, document->sections[kind], section->lower_case_name,
+				strlen(name), section);
 	}
 	section->place = place;
 	return section;

@@ -1,4 +1,4 @@
-/* The sections and keys of ini files, merged over one another, before their values are checked. */
+/* The merged sections and keys of ini files, before their values are checked. */
 #pragma once
 
 #include <stdio.h>
@@ -40,7 +40,7 @@ enum key {
 };
 
 struct place {
-	const char *file; /* the same pointer for the same layer */
+	const char *file; /* one pointer for each time that a file is read */
 	int line;
 	bool built_in;
 };
@@ -55,7 +55,7 @@ struct section {
 	char *name;
 	struct place place; /* of its latest header */
 	struct setting settings[KEY_COUNT];
-	void *definition; /* what config.c made of it */
+	void *definition; /* its event, metric_def or screen_def; set by load.c */
 	char *lower_case_name;
 	UT_hash_handle hh;
 };
@@ -82,7 +82,7 @@ bool section_find_key(const struct section *section, const char *name, enum key 
 bool section_set(struct section *section, enum key key, const char *value, struct place place,
 		 struct error *error);
 
-/* Writes it as one ini file that reads back the same. */
+/* Writes the document as one ini file that reads back the same. */
 void document_print(const struct document *document, FILE *out);
 void document_done(struct document *document);
 

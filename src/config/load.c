@@ -64,7 +64,7 @@ static bool check_free_name(const struct section *section, struct error *error)
 {
 	const char *name = section->name;
 
-	/* The last two head columns of every CSV file. */
+	/* Every CSV file has columns named "time" and "status". */
 	if (field_find(name) < 0 && input_find(name) < 0 && !text_iequal(name, "time") &&
 	    !text_iequal(name, "status"))
 		return true;
@@ -86,7 +86,9 @@ static bool check_alias(const struct section *section, struct error *error)
 		     CHECK(section, KEY_EVENTS, event_parse(event, value, error));
 
 	*event->label = '\0';
-	/* ptop vouches for its own codes, but a hypervisor may still keep them from counting. */
+	/*
+	 * A built-in raw code is known to be right, so if it stays at zero, a hypervisor blocks it.
+	 */
 	if (event->raw && section->settings[KEY_EVENTS].place.built_in) {
 		event->raw = false;
 		event->must_count = !depends_on_sibling(section);
@@ -163,13 +165,14 @@ static bool check_metric(const struct config *config, struct metric_def *metric,
 	return valid;
 }
 
+/* The metrics that lead to the one being checked, each used by the one before it. */
 struct metric_chain {
 	const struct metric_def *metrics[MAX_METRIC_CHAIN];
 	int length;
 };
 
 static bool report_cycle(const struct metric_chain *chain, const struct metric_def *again,
-			  struct error *error)
+			 struct error *error)
 {
 	struct place place = again->section->settings[KEY_FORMULA].place;
 	bool within = false;
@@ -189,8 +192,8 @@ static bool report_cycle(const struct metric_chain *chain, const struct metric_d
 	return fail_at(place, error);
 }
 
-static bool measure_chain(struct config *config, struct metric_def *metric, struct metric_chain *chain,
-			  struct error *error)
+static bool measure_chain(struct config *config, struct metric_def *metric,
+			  struct metric_chain *chain, struct error *error)
 {
 	int longest = 0;
 
@@ -304,7 +307,7 @@ static bool merge_user_file(struct config *config, struct error *error)
 	const char *home = secure_getenv("HOME");
 	char *path = NULL;
 
-	/* A relative directory would be a search of the working directory. */
+	/* A relative path is ignored, because it would depend on the working directory. */
 	if (base && *base == '/')
 		path = xasprintf("%s/ptop/ptop.ini", base);
 	else if (home && *home == '/')
@@ -331,7 +334,7 @@ void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)
 	snprintf(cpu, size, "%s%s", model->id, model->smt ? " smt" : "");
 }
 
-/* A NULL CPU is this machine's. */
+/* If `cpu` is NULL, this machine's CPU chooses the files. */
 static bool merge_builtins(struct config *config, const char *cpu, struct error *error)
 {
 	struct cpu_model model;
@@ -348,7 +351,8 @@ static bool merge_builtins(struct config *config, const char *cpu, struct error 
 
 		snprintf(name, sizeof(name), "built-in %s", builtin_files[i].name);
 		merged = !applies(&builtin_files[i], cpu) ||
-		       reader_merge_text(&config->document, name, builtin_files[i].text, true, error);
+			 reader_merge_text(&config->document, name, builtin_files[i].text, true,
+					   error);
 	}
 	return merged;
 }
@@ -368,8 +372,9 @@ struct config *config_load_for(const char *path, const struct plan *recorded, co
 
 	config->recorded = recorded;
 	bool merged = merge_builtins(config, cpu, error) &&
-		    merge_file(config, SYSTEM_FILE, true, error) && merge_user_file(config, error) &&
-		    (!path || merge_file(config, path, false, error));
+		      merge_file(config, SYSTEM_FILE, true, error) &&
+		      merge_user_file(config, error) &&
+		      (!path || merge_file(config, path, false, error));
 
 	return finish(config, merged, error);
 }
@@ -383,7 +388,7 @@ struct config *config_from_text(const char *name, const char *text, struct error
 {
 	struct config *config = xcalloc(1, sizeof(*config));
 	bool merged = merge_builtins(config, NULL, error) &&
-		    reader_merge_text(&config->document, name, text, false, error);
+		      reader_merge_text(&config->document, name, text, false, error);
 
 	return finish(config, merged, error);
 }

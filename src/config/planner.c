@@ -14,8 +14,8 @@ struct planner {
 	struct plan *plan;
 	const struct config *config;
 	struct binder binder;
-	struct metric_progress *metrics;            /* by the definitions' numbers */
-	VEC(const struct metric_def *) definitions; /* by the plan's indices */
+	struct metric_progress *metrics;            /* indexed by metric_def.number */
+	VEC(const struct metric_def *) definitions; /* indexed as the plan's metrics are */
 };
 
 typedef VEC(struct named_event) named_events;
@@ -148,7 +148,7 @@ static size_t plan_metric(struct planner *planner, const struct metric_def *def,
 	return progress->index;
 }
 
-/* Gates come last, since one may refer to any metric, its own included. */
+/* Gates (alert_when) are planned last, since one may refer to any metric, even its own. */
 static void plan_gates(struct planner *planner, enum scope scope)
 {
 	struct plan *plan = planner->plan;
@@ -168,7 +168,7 @@ static void plan_gates(struct planner *planner, enum scope scope)
 	}
 }
 
-/* REF_NONE for a field that these rows lack, and for events that may not be counted. */
+/* Returns REF_NONE for a field that this scope lacks, and for events that are not allowed. */
 static struct ref plan_column(struct planner *planner, const char *name, enum scope scope)
 {
 	const struct metric_def *metric = config_metric(planner->config, name);
@@ -202,7 +202,7 @@ static bool add_column(struct planner *planner, const char *name, enum scope sco
 }
 
 static bool fail_missing_events(const struct planner *planner, const char *name,
-				    struct error *error)
+				struct error *error)
 {
 	const struct plan *recorded = planner->config->recorded;
 

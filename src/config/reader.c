@@ -31,7 +31,7 @@ static bool is_comment_or_end(const char *text)
 	return !*text || *text == ';' || *text == '#';
 }
 
-/* The inside of a value that is one quoted string, or NULL. */
+/* If the value is one quoted string, returns the text inside the quotes; otherwise NULL. */
 static char *unquote(char *value)
 {
 	char quote = *value;
@@ -59,7 +59,9 @@ static char *strip_value(char *value, bool is_prose)
 	for (char *at = value; *at; at++) {
 		bool after_space = at > value && is_space(at[-1]);
 
-		/* In prose, and in names such as cycles#2, the marks can be text. */
+		/*
+		 * ';' and '#' start a comment, except within prose and in names such as cycles#2.
+		 */
 		if ((*at == ';' && (after_space || !is_prose)) ||
 		    (*at == '#' && (after_space || (!is_prose && !is_digit(at[1]))))) {
 			*at = '\0';
@@ -171,7 +173,7 @@ static bool read_line(struct reader *reader, const char *text, size_t length)
 }
 
 bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
-		     struct error *error)
+		       struct error *error)
 {
 	struct reader reader = {
 		.document = document,

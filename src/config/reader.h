@@ -1,4 +1,4 @@
-/* Reads ini text as people save it, and lays it over a document. */
+/* Parses ini text, and merges its settings into a document. */
 #pragma once
 
 #include "config/document.h"
@@ -6,4 +6,4 @@
 #define CONFIG_MAX_LINE 8192
 
 bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
-		     struct error *error);
+		       struct error *error);

@@ -5,5 +5,5 @@
 
 #define CONFIG_MAX_BYTES (1U << 20)
 
-/* Text to free, or NULL with errno and the error set. */
+/* Returns text that the caller frees, or NULL with errno and the error set. */
 char *text_file_load(const char *path, struct error *error);

@@ -16,7 +16,7 @@ bool parse_delay(const char *text, double *seconds, struct error *error)
 		    MIN_DELAY, MAX_DELAY, text, comma_hint(text));
 }
 
-/* A number, with or without a percent sign. */
+/* Parses a number, with or without a percent sign. */
 static bool parse_amount(const char *text, double *number)
 {
 	char copy[64];
@@ -69,7 +69,7 @@ bool parse_size(const char *text, size_t *size, struct error *error)
 
 bool parse_threshold(const char *text, struct threshold *threshold, struct error *error)
 {
-	*threshold = (struct threshold){ COMPARE_NEVER, 0 };
+	*threshold = (struct threshold){ .comparison = COMPARE_NEVER };
 	if (means_none(text))
 		return true;
 	for (int comparison = COMPARE_AT_LEAST; comparison > COMPARE_NEVER; comparison--) {

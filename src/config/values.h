@@ -1,4 +1,4 @@
-/* The small forms that settings take. */
+/* Parsers for the values of settings, which options use too. */
 #pragma once
 
 #include "config/config.h"
@@ -10,10 +10,10 @@ bool parse_size(const char *text, size_t *size, struct error *error);
 bool parse_threshold(const char *text, struct threshold *threshold, struct error *error);
 bool parse_scopes(const char *text, unsigned *scopes, struct error *error);
 
-/* Names between commas; an event's own commas stay in it. */
+/* Splits a list at commas, except those inside an event such as cpu/event=1,umask=2/. */
 bool parse_list(const char *text, string_list *names, struct error *error);
 
-/* A copy to free, for lists whose items are quoted one by one. */
+/* Returns a copy without any quotes, for lists whose items are quoted. The caller frees it. */
 char *without_quotes(const char *text);
 
 /* Whether a value turns its setting off. */

@@ -1,4 +1,4 @@
-/* Printed frames. */
+/* Prints a frame as a table, as CSV or as JSON. */
 #pragma once
 
 #include <stdio.h>

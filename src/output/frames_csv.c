@@ -1,4 +1,4 @@
-/* RFC 4180. */
+/* Prints frames as CSV, following RFC 4180. */
 #include <inttypes.h>
 
 #include "output/escape.h"

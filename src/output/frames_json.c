@@ -106,7 +106,7 @@ static void write_metrics(struct json *json, const struct plan *plan, const stru
 			continue;
 		if (part == METRIC_NUMBERS)
 			write_datum(json, name,
-				    (struct datum){ DATUM_REAL, .value = result->value });
+				    (struct datum){ .type = DATUM_REAL, .value = result->value });
 		else if (part == METRIC_STATUSES)
 			json_string(json, name, status_name(result->value.status));
 		else if (result->alert)
@@ -131,7 +131,7 @@ static void write_row(struct json *json, const struct printing *printing, const 
 	json_close(json, '}');
 }
 
-/* Read apart from the rows, which add up to it. */
+/* These totals are read separately from the rows, so a user can check that the rows add up. */
 static void write_cpu_totals(struct json *json, const struct frame *frame)
 {
 	json_open(json, "cpu_totals", '{');

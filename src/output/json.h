@@ -21,9 +21,9 @@ void json_real(struct json *json, const char *key, double number);
 void json_bool(struct json *json, const char *key, bool truth);
 void json_null(struct json *json, const char *key);
 
-/* Nanoseconds as seconds, cut to that many decimals. */
+/* Writes nanoseconds as seconds, truncated to that many decimals. */
 void json_seconds(struct json *json, const char *key, uint64_t ns, int decimals);
 
-/* The shortest text that reads back as the same number. */
+/* Formats with the fewest digits, from 15 on, that read back as the same number. */
 void format_real(char text[NUMBER_TEXT_SIZE], double number);
 void format_seconds(char text[NUMBER_TEXT_SIZE], uint64_t ns, int decimals);

@@ -61,7 +61,9 @@ static void put_text(struct record_body *body, const char *text)
 
 static void emit(struct perf_pipe *pipe, uint32_t type, uint16_t misc, struct record_body *body)
 {
-	struct perf_event_header header = { type, misc, (uint16_t)(sizeof(header) + body->size) };
+	struct perf_event_header header = { .type = type,
+					    .misc = misc,
+					    .size = (uint16_t)(sizeof(header) + body->size) };
 
 	fwrite(&header, sizeof(header), 1, pipe->out);
 	fwrite(body->bytes, 1, body->size, pipe->out);
@@ -220,7 +222,7 @@ void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record)
 
 void perf_pipe_end_round(struct perf_pipe *pipe)
 {
-	struct perf_event_header end = { PERF_RECORD_FINISHED_ROUND, 0, sizeof(end) };
+	struct perf_event_header end = { .type = PERF_RECORD_FINISHED_ROUND, .size = sizeof(end) };
 
 	if (pipe->round_is_open)
 		fwrite(&end, sizeof(end), 1, pipe->out);

@@ -1,5 +1,4 @@
-/* Records in perf's pipe format, which `perf report` and `perf script` read from a file or a pipe.
- */
+/* Writes records in perf's pipe format, which `perf report` and `perf script` can read. */
 #pragma once
 
 #include <stdio.h>
@@ -10,7 +9,7 @@ struct perf_pipe {
 	FILE *out;
 	const struct sampler *sampler;
 	uint64_t samples, lost;
-	uint64_t time;      /* the latest record's, for those that come from /proc */
+	uint64_t time;      /* of the latest record; records made from /proc use it */
 	bool round_is_open; /* records have been written since the last round ended */
 };
 
@@ -18,8 +17,8 @@ struct perf_pipe {
 void perf_pipe_start(struct perf_pipe *pipe, const char *event, uint64_t kernel_text);
 void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record);
 
-/* Lets the reader go on with all that has been written. */
+/* Ends a round, which tells perf that it can sort and process the records so far. */
 void perf_pipe_end_round(struct perf_pipe *pipe);
 
-/* Adds the losses that no record has told of. */
+/* Reports any of the `lost` samples that no record has reported yet, and ends the last round. */
 void perf_pipe_finish(struct perf_pipe *pipe, uint64_t lost);

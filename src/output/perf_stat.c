@@ -32,7 +32,9 @@ static double perf_line_percent(const struct perf_line *line)
 
 	if (status <= PTOP_EXACT || status == PTOP_NOT_SUPPORTED)
 		return 100;
-	/* It is the only mark of an estimate, so it must not round to 100. */
+	/*
+	 * This percentage is the only sign that a count is an estimate, so it never rounds to 100.
+	 */
 	return fmin(100 * count_coverage(&line->count), 99.99);
 }
 
@@ -51,7 +53,7 @@ static void csv_field(const struct perf_layout *layout, const char *name)
 	fputs(layout->separator, layout->out);
 }
 
-/* Gives the number of fields that name the row. */
+/* Prints the fields before the count, and returns how many of them name the row. */
 static int csv_start(const struct perf_layout *layout, const struct perf_line *line)
 {
 	if (layout->stamp)
@@ -289,7 +291,7 @@ void perf_table_title(const struct perf_layout *layout, const char *target, uint
 	fputs(":\n\n", layout->out);
 }
 
-/* Enough to show three digits of the error. */
+/* Returns enough decimals to show three digits of the error. */
 static int decimals_for_error(double error)
 {
 	if (error <= 0)

@@ -6,7 +6,7 @@
 #include "counter/count.h"
 #include "util/vec.h"
 
-/* What a line of results sums. */
+/* What each line of results is summed over. */
 enum stat_split {
 	SPLIT_NONE,
 	SPLIT_CPU,

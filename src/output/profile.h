@@ -1,4 +1,4 @@
-/* A profile in print. */
+/* Prints a profile as a table, as JSON or as folded stacks. */
 #pragma once
 
 #include <stdio.h>
@@ -8,8 +8,8 @@
 void profile_print_table(FILE *out, const struct profile *profile);
 void profile_print_json(FILE *out, const struct profile *profile, bool with_callers);
 
-/* A line for each stack, outermost first, as flame-graph tools read them. */
+/* Prints a line for each stack, outermost function first, as flame-graph tools expect. */
 void profile_print_folded(FILE *out, const struct profile *profile);
 
-/* Each on a line of its own, after the prefix. */
+/* Prints each note on a line of its own, after the prefix. */
 void profile_print_notes(FILE *out, const struct profile *profile, const char *prefix);

@@ -4,7 +4,7 @@
 #include "output/escape.h"
 #include "output/profile.h"
 
-/* The calls from the sampled function out to the one in hand. */
+/* A list of calls, from the caller being visited down to the sampled function. */
 struct call_path {
 	const struct call *call;
 	const struct call_path *callee;
@@ -16,7 +16,10 @@ struct folded_output {
 	uint64_t events, printed;
 };
 
-/* Samples stand for unequal numbers of events. Counts follow the events, and sum to the samples. */
+/*
+ * Samples can have different periods. So each count is in proportion to the events of its stack,
+ * and is rounded in such a way that the counts add up to the number of samples.
+ */
 static void put_stack(struct folded_output *output, const struct call_path *path, uint64_t events)
 {
 	output->events += events;
@@ -37,7 +40,7 @@ static void fold(struct folded_output *output, const struct call_path *path)
 	uint64_t ending_here = path->call->events;
 
 	vec_each(caller, &path->call->callers) {
-		fold(output, &(struct call_path){ caller, path });
+		fold(output, &(struct call_path){ .call = caller, .callee = path });
 		ending_here -= caller->events;
 	}
 	put_stack(output, path, ending_here);
@@ -47,8 +50,10 @@ void profile_print_folded(FILE *out, const struct profile *profile)
 {
 	if (!profile->events)
 		return;
-	struct folded_output output = { out, (double)profile->samples / (double)profile->events };
+	struct folded_output output = {
+		.out = out, .samples_per_event = (double)profile->samples / (double)profile->events
+	};
 
 	for (size_t i = 0; i < profile->sampled_functions; i++)
-		fold(&output, &(struct call_path){ &profile->functions.items[i]->root, NULL });
+		fold(&output, &(struct call_path){ .call = &profile->functions.items[i]->root });
 }

@@ -38,7 +38,7 @@ static void put_function(struct json *json, const struct profile *profile,
 
 void profile_print_json(FILE *out, const struct profile *profile, bool with_callers)
 {
-	struct json json = { out };
+	struct json json = { .out = out };
 
 	json_open(&json, NULL, '{');
 	json_whole(&json, "version", 1);

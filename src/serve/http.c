@@ -17,7 +17,7 @@
 
 const bool http_is_built = true;
 
-/* Replies share it, and it lasts until the slowest has been sent. */
+/* A page of metrics. Replies share it by reference, and the last one to be sent frees it. */
 struct page_text {
 	unsigned references;
 	VEC(char) text;
@@ -103,13 +103,13 @@ static void resume_accepting(evutil_socket_t unused, short what, void *listener)
 	evconnlistener_enable(listener);
 }
 
-/* Out of descriptors, accept would fail again at once. */
+/* When descriptors have run out, accept would fail again at once, so the server waits a little. */
 static void pause_accepting(struct evconnlistener *listener, void *context)
 {
 	(void)context;
 	evconnlistener_disable(listener);
-	event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
-			&(struct timeval){ .tv_usec = ACCEPT_RETRY_US });
+	event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting,
+			listener, &(struct timeval){ .tv_usec = ACCEPT_RETRY_US });
 }
 
 static void ignore_message(int severity, const char *message)
@@ -145,7 +145,7 @@ bool http_serve(int listener, int pages, struct error *error)
 {
 	/* Clients must not be able to fill the log. */
 	event_set_log_callback(ignore_message);
-	struct server server = { event_base_new(), NULL, new_page() };
+	struct server server = { .base = event_base_new(), .arriving = new_page() };
 	struct evhttp *http = server.base ? evhttp_new(server.base) : NULL;
 	bool ran = (http && run(&server, http, listener, pages)) ||
 		   fail(error, "cannot serve HTTP: %s", strerror(errno));

@@ -5,5 +5,5 @@
 
 #include "serve/cumulative.h"
 
-/* The frame is the latest that the cumulative was given. */
+/* `frame` must be the latest frame that was added to `cumulative`. */
 void print_prometheus(FILE *out, const struct cumulative *cumulative, const struct frame *frame);

@@ -1,4 +1,4 @@
-/* What a recording says of itself, besides its plan. */
+/* The metadata of a recording: the machine, the program and the options that made it. */
 #pragma once
 
 #include "model/model.h"

@@ -1,4 +1,4 @@
-/* The most that a recording may hold. docs/recording-format.md states these. */
+/* The limits of the recording format, which docs/recording-format.md repeats. */
 #pragma once
 
 #define MAX_RECORD_BYTES (64U << 20)

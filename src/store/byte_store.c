@@ -7,18 +7,19 @@
 
 #include "util/clock.h"
 
-/* Forgetting this share of the memory at once keeps the moves rare. */
+/* A full buffer discards an eighth of its bytes at once, so that it seldom has to move the rest. */
 #define DISCARD_DIVISOR 8
 
 void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin)
 {
-	*store = (struct byte_store){ fd, begin, begin };
+	*store = (struct byte_store){ .fd = fd, .begin = begin, .end = begin };
 	byte_store_refresh(store);
 }
 
 void byte_store_init_memory(struct byte_store *store, size_t capacity)
 {
-	*store = (struct byte_store){ -1, .memory = xreallocarray(NULL, capacity + 1, 1),
+	*store = (struct byte_store){ .fd = -1,
+				      .memory = xreallocarray(NULL, capacity + 1, 1),
 				      .capacity = capacity };
 }
 

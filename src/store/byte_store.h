@@ -1,4 +1,4 @@
-/* Where a recording's bytes are: all of a file, or the newest of them in memory. */
+/* Holds a recording's bytes: either a whole file, or its newest bytes in memory. */
 #pragma once
 
 #include "store/wire.h"
@@ -11,16 +11,19 @@ struct byte_store {
 	size_t capacity;
 };
 
-/* The descriptor stays the caller's. */
+/* The caller keeps the descriptor, and closes it. */
 void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin);
 void byte_store_init_memory(struct byte_store *store, size_t capacity);
 void byte_store_done(struct byte_store *store);
 
-/* Notices that a file has grown. */
+/* Updates `end` if the file has grown. */
 void byte_store_refresh(struct byte_store *store);
 
-/* Makes room by forgetting the oldest bytes. Those from `keep` on stay, whatever room they need. */
+/*
+ * Appends, and discards the oldest bytes to make room. Bytes from offset `keep` on are never
+ * discarded; the buffer grows if they need it to.
+ */
 void byte_store_append(struct byte_store *store, struct span more, uint64_t keep);
 
-/* False unless all of the bytes are there. */
+/* Returns false unless all of the bytes are in the store. */
 bool byte_store_read(struct byte_store *store, uint64_t offset, void *into, size_t size);

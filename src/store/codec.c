@@ -167,12 +167,12 @@ struct repetition codec_repeat(const struct codec *codec, unsigned tag, size_t c
 			decoding_fail(codec->decoding, "a list is longer than the limit");
 		count = codec->decoding->fault ? 0 : count;
 	}
-	return (struct repetition){ *codec, tag, count };
+	return (struct repetition){ .rest = *codec, .tag = tag, .count = count };
 }
 
 struct codec codec_enter_next(struct repetition *repetition)
 {
-	struct codec inner = { repetition->rest.out, .decoding = repetition->rest.decoding };
+	struct codec inner = { .out = repetition->rest.out, .decoding = repetition->rest.decoding };
 	struct wire_field field;
 
 	if (inner.out)
@@ -184,7 +184,7 @@ struct codec codec_enter_next(struct repetition *repetition)
 
 struct codec codec_enter(const struct codec *codec, unsigned tag)
 {
-	return codec_enter_next(&(struct repetition){ *codec, tag });
+	return codec_enter_next(&(struct repetition){ .rest = *codec, .tag = tag });
 }
 
 void codec_leave(const struct codec *inner)

@@ -21,12 +21,12 @@ struct codec {
 	size_t opened;
 };
 
-/* The words that stand for an enum's values in a recording. */
+/* The words that a recording stores for an enum's values. */
 struct vocabulary {
 	const char *const *words;
 	unsigned count;
-	unsigned usual;   /* left out when writing */
-	unsigned unknown; /* for a later release's word */
+	unsigned usual;   /* the default, which is not written */
+	unsigned unknown; /* the value of a word that this release does not know */
 };
 
 #define CODE_NUMBER(codec, tag, lvalue) \
@@ -40,20 +40,23 @@ unsigned code_word(struct codec *codec, unsigned tag, unsigned value,
 		   const struct vocabulary *vocabulary);
 void code_real(struct codec *codec, unsigned tag, double *number);
 
-/* A set of values, one bit for each, as a repeated word. */
+/* Codes a bit set of enum values as a repeated word. */
 void code_set(struct codec *codec, unsigned tag, unsigned *set,
 	      const struct vocabulary *vocabulary);
 
-/* Text to free, which is NULL only if it may be; text in a buffer; and text that is kept. */
+/*
+ * These differ in where they put the text that they read: in memory that the caller frees, in a
+ * buffer, or in the interned names of the decoding.
+ */
 void code_text(struct codec *codec, unsigned tag, char **text, bool may_be_null);
 void code_buffer(struct codec *codec, unsigned tag, char *buffer, size_t size);
 void code_name(struct codec *codec, unsigned tag, const char **name);
 
-/* A message within this one. Reading takes the first with that tag. */
+/* Starts a nested message. When reading, it is the first one with that tag. */
 struct codec codec_enter(const struct codec *codec, unsigned tag);
 void codec_leave(const struct codec *inner);
 
-/* A repeated message: how many there are, or 0 and a fault if that is over the limit. */
+/* A repeated message. If there are more than the limit, the count is 0 and a fault is set. */
 struct repetition {
 	struct codec rest;
 	unsigned tag;

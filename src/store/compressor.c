@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #define LEVEL 1
-#define WINDOW_LOG 15 /* more gains little, and the monitor would keep the memory */
+#define WINDOW_LOG 15 /* a larger window saves little, and costs memory */
 
 const bool compressor_has_zstd = true;
 
@@ -38,7 +38,7 @@ void compressor_pack(struct compressor *compressor, bytes *out, struct span plai
 	size_t size = ZSTD_compress2(compressor->packing, vec_extend(out, room), room, plain.at,
 				     plain.len);
 
-	/* With that much room, only memory can run out. */
+	/* The output has room for the worst case, so an error means that memory ran out. */
 	if (ZSTD_isError(size))
 		abort();
 	out->len -= room - size;

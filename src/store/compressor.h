@@ -3,7 +3,7 @@
 
 #include "store/wire.h"
 
-/* Without libzstd bytes are only copied, which serves for rewind and never for a file. */
+/* Without libzstd, the bytes are only copied. That is enough for rewind, but not for files. */
 extern const bool compressor_has_zstd;
 
 #define COMPRESSOR_MISSING \
@@ -14,9 +14,9 @@ struct compressor;
 struct compressor *compressor_new(void);
 void compressor_free(struct compressor *compressor);
 
-/* Appends. Pieces that were packed one after another unpack as one. */
+/* Appends to `out`. Pieces that are packed one after another can be unpacked in one call. */
 void compressor_pack(struct compressor *compressor, bytes *out, struct span plain);
 
-/* False unless it comes to exactly `size` sound bytes. */
+/* Returns false unless the result has exactly `size` bytes and the right checksum. */
 bool compressor_unpack(struct compressor *compressor, uint8_t *plain, size_t size,
 		       struct span packed);

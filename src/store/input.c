@@ -13,13 +13,13 @@
 
 #define READ_SIZE 65536
 
-/* Also for a descriptor that came without blocking. */
+/* Waits for data even if the descriptor was inherited with O_NONBLOCK. */
 static ssize_t read_some(int fd, void *into, size_t size)
 {
 	ssize_t got;
 
 	while ((got = read(fd, into, size)) < 0 && errno == EAGAIN)
-		poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, -1);
+		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
 	return got;
 }
 
@@ -42,9 +42,10 @@ bool recording_input_open(struct recording_input *input, const char *path, size_
 	bool is_input = !strcmp(path, "-");
 	struct stat status;
 
-	*input = (struct recording_input){ is_input ? "standard input" : path,
-					   is_input ? STDIN_FILENO
-						    : open(path, O_RDONLY | O_CLOEXEC) };
+	*input = (struct recording_input){
+		.name = is_input ? "standard input" : path,
+		.fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+	};
 	if (input->fd < 0 || fstat(input->fd, &status))
 		return fail(error, "cannot replay %s: %s", input->name, strerror(errno));
 	if (!read_signature(input, error)) {

@@ -1,4 +1,4 @@
-/* What `ptop replay` reads: a file where it lies, or a stream through memory. */
+/* The input of `ptop replay`: a file, which is read in place, or a stream, which is buffered. */
 #pragma once
 
 #include "store/byte_store.h"
@@ -17,5 +17,5 @@ bool recording_input_open(struct recording_input *input, const char *path, size_
 			  struct error *error);
 void recording_input_close(struct recording_input *input);
 
-/* Waits for more of a stream, keeping the bytes from `unread` on. False at its end. */
+/* Waits for more of a stream, and keeps the bytes from `unread` on. Returns false at its end. */
 bool recording_input_read(struct recording_input *input, uint64_t unread);

@@ -134,7 +134,7 @@ void payload_put_key_start(bytes *out, const struct about *about, const struct f
 
 void payload_put_cgroups(bytes *out, const struct tick *tick)
 {
-	struct repetition all = { { .out = out }, TAG_CGROUP };
+	struct repetition all = { .rest = { .out = out }, .tag = TAG_CGROUP };
 
 	vec_each(note, &tick->cgroups)
 		code_cgroup(&all, note);

@@ -1,6 +1,6 @@
 /*
- * What records hold. A key has all that changes slowly, and a frame has one tick with its
- * differences from the key. Frames never depend on each other.
+ * The payloads of records. A key (a key frame, as in video) holds everything that changes slowly. A
+ * frame holds one tick and its differences from the key, and depends on no other frame.
  */
 #pragma once
 
@@ -17,14 +17,14 @@ struct key_payload {
 	task_list tasks;
 };
 
-/* The first part of a key: all but its tasks and cgroups. */
+/* Writes the first part of a key, which is everything but its tasks and cgroups. */
 void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame);
 void payload_put_cgroups(bytes *out, const struct tick *tick);
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups);
 
 struct frame_sizes {
-	size_t incompressible_at;     /* from here on it will not compress */
-	size_t repeated_text; /* that a new key would spare later frames */
+	size_t incompressible_at; /* the offset of the low bits, which do not compress */
+	size_t repeated_text;     /* bytes of text that each frame repeats until the next key */
 };
 
 /* `cgroups` is NULL if they are the key's. */
@@ -34,7 +34,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 /* Whether a reader would accept a frame of this size. */
 bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks);
 
-/* These two take untrusted bytes. They fail with `decoding->fault` set. */
+/* These two accept untrusted bytes. On failure they set `decoding->fault`. */
 struct key_payload *payload_read_key(struct span message, struct decoding *decoding);
 bool payload_read_frame(struct tick *tick, struct span message, const struct key_payload *key,
 			struct decoding *decoding);

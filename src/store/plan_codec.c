@@ -5,7 +5,7 @@
 
 #define MAX_DECIMALS 9
 
-/* Gives each item a message of its own. Reading makes the items. */
+/* Codes each item of a vector as a message of its own. When reading, it allocates the items. */
 #define CODE_LIST(outer, tag, list, limit, code_item)                                 \
 	do {                                                                          \
 		struct repetition all = codec_repeat(outer, tag, (list)->len, limit); \
@@ -80,7 +80,7 @@ static void code_group(struct codec *codec, struct plan_group *group)
 	code_set(codec, 2, &group->scopes, &scope_words);
 }
 
-/* A later release's field or input reads as no reference. */
+/* A field or input that this release does not know is read as REF_NONE. */
 static void code_ref(struct codec *codec, struct ref *ref)
 {
 	char name[32] = "";
@@ -171,7 +171,7 @@ static void code_plan(struct codec *codec, struct plan *plan)
 
 void plan_encode(bytes *out, const struct plan *plan)
 {
-	/* Writing stores back only the values that are there. */
+	/* The cast is safe: when writing, the codec assigns each member the value that it has. */
 	code_plan(&(struct codec){ .out = out }, (struct plan *)plan);
 }
 
@@ -189,7 +189,7 @@ static bool all_in_range(const struct plan *plan, const refs *list, size_t metri
 	return true;
 }
 
-/* Each group's counters stand together, in the order of the groups. */
+/* Sets each group's range of counters. Fails unless the counters are sorted by group. */
 static bool gather_groups(struct plan *plan)
 {
 	size_t latest = 0;
@@ -219,8 +219,8 @@ static bool references_are_valid(struct plan *plan)
 			const struct plan_metric *metric = &plan->metrics.items[i];
 
 			valid &= metric->value.text &&
-				    all_in_range(plan, &metric->value.operands[scope], i) &&
-				    all_in_range(plan, &metric->gate.operands[scope], metrics);
+				 all_in_range(plan, &metric->value.operands[scope], i) &&
+				 all_in_range(plan, &metric->gate.operands[scope], metrics);
 		}
 	}
 	return valid;

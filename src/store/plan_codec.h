@@ -6,5 +6,5 @@
 
 void plan_encode(bytes *out, const struct plan *plan);
 
-/* Never NULL. Unless there is a fault, every reference in it is in range. */
+/* Never returns NULL. Unless it sets a fault, every reference in the plan is in range. */
 struct plan *plan_decode(struct span message, struct decoding *decoding);

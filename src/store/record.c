@@ -7,10 +7,10 @@
 
 #define SCAN_SIZE 4096
 
-/* Where a header's fields are. */
+/* The offsets of a header's fields. */
 enum {
 	AT_KIND = 4,
-	AT_ZERO = 5, /* no command line has a zero byte, so none can pass for a header */
+	AT_ZERO = 5, /* so that no command line can look like a header */
 	AT_SINCE_KEY = 6,
 	AT_PACKED_SIZE = 8,
 	AT_PLAIN_SIZE = 12,
@@ -19,7 +19,7 @@ enum {
 	AT_CHECKSUM = 32,
 };
 
-/* A transfer that changes line ends or drops the eighth bit spoils it. */
+/* As in PNG, these bytes reveal a transfer that changed line ends or dropped the eighth bit. */
 static const uint8_t magic[8] = { 0x89, 'P', 'T', 'O', 'P', '\r', '\n', 0x1a };
 static const uint8_t marker[4] = { 0xf7, 'P', 'T', 'R' };
 
@@ -86,7 +86,7 @@ static bool read_header(const uint8_t *header, uint64_t offset, struct record_he
 		.time_ns = load_le(header + AT_TIME, 8),
 		.offset = offset,
 	};
-	/* Within these, no sum or difference of two can overflow. */
+	/* These limits ensure that no sum or difference of two values overflows. */
 	return record->number && record->number < INT64_MAX && record->time_ns < INT64_MAX;
 }
 
@@ -96,7 +96,7 @@ bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t be
 	uint8_t window[SCAN_SIZE + RECORD_HEADER_SIZE];
 
 	before = MIN(before, excess(store->end + 1, RECORD_HEADER_SIZE));
-	/* The first try is at the very spot, where a reader in step expects it. */
+	/* The header is usually at `from`, so the first read tries only that offset. */
 	for (uint64_t at = MAX(from, store->begin), starts = 1; at < before;
 	     at += starts, starts = MIN(before - at, SCAN_SIZE)) {
 		if (!byte_store_read(store, at, window, (size_t)starts + RECORD_HEADER_SIZE - 1))
@@ -122,7 +122,7 @@ uint64_t byte_store_locate(struct byte_store *store, enum record_order order, ui
 		    record_end(&found) <= store->end &&
 		    (order == BY_TIME ? found.time_ns : found.number) < target) {
 			*below = found;
-			/* Not its end: where bytes are missing, the next starts before that. */
+			/* If the payload lost bytes, the next header starts before record_end. */
 			low = found.offset + RECORD_HEADER_SIZE;
 		} else {
 			high = middle;

@@ -1,4 +1,4 @@
-/* The outer form of a recording: a signature, and then records that can be found from anywhere. */
+/* The framing of a recording: a signature, then records whose headers can be found by scanning. */
 #pragma once
 
 #include "store/byte_store.h"
@@ -8,7 +8,7 @@
 #define SIGNATURE_SIZE 12
 #define RECORD_HEADER_SIZE 36
 
-/* The format's codes. A reader passes over any other. */
+/* These numbers are part of the format. A reader skips records of any other type. */
 enum record_type {
 	RECORD_KEY = 1,
 	RECORD_FRAME = 2,
@@ -17,7 +17,7 @@ enum record_type {
 
 struct record_header {
 	uint8_t kind;
-	uint16_t since_key; /* frames */
+	uint16_t since_key; /* frames since the key that this frame refers to */
 	uint32_t packed_size, plain_size;
 	uint64_t number;  /* of the frame; for other kinds, of the next frame */
 	uint64_t time_ns; /* since the epoch, but never running backwards */
@@ -29,7 +29,7 @@ bool signature_check(struct span start, struct error *error);
 
 void record_write_header(uint8_t *header, const struct record_header *record);
 
-/* The first sound header that starts in [from, before). Its payload may be cut or damaged. */
+/* Finds the first valid header that starts in [from, before). The payload is not checked. */
 bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t before,
 			    struct record_header *record);
 
@@ -43,6 +43,9 @@ enum record_order {
 	BY_TIME
 };
 
-/* Bisects for the offset past all whole records below `target`. The last is put in `below`. */
+/*
+ * Bisects the store. Returns an offset after the headers of all complete records whose number or
+ * time is less than `target`, and puts the last of those in `below`.
+ */
 uint64_t byte_store_locate(struct byte_store *store, enum record_order order, uint64_t target,
 			   struct record_header *below);

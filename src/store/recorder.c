@@ -17,7 +17,7 @@ struct recorder {
 	bytes out, plain;
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
-		uint64_t number; /* 0 if the next frame needs a new one */
+		uint64_t number; /* 0 if the next frame needs a new key */
 		bytes start, cgroups;
 		task_list tasks;
 		size_t plain_size;
@@ -48,7 +48,7 @@ void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
-/* Noise is packed apart, or it would spoil the statistics by which the rest is coded. */
+/* Incompressible bytes are packed separately, or they would skew zstd's statistics for the rest. */
 static bool put_record(struct recorder *recorder, enum record_type kind, size_t incompressible_at)
 {
 	struct record_header record = recorder->latest;
@@ -57,7 +57,8 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	size_t start = out->len;
 
 	vec_extend(out, RECORD_HEADER_SIZE);
-	if (rest.len - incompressible_at > MIN_SEPARATE_BYTES && take_bytes(&rest, incompressible_at, &first))
+	if (rest.len - incompressible_at > MIN_SEPARATE_BYTES &&
+	    take_bytes(&rest, incompressible_at, &first))
 		compressor_pack(recorder->compressor, out, first);
 	if (rest.len)
 		compressor_pack(recorder->compressor, out, rest);
@@ -80,13 +81,16 @@ static void copy_bytes(bytes *memory, const bytes *content)
 	put_bytes(memory, span_of(content));
 }
 
-/* After a burst of short processes, the key and the compressor would keep its memory. */
+/*
+ * After a burst of short processes, the key and the compressor hold much more memory than they
+ * need.
+ */
 static bool key_is_oversized(const struct recorder *recorder, const struct frame *frame)
 {
 	return recorder->key.tasks.len > 2 * (size_t)HASH_COUNT(frame->tasks) + BURST_TASKS;
 }
 
-/* The start is in `plain` already. */
+/* The caller has already put the start of the key in `plain`. */
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;

@@ -1,4 +1,4 @@
-/* Turns frames into a recording's records. Where the bytes go is the caller's affair. */
+/* Encodes frames as a recording's records. The caller writes the bytes to a file or to memory. */
 #pragma once
 
 #include "store/about.h"
@@ -7,19 +7,19 @@
 struct recorder;
 
 struct recorder_options {
-	size_t key_spacing; /* if set, a key follows that many bytes of frames at the latest */
-	bool spare_keys;    /* small keys are written twice, against damage */
+	size_t key_spacing; /* if not 0, the most bytes of frames between two keys */
+	bool spare_keys;    /* write small keys twice, in case one is damaged */
 };
 
 struct recorder *recorder_new(struct recorder_options options);
 void recorder_free(struct recorder *recorder);
 
 /*
- * The records for a frame that the model has just made of this tick. They last until the next
- * call, and are empty if the frame is past the format's limits.
+ * Returns the records for a tick and the frame that the model has just made of it. They are valid
+ * until the next call, and are empty if the frame exceeds the limits of the format.
  */
 struct span recorder_add(struct recorder *recorder, const struct about *about,
 			 const struct frame *frame, const struct tick *tick);
 
-/* The record that tells a finished recording from one that was cut. */
+/* Returns the end record, by which a reader tells a finished recording from a truncated one. */
 struct span recorder_end(struct recorder *recorder);

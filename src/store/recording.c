@@ -14,10 +14,10 @@ struct recording {
 	struct decoding decoding;
 	bytes packed, plain;
 	uint64_t offset;
-	uint64_t wanted;   /* earlier frames are passed over, after a seek */
+	uint64_t wanted;   /* after a seek, earlier frames are skipped */
 	uint64_t expected; /* the number of the next frame; 0 if any will do */
 	bool at_end;
-	struct key_payload *key, *key_in_use; /* the latest; and that of the latest frame */
+	struct key_payload *key, *key_in_use; /* the latest key, and the latest frame's */
 	uint64_t key_number;
 	struct tick tick;
 	struct recorded_tick current;
@@ -56,7 +56,7 @@ void recording_free(struct recording *recording)
 	free(recording);
 }
 
-/* Gives false. */
+/* Keeps the first cause of damage, and returns false. */
 static bool note_damage(struct recording *recording, uint64_t offset, const char *cause)
 {
 	if (!recording->damage.cause) {
@@ -122,8 +122,11 @@ static bool read_frame(struct recording *recording, const struct record_header *
 		return note_damage(recording, record->offset, recording->decoding.fault);
 	recording->tick.number = record->number;
 	recording->current = (struct recorded_tick){
-		&key->about,      key->plan,       !has_same_plan(recording->key_in_use, key),
-		&recording->tick, record->time_ns,
+		.about = &key->about,
+		.plan = key->plan,
+		.new_plan = !has_same_plan(recording->key_in_use, key),
+		.tick = &recording->tick,
+		.time_ns = record->time_ns,
 	};
 	if (recording->key_in_use != key)
 		key_payload_free(recording->key_in_use);
@@ -131,7 +134,7 @@ static bool read_frame(struct recording *recording, const struct record_header *
 	return true;
 }
 
-/* Finds the next record whose bytes have all come, and which is within the limits. */
+/* Finds the next record that has arrived in full and is within the limits. */
 static bool find_next(struct recording *recording, struct record_header *record)
 {
 	struct byte_store *store = recording->store;
@@ -226,7 +229,7 @@ struct extent byte_store_extent(struct byte_store *store)
 	struct record_header first = { 0 }, last;
 	uint64_t from = store->begin;
 
-	/* Frames before the first key have lost theirs. */
+	/* Frames before the first key cannot be decoded, because their own key is gone. */
 	while (first.kind != RECORD_KEY && byte_store_find_record(store, from, store->end, &first))
 		from = first.offset + RECORD_HEADER_SIZE;
 	byte_store_locate(store, BY_NUMBER, UINT64_MAX, &last);

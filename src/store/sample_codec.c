@@ -1,7 +1,7 @@
 #include "store/sample_codec.h"
 
-#define CLOCK_STEP_NS 10000000U /* of the times in /proc */
-#define MIN_BITS_SAVED 4       /* an unusual shape costs about this much itself */
+#define CLOCK_STEP_NS 10000000U /* the resolution of the times in /proc */
+#define MIN_BITS_SAVED 4        /* a rare shape costs about this many bits */
 #define KIND_CODES 256
 
 enum {
@@ -12,7 +12,7 @@ enum {
 	TAG_CORE_INDEXES = 5,
 };
 
-/* A shape is one of these, plus the length in bits of the number that follows from it. */
+/* A shape is one of these forms, plus the length in bits of the encoded number. */
 enum {
 	SHAPE_PLAIN = 0,
 	SHAPE_DIFFERENCE = 65,
@@ -29,7 +29,7 @@ enum part {
 	PART_COUNT
 };
 
-/* The places in these two lists are the format's codes. */
+/* The indexes in these two arrays are the codes that the format stores. */
 static const enum row_kind kinds[] = { ROW_CPU,  ROW_PROCESS, ROW_THREAD,      ROW_CGROUP,
 				       ROW_IDLE, ROW_OUTSIDE, ROW_UNATTRIBUTED };
 static const enum ptop_status statuses[] = {
@@ -39,7 +39,7 @@ static const enum ptop_status statuses[] = {
 
 _Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a code");
 
-/* Walks the readings in either direction. */
+/* The state for writing or reading all of the readings of a tick. */
 struct reading_coder {
 	bytes *out; /* for the low bits; NULL when reading */
 	struct span in;
@@ -48,8 +48,7 @@ struct reading_coder {
 	bool malformed;
 	uint8_t *shapes; /* written only with `out` */
 	size_t samples;
-	size_t next_index[KIND_CODES]; /* within a column, where samples of one kind stand together
-					*/
+	size_t next_index[KIND_CODES]; /* into shapes, which are sorted by kind */
 	uint64_t time, running;        /* of the latest reading that had a time */
 };
 
@@ -64,7 +63,7 @@ static void index_kinds(struct reading_coder *coder, struct span codes)
 		coder->next_index[code] = coder->next_index[code - 1] + counts[code - 1];
 }
 
-/* At most 32 at a time. */
+/* Writes or reads `count` bits, which must be at most 32. */
 static uint64_t code_bits(struct reading_coder *coder, uint64_t bits, unsigned count)
 {
 	uint64_t mask = (UINT64_C(1) << count) - 1;
@@ -91,7 +90,7 @@ static uint64_t code_bits(struct reading_coder *coder, uint64_t bits, unsigned c
 	return bits;
 }
 
-/* The top bit goes without saying. */
+/* The top bit is always 1, so it is not stored. */
 static uint64_t code_low_bits(struct reading_coder *coder, uint64_t number, unsigned length)
 {
 	if (length < 2)
@@ -108,7 +107,8 @@ static unsigned length_of(uint64_t number)
 	return number ? 64 - (unsigned)__builtin_clzll(number) : 0;
 }
 
-static void encode_number(struct reading_coder *coder, uint8_t *shape, uint64_t number, uint64_t guess)
+static void encode_number(struct reading_coder *coder, uint8_t *shape, uint64_t number,
+			  uint64_t guess)
 {
 	uint64_t difference = zigzag(number - guess);
 	unsigned form = SHAPE_PLAIN;
@@ -142,7 +142,8 @@ static void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *num
 		*number = decode_number(coder, *shape, guess);
 }
 
-static void code_reading(struct reading_coder *coder, size_t measure, size_t index, struct reading *reading)
+static void code_reading(struct reading_coder *coder, size_t measure, size_t index,
+			 struct reading *reading)
 {
 	size_t stride = coder->samples;
 	uint8_t *shapes = coder->shapes + measure * PART_COUNT * stride + index;
@@ -153,7 +154,7 @@ static void code_reading(struct reading_coder *coder, size_t measure, size_t ind
 		++*shapes;
 	code_part(coder, &shapes[PART_ENABLED * stride], &reading->enabled, coder->time);
 	code_part(coder, &shapes[PART_RUNNING * stride], &reading->running,
-		    reading->enabled == coder->time ? coder->running : reading->enabled);
+		  reading->enabled == coder->time ? coder->running : reading->enabled);
 	if (reading->enabled) {
 		coder->time = reading->enabled;
 		coder->running = reading->running;
@@ -229,8 +230,9 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 	vec_free(&codes);
 }
 
-static void decode_readings(struct reading_coder *coder, size_t index, const struct input_order *order,
-			    size_t counters, struct reading *readings)
+static void decode_readings(struct reading_coder *coder, size_t index,
+			    const struct input_order *order, size_t counters,
+			    struct reading *readings)
 {
 	struct reading dropped = { 0 };
 
@@ -245,7 +247,7 @@ static void decode_readings(struct reading_coder *coder, size_t index, const str
 	}
 }
 
-/* CPUs come first, as every reader of frames expects. */
+/* Reads a CPU's core type. Fails if the CPU follows another kind of row: CPUs must come first. */
 static bool describe_cpu(struct sample *sample, const struct tick *tick, struct span *core_types,
 			 struct decoding *decoding)
 {
@@ -282,7 +284,7 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 
 		coder.malformed = !take_varint(&ids, &step);
 		latest_ids[code] += unzigzag(step);
-		/* A later release's kind of row is passed over. */
+		/* A kind of row that this release does not know is skipped. */
 		if (code < ARRAY_LEN(kinds)) {
 			struct sample sample = {
 				.kind = kinds[code],
@@ -292,7 +294,7 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 
 			coder.malformed |= sample.core_index >= MAX_CORE_PMUS;
 			coder.malformed |= sample.kind == ROW_CPU &&
-				       !describe_cpu(&sample, tick, &core_types, decoding);
+					   !describe_cpu(&sample, tick, &core_types, decoding);
 			readings = tick_add_sample(tick, sample);
 		}
 		decode_readings(&coder, coder.next_index[code]++, order, counters, readings);

@@ -1,6 +1,7 @@
 /*
- * A tick's samples and readings in a recording. Each number is split into a shape, which
- * compresses well, and its low bits, which do not.
+ * Encodes a tick's samples and readings. Each number is split in two: a byte called its shape,
+ * which gives its length in bits and how it is encoded, and the bits below its top one. Shapes
+ * compress well, and low bits do not.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include "store/bounds.h"
 #include "store/codec.h"
 
-/* Which of this release's inputs each recorded one is; INPUT_COUNT if it is none. */
+/* Maps each recorded input to this release's enum input, or to INPUT_COUNT if it is unknown. */
 struct input_order {
 	unsigned inputs[MAX_RECORDED_INPUTS];
 	size_t count;
@@ -16,7 +17,6 @@ struct input_order {
 
 void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick);
 
-/* Adds to a tick that has been reset. */
+/* Adds the samples to a tick, which the caller has reset. */
 bool samples_decode(struct tick *tick, struct span message, struct span low_bits,
-		    const struct input_order *order, size_t max_samples,
-		    struct decoding *decoding);
+		    const struct input_order *order, size_t max_samples, struct decoding *decoding);

@@ -7,7 +7,10 @@
 #define MASKS_TAG 1
 #define TAG_OF_COLUMN(column) ((unsigned)(column) + 1)
 
-/* These are the format's: each is a bit of a task's mask. What changes most comes first. */
+/*
+ * These numbers are part of the format: each is a bit in a task's mask of changed columns. The
+ * columns that change most often come first, which keeps the mask's varint short.
+ */
 enum column {
 	COLUMN_REMOVED = 0,
 	COLUMN_CPU = 1,
@@ -92,7 +95,7 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 	info->start_ns = numbers[COLUMN_START];
 }
 
-/* Growing by steps would leave holes in the heap as large as the table. */
+/* Allocates the table at once, since growing it would leave large holes in the heap. */
 static void reserve(task_list *table, size_t count)
 {
 	if (count <= table->cap)
@@ -177,7 +180,7 @@ size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base
 		}
 		struct cells now = cells_of(&task->info), before = cells_of(info);
 
-		/* A task's sample says that it ran in this frame. */
+		/* A task that has a sample ran in this frame, so the reader needs no last_ran. */
 		now.numbers[COLUMN_LAST_RAN] = task->figures ? info->last_ran : task->last_ran;
 		encode_task(&encoder, &now, &before);
 		task = task->hh.next;

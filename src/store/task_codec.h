@@ -8,7 +8,7 @@
 void task_list_copy(task_list *table, const struct frame *frame);
 void task_list_clear(task_list *table);
 
-/* Gives the bytes of text that later frames will have to repeat, unless the base is renewed. */
+/* Returns how many bytes of text later frames must repeat while they have the same base. */
 size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base);
 
 /* Fills an empty table. */

@@ -91,7 +91,8 @@ static bool take_any_field(struct span *in, struct wire_field *field)
 		return false;
 	uint64_t type = key & ((1U << WIRE_TYPE_BITS) - 1);
 
-	*field = (struct wire_field){ key >> WIRE_TYPE_BITS, type == WIRE_VARINT ? number : 0 };
+	*field = (struct wire_field){ .tag = key >> WIRE_TYPE_BITS,
+				      .number = type == WIRE_VARINT ? number : 0 };
 	return type == WIRE_VARINT || (type == WIRE_BYTES && take_bytes(in, number, &field->span));
 }
 

@@ -30,7 +30,7 @@ static inline bool span_equal(struct span a, struct span b)
 	return a.len == b.len && (!a.len || !memcmp(a.at, b.at, a.len));
 }
 
-/* A difference of either sign as a small number, and back. */
+/* Zigzag encoding maps a small difference of either sign to a small unsigned number. */
 static inline uint64_t zigzag(uint64_t difference)
 {
 	return difference << 1 ^ -(difference >> 63);
@@ -50,12 +50,12 @@ void put_bytes_field(bytes *out, unsigned tag, struct span span);
 size_t field_open(bytes *out, unsigned tag);
 void field_close(bytes *out, size_t opened);
 
-/* Each steps past what it takes. False at the end, and for what is malformed. */
+/* Each advances `in` past what it reads, and returns false at the end or on malformed input. */
 bool take_varint(struct span *in, uint64_t *number);
 bool take_bytes(struct span *in, uint64_t count, struct span *taken);
 bool take_field(struct span *in, unsigned tag, struct wire_field *field);
 
-/* The first with that tag, or a zeroed one. */
+/* Returns the first field with that tag, or a zeroed field if there is none. */
 struct wire_field find_field(struct span message, unsigned tag);
 size_t count_fields(struct span message, unsigned tag);
 bool message_is_whole(struct span message);

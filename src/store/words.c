@@ -55,13 +55,20 @@ _Static_assert(ARRAY_LEN(input_names) == INPUT_COUNT, "a new input needs a word"
 _Static_assert(ARRAY_LEN(scopes) == SCOPE_COUNT, "a new scope needs a word");
 _Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a word");
 
-#define WORDS(list) list, ARRAY_LEN(list)
+#define WORDS(list) .words = (list), .count = ARRAY_LEN(list)
 
-const struct vocabulary input_words = { WORDS(input_names), INPUT_COUNT, INPUT_COUNT };
-const struct vocabulary scope_words = { WORDS(scopes), SCOPE_TASK, SCOPE_COUNT };
-const struct vocabulary status_words = { WORDS(statuses), PTOP_EXACT, PTOP_UNMONITORED };
-const struct vocabulary mode_words = { WORDS(modes), MODE_ALL, MODE_ALL };
-const struct vocabulary class_words = { WORDS(classes), EVENT_SOFTWARE, EVENT_OTHER };
-const struct vocabulary tool_words = { WORDS(tools), TOOL_DURATION_TIME, TOOL_DURATION_TIME };
-const struct vocabulary comparison_words = { WORDS(comparisons), COMPARE_NEVER, COMPARE_NEVER };
-const struct vocabulary totals_words = { WORDS(totals), TOTALS_NONE, TOTALS_NONE };
+const struct vocabulary input_words = { WORDS(input_names), .usual = INPUT_COUNT,
+					.unknown = INPUT_COUNT };
+const struct vocabulary scope_words = { WORDS(scopes), .usual = SCOPE_TASK,
+					.unknown = SCOPE_COUNT };
+const struct vocabulary status_words = { WORDS(statuses), .usual = PTOP_EXACT,
+					 .unknown = PTOP_UNMONITORED };
+const struct vocabulary mode_words = { WORDS(modes), .usual = MODE_ALL, .unknown = MODE_ALL };
+const struct vocabulary class_words = { WORDS(classes), .usual = EVENT_SOFTWARE,
+					.unknown = EVENT_OTHER };
+const struct vocabulary tool_words = { WORDS(tools), .usual = TOOL_DURATION_TIME,
+				       .unknown = TOOL_DURATION_TIME };
+const struct vocabulary comparison_words = { WORDS(comparisons), .usual = COMPARE_NEVER,
+					     .unknown = COMPARE_NEVER };
+const struct vocabulary totals_words = { WORDS(totals), .usual = TOTALS_NONE,
+					 .unknown = TOTALS_NONE };

@@ -1,4 +1,4 @@
-/* Allocation that aborts when memory runs out. src/counter must not use it. */
+/* Allocation that aborts when memory runs out. Code that libptop links must not use it. */
 #pragma once
 
 #include <stddef.h>
@@ -18,5 +18,5 @@ void replace_string(char **slot, const char *text);
 /* Gives freed memory back to the kernel. Only glibc has to be asked. */
 void alloc_trim(void);
 
-/* glibc gives each thread a heap of its own otherwise, and never trims the top of it. */
+/* Makes all threads share one heap. glibc would give each its own, and never trim their tops. */
 void alloc_share_one_heap(void);

@@ -15,7 +15,8 @@ static inline uint64_t timespec_to_ns(struct timespec time)
 
 static inline struct timespec ns_to_timespec(uint64_t ns)
 {
-	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+	return (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_S),
+				  .tv_nsec = (long)(ns % NS_PER_S) };
 }
 
 static inline double ns_to_seconds(uint64_t ns)
@@ -36,7 +37,7 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* The clock to compare with counters' times. Like theirs, its rate is never adjusted. */
+/* Reads the clock to compare with counters' times: NTP adjusts the rate of neither. */
 static inline uint64_t counter_clock_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC_RAW);
@@ -49,7 +50,7 @@ static inline void sleep_ns(uint64_t ns)
 	nanosleep(&time, NULL);
 }
 
-/* a - b, or 0 where that would be negative. */
+/* Returns a - b, or 0 where that would be negative. */
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;

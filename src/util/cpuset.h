@@ -15,5 +15,5 @@ bool cpuset_parse(struct cpuset *set, const char *list);
 bool cpuset_has(const struct cpuset *set, int cpu);
 size_t cpuset_count(const struct cpuset *set);
 
-/* The lowest member, or -1. */
+/* Returns the lowest member, or -1 if the set is empty. */
 int cpuset_first(const struct cpuset *set);

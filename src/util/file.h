@@ -1,4 +1,4 @@
-/* The small text files and directories of /proc and /sys. */
+/* Reads the small text files and directories of /proc and /sys. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,10 +6,12 @@
 
 #include "util/alloc.h"
 
-/* One read into a terminated buffer. Gives the length or a negative errno. */
+/* Reads once, and ends the buffer with a NUL. Returns the length or a negative errno. */
 ssize_t file_read_at(int directory, const char *path, char *buffer, size_t size);
 
-/* Reads the file at a formatted path, without trailing white space. Empty on failure. */
+/*
+ * These take the path as a printf format. Text loses trailing white space; on failure it is empty.
+ */
 bool file_read_text(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 bool file_read_long(long *number, const char *format, ...) PRINTF_LIKE(2, 3);
 bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -18,5 +20,5 @@ bool file_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 typedef void name_visitor(const char *name, void *context);
 bool directory_each(name_visitor *visit, void *context, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* In lines of "key: value", the start of that key's value, or NULL. */
+/* Finds a key in lines of "key: value". Returns the start of its value, or NULL. */
 const char *find_key(const char *text, const char *key);

@@ -15,7 +15,9 @@ static void add_line(struct page *page, enum tone tone, int indent, const char *
 	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, args);
-	*vec_push(&page->lines) = (struct page_line){ tone, indent, xstrdup(label), xstrdup(text) };
+	*vec_push(&page->lines) = (struct page_line){
+		.tone = tone, .indent = indent, .label = xstrdup(label), .text = xstrdup(text)
+	};
 }
 
 void page_add(struct page *page, enum tone tone, const char *format, ...)
@@ -59,7 +61,7 @@ static void wrap_line(struct page *wrapped, const struct page_line *line, int wi
 	const char *label = line->label;
 	const char *text = line->text;
 
-	/* The label is set two cells in, and needs a gap after it. */
+	/* A label is indented by two cells and needs one after it, or it gets its own line. */
 	if (*label && display_width(label) + 3 > indent) {
 		page_add_labelled(wrapped, line->tone, 0, label, "%s", "");
 		label = "";

@@ -1,4 +1,4 @@
-/* Prose with headings and labelled lines, to be wrapped to whatever width shows it. */
+/* A page of text with headings and labelled lines, which is wrapped when it is shown. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,12 +12,12 @@ enum tone {
 	TONE_QUIET,
 	TONE_GOOD,
 	TONE_BAD,
-	TONE_VERBATIM, /* to be pasted, so never wrapped in print */
+	TONE_VERBATIM, /* a command to paste, which page_print does not wrap */
 };
 
 struct page_line {
 	enum tone tone;
-	int indent; /* of the text, with the label before it */
+	int indent; /* the column where the text starts, after the label */
 	char *label;
 	char *text;
 };
@@ -30,10 +30,10 @@ void page_add(struct page *page, enum tone tone, const char *format, ...) PRINTF
 void page_add_labelled(struct page *page, enum tone tone, int indent, const char *label,
 		       const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* After a blank line, unless it is the first. */
+/* Adds a blank line before the heading, unless the page is empty. */
 void page_add_heading(struct page *page, const char *heading);
 void page_done(struct page *page);
 
-/* Gives a page whose every line fits the width. */
+/* Returns a new page in which every line fits the width. */
 struct page page_wrap(const struct page *page, int width, bool wrap_verbatim);
 void page_print(const struct page *page, FILE *out, int width);

@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 
-/* The | or ) that ends the choice, or the end of the pattern. */
+/* Returns the | or ) that ends the choice, or the end of the pattern. */
 static const char *end_of_choice(const char *at)
 {
 	for (int depth = 0; *at && (depth || (*at != '|' && *at != ')')); at++)

@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-/* As fnmatch, and as in ksh, @(A|B) is one of the choices and ?(A|B) is one of them or nothing. */
+/* Matches as fnmatch does, with ksh's @(A|B) for one choice and ?(A|B) for one or none. */
 bool pattern_matches(const char *pattern, const char *text);

@@ -5,7 +5,7 @@
 
 #include "util/text.h"
 
-/* Edits from a to b, where swapping two neighbours is one edit. */
+/* Counts the edits that turn a into b. Swapping two neighbours is one edit. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	size_t rows[3][SUGGEST_MAX_LENGTH] = { { 0 } };

@@ -16,10 +16,13 @@ struct suggestion {
 struct suggestion suggest_for(const char *typed);
 void suggest_consider(struct suggestion *suggestion, const char *known);
 
-/* Sets: unknown KIND "typed" (did you mean "best"?), or with `otherwise` when nothing is near. */
+/*
+ * Sets the error to: unknown KIND "typed" (did you mean "best"?). If no name is near, the brackets
+ * hold `otherwise`.
+ */
 void suggest_error(const struct suggestion *suggestion, const char *kind, const char *otherwise,
 		   struct error *error);
 
-/* The index of a name in a NULL-terminated list, in any letter case; or -1 and an error. */
+/* Returns the index of a name in a NULL-terminated list, ignoring case; or -1 with an error. */
 int suggest_choice(const char *typed, const char *const *names, const char *kind,
 		   struct error *error);

@@ -30,18 +30,18 @@ static inline bool is_space(char c)
 bool text_iequal(const char *a, const char *b);
 __attribute__((nonnull)) bool text_icontains(const char *text, const char *part);
 
-/* What follows the prefix, or NULL if the text does not start with it. */
+/* These return what follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
 const char *text_iafter(const char *text, const char *prefix);
 
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 
-/* Both cut what does not fit. */
+/* Both truncate text that does not fit in the buffer. */
 void text_copy(char *buffer, size_t size, const char *text);
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* The whole text must be the number. */
+/* These fail unless the whole text is the number. */
 bool text_to_double(const char *text, double *number);
 bool text_to_long(const char *text, long least, long most, long *number);
 bool text_to_u64(const char *text, uint64_t *number); /* decimal, or hexadecimal after 0x */

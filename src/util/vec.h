@@ -36,7 +36,7 @@ static inline void *vec_grow(void *array, size_t *len, size_t *cap, size_t more,
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->len = (vec)->cap = 0)
 
-/* Empties it, and gives its memory back if the last use needed little of it. */
+/* Empties the vector, and frees its memory if less than an eighth of it was in use. */
 #define vec_reuse(vec) ((vec)->len < (vec)->cap / 8 ? (void)vec_free(vec) : (void)((vec)->len = 0))
 
 #define vec_each(item, vec)                                  \
@@ -46,5 +46,5 @@ static inline void *vec_grow(void *array, size_t *len, size_t *cap, size_t more,
 #define vec_sort(vec, compare) \
 	((vec)->len ? qsort((vec)->items, (vec)->len, sizeof(*(vec)->items), compare) : (void)0)
 
-/* -1, 0 or 1, for comparison functions. */
+/* Evaluates to -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
