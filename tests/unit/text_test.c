@@ -75,7 +75,7 @@ TEST(overlong_forms_and_surrogates_are_invalid)
 }
 
 /* It has a quote, a backslash, separators, two controls, an invalid byte and a wide character. */
-#define AWKWARD_NAME "a\"\\,;\n\xe2\x80\xae\xff\xe6\x97\xa5"
+#define AWKWARD_NAME "a\"\\,;\n\xe2\x80\xa8\xff\xe6\x97\xa5"
 #define CLEANED_END "\xef\xbf\xbd\xe6\x97\xa5"
 
 static void assert_escaped(void (*escape)(FILE *, const char *), const char *text,
@@ -97,7 +97,7 @@ static void escape_with_commas(FILE *out, const char *text)
 TEST(each_format_escapes_names_in_the_c_locale)
 {
 	setlocale(LC_CTYPE, "C");
-	assert_escaped(escape_json, AWKWARD_NAME, "\"a\\\"\\\\,;\\u000a\\u202e" CLEANED_END "\"");
+	assert_escaped(escape_json, AWKWARD_NAME, "\"a\\\"\\\\,;\\u000a\\u2028" CLEANED_END "\"");
 	assert_escaped(escape_prometheus_label, AWKWARD_NAME, "\"a\\\"\\\\,;??" CLEANED_END "\"");
 	assert_escaped(escape_folded, AWKWARD_NAME, "a\"\\,:??" CLEANED_END);
 	assert_escaped(escape_with_commas, AWKWARD_NAME, "\"a\"\"\\,;??" CLEANED_END "\"");
