@@ -26,7 +26,7 @@ static char *from_utf16(char *bytes, size_t *length)
 	size_t left = *length, room = 2 * left;
 	char *text = xcalloc(room, 1), *out = text;
 
-	while (iconv(converter, &bytes, &left, &out, &room) == (size_t)-1 && errno == EILSEQ) {
+	while (iconv(converter, &bytes, &left, &out, &room) == (size_t)-1 && left >= 2) {
 		out = stpcpy(out, UTF8_REPLACEMENT_TEXT);
 		room -= strlen(UTF8_REPLACEMENT_TEXT);
 		bytes += 2;

@@ -119,6 +119,7 @@ def test_the_default_is_the_projects_file(ptop):
     (LONG + "[ptop]\ndelay =\n", 4, "number of seconds"),
     ("[ptop]\n;" + "x" * 9000, 2, "longer than 8192"),
     ("[ptop]\n\0", 2, "NUL"),
+    ("[ptop]\n\ud800".encode("utf-16", "surrogatepass"), 2, "KEY = VALUE"),
     ("[metric m]\nformula = cycles-instructions\n", 2, "subtraction takes spaces"),
     ("[metric m]\nformula = cpu_tim\n", 2, '"cpu_time"'),
     ("[metric m]\nformula = 1\nwarn = 5\n", 3, '"< 0.5"'),
@@ -128,7 +129,7 @@ def test_the_default_is_the_projects_file(ptop):
     ("[metric my metric]\n", 1, "letters"),
     ("[screen s]\ncolumns = pid, comand\n", 2, '"command"'),
     ("[events]\nx = nopmu/event=1/\n", 2, 'unknown PMU "nopmu"'),
-], ids=range(24))
+], ids=range(25))
 def test_a_mistake_is_named_with_its_line(ptop, ini, text, line, words):
     path = ini(text)
     error = ptop.run("config", "--check", "--config", path, status=2).stderr
