@@ -206,9 +206,12 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 	tui->shared.frame = frame;
 	if (new_plan) {
 		trends_set_plan(&tui->shared.trends, frame->plan);
-		for (enum page_id id = 0; id < PAGE_COUNT; id++)
-			if (status_of(tui, id).table)
-				status_of(tui, id).table->columns_skipped = 0;
+		for (enum page_id id = 0; id < PAGE_COUNT; id++) {
+			struct table *table = status_of(tui, id).table;
+
+			if (table)
+				table->columns_skipped = 0;
+		}
 		tui->shared.paused = false;
 	}
 	trends_add(&tui->shared.trends, frame, status_of(tui, base_page(tui)).inspected);
