@@ -20,6 +20,9 @@ struct reading {
 	struct debug_clues clues;
 	VEC(GElf_Phdr) code; /* the executable segments */
 	GElf_Phdr unwind_index;
+	uint64_t dynamic_strings_size; /* the least DT_STRSZ, or UINT64_MAX if there is none */
+	const char *strings;           /* the string table that held the latest name */
+	uint64_t strings_size;
 	struct symtab *table;
 	struct symtab unsized, unnamed;
 };
@@ -66,11 +69,24 @@ static int give_debug_file(Dwfl_Module *module, void **context, const char *name
 	return debug_file_open(&reading->clues);
 }
 
+static void read_dynamic(struct reading *reading, const GElf_Phdr *segment)
+{
+	Elf_Data *data = elfutils.elf_getdata_rawchunk(reading->elf, (int64_t)segment->p_offset,
+						       (size_t)segment->p_filesz, ELF_T_DYN);
+	GElf_Dyn entry;
+
+	for (int i = 0; elfutils.gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == DT_STRSZ)
+			reading->dynamic_strings_size =
+				MIN(reading->dynamic_strings_size, entry.d_un.d_val);
+}
+
 static void read_segments(struct reading *reading)
 {
 	size_t count = 0;
 	GElf_Phdr segment;
 
+	reading->dynamic_strings_size = UINT64_MAX;
 	elfutils.elf_getphdrnum(reading->elf, &count);
 	for (int i = 0; i < (int)MIN(count, PN_XNUM); i++) {
 		if (!elfutils.gelf_getphdr(reading->elf, i, &segment))
@@ -79,6 +95,8 @@ static void read_segments(struct reading *reading)
 			*vec_push(&reading->code) = segment;
 		else if (segment.p_type == PT_GNU_EH_FRAME)
 			reading->unwind_index = segment;
+		else if (segment.p_type == PT_DYNAMIC)
+			read_dynamic(reading, &segment);
 	}
 }
 
@@ -111,6 +129,33 @@ static uint64_t rest_of_section(Elf *elf, GElf_Word index, uint64_t address)
 	return section.sh_addr + section.sh_size - address;
 }
 
+/* A string table is a section, or else the one that the dynamic segment points to. */
+static uint64_t size_of_strings(const struct reading *reading, Elf *holder, const char *strings)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(holder, section));) {
+		if (!elfutils.gelf_getshdr(section, &header) || header.sh_type != SHT_STRTAB)
+			continue;
+		const Elf_Data *data = elfutils.elf_getdata(section, NULL);
+
+		if (data && data->d_buf == strings)
+			return data->d_size;
+	}
+	return reading->dynamic_strings_size == UINT64_MAX ? 0 : reading->dynamic_strings_size;
+}
+
+/* libdw checks that a name starts inside its string table, but not that it ends there. */
+static bool is_terminated(struct reading *reading, Elf *holder, const char *name, GElf_Word offset)
+{
+	if (reading->strings != name - offset) {
+		reading->strings = name - offset;
+		reading->strings_size = size_of_strings(reading, holder, reading->strings);
+	}
+	return offset < reading->strings_size &&
+	       memchr(name, '\0', (size_t)(reading->strings_size - offset));
+}
+
 static void read_named(struct reading *reading, Dwfl_Module *module, Dwarf_Addr bias)
 {
 	int count = elfutils.dwfl_module_getsymtab(module);
@@ -126,7 +171,8 @@ static void read_named(struct reading *reading, Dwfl_Module *module, Dwarf_Addr 
 								    &section, &holder, NULL);
 
 		if (!name || !*name || !is_function(&symbol) ||
-		    !to_offset(reading, address - bias, &offset))
+		    !to_offset(reading, address - bias, &offset) ||
+		    !is_terminated(reading, holder, name, symbol.st_name))
 			continue;
 		size_t length = MIN(strcspn(name, "@"), sizeof(plain) - 1); /* less its version */
 
@@ -191,12 +237,21 @@ static void add_the_rest(struct reading *reading)
 	}
 }
 
+/* An object file has no segments, and libdw would ask where each of its sections was loaded. */
+static bool is_linked(Elf *elf)
+{
+	GElf_Ehdr header;
+
+	return elfutils.gelf_getehdr(elf, &header) &&
+	       (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+}
+
 /* Ends `elf`. */
 static const char *read_elf(Elf *elf, const char *path, int root, struct symtab *table)
 {
 	static const Dwfl_Callbacks callbacks = { give_elf, give_debug_file };
 	struct reading reading = { elf, { path, root }, .table = table };
-	Dwfl *session = elf ? elfutils.dwfl_begin(&callbacks) : NULL;
+	Dwfl *session = is_linked(elf) ? elfutils.dwfl_begin(&callbacks) : NULL;
 	Dwfl_Module *module = session ? elfutils.dwfl_report_module(session, path, 0, 1) : NULL;
 	const char *problem = DAMAGED;
 	void **context;

@@ -17,6 +17,7 @@
 	X(dwfl_report_module)      \
 	X(elf_begin)               \
 	X(elf_end)                 \
+	X(elf_getdata)             \
 	X(elf_getdata_rawchunk)    \
 	X(elf_getphdrnum)          \
 	X(elf_getscn)              \
@@ -25,6 +26,8 @@
 	X(elf_nextscn)             \
 	X(elf_strptr)              \
 	X(elf_version)             \
+	X(gelf_getdyn)             \
+	X(gelf_getehdr)            \
 	X(gelf_getphdr)            \
 	X(gelf_getshdr)
 

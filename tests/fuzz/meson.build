@@ -1,4 +1,6 @@
-foreach name : ['config', 'events', 'formula', 'host', 'recording', 'ring', 'symbols']
+subdir('elf-seeds')
+
+foreach name : ['config', 'elf', 'events', 'formula', 'host', 'recording', 'ring', 'symbols']
   # Always compiled, for the warnings and the linters; only clang can link them.
   target = static_library('fuzz-' + name, name + '.c',
     c_args: '-DFUZZ_MACHINE="@0@"'.format(meson.current_source_dir() / 'machine'),
@@ -8,6 +10,7 @@ foreach name : ['config', 'events', 'formula', 'host', 'recording', 'ring', 'sym
     executable(name,
       link_whole: [target, simulated_pmu],
       link_with: [cli, core],
+      link_depends: name == 'elf' ? elf_seeds : [],
       link_args: '-fsanitize=fuzzer',
       dependencies: libraries)
   endif

@@ -1,0 +1,28 @@
+/* A small library with one of each kind of function that the profiler names. */
+int imported(int value);
+int plain(int value);
+int alias(int value) __attribute__((alias("plain")));
+int in_cpp(int value) __asm__("_ZN5space3BoxIiE4openERKi");
+int in_rust(int value) __asm__("_RNvNtCs1234_5crate6module8function");
+
+__asm__(".text\n.globl without_size\nwithout_size: nop");
+
+__attribute__((noinline)) static int local(int value)
+{
+	return imported(value) + 1;
+}
+
+int plain(int value)
+{
+	return 2 * local(value);
+}
+
+int in_cpp(int value)
+{
+	return 3 * local(value);
+}
+
+int in_rust(int value)
+{
+	return 4 * local(value);
+}
