@@ -21,9 +21,9 @@ struct run {
 	struct profile_options options;
 	FILE *out;
 	struct child child;
-	struct sample_feed *feed;
+	struct sample_source *source;
 	struct spaces spaces;
-	struct stack_tally tally;
+	struct stack_histogram histogram;
 	struct perf_pipe pipe;
 	int signal; /* that asked ptop to end */
 	int write_error;
@@ -31,7 +31,7 @@ struct run {
 
 static bool find_target(struct run *run, struct error *error)
 {
-	struct sample_feed_request *request = &run->options.request;
+	struct sample_source_request *request = &run->options.request;
 	pid_t id = request->tid ? request->tid : request->pid;
 
 	if (run->options.is_faulty)
@@ -72,7 +72,7 @@ static bool open_output(struct run *run, struct error *error)
 
 static bool start(struct run *run, struct error *error)
 {
-	struct sample_feed_request *request = &run->options.request;
+	struct sample_source_request *request = &run->options.request;
 
 	if (run->options.command) {
 		if (!child_make(&run->child, run->options.command, -1, error))
@@ -82,13 +82,13 @@ static bool start(struct run *run, struct error *error)
 	}
 	signals_catch();
 	descriptors_raise_limit();
-	run->feed = sample_feed_open(request, error);
-	if (run->feed && run->options.format == PROFILE_PERF) {
-		run->pipe = (struct perf_pipe){ run->out, sample_feed_sampler(run->feed) };
-		perf_pipe_start(&run->pipe, sample_feed_facts(run->feed).event,
+	run->source = sample_source_open(request, error);
+	if (run->source && run->options.format == PROFILE_PERF) {
+		run->pipe = (struct perf_pipe){ run->out, sample_source_sampler(run->source) };
+		perf_pipe_start(&run->pipe, sample_source_facts(run->source).event,
 				kallsyms_text_start());
 	}
-	return run->feed;
+	return run->source;
 }
 
 static void take_record(const struct ring_record *record, void *context)
@@ -96,14 +96,14 @@ static void take_record(const struct ring_record *record, void *context)
 	struct run *run = context;
 
 	if (!run->pipe.out)
-		stack_tally_add(&run->tally, &run->spaces, record);
+		stack_histogram_add(&run->histogram, &run->spaces, record);
 	else if (!ferror(run->out))
 		perf_pipe_put(&run->pipe, record);
 }
 
 static void drain(struct run *run)
 {
-	sample_feed_drain(run->feed, take_record, run);
+	sample_source_drain(run->source, take_record, run);
 	if (run->pipe.out && !ferror(run->out))
 		perf_pipe_end_round(&run->pipe);
 	if (ferror(run->out) && !run->write_error)
@@ -118,7 +118,7 @@ static bool is_over(struct run *run, struct signals signals)
 		return true;
 	}
 	if (!run->child.pid)
-		return sample_feed_is_over(run->feed);
+		return sample_source_is_over(run->source);
 	child_reap_orphans(&run->child);
 	return child_has_ended(&run->child);
 }
@@ -128,22 +128,22 @@ static uint64_t sample_to_end(struct run *run)
 {
 	uint64_t began = now_ns();
 	uint64_t end = run->options.duration_ns ? began + run->options.duration_ns : NEVER;
-	struct pollfd ring = { sampler_fd(sample_feed_sampler(run->feed)), POLLIN, 0 };
+	struct pollfd ring = { sampler_fd(sample_source_sampler(run->source)), POLLIN, 0 };
 
 	drain(run);
 	for (bool over = false; !over && !run->write_error && now_ns() < end;) {
-		over = is_over(run,
-			       signals_wait(&ring, 1, MIN(end, sample_feed_next_drain(run->feed))));
+		over = is_over(run, signals_wait(&ring, 1,
+						 MIN(end, sample_source_next_drain(run->source))));
 		drain(run);
 	}
 	return now_ns() - began;
 }
 
-static void print(struct run *run, const struct sample_feed_facts *facts, uint64_t duration_ns)
+static void print(struct run *run, const struct sample_source_facts *facts, uint64_t duration_ns)
 {
 	enum profile_format format = run->options.format;
 	struct profile *profile =
-		summarize(&run->spaces.objects, &run->tally, 1, facts, duration_ns);
+		summarize(&run->spaces.objects, &run->histogram, 1, facts, duration_ns);
 
 	if (format == PROFILE_TABLE)
 		profile_print_table(run->out, profile);
@@ -178,12 +178,12 @@ static int profile(struct run *run)
 		return report(&error, status);
 	}
 	uint64_t duration_ns = sample_to_end(run);
-	struct sample_feed_facts facts = sample_feed_facts(run->feed);
+	struct sample_source_facts facts = sample_source_facts(run->source);
 
 	if (run->pipe.out && !run->write_error)
 		perf_pipe_finish(&run->pipe, facts.totals.lost);
-	sample_feed_close(run->feed);
-	run->feed = NULL;
+	sample_source_close(run->source);
+	run->source = NULL;
 	if (run->child.pid)
 		status = finish_command(run);
 	if (!privilege_keep(NEEDS_SYMBOLS, &error))
@@ -196,7 +196,7 @@ static int profile(struct run *run)
 
 int run_profile(int argc, char **argv)
 {
-	struct run run = { .tally.depth = DEEPEST_STACK };
+	struct run run = { .histogram.depth = DEEPEST_STACK };
 	struct error error;
 
 	if (!profile_options_parse(&run.options, argc, argv, &error) ||
@@ -208,12 +208,12 @@ int run_profile(int argc, char **argv)
 	}
 	if (!find_target(&run, &error) || !open_output(&run, &error))
 		return report(&error, EXIT_FAILURE);
-	run.tally.by_process = run.options.format == PROFILE_FOLDED;
+	run.histogram.by_process = run.options.format == PROFILE_FOLDED;
 	spaces_init(&run.spaces, false);
 	int status = profile(&run);
 
-	sample_feed_close(run.feed);
-	stack_tally_clear(&run.tally);
+	sample_source_close(run.source);
+	stack_histogram_clear(&run.histogram);
 	spaces_done(&run.spaces);
 	fclose(run.out);
 	return status;

@@ -1,7 +1,7 @@
 /* The command line of ptop profile. */
 #pragma once
 
-#include "profile/sample_feed.h"
+#include "profile/sample_source.h"
 
 enum profile_format {
 	PROFILE_TABLE,
@@ -12,7 +12,7 @@ enum profile_format {
 
 struct profile_options {
 	bool help;
-	struct sample_feed_request
+	struct sample_source_request
 		request; /* without its event, or the process of a thread or command */
 	const char *event, *config, *output;
 	char **command;

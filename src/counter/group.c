@@ -7,24 +7,24 @@
 #include "counter/kernel.h"
 #include "util/clock.h"
 
-#define ANY_LANE (-1)
+#define ANY_CORE_TYPE (-1)
 #define NO_MEMBER (-1)
 #define READ_RETRIES 8
 
 /* One descriptor. A leader's siblings follow it in the group's array. */
 struct slot {
 	int fd;
-	short member; /* NO_MEMBER for a helper, whose count nobody asked for */
-	short lane;   /* which core PMU of a hybrid CPU */
-	short size;   /* of the kernel group that this slot leads; 0 for a sibling */
+	short member;    /* NO_MEMBER for a helper, whose count nobody asked for */
+	short core_type; /* which core PMU of a hybrid CPU */
+	short size;      /* of the kernel group that this slot leads; 0 for a sibling */
 	bool topdown; /* one of the counts that Intel derives from `slots` and a shared register */
 	uint64_t value, enabled, running;
 };
 
 struct member_state {
 	enum ptop_status status;
-	uint8_t counting_lanes;
-	uint8_t failed_lanes;
+	uint8_t counting_types;
+	uint8_t failed_types;
 };
 
 struct group {
@@ -42,7 +42,7 @@ struct opening {
 	const struct member *members;
 	const struct core_pmus *cores;
 	struct group_target target;
-	short lane;
+	short core_type;
 	int leader; /* index of the slot that leads the kernel group being built, or -1 */
 };
 
@@ -74,20 +74,21 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 		return -fd;
 	if (leads)
 		opening->leader = (int)group->slot_count;
-	slots[group->slot_count++] = (struct slot){ fd, member, opening->lane, .size = 0 };
+	slots[group->slot_count++] = (struct slot){ fd, member, opening->core_type, .size = 0 };
 	slots[opening->leader].size++;
 	return 0;
 }
 
-static const struct pmu *core_of_lane(const struct opening *opening)
+static const struct pmu *current_core_pmu(const struct opening *opening)
 {
-	return opening->lane == ANY_LANE ? NULL : &opening->cores->pmus[opening->lane];
+	return opening->core_type == ANY_CORE_TYPE ? NULL
+						   : &opening->cores->pmus[opening->core_type];
 }
 
 static int open_member(struct opening *opening, short index)
 {
 	const struct member *member = &opening->members[index];
-	const struct pmu *core = core_of_lane(opening);
+	const struct pmu *core = current_core_pmu(opening);
 	int leader = opening->leader;
 	int error = leader < 0 ? EINVAL : open_slot(opening, member_attr(member, core), index);
 
@@ -109,17 +110,18 @@ static void record_outcome(struct opening *opening, short index, int error)
 {
 	struct group *group = opening->group;
 	struct member_state *state = &group->members[index];
-	uint8_t lane_bit = (uint8_t)(opening->lane == ANY_LANE ? 0U : 1U << opening->lane);
+	uint8_t type_bit =
+		(uint8_t)(opening->core_type == ANY_CORE_TYPE ? 0U : 1U << opening->core_type);
 
 	if (!error) {
-		group->slots[group->slot_count - 1].topdown =
-			member_is_topdown_metric(&opening->members[index], core_of_lane(opening));
+		group->slots[group->slot_count - 1].topdown = member_is_topdown_metric(
+			&opening->members[index], current_core_pmu(opening));
 		state->status = PTOP_EXACT;
-		state->counting_lanes |= lane_bit;
+		state->counting_types |= type_bit;
 		return;
 	}
-	state->failed_lanes |= lane_bit;
-	if (!state->counting_lanes)
+	state->failed_types |= type_bit;
+	if (!state->counting_types)
 		state->status = status_of_open_error(error);
 	if (!group->open_error)
 		group->open_error = error;
@@ -129,7 +131,7 @@ static void record_outcome(struct opening *opening, short index, int error)
  * Where members name a core PMU, the others count only there too, so that no ratio mixes one
  * core type's numerator with another's denominator.
  */
-static bool lane_is_wanted(const struct opening *opening, const struct pmu *core)
+static bool core_type_is_wanted(const struct opening *opening, const struct pmu *core)
 {
 	bool any_named = false;
 
@@ -146,9 +148,9 @@ static bool lane_is_wanted(const struct opening *opening, const struct pmu *core
 	return !any_named;
 }
 
-static bool belongs_to_lane(const struct opening *opening, const struct member *member)
+static bool belongs_to_core_type(const struct opening *opening, const struct member *member)
 {
-	const struct pmu *core = core_of_lane(opening);
+	const struct pmu *core = current_core_pmu(opening);
 	bool by_core_type = opening->cores->count > 1 && member->event.class == EVENT_CORE;
 	int cpu = opening->target.cpu;
 
@@ -157,7 +159,7 @@ static bool belongs_to_lane(const struct opening *opening, const struct member *
 	if (cpu >= 0 && !pmu_covers(core ? core : &member->pmu, cpu))
 		return false;
 	return !core || (pmu_has_cpus(core) && member_on_core(member, core) &&
-			 lane_is_wanted(opening, core));
+			 core_type_is_wanted(opening, core));
 }
 
 /* The order in which a part's members open. Top-down metrics need `slots` to lead their group. */
@@ -175,20 +177,21 @@ static enum rank rank_of(const struct member *member, const struct pmu *core)
 	return member_is_topdown_metric(member, core) ? RANK_TOPDOWN_METRIC : RANK_OTHER;
 }
 
-static void open_lane(struct opening *opening, short lane)
+static void open_core_type(struct opening *opening, short core_type)
 {
 	size_t count = opening->group->member_count;
 
-	opening->lane = lane;
+	opening->core_type = core_type;
 	for (unsigned part = 0; part < count; part++) {
 		opening->leader = -1;
 		for (enum rank rank = RANK_SLOTS; rank < RANK_COUNT; rank++) {
 			for (short i = 0; i < (short)count; i++) {
 				const struct member *member = &opening->members[i];
 
-				if (member->parts[lane == ANY_LANE ? 0 : lane] == part &&
-				    belongs_to_lane(opening, member) &&
-				    rank_of(member, core_of_lane(opening)) == rank)
+				if (member->parts[core_type == ANY_CORE_TYPE ? 0 : core_type] ==
+					    part &&
+				    belongs_to_core_type(opening, member) &&
+				    rank_of(member, current_core_pmu(opening)) == rank)
 					record_outcome(opening, i, open_member(opening, i));
 			}
 		}
@@ -199,7 +202,7 @@ struct group *group_open(const struct member *members, size_t count, const struc
 			 struct group_target target)
 {
 	struct group *group = calloc(1, sizeof(*group) + count * sizeof(group->members[0]));
-	struct opening opening = { group, members, cores, target, ANY_LANE, -1 };
+	struct opening opening = { group, members, cores, target, ANY_CORE_TYPE, -1 };
 
 	if (!group)
 		return NULL;
@@ -208,9 +211,9 @@ struct group *group_open(const struct member *members, size_t count, const struc
 	for (size_t i = 0; i < count; i++)
 		group->members[i].status =
 			members[i].status == PTOP_EXACT ? PTOP_NOT_SUPPORTED : members[i].status;
-	open_lane(&opening, ANY_LANE);
-	for (short lane = 0; cores->count > 1 && lane < (short)cores->count; lane++)
-		open_lane(&opening, lane);
+	open_core_type(&opening, ANY_CORE_TYPE);
+	for (short core_type = 0; cores->count > 1 && core_type < (short)cores->count; core_type++)
+		open_core_type(&opening, core_type);
 	if (!target.enable_on_exec && !target.stopped)
 		group_enable(group, true);
 	return group;
@@ -297,7 +300,9 @@ static bool read_rows(struct group *group, struct reading *readings, size_t stri
 								 : group->members[i].status };
 	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
 		struct slot *leader = &group->slots[i];
-		size_t row = group->core_types > 1 && leader->lane > 0 ? (size_t)leader->lane : 0;
+		size_t row = group->core_types > 1 && leader->core_type > 0
+				     ? (size_t)leader->core_type
+				     : 0;
 
 		sound &= read_kernel_group(leader, &readings[row * stride]) == PTOP_EXACT;
 	}
@@ -323,7 +328,7 @@ static void divide_enabled_time(const struct member_state *state, size_t core_ty
 
 	/* The groups are read one after another. The least time shows the fewest false waits. */
 	for (size_t type = 0; type < core_types; type++)
-		if (state->counting_lanes & 1U << type &&
+		if (state->counting_types & 1U << type &&
 		    readings[type * stride].status == PTOP_EXACT)
 			enabled = MIN(enabled, readings[type * stride].enabled);
 	if (enabled == UINT64_MAX)
@@ -334,13 +339,13 @@ static void divide_enabled_time(const struct member_state *state, size_t core_ty
 								(long double)shares->of_type[type])
 						  : 0;
 
-		if (state->counting_lanes & 1U << type)
+		if (state->counting_types & 1U << type)
 			all_waited += waited[type] = excess(resident, reading->running);
-		else if (!(state->failed_lanes & 1U << type))
+		else if (!(state->failed_types & 1U << type))
 			reading->running = resident; /* another type's event is truly zero here */
 		else if (resident)
 			reading->status = PTOP_NOT_SUPPORTED;
-		reading->enabled = state->counting_lanes & 1U << type ? reading->running : resident;
+		reading->enabled = state->counting_types & 1U << type ? reading->running : resident;
 		explained += reading->enabled;
 	}
 	uint64_t unexplained = excess(enabled, explained);
@@ -374,7 +379,8 @@ bool group_is_plain(const struct group *group, int *fds)
 	    (size_t)group->slots[0].size != group->slot_count)
 		return false;
 	for (size_t i = 0; i < group->slot_count; i++) {
-		if (group->slots[i].member != (short)i || group->slots[i].lane != ANY_LANE)
+		if (group->slots[i].member != (short)i ||
+		    group->slots[i].core_type != ANY_CORE_TYPE)
 			return false;
 		fds[i] = group->slots[i].fd;
 	}

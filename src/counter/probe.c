@@ -6,10 +6,10 @@
 #include "counter/known_work.h"
 #include "util/clock.h"
 
-#define TOO_FEW 1000                 /* times fewer than the work must cause */
-#define MOST_IN_A_NS 1000            /* no core comes near it */
-#define ZERO_ROUNDS 3                /* before a zero is believed */
-#define PATIENCE_NS (12 * NS_PER_MS) /* longer than the kernel takes to rotate groups */
+#define TOO_FEW 1000                /* times fewer than the work must cause */
+#define MOST_IN_A_NS 1000           /* no core comes near it */
+#define ZERO_ROUNDS 3               /* before a zero is believed */
+#define TIMEOUT_NS (12 * NS_PER_MS) /* longer than the kernel takes to rotate groups */
 #define MOST_COUNTERS 40
 
 const char *finding_name(enum finding finding)
@@ -118,7 +118,7 @@ static void count_work(struct group *group, const struct event *event, struct pr
 	int counted_rounds = 0;
 
 	for (int round = 0; round < 1000 && !proof->counted && counted_rounds < ZERO_ROUNDS &&
-			    (running_ns || enabled_ns < PATIENCE_NS);
+			    (running_ns || enabled_ns < TIMEOUT_NS);
 	     round++) {
 		bool forced = do_round(event);
 		struct reading reading;

@@ -53,7 +53,7 @@ struct ring_record {
 	pid_t pid, tid;
 	uint64_t time, id;
 	size_t ring;  /* the index of its CPU's */
-	bool for_ipc; /* from the sampler's meter: it has counts, and is no sample of the event */
+	bool for_ipc; /* from the IPC event: it has counts, and is no sample of the event */
 	bool of_cpu;  /* a sample of a whole CPU, which may be any task's */
 	union {
 		struct {

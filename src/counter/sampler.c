@@ -1,22 +1,61 @@
-/* Opens a sampler's rings and events. */
+#include "counter/sampler.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "counter/kernel.h"
 #include "counter/online.h"
 #include "counter/refusal.h"
-#include "counter/sampler_state.h"
+#include "counter/ring.h"
 
-#define USUAL_RING_BYTES                                                         \
-	((size_t)512 << 10) /* what kernel.perf_event_mlock_kb allows by default \
-			     */
+/* kernel.perf_event_mlock_kb allows this much by default. */
+#define USUAL_RING_BYTES ((size_t)512 << 10)
 #define LARGEST_RING_BYTES ((size_t)1 << 30)
 #define WAKE_UPS_IN_A_RING 4
+#define READ_RETRIES 8
+#define PRECISION_WITHOUT_SKID 2
 
-static int find_lanes(struct sampler *sampler)
+/* One CPU's ring. An event on this process owns it, so it outlives any thread that is sampled. */
+struct cpu_buffer {
+	int cpu, fd;
+	const struct pmu *core; /* NULL unless the CPU is hybrid */
+	struct ring ring;
+	uint64_t first_id;
+	bool by_cpu; /* the whole CPU's samples have taken the place of the threads' */
+	uint64_t batch_end;
+	bool has_next;
+	struct perf_event_header next;
+	uint64_t next_time;
+};
+
+/* One event on one CPU, for one thread or for all. */
+struct sampler_counter {
+	uint64_t id;
+	int fd, instructions_fd;
+	pid_t tid;
+	enum role role;
+};
+
+struct sampler {
+	struct sampler_config config;
+	struct core_pmus cores;
+	int epoll_fd;
+	struct cpu_buffer *buffers;
+	size_t buffer_count;
+	struct sampler_counter *counters; /* in the order opened, which is that of their ids */
+	size_t counter_count, counter_capacity;
+	size_t buffers_in_batch; /* that have yet to reach its end */
+	bool in_batch;
+	uint64_t lost, throttles;
+	bool has_samples, has_exact_samples;
+	uint64_t words[RECORD_MAX_SIZE / sizeof(uint64_t)];
+};
+
+static int find_buffers(struct sampler *sampler)
 {
 	struct cpuset online;
 	size_t count = 1;
@@ -24,23 +63,23 @@ static int find_lanes(struct sampler *sampler)
 	online_cpus(&online);
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		count += cpuset_has(&online, cpu);
-	sampler->lanes = calloc(count, sizeof(*sampler->lanes));
-	if (!sampler->lanes)
+	sampler->buffers = calloc(count, sizeof(*sampler->buffers));
+	if (!sampler->buffers)
 		return -ENOMEM;
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		struct lane lane = { .cpu = cpu, .fd = -1 };
+		struct cpu_buffer buffer = { .cpu = cpu, .fd = -1 };
 
 		if (!cpuset_has(&online, cpu))
 			continue;
 		for (size_t i = 0; sampler->cores.count > 1 && i < sampler->cores.count; i++)
 			if (pmu_covers(&sampler->cores.pmus[i], cpu))
-				lane.core = &sampler->cores.pmus[i];
-		sampler->lanes[sampler->lane_count++] = lane;
+				buffer.core = &sampler->cores.pmus[i];
+		sampler->buffers[sampler->buffer_count++] = buffer;
 	}
 	return 0;
 }
 
-static int map_ring(const struct sampler *sampler, struct lane *lane, size_t size)
+static int map_ring(const struct sampler *sampler, struct cpu_buffer *buffer, size_t size)
 {
 	struct perf_event_attr attr = sampler_dummy_attr();
 	struct epoll_event interest = { .events = EPOLLIN };
@@ -48,29 +87,30 @@ static int map_ring(const struct sampler *sampler, struct lane *lane, size_t siz
 	/* With wakeup_events left at 0, the kernel would wake the reader only at half full. */
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)(size / WAKE_UPS_IN_A_RING);
-	lane->fd = kernel_counter_open(&attr, getpid(), lane->cpu, -1);
-	if (lane->fd == -ESRCH) /* the first thread has ended */
-		lane->fd = kernel_counter_open(&attr, 0, lane->cpu, -1);
-	int result = lane->fd < 0 ? lane->fd : kernel_ring_map(lane->fd, size, &lane->ring.control);
+	buffer->fd = kernel_counter_open(&attr, getpid(), buffer->cpu, -1);
+	if (buffer->fd == -ESRCH) /* the first thread has ended */
+		buffer->fd = kernel_counter_open(&attr, 0, buffer->cpu, -1);
+	int result = buffer->fd < 0 ? buffer->fd
+				    : kernel_ring_map(buffer->fd, size, &buffer->ring.control);
 
 	if (result)
 		return result;
-	lane->ring.data = (const char *)lane->ring.control + getpagesize();
-	lane->ring.size = size;
-	return epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, lane->fd, &interest) ? -errno : 0;
+	buffer->ring.data = (const char *)buffer->ring.control + getpagesize();
+	buffer->ring.size = size;
+	return epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, buffer->fd, &interest) ? -errno : 0;
 }
 
 static void unmap_rings(struct sampler *sampler)
 {
-	for (size_t i = 0; i < sampler->lane_count; i++) {
-		struct lane *lane = &sampler->lanes[i];
+	for (size_t i = 0; i < sampler->buffer_count; i++) {
+		struct cpu_buffer *buffer = &sampler->buffers[i];
 
-		if (lane->ring.control)
-			kernel_ring_unmap(lane->ring.control, lane->ring.size);
-		if (lane->fd >= 0)
-			kernel_counter_close(lane->fd);
-		lane->ring.control = NULL;
-		lane->fd = -1;
+		if (buffer->ring.control)
+			kernel_ring_unmap(buffer->ring.control, buffer->ring.size);
+		if (buffer->fd >= 0)
+			kernel_counter_close(buffer->fd);
+		buffer->ring.control = NULL;
+		buffer->fd = -1;
 	}
 }
 
@@ -84,8 +124,8 @@ static int map_rings(struct sampler *sampler, size_t wanted)
 	for (;; size /= 2) {
 		int result = 0;
 
-		for (size_t i = 0; !result && i < sampler->lane_count; i++)
-			result = map_ring(sampler, &sampler->lanes[i], size);
+		for (size_t i = 0; !result && i < sampler->buffer_count; i++)
+			result = map_ring(sampler, &sampler->buffers[i], size);
 		if ((result != -EPERM && result != -ENOMEM) || size == page)
 			return result;
 		unmap_rings(sampler);
@@ -96,7 +136,7 @@ static int make_rings(struct sampler *sampler, const struct sampler_request *req
 		      struct error *error)
 {
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	int result = sampler->epoll_fd < 0 ? -errno : find_lanes(sampler);
+	int result = sampler->epoll_fd < 0 ? -errno : find_buffers(sampler);
 
 	if (!result)
 		result = map_rings(sampler,
@@ -125,7 +165,7 @@ int sampler_open(struct sampler **opened, const struct sampler_request *request,
 	}
 	sampler->epoll_fd = -1;
 	core_pmus_read(&sampler->cores, kernel_root());
-	int result = sampler_forms_find(&sampler->forms, request, &sampler->cores, error);
+	int result = sampler_config_find(&sampler->config, request, &sampler->cores, error);
 
 	if (!result)
 		result = make_rings(sampler, request, error);
@@ -136,14 +176,15 @@ int sampler_open(struct sampler **opened, const struct sampler_request *request,
 	return result;
 }
 
-static void close_taps_from(struct sampler *sampler, size_t first)
+static void close_counters_from(struct sampler *sampler, size_t first)
 {
-	while (sampler->tap_count > first) {
-		const struct tap *tap = &sampler->taps[--sampler->tap_count];
+	while (sampler->counter_count > first) {
+		const struct sampler_counter *counter =
+			&sampler->counters[--sampler->counter_count];
 
-		if (tap->instructions_fd >= 0)
-			kernel_counter_close(tap->instructions_fd);
-		kernel_counter_close(tap->fd);
+		if (counter->instructions_fd >= 0)
+			kernel_counter_close(counter->instructions_fd);
+		kernel_counter_close(counter->fd);
 	}
 }
 
@@ -151,105 +192,109 @@ void sampler_close(struct sampler *sampler)
 {
 	if (!sampler)
 		return;
-	close_taps_from(sampler, 0);
+	close_counters_from(sampler, 0);
 	unmap_rings(sampler);
 	if (sampler->epoll_fd >= 0)
 		close(sampler->epoll_fd);
-	free(sampler->taps);
-	free(sampler->lanes);
+	free(sampler->counters);
+	free(sampler->buffers);
 	free(sampler);
 }
 
-static struct tap *add_tap(struct sampler *sampler)
+static struct sampler_counter *add_counter(struct sampler *sampler)
 {
-	if (sampler->tap_count == sampler->tap_capacity) {
-		size_t capacity = 2 * sampler->tap_capacity + sampler->lane_count;
-		struct tap *taps = reallocarray(sampler->taps, capacity, sizeof(*taps));
+	if (sampler->counter_count == sampler->counter_capacity) {
+		size_t capacity = 2 * sampler->counter_capacity + sampler->buffer_count;
+		struct sampler_counter *counters =
+			reallocarray(sampler->counters, capacity, sizeof(*counters));
 
-		if (!taps)
+		if (!counters)
 			return NULL;
-		sampler->taps = taps;
-		sampler->tap_capacity = capacity;
+		sampler->counters = counters;
+		sampler->counter_capacity = capacity;
 	}
-	return &sampler->taps[sampler->tap_count++];
+	return &sampler->counters[sampler->counter_count++];
 }
 
 /* Falls to the highest precision that this CPU grants. */
-static int open_precisely(struct sampler_forms *forms, struct perf_event_attr attr, pid_t tid,
+static int open_precisely(struct sampler_config *config, struct perf_event_attr attr, pid_t tid,
 			  int cpu)
 {
-	for (unsigned precision = forms->precision;; precision--) {
+	for (unsigned precision = config->precision;; precision--) {
 		attr.precise_ip = precision & 3;
 		int fd = kernel_counter_open(&attr, tid, cpu, -1);
 
 		if (fd >= 0)
-			forms->precision = precision;
+			config->precision = precision;
 		if (fd >= 0 || !precision)
 			return fd;
 	}
 }
 
-static int open_tap(struct sampler *sampler, struct lane *lane, pid_t tid, enum role role)
+static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer, pid_t tid,
+			enum role role)
 {
-	const struct member *member = &sampler->forms.roles[role];
-	const struct pmu *core = member->event.class == EVENT_CORE ? lane->core : NULL;
+	const struct member *member = &sampler->config.roles[role];
+	const struct pmu *core = member->event.class == EVENT_CORE ? buffer->core : NULL;
 	struct perf_event_attr attr = member_attr(member, core);
 
 	if (core && !member_on_core(member, core))
 		return 0;
 	attr.disabled = 1;
 	int fd = role == ROLE_SAMPLED || role == ROLE_CPU
-			 ? open_precisely(&sampler->forms, attr, tid, lane->cpu)
-			 : kernel_counter_open(&attr, tid, lane->cpu, -1);
+			 ? open_precisely(&sampler->config, attr, tid, buffer->cpu)
+			 : kernel_counter_open(&attr, tid, buffer->cpu, -1);
 
 	/* A core type may lack the event. Its time then shows as not sampled. */
 	if (fd < 0)
 		return core && fd == -ENOENT ? 0 : fd;
-	struct tap *tap = add_tap(sampler);
+	struct sampler_counter *counter = add_counter(sampler);
 
-	if (!tap) {
+	if (!counter) {
 		kernel_counter_close(fd);
 		return -ENOMEM;
 	}
-	*tap = (struct tap){ .fd = fd, .instructions_fd = -1, .tid = tid, .role = role };
-	int result = kernel_ring_join(fd, lane->fd, &tap->id);
+	*counter = (struct sampler_counter){
+		.fd = fd, .instructions_fd = -1, .tid = tid, .role = role
+	};
+	int result = kernel_ring_join(fd, buffer->fd, &counter->id);
 
-	if (role == ROLE_SAMPLED && !lane->first_id)
-		lane->first_id = tap->id;
+	if (role == ROLE_SAMPLED && !buffer->first_id)
+		buffer->first_id = counter->id;
 	if (attr.sample_type & PERF_SAMPLE_READ) {
-		struct perf_event_attr second = member_attr(&sampler->forms.instructions, core);
+		struct perf_event_attr second = member_attr(&sampler->config.instructions, core);
 
 		/* If this fails, samples come without counts, and give no IPC. */
 		second.inherit = attr.inherit;
-		tap->instructions_fd = kernel_counter_open(&second, tid, lane->cpu, fd);
+		counter->instructions_fd = kernel_counter_open(&second, tid, buffer->cpu, fd);
 	}
 	return result || attr.enable_on_exec ? result : kernel_counter_enable(fd, true);
 }
 
-static int open_taps(struct sampler *sampler, pid_t tid, enum role role)
+static int open_counters(struct sampler *sampler, pid_t tid, enum role role)
 {
-	size_t first = sampler->tap_count;
+	size_t first = sampler->counter_count;
 	int result = 0;
 
-	for (size_t i = 0; !result && i < sampler->lane_count; i++)
-		result = open_tap(sampler, &sampler->lanes[i], tid, role);
+	for (size_t i = 0; !result && i < sampler->buffer_count; i++)
+		result = open_counter(sampler, &sampler->buffers[i], tid, role);
 	if (result)
-		close_taps_from(sampler, first);
-	return !result && sampler->tap_count == first ? -EOPNOTSUPP : result;
+		close_counters_from(sampler, first);
+	return !result && sampler->counter_count == first ? -EOPNOTSUPP : result;
 }
 
 int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error)
 {
-	const struct sampler_forms *forms = &sampler->forms;
+	const struct sampler_config *config = &sampler->config;
 	char target[32];
 	int result = 0;
 
-	if (forms->roles[ROLE_TRACKING].event.attr.mmap)
-		result = open_taps(sampler, tid, ROLE_TRACKING);
+	if (config->roles[ROLE_TRACKING].event.attr.mmap)
+		result = open_counters(sampler, tid, ROLE_TRACKING);
 	if (!result && sampled)
-		result = open_taps(sampler, tid, ROLE_SAMPLED);
-	if (!result && sampled && forms->has_meter)
-		open_taps(sampler, tid, ROLE_METER);
+		result = open_counters(sampler, tid, ROLE_SAMPLED);
+	if (!result && sampled && config->has_ipc_event)
+		open_counters(sampler, tid, ROLE_IPC);
 	if (result) {
 		snprintf(target, sizeof(target), "thread %d", tid);
 		refusal_explain_target(error, target, -result);
@@ -260,7 +305,7 @@ int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct erro
 
 bool sampler_add_cpus(struct sampler *sampler)
 {
-	return !open_taps(sampler, -1, ROLE_CPU);
+	return !open_counters(sampler, -1, ROLE_CPU);
 }
 
 int sampler_fd(const struct sampler *sampler)
@@ -270,15 +315,207 @@ int sampler_fd(const struct sampler *sampler)
 
 const struct perf_event_attr *sampler_attr(const struct sampler *sampler)
 {
-	return &sampler->forms.roles[ROLE_SAMPLED].event.attr;
+	return &sampler->config.roles[ROLE_SAMPLED].event.attr;
 }
 
 size_t sampler_ring_count(const struct sampler *sampler)
 {
-	return sampler->lane_count;
+	return sampler->buffer_count;
 }
 
 uint64_t sampler_ring_id(const struct sampler *sampler, size_t ring)
 {
-	return sampler->lanes[ring].first_id;
+	return sampler->buffers[ring].first_id;
+}
+
+static void peek(struct cpu_buffer *buffer)
+{
+	size_t time_at, id_at;
+
+	buffer->has_next = ring_peek(&buffer->ring, &buffer->next);
+	buffer->next_time = 0;
+	if (buffer->has_next && ring_record_locate(buffer->next, &time_at, &id_at))
+		ring_copy(&buffer->ring, time_at, &buffer->next_time, sizeof(buffer->next_time));
+}
+
+static bool is_in_batch(const struct cpu_buffer *buffer)
+{
+	return buffer->has_next && buffer->ring.tail < buffer->batch_end;
+}
+
+/*
+ * A batch is what a first look at the rings finds. A sample in it may rest on a mapping that
+ * reached another ring just after that ring's look, and so a second look is merged with it.
+ */
+static void start_batch(struct sampler *sampler)
+{
+	for (size_t i = 0; i < sampler->buffer_count; i++) {
+		ring_look(&sampler->buffers[i].ring);
+		sampler->buffers[i].batch_end = sampler->buffers[i].ring.head;
+	}
+	sampler->buffers_in_batch = 0;
+	for (size_t i = 0; i < sampler->buffer_count; i++) {
+		ring_look(&sampler->buffers[i].ring);
+		peek(&sampler->buffers[i]);
+		sampler->buffers_in_batch += is_in_batch(&sampler->buffers[i]);
+	}
+}
+
+static struct cpu_buffer *oldest_buffer(const struct sampler *sampler)
+{
+	struct cpu_buffer *oldest = NULL;
+
+	for (struct cpu_buffer *buffer = sampler->buffers;
+	     buffer < sampler->buffers + sampler->buffer_count; buffer++)
+		if (buffer->has_next && (!oldest || buffer->next_time < oldest->next_time))
+			oldest = buffer;
+	return oldest;
+}
+
+static int compare_ids(const void *key, const void *item)
+{
+	uint64_t id = *(const uint64_t *)key;
+	const struct sampler_counter *counter = item;
+
+	return (id > counter->id) - (id < counter->id);
+}
+
+static void classify_sample(struct sampler *sampler, struct cpu_buffer *buffer, enum role role,
+			    struct ring_record *record)
+{
+	record->of_cpu = role == ROLE_CPU;
+	buffer->by_cpu |= record->of_cpu;
+	record->for_ipc = role == ROLE_IPC || (role == ROLE_SAMPLED && buffer->by_cpu);
+	sampler->has_samples |= !record->for_ipc;
+	sampler->has_exact_samples |= !record->for_ipc && record->misc & PERF_RECORD_MISC_EXACT_IP;
+}
+
+/* False for a record that is damaged, or from an event that has been closed. */
+static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring_record *record)
+{
+	size_t time_at, id_at;
+	uint64_t id;
+
+	if (!ring_record_locate(buffer->next, &time_at, &id_at) || !sampler->counters)
+		return false;
+	ring_copy(&buffer->ring, id_at, &id, sizeof(id));
+	ring_copy(&buffer->ring, 0, sampler->words, buffer->next.size);
+	const struct sampler_counter *counter = bsearch(
+		&id, sampler->counters, sampler->counter_count, sizeof(*counter), compare_ids);
+
+	if (!counter || !ring_record_parse(record, sampler->words, buffer->next.size,
+					   &sampler->config.roles[counter->role].event.attr))
+		return false;
+	record->ring = (size_t)(buffer - sampler->buffers);
+	if (record->kind == RECORD_SAMPLE)
+		classify_sample(sampler, buffer, counter->role, record);
+	sampler->lost += record->kind == RECORD_LOST ? record->lost : 0;
+	sampler->throttles += record->kind == RECORD_THROTTLE && counter->role != ROLE_IPC;
+	return true;
+}
+
+bool sampler_next(struct sampler *sampler, struct ring_record *record)
+{
+	struct cpu_buffer *buffer;
+
+	if (!sampler->in_batch)
+		start_batch(sampler);
+	sampler->in_batch = false;
+	while (!sampler->in_batch && sampler->buffers_in_batch &&
+	       (buffer = oldest_buffer(sampler))) {
+		sampler->in_batch = take(sampler, buffer, record);
+		sampler->buffers_in_batch -= is_in_batch(buffer);
+		ring_release(&buffer->ring, buffer->next.size);
+		peek(buffer);
+		sampler->buffers_in_batch += is_in_batch(buffer);
+	}
+	return sampler->in_batch;
+}
+
+struct counter_reply {
+	uint64_t count, enabled, running;
+	uint64_t value, lost; /* the leader's; `lost` is there only with RECORD_READ_LOST */
+	uint64_t instructions[2];
+};
+
+static struct counter_reply read_counter(const struct sampler_counter *counter)
+{
+	struct counter_reply reply = { 0 };
+
+	/* An inherited group fails for a moment while a child is half made. */
+	for (int i = 0; i < READ_RETRIES; i++)
+		if (kernel_counter_read(counter->fd, &reply, sizeof(reply)) != -ECHILD)
+			break;
+	return reply;
+}
+
+/* Arm accepts any precision and has none. Only the samples tell. */
+static uint32_t precision_in_force(const struct sampler *sampler)
+{
+	const struct sampler_config *config = &sampler->config;
+	bool ignored = config->roles[ROLE_SAMPLED].event.class == EVENT_CORE &&
+		       config->precision >= PRECISION_WITHOUT_SKID && sampler->has_samples &&
+		       !sampler->has_exact_samples;
+
+	return ignored ? 0 : config->precision;
+}
+
+/* The CPUs' events wait for counters and lose samples apart from the threads'. */
+static void add_cpu_totals(const struct sampler *sampler, struct ptop_sampler_totals *totals)
+{
+	double enabled = 0, running = 0;
+
+	for (size_t i = 0; i < sampler->counter_count; i++) {
+		if (sampler->counters[i].role != ROLE_CPU)
+			continue;
+		struct counter_reply reply = read_counter(&sampler->counters[i]);
+
+		enabled += (double)reply.enabled;
+		running += (double)reply.running;
+		totals->lost += reply.lost;
+	}
+	if (running < enabled)
+		totals->running_ns = MIN(totals->running_ns, (uint64_t)((double)totals->enabled_ns *
+									running / enabled));
+}
+
+struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_t *count)
+{
+	const struct event *event = &sampler->config.roles[ROLE_SAMPLED].event;
+	struct ptop_sampler_totals totals = {
+		.throttles = sampler->throttles,
+		.ring_bytes = sampler->buffers[0].ring.size,
+		.frequency = event->attr.freq ? (uint32_t)event->attr.sample_freq : 0,
+		/* Not event_mode: a clock counts all levels, but samples only those asked for. */
+		.levels = (event->attr.exclude_user ? 0U : PTOP_USER) |
+			  (event->attr.exclude_kernel ? 0U : PTOP_KERNEL),
+		.precision = precision_in_force(sampler),
+	};
+	uint64_t thread_enabled = 0, events = 0;
+	pid_t tid = -1;
+
+	for (size_t i = 0; i < sampler->counter_count; i++) {
+		if (sampler->counters[i].role != ROLE_SAMPLED)
+			continue;
+		struct counter_reply reply = read_counter(&sampler->counters[i]);
+
+		/* Each of a thread's events is enabled wherever it runs: take that time once. */
+		if (sampler->counters[i].tid != tid)
+			thread_enabled = 0;
+		tid = sampler->counters[i].tid;
+		if (reply.enabled > thread_enabled) {
+			totals.enabled_ns += reply.enabled - thread_enabled;
+			thread_enabled = reply.enabled;
+		}
+		totals.running_ns += reply.running;
+		events += reply.value;
+		totals.lost += event->attr.read_format & RECORD_READ_LOST ? reply.lost : 0;
+	}
+	if (count)
+		*count = events;
+	add_cpu_totals(sampler, &totals);
+	/* The ring tells of a loss only with the next record that fits, which may never come. */
+	totals.lost = MAX(totals.lost, sampler->lost);
+	totals.enabled_ns = MAX(totals.enabled_ns, totals.running_ns);
+	return totals;
 }

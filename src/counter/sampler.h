@@ -10,7 +10,7 @@
 #include <ptop/ptop.h>
 
 #include "counter/ring_record.h"
-#include "counter/sampler_forms.h"
+#include "counter/sampler_config.h"
 
 struct sampler;
 
@@ -25,7 +25,7 @@ int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct erro
 /*
  * Samples whole CPUs from now on. A thread's event starts with a full period, so it misses threads
  * that end sooner; a CPU's event does not. The caller must drop the samples of other tasks. The
- * threads' own events stay, as meters. False, with nothing changed, if it is not allowed.
+ * threads' own events stay, to measure IPC. False, with nothing changed, if it is not allowed.
  */
 bool sampler_add_cpus(struct sampler *sampler);
 

@@ -38,3 +38,9 @@ struct examination {
  * needs `examination` to be zeroed or an earlier one, which it may leave as it is.
  */
 void examine(struct examination *examination, const char *root, bool brief);
+
+/*
+ * Counts a child as the monitor would, and fails the events that passed their probes and give no
+ * number there. `wait` is the worker's.
+ */
+void examine_monitor_path(struct examination *examination, bool (*wait)(int fd, uint64_t deadline));

@@ -1,4 +1,5 @@
-#include "doctor/perf_trial.h"
+/* Runs a trial under `perf stat`. */
+#include "doctor/trial.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-#define PATIENCE_NS (3 * NS_PER_S)
+#define TIMEOUT_NS (3 * NS_PER_S)
 #define STATUS_NOT_FOUND 127
 
 enum {
@@ -63,7 +64,7 @@ static bool start_perf(struct perf *perf, const struct trial *trial, pid_t targe
 	perf->pid = -1;
 	if (!socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) &&
 	    !pipe2(output, O_CLOEXEC))
-		perf->pid = fork_bound();
+		perf->pid = fork_dependent();
 	if (!perf->pid)
 		exec_perf(trial, target, control[1], output[1]);
 	close(control[1]);
@@ -87,7 +88,7 @@ static ssize_t read_by(struct worker *worker, int fd, char *buffer, size_t size,
 static bool enable_counters(const struct perf *perf, struct worker *worker, struct error *error)
 {
 	static const char command[] = "enable\n";
-	uint64_t deadline = now_ns() + PATIENCE_NS;
+	uint64_t deadline = now_ns() + TIMEOUT_NS;
 	siginfo_t end = { 0 };
 	char reply[16];
 
@@ -148,7 +149,7 @@ static bool parse_output(char *text, struct trial_result *result)
 static bool collect_counts(const struct perf *perf, struct worker *worker,
 			   struct trial_result *result, struct error *error)
 {
-	uint64_t deadline = now_ns() + PATIENCE_NS;
+	uint64_t deadline = now_ns() + TIMEOUT_NS;
 	char text[8192];
 	size_t used = 0;
 	ssize_t length;
@@ -175,7 +176,7 @@ bool perf_trial_run(const struct trial *trial, struct worker *worker, struct tri
 		collect_counts(&perf, worker, result, error);
 
 	if (perf.pid > 0)
-		kill_bound(perf.pid);
+		kill_dependent(perf.pid);
 	close(perf.control);
 	close(perf.output);
 	return counted;

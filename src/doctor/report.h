@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/diagnosis.h"
+#include "doctor/verification.h"
 #include "util/page.h"
 
 struct change {
@@ -23,3 +24,7 @@ const char *wakeup_name(enum wakeup wakeup);
 
 /* The capabilities that matter to ptop; NULL after the last. */
 const char *capability_name(size_t index, int *capability);
+
+void verification_verdict(char *text, size_t size, const struct verification *verification);
+void verification_page(struct page *page, const struct verification *verification,
+		       const struct examination *examination);

@@ -37,3 +37,10 @@ struct trial_result {
 /* Events are counted in user mode only, since the kernel's share of the work is not known. */
 bool trial_run(const struct trial *trial, struct worker *worker, struct trial_result *result,
 	       struct error *error);
+
+/*
+ * The trial must be on one CPU, with one copy. The error never quotes perf, whose messages may
+ * name paths and users.
+ */
+bool perf_trial_run(const struct trial *trial, struct worker *worker, struct trial_result *result,
+		    struct error *error);

@@ -6,7 +6,6 @@
 #include "counter/kernel.h"
 #include "counter/known_work.h"
 #include "doctor/diagnosis.h"
-#include "doctor/perf_trial.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -232,7 +231,7 @@ static bool is_worth_repeating(const struct verifier *verifier, const struct ver
 	       now_ns() - verifier->started < LAST_REPEAT_NS;
 }
 
-static bool took_turns(const struct verified_run *run)
+static bool was_multiplexed(const struct verified_run *run)
 {
 	for (size_t i = 0; i < run->check_count; i++)
 		if (run->checks[i].got.status != PTOP_EXACT)
@@ -265,7 +264,7 @@ static bool run_case(struct verifier *verifier, struct verified_run run, struct 
 	} while (is_worth_repeating(verifier, &run));
 	if (is_reference)
 		take_rates(type->alone, &result);
-	if (run.multiplexed && !took_turns(&run))
+	if (run.multiplexed && !was_multiplexed(&run))
 		omit(verifier, "multiplexing",
 		     "in at least one run, all the groups fitted at once");
 	*vec_push(&verifier->verification->runs) = run;

@@ -18,9 +18,9 @@
 #define LOOPS_IN_A_ROUND 40000
 /* A prime number, so that hops do not keep step with the kernel's rotation of groups. */
 #define STAY_NS (37 * NS_PER_MS)
-#define PATIENCE_NS (10 * NS_PER_S)
+#define TIMEOUT_NS (10 * NS_PER_S)
 
-pid_t fork_bound(void)
+pid_t fork_dependent(void)
 {
 	pid_t parent = getpid(), pid = fork();
 
@@ -31,7 +31,7 @@ pid_t fork_bound(void)
 	return pid;
 }
 
-void kill_bound(pid_t pid)
+void kill_dependent(pid_t pid)
 {
 	kill(-pid, SIGKILL);
 	kill(pid, SIGKILL);
@@ -99,13 +99,13 @@ __attribute__((noreturn)) static void take_orders(int socket)
 
 bool worker_start(struct worker *worker, struct error *error)
 {
-	struct work_order rehearsal = { .cpu_count = 1, .faults = true };
+	struct work_order warm_up = { .cpu_count = 1, .faults = true };
 	struct work_done done;
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return fail(error, "cannot make a socket pair: %s", strerror(errno));
-	worker->pid = fork_bound();
+	worker->pid = fork_dependent();
 	if (!worker->pid) {
 		close(ends[0]);
 		take_orders(ends[1]);
@@ -114,8 +114,8 @@ bool worker_start(struct worker *worker, struct error *error)
 	close(ends[1]);
 	worker->socket = ends[0];
 	/* The first run takes the faults that map the child's code and stack. */
-	rehearsal.cpus[0] = MAX(sched_getcpu(), 0);
-	if (worker->pid > 0 && worker_run(worker, &rehearsal, NULL, &done, error))
+	warm_up.cpus[0] = MAX(sched_getcpu(), 0);
+	if (worker->pid > 0 && worker_run(worker, &warm_up, NULL, &done, error))
 		return true;
 	worker_stop(worker);
 	return false;
@@ -125,7 +125,7 @@ void worker_stop(struct worker *worker)
 {
 	close(worker->socket);
 	if (worker->pid > 0)
-		kill_bound(worker->pid);
+		kill_dependent(worker->pid);
 }
 
 bool worker_wait(struct worker *worker, int fd, uint64_t deadline)
@@ -137,7 +137,7 @@ bool worker_wait(struct worker *worker, int fd, uint64_t deadline)
 bool worker_run(struct worker *worker, const struct work_order *order, struct source *source,
 		struct work_done *done, struct error *error)
 {
-	uint64_t deadline = now_ns() + PATIENCE_NS;
+	uint64_t deadline = now_ns() + TIMEOUT_NS;
 	cpu_set_t first;
 
 	/* It is moved while it sleeps, so that nothing is counted on the CPU of the last order. */

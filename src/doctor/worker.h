@@ -46,7 +46,7 @@ bool worker_run(struct worker *worker, const struct work_order *order, struct so
 		struct work_done *done, struct error *error);
 
 /* Like fork, but the child has a process group of its own and cannot outlive ptop. */
-pid_t fork_bound(void);
+pid_t fork_dependent(void);
 
-/* Ends and reaps a child of fork_bound. */
-void kill_bound(pid_t pid);
+/* Ends and reaps a child of fork_dependent. */
+void kill_dependent(pid_t pid);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "doctor/verification_report.h"
+#include "doctor/report.h"
 #include "output/json.h"
 #include "util/clock.h"
 

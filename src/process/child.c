@@ -63,7 +63,7 @@ static void keep_off_terminal(int output)
 			dup2(output, fd);
 }
 
-__attribute__((noreturn)) static void wait_and_exec(char **command, int gate, int fate)
+__attribute__((noreturn)) static void wait_and_exec(char **command, int gate, int errno_pipe)
 {
 	char go;
 
@@ -71,7 +71,7 @@ __attribute__((noreturn)) static void wait_and_exec(char **command, int gate, in
 		execvp(command[0], command);
 		int error = errno;
 
-		if (write(fate, &error, sizeof(error)) < 0)
+		if (write(errno_pipe, &error, sizeof(error)) < 0)
 			_exit(STATUS_NOT_EXECUTABLE);
 	}
 	_exit(STATUS_NOT_FOUND);
@@ -129,7 +129,7 @@ static bool leave_inherited_children(void)
 
 bool child_make(struct child *child, char **command, int output, struct error *error)
 {
-	int gate[2], fate[2];
+	int gate[2], errno_pipe[2];
 	pid_t pid = -1;
 
 	if (!original.noted) {
@@ -139,7 +139,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	}
 	/* Orphans then come to ptop, and so stay recognisable as descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (pipe2(gate, O_CLOEXEC) || pipe2(fate, O_CLOEXEC) || (pid = fork()) < 0)
+	if (pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) || (pid = fork()) < 0)
 		return fail(error, "cannot start %s: %s", command[0], strerror(errno));
 	if (!pid) {
 		close(gate[1]);
@@ -147,11 +147,11 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 			keep_off_terminal(output);
 		restore_original();
 		privilege_restore_environment();
-		wait_and_exec(command, gate[0], fate[1]);
+		wait_and_exec(command, gate[0], errno_pipe[1]);
 	}
 	close(gate[0]);
-	close(fate[1]);
-	*child = (struct child){ pid, command[0], gate[1], fate[0] };
+	close(errno_pipe[1]);
+	*child = (struct child){ pid, command[0], gate[1], errno_pipe[0] };
 	return true;
 }
 
@@ -160,8 +160,8 @@ static void close_pipes(struct child *child)
 	if (child->gate < 0)
 		return;
 	close(child->gate);
-	close(child->fate);
-	child->gate = child->fate = -1;
+	close(child->errno_pipe);
+	child->gate = child->errno_pipe = -1;
 }
 
 int child_release(struct child *child, struct error *error)
@@ -171,7 +171,7 @@ int child_release(struct child *child, struct error *error)
 	if (!child->pid)
 		return 0;
 	if (write(child->gate, "", 1) == 1)
-		while (read(child->fate, &cause, sizeof(cause)) < 0 && errno == EINTR)
+		while (read(child->errno_pipe, &cause, sizeof(cause)) < 0 && errno == EINTR)
 			;
 	close_pipes(child);
 	if (!cause)

@@ -11,8 +11,8 @@
 struct child {
 	pid_t pid; /* 0 if there is none */
 	const char *name;
-	int gate; /* a byte written here lets it go on */
-	int fate; /* gives the errno if its exec fails */
+	int gate;       /* a byte written here lets it go on */
+	int errno_pipe; /* gives the errno if its exec fails */
 };
 
 /*

@@ -27,59 +27,59 @@ static bool has_checksum(int fd, uint32_t expected)
 }
 
 /* A debug file of another build would give wrong names. */
-static int open_if_it_matches(const struct debug_clues *clues, int directory, const char *path)
+static int open_if_it_matches(const struct debug_file_query *query, int directory, const char *path)
 {
 	int fd = plain_file_open(directory, path, 0);
 
 	if (fd < 0)
 		return -1;
-	if (clues->build_id_size ? elf_has_build_id(fd, clues->build_id, clues->build_id_size)
-				 : has_checksum(fd, clues->link_checksum))
+	if (query->build_id_size ? elf_has_build_id(fd, query->build_id, query->build_id_size)
+				 : has_checksum(fd, query->link_checksum))
 		return fd;
 	close(fd);
 	return -1;
 }
 
-static int try_path(const struct debug_clues *clues, const char *path)
+static int try_path(const struct debug_file_query *query, const char *path)
 {
-	int fd = clues->root < 0 ? -1 : open_if_it_matches(clues, clues->root, path + 1);
+	int fd = query->root < 0 ? -1 : open_if_it_matches(query, query->root, path + 1);
 
-	return fd < 0 ? open_if_it_matches(clues, AT_FDCWD, path) : fd;
+	return fd < 0 ? open_if_it_matches(query, AT_FDCWD, path) : fd;
 }
 
-static int by_build_id(const struct debug_clues *clues)
+static int by_build_id(const struct debug_file_query *query)
 {
 	char path[PATH_MAX] = DEBUG_DIRECTORY "/.build-id/";
 
-	for (size_t i = 0; i < clues->build_id_size && i < NAME_MAX; i++)
-		text_append(path, sizeof(path), "%02x%s", clues->build_id[i], i ? "" : "/");
+	for (size_t i = 0; i < query->build_id_size && i < NAME_MAX; i++)
+		text_append(path, sizeof(path), "%02x%s", query->build_id[i], i ? "" : "/");
 	text_append(path, sizeof(path), ".debug");
-	return try_path(clues, path);
+	return try_path(query, path);
 }
 
-static int by_link(const struct debug_clues *clues)
+static int by_link(const struct debug_file_query *query)
 {
 	static const struct {
 		const char *before, *after;
 	} places[] = { { "", "/.debug/" }, { DEBUG_DIRECTORY, "/" }, { "", "/" } };
-	const char *slash = strrchr(clues->path, '/');
+	const char *slash = strrchr(query->path, '/');
 	char path[PATH_MAX];
 	int fd = -1;
 
-	if (*clues->path != '/' || strchr(clues->link, '/'))
+	if (*query->path != '/' || strchr(query->link, '/'))
 		return -1;
 	for (size_t i = 0; fd < 0 && i < ARRAY_LEN(places); i++) {
 		snprintf(path, sizeof(path), "%s%.*s%s%s", places[i].before,
-			 (int)(slash - clues->path), clues->path, places[i].after, clues->link);
-		if (strcmp(path, clues->path) != 0)
-			fd = try_path(clues, path);
+			 (int)(slash - query->path), query->path, places[i].after, query->link);
+		if (strcmp(path, query->path) != 0)
+			fd = try_path(query, path);
 	}
 	return fd;
 }
 
-int debug_file_open(const struct debug_clues *clues)
+int debug_file_open(const struct debug_file_query *query)
 {
-	int fd = clues->build_id_size ? by_build_id(clues) : -1;
+	int fd = query->build_id_size ? by_build_id(query) : -1;
 
-	return fd < 0 && clues->link ? by_link(clues) : fd;
+	return fd < 0 && query->link ? by_link(query) : fd;
 }

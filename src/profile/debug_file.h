@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct debug_clues {
+struct debug_file_query {
 	const char *path; /* of the stripped file */
 	int root;         /* its process's root directory, or -1 if that is ptop's */
 	const uint8_t *build_id;
@@ -14,4 +14,4 @@ struct debug_clues {
 };
 
 /* A descriptor, or -1. */
-int debug_file_open(const struct debug_clues *clues);
+int debug_file_open(const struct debug_file_query *query);

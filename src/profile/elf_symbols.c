@@ -17,7 +17,7 @@
 
 struct reading {
 	Elf *elf;
-	struct debug_clues clues;
+	struct debug_file_query query;
 	VEC(GElf_Phdr) code; /* the executable segments */
 	GElf_Phdr unwind_index;
 	uint64_t dynamic_strings_size; /* the least DT_STRSZ, or UINT64_MAX if there is none */
@@ -62,11 +62,11 @@ static int give_debug_file(Dwfl_Module *module, void **context, const char *name
 	ssize_t size = elfutils.dwelf_elf_gnu_build_id(reading->elf, &id);
 
 	(void)module, (void)name, (void)base, (void)path, (void)found;
-	reading->clues.build_id = id;
-	reading->clues.build_id_size = (size_t)MAX(size, 0);
-	reading->clues.link = link;
-	reading->clues.link_checksum = checksum;
-	return debug_file_open(&reading->clues);
+	reading->query.build_id = id;
+	reading->query.build_id_size = (size_t)MAX(size, 0);
+	reading->query.link = link;
+	reading->query.link_checksum = checksum;
+	return debug_file_open(&reading->query);
 }
 
 static void read_dynamic(struct reading *reading, const GElf_Phdr *segment)

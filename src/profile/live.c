@@ -17,8 +17,8 @@
 #define RING_WITHOUT_CALLERS (256 << 10)
 
 struct live_profile {
-	struct sample_feed_request request;
-	int news_fd, stop_fd;
+	struct sample_source_request request;
+	int update_fd, stop_fd;
 	atomic_int users;
 	pthread_mutex_t lock; /* for the rest */
 	uint64_t due, refresh_ns;
@@ -28,12 +28,12 @@ struct live_profile {
 
 /* The samples of the last seconds, in slices of which the oldest is dropped. */
 struct window {
-	struct sample_feed *feed;
+	struct sample_source *source;
 	struct spaces spaces;
-	struct stack_tally tallies[SLICES];
+	struct stack_histogram histograms[SLICES];
 	struct {
 		uint64_t time;
-		struct sample_feed_facts facts;
+		struct sample_source_facts facts;
 	} starts[SLICES];
 	size_t current;
 	uint64_t changed_at; /* when a process last forked or mapped code */
@@ -44,7 +44,7 @@ static void release(struct live_profile *live)
 {
 	if (--live->users)
 		return;
-	close(live->news_fd);
+	close(live->update_fd);
 	close(live->stop_fd);
 	pthread_mutex_destroy(&live->lock);
 	profile_free(live->newest);
@@ -61,7 +61,7 @@ static void publish(struct live_profile *live, struct profile *profile, bool urg
 	if (error)
 		live->error = *error;
 	if (urgent)
-		eventfd_write(live->news_fd, 1);
+		eventfd_write(live->update_fd, 1);
 	pthread_mutex_unlock(&live->lock);
 	profile_free(unread);
 }
@@ -84,16 +84,16 @@ static void take_record(const struct ring_record *record, void *context)
 
 	if (record->kind != RECORD_SAMPLE)
 		window->changed_at = now_ns();
-	stack_tally_add(&window->tallies[window->current], &window->spaces, record);
+	stack_histogram_add(&window->histograms[window->current], &window->spaces, record);
 }
 
 static void summarize_window(void *context)
 {
 	struct window *window = context;
 	size_t oldest = (window->current + 1) % SLICES;
-	const struct sample_feed_facts *start = &window->starts[oldest].facts;
+	const struct sample_source_facts *start = &window->starts[oldest].facts;
 	const struct ptop_sampler_totals *before = &start->totals;
-	struct sample_feed_facts facts = sample_feed_facts(window->feed);
+	struct sample_source_facts facts = sample_source_facts(window->source);
 
 	facts.totals.lost = excess(facts.totals.lost, before->lost);
 	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);
@@ -101,7 +101,7 @@ static void summarize_window(void *context)
 	facts.totals.running_ns = excess(facts.totals.running_ns, before->running_ns);
 	facts.sampled_events = excess(facts.sampled_events, start->sampled_events);
 	facts.unsampled_events = excess(facts.unsampled_events, start->unsampled_events);
-	window->summary = summarize(&window->spaces.objects, window->tallies, SLICES, &facts,
+	window->summary = summarize(&window->spaces.objects, window->histograms, SLICES, &facts,
 				    now_ns() - window->starts[oldest].time);
 }
 
@@ -122,19 +122,19 @@ static bool publish_window(struct live_profile *live, struct window *window, boo
 static void start_slice(struct window *window)
 {
 	window->current = (window->current + 1) % SLICES;
-	stack_tally_clear(&window->tallies[window->current]);
+	stack_histogram_clear(&window->histograms[window->current]);
 	window->starts[window->current].time = now_ns();
-	window->starts[window->current].facts = sample_feed_facts(window->feed);
+	window->starts[window->current].facts = sample_source_facts(window->source);
 }
 
-/* Waking costs more than the samples do. So unless something is afoot, the rings set the pace. */
+/* Waking costs more than the samples do. So unless something is busy, the rings set the pace. */
 static bool wait_for_work(struct live_profile *live, const struct window *window, uint64_t due)
 {
 	struct pollfd fds[] = { { live->stop_fd, POLLIN, 0 },
-				{ sampler_fd(sample_feed_sampler(window->feed)), POLLIN, 0 } };
-	bool afoot = window->spaces.objects.loading || now_ns() < window->changed_at + SLICE_LENGTH;
+				{ sampler_fd(sample_source_sampler(window->source)), POLLIN, 0 } };
+	bool busy = window->spaces.objects.loading || now_ns() < window->changed_at + SLICE_LENGTH;
 	struct timespec timeout = ns_to_timespec(
-		MIN(excess(due, now_ns()), afoot ? SAMPLE_FEED_DRAIN_PERIOD : SLICE_LENGTH));
+		MIN(excess(due, now_ns()), busy ? SAMPLE_SOURCE_DRAIN_PERIOD : SLICE_LENGTH));
 
 	ppoll(fds, ARRAY_LEN(fds), &timeout, NULL);
 	return !fds[0].revents;
@@ -146,11 +146,11 @@ static void sample(struct live_profile *live, struct window *window)
 	struct error ended;
 
 	do {
-		sample_feed_drain(window->feed, take_record, window);
+		sample_source_drain(window->source, take_record, window);
 		bool is_due = now_ns() >= due;
 		bool has_names = objects_collect(&window->spaces.objects);
 
-		if (is_due && sample_feed_is_over(window->feed)) {
+		if (is_due && sample_source_is_over(window->source)) {
 			error_set(&ended, "It has ended; these are its last samples.");
 			publish_window(live, window, true, &ended);
 			return;
@@ -168,27 +168,27 @@ static void *run(void *argument)
 {
 	struct live_profile *live = argument;
 	struct error error;
-	struct window window = { sample_feed_open(&live->request, &error) };
+	struct window window = { sample_source_open(&live->request, &error) };
 
 	for (size_t i = 0; i < SLICES; i++) {
-		window.tallies[i].depth = DEPTH_ON_SCREEN;
+		window.histograms[i].depth = DEPTH_ON_SCREEN;
 		window.starts[i].time = now_ns();
 	}
 	spaces_init(&window.spaces, true);
-	if (window.feed)
+	if (window.source)
 		sample(live, &window);
 	else
 		publish(live, NULL, true, &error);
-	sample_feed_close(window.feed);
+	sample_source_close(window.source);
 	for (size_t i = 0; i < SLICES; i++)
-		stack_tally_clear(&window.tallies[i]);
+		stack_histogram_clear(&window.histograms[i]);
 	spaces_done(&window.spaces);
 	release(live);
 	alloc_trim(); /* the symbols were megabytes, and the monitor goes on */
 	return NULL;
 }
 
-struct live_profile *live_profile_start(const struct sample_feed_request *request,
+struct live_profile *live_profile_start(const struct sample_source_request *request,
 					struct error *error)
 {
 	struct live_profile *live = xcalloc(1, sizeof(*live));
@@ -196,11 +196,11 @@ struct live_profile *live_profile_start(const struct sample_feed_request *reques
 	live->request = *request;
 	if (!request->sampling.callers)
 		live->request.sampling.ring_bytes = RING_WITHOUT_CALLERS;
-	live->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	live->update_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	live->users = 2;
 	pthread_mutex_init(&live->lock, NULL);
-	if (live->news_fd >= 0 && live->stop_fd >= 0 && run_detached(run, live))
+	if (live->update_fd >= 0 && live->stop_fd >= 0 && run_detached(run, live))
 		return live;
 	error_set(error, "cannot start sampling: too many files or threads (see `ulimit -a`)");
 	live->users = 1;
@@ -218,7 +218,7 @@ void live_profile_stop(struct live_profile *live)
 
 int live_profile_fd(const struct live_profile *live)
 {
-	return live->news_fd;
+	return live->update_fd;
 }
 
 void live_profile_set_refresh(struct live_profile *live, uint64_t due, uint64_t refresh_ns)
@@ -236,7 +236,7 @@ struct profile *live_profile_take(struct live_profile *live, struct error *error
 	pthread_mutex_lock(&live->lock);
 	struct profile *profile = live->newest;
 
-	eventfd_read(live->news_fd, &count);
+	eventfd_read(live->update_fd, &count);
 	live->newest = NULL;
 	*error = live->error;
 	pthread_mutex_unlock(&live->lock);

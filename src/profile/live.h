@@ -2,12 +2,12 @@
 #pragma once
 
 #include "profile/result.h"
-#include "profile/sample_feed.h"
+#include "profile/sample_source.h"
 
 struct live_profile;
 
 /* NULL only if no thread can be made. A failure to sample comes later, as news. */
-struct live_profile *live_profile_start(const struct sample_feed_request *request,
+struct live_profile *live_profile_start(const struct sample_source_request *request,
 					struct error *error);
 
 /* Accepts NULL. */

@@ -24,7 +24,7 @@ void loader_release(struct loader *loader)
 {
 	if (!loader || --loader->users)
 		return;
-	origin_done(&loader->origin);
+	symbol_file_done(&loader->symbol_file);
 	symtab_done(&loader->table);
 	free(loader->path);
 	free(loader);
@@ -34,7 +34,7 @@ static void load(struct loader *loader)
 {
 	uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	loader->changed = origin_read(&loader->origin, loader->path, &loader->table);
+	loader->changed = symbol_file_read(&loader->symbol_file, loader->path, &loader->table);
 	loader->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
 	loader->done = true;
 }
@@ -46,11 +46,11 @@ static void *run(void *loader)
 	return NULL;
 }
 
-struct loader *loader_start(const struct origin *origin, const char *path)
+struct loader *loader_start(const struct symbol_file *symbol_file, const char *path)
 {
 	struct loader *loader = xcalloc(1, sizeof(*loader));
 
-	loader->origin = *origin;
+	loader->symbol_file = *symbol_file;
 	loader->path = xstrdup(path);
 	loader->users = 2;
 	if (!run_detached(run, loader)) {

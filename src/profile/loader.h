@@ -3,12 +3,12 @@
 
 #include <stdatomic.h>
 
-#include "profile/origin.h"
+#include "profile/symbol_file.h"
 
 struct loader {
 	atomic_bool done;
 	/* These are the thread's until it is done. */
-	struct origin origin;
+	struct symbol_file symbol_file;
 	struct symtab table;
 	bool changed;
 	uint64_t cpu_ns;
@@ -16,8 +16,8 @@ struct loader {
 	atomic_int users;
 };
 
-/* Takes over the origin's descriptors. */
-struct loader *loader_start(const struct origin *origin, const char *path);
+/* Takes over the symbol_file's descriptors. */
+struct loader *loader_start(const struct symbol_file *symbol_file, const char *path);
 
 /* Frees it, with what is left in it, now or when its thread ends. */
 void loader_release(struct loader *loader);

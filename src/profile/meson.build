@@ -3,8 +3,8 @@ libdw = dependency('libdw', required: get_option('symbols'))
 libiberty = cc.find_library('iberty', required: get_option('symbols'))
 
 sources += files(
-  'live.c', 'loader.c', 'maps.c', 'notes.c', 'object.c', 'origin.c', 'plain_file.c', 'result.c',
-  'sample_feed.c', 'spaces.c', 'summary.c', 'symbol_lists.c', 'symtab.c', 'tally.c')
+  'histogram.c', 'live.c', 'loader.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
+  'sample_source.c', 'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
 
 if libdw.found() and libiberty.found()
   libraries += [libdw.partial_dependency(compile_args: true), libiberty,

@@ -23,7 +23,7 @@ void objects_done(struct objects *objects)
 	for (struct object *next; object; object = next) {
 		next = object->hh.next;
 		loader_release(object->loader);
-		origin_done(&object->origin);
+		symbol_file_done(&object->symbol_file);
 		symtab_done(&object->table);
 		free(object->path);
 		free(object->key);
@@ -45,7 +45,7 @@ static struct object *intern(struct objects *objects, enum object_kind kind, con
 	object = xcalloc(1, sizeof(*object));
 	object->path = xstrdup(path);
 	object->key = key;
-	object->origin = (struct origin){ kind, -1, -1, -1 };
+	object->symbol_file = (struct symbol_file){ kind, -1, -1, -1 };
 	object->found = kind != OBJECT_FILE && kind != OBJECT_JIT;
 	object->read = kind == OBJECT_LABEL;
 	HASH_ADD_KEYPTR(hh, objects->by_key, key, strlen(key), object);
@@ -100,31 +100,31 @@ struct object *objects_mapped(struct objects *objects, const struct ring_record 
 	return object;
 }
 
-void object_find(struct objects *objects, struct object *object, const struct sighting *sighting)
+void object_find(struct objects *objects, struct object *object, const struct task_mapping *mapping)
 {
-	if (object->found || object->sought_in == sighting->pid)
+	if (object->found || object->sought_in == mapping->pid)
 		return;
-	object->sought_in = sighting->pid;
-	if (object->origin.kind == OBJECT_JIT)
-		origin_find_jit(&object->origin, sighting, objects->since);
+	object->sought_in = mapping->pid;
+	if (object->symbol_file.kind == OBJECT_JIT)
+		symbol_file_find_jit(&object->symbol_file, mapping, objects->since);
 	else if (!elf_symbols_missing())
-		origin_find_file(&object->origin, object->path, &object->file, sighting);
-	object->found = object->origin.kind == OBJECT_JIT || object->origin.fd >= 0;
+		symbol_file_find(&object->symbol_file, object->path, &object->file, mapping);
+	object->found = object->symbol_file.kind == OBJECT_JIT || object->symbol_file.fd >= 0;
 }
 
 bool object_prepare(struct objects *objects, struct object *object)
 {
-	bool stale = object->origin.kind == OBJECT_JIT && objects->in_background &&
+	bool stale = object->symbol_file.kind == OBJECT_JIT && objects->in_background &&
 		     !object->loader && now_ns() >= object->reread_due;
 
 	if (!object->found || (object->read && !stale))
 		return true;
 	if (!objects->in_background) {
-		origin_read(&object->origin, object->path, &object->table);
+		symbol_file_read(&object->symbol_file, object->path, &object->table);
 		object->read = true;
 	} else if (!object->loader) {
-		object->loader = loader_start(&object->origin, object->path);
-		origin_disown(&object->origin);
+		object->loader = loader_start(&object->symbol_file, object->path);
+		symbol_file_disown(&object->symbol_file);
 		objects->loading++;
 	}
 	return object->read;
@@ -133,10 +133,10 @@ bool object_prepare(struct objects *objects, struct object *object)
 static bool collect(struct object *object)
 {
 	struct loader *loader = object->loader;
-	bool news = loader->changed || !object->read;
+	bool changed = loader->changed || !object->read;
 
-	object->origin = loader->origin;
-	origin_disown(&loader->origin);
+	object->symbol_file = loader->symbol_file;
+	symbol_file_disown(&loader->symbol_file);
 	if (loader->changed) {
 		symtab_done(&object->table);
 		object->table = loader->table;
@@ -146,19 +146,19 @@ static bool collect(struct object *object)
 	object->reread_due = now_ns() + NS_PER_S / 2 + REREAD_PAUSES * loader->cpu_ns;
 	object->loader = NULL;
 	loader_release(loader);
-	return news;
+	return changed;
 }
 
 bool objects_collect(struct objects *objects)
 {
-	bool news = false;
+	bool changed = false;
 
 	for (struct object *object = objects->by_key; object && objects->loading;
 	     object = object->hh.next) {
 		if (object->loader && object->loader->done) {
-			news |= collect(object);
+			changed |= collect(object);
 			objects->loading--;
 		}
 	}
-	return news;
+	return changed;
 }

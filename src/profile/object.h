@@ -9,7 +9,7 @@ struct object {
 	char *path;
 	char *key;
 	struct file_identity file;
-	struct origin origin;
+	struct symbol_file symbol_file;
 	pid_t sought_in; /* the process through which it was last looked for */
 	bool found, read;
 	struct loader *loader;
@@ -35,7 +35,8 @@ struct object *objects_named(struct objects *objects, enum object_kind kind, con
 struct object *objects_new_jit(struct objects *objects);
 
 /* Call at each sample in it, while its process may still be there to show the way. */
-void object_find(struct objects *objects, struct object *object, const struct sighting *sighting);
+void object_find(struct objects *objects, struct object *object,
+		 const struct task_mapping *mapping);
 
 /* Reads its symbols, or has that begun. False while there are none yet to search. */
 bool object_prepare(struct objects *objects, struct object *object);

@@ -192,27 +192,28 @@ void spaces_follow(struct spaces *spaces, const struct ring_record *record)
 		follow_exit(spaces, record);
 }
 
-struct place spaces_place(struct spaces *spaces, const struct ring_record *sample, uint64_t address,
-			  enum level level)
+struct location spaces_locate(struct spaces *spaces, const struct ring_record *sample,
+			      uint64_t address, enum level level)
 {
 	if (level == LEVEL_KERNEL)
-		return (struct place){ spaces->kernel, (uintptr_t)address };
+		return (struct location){ spaces->kernel, (uintptr_t)address };
 	const struct space *space = level == LEVEL_USER ? find_space(spaces, sample->pid) : NULL;
 	size_t index = space ? first_past(&space->mappings, address) : 0;
 
 	if (!space || index == space->mappings.len || space->mappings.items[index].start > address)
-		return (struct place){ spaces->unknown, 0 };
+		return (struct location){ spaces->unknown, 0 };
 	const struct mapping *mapping = &space->mappings.items[index];
 
-	object_find(&spaces->objects, mapping->object,
-		    &(struct sighting){ sample->pid, sample->tid, mapping->start, mapping->end });
-	return (struct place){ mapping->object,
-			       (uintptr_t)(address - mapping->start + mapping->offset) };
+	object_find(
+		&spaces->objects, mapping->object,
+		&(struct task_mapping){ sample->pid, sample->tid, mapping->start, mapping->end });
+	return (struct location){ mapping->object,
+				  (uintptr_t)(address - mapping->start + mapping->offset) };
 }
 
-struct place spaces_process(struct spaces *spaces, const struct ring_record *sample)
+struct location spaces_process(struct spaces *spaces, const struct ring_record *sample)
 {
 	const struct space *space = find_space(spaces, sample->pid);
 
-	return (struct place){ space ? space->name : spaces->unknown, 0 };
+	return (struct location){ space ? space->name : spaces->unknown, 0 };
 }

@@ -4,7 +4,7 @@
 #include "profile/object.h"
 
 /* An address, in terms that outlast its process. */
-struct place {
+struct location {
 	struct object *object;
 	uintptr_t offset; /* of this width so that a place has no padding, and can be hashed */
 };
@@ -24,8 +24,8 @@ void spaces_done(struct spaces *spaces);
 void spaces_follow(struct spaces *spaces, const struct ring_record *record);
 
 /* An address of a sample's; in `unknown` if nothing is mapped there. */
-struct place spaces_place(struct spaces *spaces, const struct ring_record *sample, uint64_t address,
-			  enum level level);
+struct location spaces_locate(struct spaces *spaces, const struct ring_record *sample,
+			      uint64_t address, enum level level);
 
 /* A label with the name of the sample's process. */
-struct place spaces_process(struct spaces *spaces, const struct ring_record *sample);
+struct location spaces_process(struct spaces *spaces, const struct ring_record *sample);

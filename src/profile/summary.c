@@ -1,17 +1,22 @@
 #include "profile/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+#include "counter/count.h"
 #include "profile/elf_symbols.h"
-#include "profile/notes.h"
+#include "util/text.h"
 
 #define WHOLE_OBJECT UINTPTR_MAX
 #define PERCENT_WORTH_A_NOTE 1
+/* A thread's events are read one after another, so their times never quite agree. */
+#define FULL_COVERAGE 0.98
+#define SHORTEST_GAP (5 * NS_PER_MS)
 
 /* A function by where it starts; and by its names, since two objects can be one file. */
 struct entry {
-	struct place start;
+	struct location start;
 	char *names;
 	struct function *function;
 	UT_hash_handle by_start, by_names;
@@ -24,12 +29,12 @@ struct summary {
 	struct entry *by_start, *by_names, *all;
 };
 
-static struct function describe(struct place start, const char *name, bool ready)
+static struct function describe(struct location start, const char *name, bool ready)
 {
 	const struct object *object = start.object;
-	enum object_kind kind = object->origin.kind;
+	enum object_kind kind = object->symbol_file.kind;
 	struct function function = {
-		.object = xstrdup(kind == OBJECT_JIT && name ? object->origin.map_path
+		.object = xstrdup(kind == OBJECT_JIT && name ? object->symbol_file.map_path
 							     : object->path),
 		.named = name,
 		.has_offset = !name && start.offset != WHOLE_OBJECT,
@@ -46,12 +51,12 @@ static struct function describe(struct place start, const char *name, bool ready
 	return function;
 }
 
-static struct entry *add_entry(struct summary *summary, struct place start,
+static struct entry *add_entry(struct summary *summary, struct location start,
 			       struct function function)
 {
 	struct entry *entry = xcalloc(1, sizeof(*entry)), *same;
-	bool is_jit =
-		start.object->origin.kind == OBJECT_JIT; /* it compiles a function many times */
+	bool is_jit = start.object->symbol_file.kind ==
+		      OBJECT_JIT; /* it compiles a function many times */
 
 	entry->start = start;
 	entry->names = xasprintf("%" PRIx64 " %zu %s%s", is_jit ? 0 : function.offset,
@@ -76,22 +81,23 @@ static struct entry *add_entry(struct summary *summary, struct place start,
 	return entry;
 }
 
-static struct function *function_at(struct summary *summary, struct place place)
+static struct function *function_at(struct summary *summary, struct location location)
 {
-	struct object *object = place.object;
+	struct object *object = location.object;
 	bool ready = object_prepare(summary->objects, object);
-	const struct symbol *symbol = ready ? symtab_find(&object->table, place.offset) : NULL;
-	bool has_offsets = object->origin.kind == OBJECT_FILE || object->origin.kind == OBJECT_VDSO;
+	const struct symbol *symbol = ready ? symtab_find(&object->table, location.offset) : NULL;
+	bool has_offsets =
+		object->symbol_file.kind == OBJECT_FILE || object->symbol_file.kind == OBJECT_VDSO;
 	struct entry *entry;
 
 	if (symbol)
-		place.offset = (uintptr_t)symbol->start;
+		location.offset = (uintptr_t)symbol->start;
 	else if (!ready || !has_offsets)
-		place.offset = WHOLE_OBJECT;
-	HASH_FIND(by_start, summary->by_start, &place, sizeof(place), entry);
+		location.offset = WHOLE_OBJECT;
+	HASH_FIND(by_start, summary->by_start, &location, sizeof(location), entry);
 	if (!entry)
-		entry = add_entry(summary, place,
-				  describe(place,
+		entry = add_entry(summary, location,
+				  describe(location,
 					   symbol ? symtab_name(&object->table, symbol) : NULL,
 					   ready));
 	return entry->function;
@@ -99,7 +105,7 @@ static struct function *function_at(struct summary *summary, struct place place)
 
 static void add_stack(struct summary *summary, const struct stack *stack)
 {
-	struct function *function = function_at(summary, stack->places[0]);
+	struct function *function = function_at(summary, stack->locations[0]);
 	struct call *call = &function->root;
 
 	function->readings += stack->readings;
@@ -107,10 +113,143 @@ static void add_stack(struct summary *summary, const struct stack *stack)
 	function->instructions += stack->instructions;
 	for (size_t i = 0; stack->samples && i < stack->depth; i++) {
 		if (i)
-			call = call_from(call, function_at(summary, stack->places[i]));
+			call = call_from(call, function_at(summary, stack->locations[i]));
 		call->samples += stack->samples;
 		call->events += stack->events;
 	}
+}
+
+/* Takes over the text. */
+static void add_note(struct profile *profile, char *text)
+{
+	vec_each(note, &profile->notes) {
+		if (!strcmp(*note, text)) {
+			free(text);
+			return;
+		}
+	}
+	*vec_push(&profile->notes) = text;
+}
+
+static void note_coverage(struct profile *profile, const struct ptop_sampler_totals *totals)
+{
+	double coverage =
+		totals->enabled_ns ? (double)totals->running_ns / (double)totals->enabled_ns : 1;
+
+	profile->coverage = 1;
+	profile->status = totals->enabled_ns || profile->samples ? PTOP_EXACT : PTOP_IDLE;
+	if (totals->enabled_ns && !totals->running_ns && !profile->samples) {
+		profile->coverage = 0;
+		profile->status = PTOP_NOT_COUNTED;
+		add_note(
+			profile,
+			xasprintf(
+				"%s never got a counter (end what holds the PMU, or sample cpu-clock)",
+				profile->event));
+	} else if (coverage < FULL_COVERAGE &&
+		   totals->enabled_ns - totals->running_ns > SHORTEST_GAP) {
+		profile->coverage = coverage;
+		profile->status = PTOP_SCALED;
+		add_note(profile, xasprintf("%s had a counter for %.0f%% of the time",
+					    profile->event, floor(100 * coverage)));
+	}
+}
+
+static void note_gaps(struct profile *profile, const struct sample_source_facts *facts)
+{
+	if (profile->lost)
+		add_note(profile,
+			 xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
+				   "(sample less often)",
+				   profile->lost, facts->totals.ring_bytes >> 10));
+	if (profile->throttles)
+		add_note(profile, xasprintf("the kernel throttled the sampling %" PRIu64
+					    " times (sample less often)",
+					    profile->throttles));
+	if (facts->missed_threads)
+		add_note(profile, xasprintf("%zu threads are left out: too many files are open "
+					    "(raise `ulimit -n`)",
+					    facts->missed_threads));
+	if (facts->privileged_execs)
+		add_note(
+			profile,
+			xstrdup("a set-user-id program is left out (start it, and give its id to -p as root)"));
+	if (profile->lost || profile->throttles || facts->missed_threads || facts->privileged_execs)
+		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
+}
+
+static void note_brief_threads(struct profile *profile, const struct sample_source_facts *facts)
+{
+	double shortfall = sample_source_shortfall(facts);
+
+	if (shortfall <= 0)
+		return;
+	profile->status = status_weakest(profile->status, PTOP_PARTIAL);
+	add_note(profile,
+		 xasprintf(
+			 "up to %.0f%% of the events are left out: threads ended before their next "
+			 "sample (%s)",
+			 ceil(100 * shortfall),
+			 facts->by_cpu ? "whole CPUs were sampled from then on; profile for longer"
+				       : "sample more often, or run as root to sample whole CPUs"));
+}
+
+static void note_precision(struct profile *profile, const struct sample_source_facts *facts)
+{
+	int asked = (int)facts->asked_precision, granted = (int)facts->totals.precision;
+
+	if (granted >= asked)
+		return;
+	if (granted)
+		add_note(profile,
+			 xasprintf("sampled with :%.*s, as this CPU has no :%.*s for the event",
+				   granted, "ppp", asked, "ppp"));
+	else
+		add_note(profile,
+			 xasprintf("sampled without :%.*s, which this CPU lacks for the event; "
+				   "a sample may come some instructions late",
+				   asked, "ppp"));
+}
+
+static void note_facts(struct profile *profile, const struct sample_source_facts *facts)
+{
+	const struct ptop_sampler_totals *totals = &facts->totals;
+
+	text_copy(profile->event, sizeof(profile->event), facts->event);
+	profile->mode = totals->levels == PTOP_USER     ? MODE_USER
+			: totals->levels == PTOP_KERNEL ? MODE_KERNEL
+							: MODE_ALL;
+	profile->frequency = totals->frequency;
+	profile->period = facts->period;
+	profile->lost = totals->lost;
+	profile->throttles = totals->throttles;
+	note_coverage(profile, totals);
+	note_gaps(profile, facts);
+	note_brief_threads(profile, facts);
+	note_precision(profile, facts);
+	if (*facts->refusal.text)
+		add_note(profile, xasprintf("this is %s: %s", profile->event, facts->refusal.text));
+	if (totals->frequency && totals->frequency < facts->asked_frequency)
+		add_note(profile, xasprintf("kernel.perf_event_max_sample_rate allows only %" PRIu32
+					    " samples a second",
+					    totals->frequency));
+}
+
+static void note_unnamed(struct profile *profile, const struct object *object)
+{
+	enum object_kind kind = object->symbol_file.kind;
+	const char *missing =
+		kind == OBJECT_FILE || kind == OBJECT_VDSO ? elf_symbols_missing() : NULL;
+	const char *name = kind == OBJECT_JIT ? "generated code" : object->path;
+
+	if (missing)
+		add_note(profile, xasprintf("no names: %s", missing));
+	else if (object->symbol_file.problem)
+		add_note(profile,
+			 xasprintf("no names for %s: %s", name, object->symbol_file.problem));
+	else if (kind == OBJECT_FILE)
+		add_note(profile,
+			 xasprintf("names are missing from %s (install its debug symbols)", name));
 }
 
 /* Says why an object has no names, where enough samples went without. */
@@ -121,28 +260,30 @@ static void note_missing_names(const struct summary *summary)
 	for (struct object *object = summary->objects->by_key; object; object = object->hh.next) {
 		struct call unnamed = { 0 };
 
-		if (object->origin.kind == OBJECT_LABEL || (object->found && !object->read) ||
+		if (object->symbol_file.kind == OBJECT_LABEL || (object->found && !object->read) ||
 		    (!object->found && !object->sought_in))
 			continue;
 		for (const struct entry *entry = summary->all; entry; entry = entry->next)
 			if (entry->start.object == object && !entry->function->named)
 				unnamed.events += entry->function->root.events;
 		if (profile_percent(profile, &unnamed) >= PERCENT_WORTH_A_NOTE)
-			notes_add_unnamed(profile, object);
+			note_unnamed(profile, object);
 	}
 }
 
-struct profile *summarize(struct objects *objects, const struct stack_tally *tallies, size_t count,
-			  const struct sample_feed_facts *facts, uint64_t duration_ns)
+struct profile *summarize(struct objects *objects, const struct stack_histogram *histograms,
+			  size_t count, const struct sample_source_facts *facts,
+			  uint64_t duration_ns)
 {
 	struct summary summary = { objects, xcalloc(1, sizeof(struct profile)) };
 
 	for (size_t i = 0; i < count; i++)
-		for (const struct stack *stack = tallies[i].stacks; stack; stack = stack->hh.next)
+		for (const struct stack *stack = histograms[i].stacks; stack;
+		     stack = stack->hh.next)
 			add_stack(&summary, stack);
 	profile_sort(summary.profile);
 	summary.profile->duration_ns = duration_ns;
-	notes_add_facts(summary.profile, facts);
+	note_facts(summary.profile, facts);
 	note_missing_names(&summary);
 	HASH_CLEAR(by_start, summary.by_start);
 	HASH_CLEAR(by_names, summary.by_names);

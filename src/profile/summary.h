@@ -1,10 +1,11 @@
-/* From tallies of places to a profile of functions. */
+/* From histograms of locations to a profile of functions. */
 #pragma once
 
+#include "profile/histogram.h"
 #include "profile/result.h"
-#include "profile/sample_feed.h"
-#include "profile/tally.h"
+#include "profile/sample_source.h"
 
-/* `facts` are for the same time as the tallies. */
-struct profile *summarize(struct objects *objects, const struct stack_tally *tallies, size_t count,
-			  const struct sample_feed_facts *facts, uint64_t duration_ns);
+/* `facts` are for the same time as the histograms. */
+struct profile *summarize(struct objects *objects, const struct stack_histogram *histograms,
+			  size_t count, const struct sample_source_facts *facts,
+			  uint64_t duration_ns);

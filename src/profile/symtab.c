@@ -63,7 +63,7 @@ static bool holds(const struct symbol *symbol, uint64_t address)
 	return address - symbol->start < symbol->size;
 }
 
-/* Names are stored in the order added, so the later of two has the greater place. */
+/* Names are stored in the order added, so the later of two has the greater offset. */
 void symtab_sort_keeping_latest(struct symtab *table)
 {
 	struct symbol *kept = table->symbols.items;

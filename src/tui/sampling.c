@@ -34,7 +34,7 @@ static void start(struct sampling *sampling)
 {
 	struct monitor *monitor = sampling->monitor;
 	const struct sampling_request *wish = &sampling->wish;
-	struct sample_feed_request request = {
+	struct sample_source_request request = {
 		.sampling = { .callers = wish->callers, .ipc = sampling->news->counts_cycles },
 		.pid = wish->pid,
 		.tid = wish->tid,

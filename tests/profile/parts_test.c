@@ -201,11 +201,11 @@ TEST(each_address_is_in_the_latest_mapping_that_covered_it)
 		record.mapping.path = expected[start].path;
 		spaces_follow(&spaces, &record);
 		for (size_t i = 0; i < ARRAY_LEN(expected); i++) {
-			struct place place = spaces_place(&spaces, &sample, i, LEVEL_USER);
+			struct location location = spaces_locate(&spaces, &sample, i, LEVEL_USER);
 
-			assert_string_equal(place.object->path,
+			assert_string_equal(location.object->path,
 					    *expected[i].path ? expected[i].path : "[unknown]");
-			assert_int_equal(place.offset, expected[i].offset);
+			assert_int_equal(location.offset, expected[i].offset);
 		}
 	}
 	spaces_done(&spaces);

@@ -20,22 +20,22 @@ struct sampler_request {
 
 enum role {
 	ROLE_SAMPLED,
-	ROLE_METER,    /* cycles, sampled only for the counts that each sample reads */
+	ROLE_IPC,      /* cycles, sampled only for the counts that each sample reads */
 	ROLE_TRACKING, /* no samples: mappings and names, even where a core lacks the event */
 	ROLE_CPU,      /* the sampled event on a whole CPU, after sampler_add_cpus */
 	ROLE_COUNT,
 };
 
-struct sampler_forms {
+struct sampler_config {
 	struct member roles[ROLE_COUNT];
-	bool has_meter;
+	bool has_ipc_event;
 	unsigned precision; /* the number of p modifiers, lowered to what every CPU grants */
 	struct member instructions; /* joins whichever role has PERF_SAMPLE_READ */
 };
 
 /* 0 or a negative errno. */
-int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request *request,
-		       const struct core_pmus *cores, struct error *error);
+int sampler_config_find(struct sampler_config *config, const struct sampler_request *request,
+			const struct core_pmus *cores, struct error *error);
 
 /* An event that counts nothing. */
 struct perf_event_attr sampler_dummy_attr(void);

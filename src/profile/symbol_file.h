@@ -14,7 +14,7 @@ enum object_kind {
 	OBJECT_JIT, /* a process's anonymous code */
 };
 
-struct origin {
+struct symbol_file {
 	enum object_kind kind;
 	int fd;        /* a file's, or -1 */
 	int directory; /* a file's root or a JIT's /tmp, where that is not ptop's own; or -1 */
@@ -28,23 +28,24 @@ struct origin {
 };
 
 /* A mapping, as one thread has it. */
-struct sighting {
+struct task_mapping {
 	pid_t pid, tid;
 	uint64_t start, end;
 };
 
-void origin_find_file(struct origin *origin, const char *path, const struct file_identity *file,
-		      const struct sighting *sighting);
+void symbol_file_find(struct symbol_file *symbol_file, const char *path,
+		      const struct file_identity *file, const struct task_mapping *mapping);
 
 /* `since` is a time at which the process did not yet exist, for when it has already ended. */
-void origin_find_jit(struct origin *origin, const struct sighting *sighting, time_t since);
+void symbol_file_find_jit(struct symbol_file *symbol_file, const struct task_mapping *mapping,
+			  time_t since);
 
 /* May take long. False if a JIT's map is as it was at the last read. Sets `problem`. */
-bool origin_read(struct origin *origin, const char *path, struct symtab *table);
-void origin_done(struct origin *origin);
+bool symbol_file_read(struct symbol_file *symbol_file, const char *path, struct symtab *table);
+void symbol_file_done(struct symbol_file *symbol_file);
 
 /* For when a copy has taken over its descriptors. */
-static inline void origin_disown(struct origin *origin)
+static inline void symbol_file_disown(struct symbol_file *symbol_file)
 {
-	origin->fd = origin->directory = origin->mounts = -1;
+	symbol_file->fd = symbol_file->directory = symbol_file->mounts = -1;
 }

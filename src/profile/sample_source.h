@@ -9,9 +9,9 @@
 #include "util/clock.h"
 
 /* The files of a process that ends are opened at its first sample, so that must come soon. */
-#define SAMPLE_FEED_DRAIN_PERIOD (100 * NS_PER_MS)
+#define SAMPLE_SOURCE_DRAIN_PERIOD (100 * NS_PER_MS)
 
-struct sample_feed_request {
+struct sample_source_request {
 	struct sampler_request sampling;
 	bool or_clock; /* sample cpu-clock if the event cannot be sampled */
 	pid_t pid;
@@ -19,13 +19,14 @@ struct sample_feed_request {
 };
 
 /* What the samples are of, and what they leave out. */
-struct sample_feed_facts {
+struct sample_source_facts {
 	char event[EVENT_NAME_SIZE];
 	struct error refusal; /* of the event that was asked for, if this is another; or empty */
 	uint32_t asked_frequency;
 	uint64_t period;
-	size_t missed_threads; /* for want of descriptors */
-	size_t escapes; /* processes that the kernel stopped sampling, as they gained privilege */
+	size_t missed_threads;   /* for want of descriptors */
+	size_t privileged_execs; /* processes that the kernel stopped sampling, as they gained
+				    privilege */
 	unsigned asked_precision;
 	uint64_t sampled_events;   /* the sum of the samples' periods */
 	uint64_t unsampled_events; /* of new threads, after their last sample or without any */
@@ -34,19 +35,19 @@ struct sample_feed_facts {
 };
 
 /* The share of the events that brief threads kept from the samples; 0 if too small to matter. */
-double sample_feed_shortfall(const struct sample_feed_facts *facts);
+double sample_source_shortfall(const struct sample_source_facts *facts);
 
-struct sample_feed;
+struct sample_source;
 
-struct sample_feed *sample_feed_open(const struct sample_feed_request *request,
-				     struct error *error);
-void sample_feed_close(struct sample_feed *feed);
-void sample_feed_drain(struct sample_feed *feed, ring_record_visitor *visit, void *context);
+struct sample_source *sample_source_open(const struct sample_source_request *request,
+					 struct error *error);
+void sample_source_close(struct sample_source *source);
+void sample_source_drain(struct sample_source *source, ring_record_visitor *visit, void *context);
 
 /* When to drain next: soon at first, so that a short run's brief threads are noticed in time. */
-uint64_t sample_feed_next_drain(const struct sample_feed *feed);
-struct sample_feed_facts sample_feed_facts(const struct sample_feed *feed);
-const struct sampler *sample_feed_sampler(const struct sample_feed *feed);
+uint64_t sample_source_next_drain(const struct sample_source *source);
+struct sample_source_facts sample_source_facts(const struct sample_source *source);
+const struct sampler *sample_source_sampler(const struct sample_source *source);
 
 /* Whether the process, or the one thread, has ended. */
-bool sample_feed_is_over(const struct sample_feed *feed);
+bool sample_source_is_over(const struct sample_source *source);

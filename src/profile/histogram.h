@@ -9,18 +9,18 @@ struct stack {
 	uint64_t readings, cycles, instructions;
 	size_t depth;
 	UT_hash_handle hh;
-	struct place places[]; /* innermost first */
+	struct location locations[]; /* innermost first */
 };
 
 #define DEEPEST_STACK 256
 
-struct stack_tally {
-	size_t depth;    /* the most places that are kept of a stack; up to DEEPEST_STACK */
+struct stack_histogram {
+	size_t depth;    /* the most locations that are kept of a stack; up to DEEPEST_STACK */
 	bool by_process; /* each stack ends with its process's name */
 	struct stack *stacks;
 };
 
 /* Takes any record. */
-void stack_tally_add(struct stack_tally *tally, struct spaces *spaces,
-		     const struct ring_record *record);
-void stack_tally_clear(struct stack_tally *tally);
+void stack_histogram_add(struct stack_histogram *histogram, struct spaces *spaces,
+			 const struct ring_record *record);
+void stack_histogram_clear(struct stack_histogram *histogram);

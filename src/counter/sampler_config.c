@@ -1,4 +1,4 @@
-#include "counter/sampler_forms.h"
+#include "counter/sampler_config.h"
 
 #include <errno.h>
 
@@ -107,30 +107,30 @@ static bool prepare_reading(struct member *member, struct event event,
 }
 
 /*
- * Samples of cycles carry the counts themselves where they can. Other events get a meter beside
- * them; so do inherited ones before Linux 6.12, where a meter stays on its own thread.
+ * Samples of cycles carry the counts themselves where they can. Other events get an IPC event
+ * beside them; so do inherited ones before Linux 6.12, where an IPC event stays on its own thread.
  */
-static void find_way_to_ipc(struct sampler_forms *forms, const struct core_pmus *cores)
+static void find_way_to_ipc(struct sampler_config *config, const struct core_pmus *cores)
 {
-	struct member *meter = &forms->roles[ROLE_METER];
-	const struct event *sampled = &forms->roles[ROLE_SAMPLED].event;
+	struct member *ipc_event = &config->roles[ROLE_IPC];
+	const struct event *sampled = &config->roles[ROLE_SAMPLED].event;
 	struct event cycles = companion(sampled, PERF_COUNT_HW_CPU_CYCLES);
 	struct event instructions = companion(sampled, PERF_COUNT_HW_INSTRUCTIONS);
 
-	member_prepare(&forms->instructions, &instructions, SCOPE_TASK, cores);
-	if (forms->instructions.status != PTOP_EXACT)
+	member_prepare(&config->instructions, &instructions, SCOPE_TASK, cores);
+	if (config->instructions.status != PTOP_EXACT)
 		return;
 	if (sampled->attr.type == cycles.attr.type && sampled->attr.config == cycles.attr.config &&
-	    prepare_reading(meter, *sampled, cores)) {
-		forms->roles[ROLE_SAMPLED] = *meter;
+	    prepare_reading(ipc_event, *sampled, cores)) {
+		config->roles[ROLE_SAMPLED] = *ipc_event;
 		return;
 	}
 	set_frequency(&cycles.attr, METER_FREQUENCY);
 	cycles.attr.enable_on_exec = sampled->attr.enable_on_exec;
 	cycles.attr.inherit = sampled->attr.inherit;
-	forms->has_meter = prepare_reading(meter, cycles, cores);
+	config->has_ipc_event = prepare_reading(ipc_event, cycles, cores);
 	cycles.attr.inherit = 0;
-	forms->has_meter = forms->has_meter || prepare_reading(meter, cycles, cores);
+	config->has_ipc_event = config->has_ipc_event || prepare_reading(ipc_event, cycles, cores);
 }
 
 static int refuse_sampling(const struct member *member, const char *name, struct error *error)
@@ -148,15 +148,15 @@ static int refuse_sampling(const struct member *member, const char *name, struct
 	return -refusal_errno(member);
 }
 
-int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request *request,
-		       const struct core_pmus *cores, struct error *error)
+int sampler_config_find(struct sampler_config *config, const struct sampler_request *request,
+			const struct core_pmus *cores, struct error *error)
 {
-	struct member *sampled = &forms->roles[ROLE_SAMPLED];
+	struct member *sampled = &config->roles[ROLE_SAMPLED];
 	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
 	struct event event = request->event;
 
 	/* x86 refuses precision to an event with no period, and core types differ in it. */
-	forms->precision = event.attr.precise_ip;
+	config->precision = event.attr.precise_ip;
 	event.attr.precise_ip = 0;
 	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
 	member_prepare(sampled, &event, SCOPE_TASK, cores);
@@ -177,15 +177,15 @@ int sampler_forms_find(struct sampler_forms *forms, const struct sampler_request
 	event.attr.enable_on_exec = request->enable_on_exec;
 	if (!prepare(sampled, event, cores))
 		return refuse_sampling(sampled, request->name, error);
-	forms->roles[ROLE_CPU] = *sampled;
-	set_whole_cpu(&forms->roles[ROLE_CPU].event);
+	config->roles[ROLE_CPU] = *sampled;
+	set_whole_cpu(&config->roles[ROLE_CPU].event);
 	if (request->ipc)
-		find_way_to_ipc(forms, cores);
+		find_way_to_ipc(config, cores);
 	if (request->tracks) {
 		set_tracking(&tracking.attr);
 		tracking.attr.inherit = 1;
 		tracking.attr.enable_on_exec = request->enable_on_exec;
-		prepare(&forms->roles[ROLE_TRACKING], tracking, cores);
+		prepare(&config->roles[ROLE_TRACKING], tracking, cores);
 	}
 	return 0;
 }
