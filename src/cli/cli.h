@@ -2,13 +2,9 @@
 #pragma once
 
 #include <getopt.h>
-#include <stdio.h>
 
-#include "util/error.h"
-
-enum {
-	EXIT_USAGE = 2
-};
+#include "pipeline/options.h"
+#include "util/message.h"
 
 int run_stat(int argc, char **argv);
 int run_profile(int argc, char **argv);
@@ -20,16 +16,15 @@ int run_config(int argc, char **argv);
 int run_doctor(int argc, char **argv);
 int run_list(int argc, char **argv);
 
-/* Prints the error, which may quote untrusted text, and gives `status`. */
-int report(const struct error *error, int status);
-
 /* getopt_long, but a wrong option gives '?' and an error in ptop's own words. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error);
 
-/* The width to wrap prose to: the terminal's, or with none, wide enough for grep. */
-int output_width(void);
-int output_height(void);
+extern const char monitor_usage[];
 
-/* Flushes, and gives the status to exit with: a closed pipe is no failure, a full disk is. */
-int finish_output(FILE *out, const char *name, int status);
+/* Parses the arguments, and runs the command unless they are wrong or ask for help. */
+int options_run(enum command kind, const char *usage, int (*run)(struct options *options), int argc,
+		char **argv);
+
+/* Where keys come from, or -1 if there can be no screen. */
+int open_keyboard(void);

@@ -57,7 +57,7 @@ static void try_engines(struct examination *examination)
 	struct plan *plan = config ? plan_new(config, &request, &error) : NULL;
 
 	if (plan)
-		examination->engines = live_try_engines(plan);
+		examination->engines = collector_try_engines(plan);
 	plan_free(plan);
 	config_free(config);
 }

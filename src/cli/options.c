@@ -1,5 +1,4 @@
-#include "cli/options.h"
-
+/* The command line of the monitor, and of the commands that share its options. */
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
@@ -303,7 +302,7 @@ static bool parse(struct options *options, int argc, char **argv, struct error *
 int options_run(enum command kind, const char *usage, int (*run)(struct options *options), int argc,
 		char **argv)
 {
-	struct options options = { kind, .speed = 1 };
+	struct options options = { .kind = kind, .speed = 1 };
 	struct error error;
 	int status;
 

@@ -118,7 +118,7 @@ void cgroups_report(struct cgroups *cgroups, struct tick *tick)
 void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id, size_t core_type,
 		  const struct reading *readings, size_t measures)
 {
-	account_post(&find_or_add(cgroups, id, parent_id)->pending, core_type, readings, measures);
+	account_add(&find_or_add(cgroups, id, parent_id)->pending, core_type, readings, measures);
 }
 
 /* One that came and went unlisted counts in its nearest known ancestor. */

@@ -3,7 +3,7 @@
 
 #include <uthash.h>
 
-#include "collect/source.h"
+#include "collect/engine.h"
 #include "collect/switch/layout.h"
 #include "host/cgroup_tree.h"
 

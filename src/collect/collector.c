@@ -2,16 +2,12 @@
 
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
 #include "collect/health.h"
-#include "collect/switch/engine.h"
-#include "collect/task/cgroup_events.h"
-#include "collect/task/remainder.h"
-#include "collect/turns.h"
+#include "collect/machine.h"
 #include "counter/kernel.h"
 #include "counter/probe.h"
-#include "counter/probe_switch.h"
+#include "host/proc.h"
 #include "process/descriptors.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -19,27 +15,14 @@
 /* For /proc files, user lookups, the terminal and the like. */
 #define SPARE_DESCRIPTORS 12
 
-struct live {
-	struct source source;
-	struct core_pmus cores;
-	struct counter_set sets[SCOPE_COUNT];
-	struct health health;
-	unsigned reopenings;
-	struct load load;
-	struct cpus cpus;
-	struct cgroups cgroups;
-	const struct targets *targets;
+struct collector {
+	struct machine machine;
+	struct engine *engine;
 	struct engine_choice choice;
+	struct health health;
 	bool weighs_engines;      /* again for each plan, since its events decide what each costs */
 	uint64_t last_dropped_id; /* of a replaced engine's tasks, until a tick has said so */
-	struct switch_engine *switches;
-	/* These are used only without it. */
-	struct turns turns;
-	struct followed_tasks engine;
-	struct remainder remainder;
-	struct cgroup_events cgroup_events;
-	bool follows_tasks;
-	size_t descriptors; /* that counters may take */
+	unsigned reopenings;
 	uint64_t ticked_at, own_cpu_ns, boot_time_ns;
 };
 
@@ -59,483 +42,400 @@ static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan
 	health_examine(health, sets);
 }
 
-static void note_who_has_groups(struct live *live)
-{
-	live->health.counts_tasks =
-		live->choice.engine == ENGINE_TASK && !live->source.wants->cgroups;
-}
-
-static void prepare_own_sets(struct live *live, const struct plan *plan)
-{
-	note_who_has_groups(live);
-	prepare_sets(live->sets, plan, &live->cores, &live->health, live->choice.engine);
-}
-
 static void free_sets(struct counter_set sets[SCOPE_COUNT])
 {
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		counter_set_done(&sets[scope]);
 }
 
-/* Opens the per-CPU groups, and gives the descriptors that are left for tasks. */
-static size_t open_cpus(struct live *live)
+static bool tasks_expect_counters(const struct collector *collector)
 {
-	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
-	bool per_task = live->choice.engine == ENGINE_TASK;
-
-	cpus_open(&live->cpus, &live->sets[SCOPE_CPU], &live->load,
-		  per_task && tasks->descriptors ? live->descriptors / 2 : live->descriptors);
-	live->turns = (struct turns){ 0 };
-	if (per_task)
-		turns_start(&live->turns, &live->cpus, tasks);
-	return MIN(live->descriptors - live->cpus.descriptors, tasks->plan->max_descriptors);
+	return collector->choice.engine == ENGINE_TASK && !collector->machine.wants->cgroups;
 }
 
-static void close_counters(struct live *live)
+static void prepare_for(struct collector *collector, enum engine_kind engine,
+			const struct plan *plan)
 {
-	if (live->switches)
-		switch_engine_detach(live->switches);
-	cgroup_events_close(&live->cgroup_events, &live->cgroups);
-	followed_tasks_detach(&live->engine);
-	remainder_drop_counters(&live->remainder);
-	cpus_close(&live->cpus);
-	free_sets(live->sets);
+	struct machine *machine = &collector->machine;
+
+	collector->choice.engine = engine;
+	collector->health.counts_tasks = tasks_expect_counters(collector);
+	prepare_sets(machine->sets, plan, &machine->cores, &collector->health, engine);
 }
 
-static void explain(struct live *live, const char *brief, const char *reason, const char *detail)
+static void close_counters(struct collector *collector)
 {
-	text_copy(live->choice.brief, sizeof(live->choice.brief), brief);
-	snprintf(live->choice.reason, sizeof(live->choice.reason), "%s%s", reason, detail);
+	if (collector->engine)
+		collector->engine->ops->detach(collector->engine);
+	cpus_close(&collector->machine.cpus);
+	free_sets(collector->machine.sets);
 }
 
-static void reopen_counters(struct live *live)
+static void explain(struct collector *collector, const char *brief, const char *reason,
+		    const char *detail)
 {
-	size_t descriptors = open_cpus(live);
+	struct engine_choice *choice = &collector->choice;
+
+	text_copy(choice->brief, sizeof(choice->brief), brief);
+	snprintf(choice->reason, sizeof(choice->reason), "%s%s", reason, detail);
+}
+
+static bool reopen_counters(struct collector *collector)
+{
 	struct error error;
+	bool attached = collector->engine->ops->attach(collector->engine, &error);
 
-	if (live->switches && !switch_engine_reattach(live->switches, &error))
-		explain(live, "stopped", "it cannot count these events: ", error.text);
-	if (live->follows_tasks)
-		followed_tasks_reattach(&live->engine, descriptors);
-}
-
-static void rest_cpus(struct live *live, bool resting)
-{
-	if (!live->sets[SCOPE_CPU].uses_core || resting == live->cpus.resting)
-		return;
-	if (live->switches && resting)
-		switch_engine_rest(live->switches, true);
-	cpus_rest(&live->cpus, resting);
-	if (live->switches && !resting)
-		switch_engine_rest(live->switches, false);
-}
-
-static void make_room(struct source *source, bool room)
-{
-	struct live *live = (struct live *)source;
-
-	rest_cpus(live, room);
-	followed_tasks_rest_own(&live->engine, room);
-}
-
-/* On x86, a core PMU lists only those of its CPUs that are online. Gives whether a type is new. */
-static bool follow_core_types(struct live *live)
-{
-	bool same_cpus = live->load.cpus.len == cpus_online(&live->cpus), changed = false;
-	struct core_pmus now;
-
-	if (live->cores.count < 2)
-		return false;
-	vec_each(times, &live->load.cpus)
-		same_cpus &= core_pmus_type_of(&live->cores, times->cpu) != NULL;
-	if (same_cpus)
-		return false;
-	core_pmus_read(&now, kernel_root());
-	if (now.count != live->cores.count)
-		return false;
-	for (size_t i = 0; i < now.count; i++)
-		changed |= pmu_has_cpus(&now.pmus[i]) && !pmu_has_cpus(&live->cores.pmus[i]);
-	live->cores = now;
-	return changed;
-}
-
-/* Starts and stops using counters as they appear and vanish. */
-static void reexamine(struct live *live, bool new_core_type, struct tick *tick)
-{
-	struct counter_set sets[SCOPE_COUNT];
-
-	make_room(&live->source, true);
-	prepare_sets(sets, live->sets[SCOPE_TASK].plan, &live->cores, &live->health,
-		     live->choice.engine);
-	make_room(&live->source, false);
-	if (!new_core_type && counter_set_equal(&sets[SCOPE_TASK], &live->sets[SCOPE_TASK]) &&
-	    counter_set_equal(&sets[SCOPE_CPU], &live->sets[SCOPE_CPU])) {
-		free_sets(sets);
-		return;
-	}
-	/* A counter that has gone silent did so in the interval just read. */
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		for (size_t i = 0; i < tick->counters[scope].len; i++)
-			if (sets[scope].members[i].status > PTOP_EXACT &&
-			    sets[scope].members[i].status != PTOP_DENIED)
-				tick->counters[scope].items[i].status =
-					sets[scope].members[i].status;
-	close_counters(live);
-	memcpy(live->sets, sets, sizeof(sets));
-	reopen_counters(live);
-	live->reopenings++;
-}
-
-static void tick_tasks(struct live *live, struct tick *tick)
-{
-	const struct counter_set *set = &live->sets[SCOPE_TASK];
-
-	remainder_read_totals(&live->remainder, set, tick);
-	followed_tasks_tick(&live->engine, live->load.forks, tick);
-	remainder_add_row(&live->remainder, set->plan, tick);
-	turns_review(&live->turns, tick);
-}
-
-static void tick_cgroups(struct live *live, struct tick *tick)
-{
-	size_t spare = excess(live->descriptors,
-			      live->cpus.descriptors + live->engine.tracking.descriptors);
-	const struct counter_set *set = &live->sets[SCOPE_TASK];
-
-	cgroup_events_tick(&live->cgroup_events, &live->cgroups, set, &live->load,
-			   MIN(live->follows_tasks ? spare / 2 : spare, set->plan->max_descriptors),
-			   tick);
-}
-
-static void take_tick(struct source *source, struct tick *tick)
-{
-	struct live *live = (struct live *)source;
-	uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-
-	tick_reset(tick, live->sets[SCOPE_TASK].plan);
-	tick->last_dropped_id = live->last_dropped_id;
-	live->last_dropped_id = 0;
-	load_read(&live->load, kernel_root());
-	uint64_t now = counter_clock_ns();
-
-	if (live->switches)
-		switch_engine_collect(live->switches);
-	bool new_core_type = follow_core_types(live);
-
-	tick->summary = (struct tick_summary){
-		.time_ns = clock_ns(CLOCK_REALTIME),
-		.boot_time_ns = live->boot_time_ns,
-		.interval_ns = now - live->ticked_at,
-		.own_cpu_ns = own_cpu_ns - live->own_cpu_ns,
-		.engine = live->switches ? "switch" : "task",
-		.engine_reason = live->choice.reason,
-		.engine_brief = live->choice.brief,
-		.taking_turns = live->turns.active || live->turns.for_sampler,
-	};
-	live->ticked_at = now;
-	live->own_cpu_ns = own_cpu_ns;
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		counter_set_report(&live->sets[scope], tick);
-	cpus_tick(&live->cpus, &live->load, tick);
-	if (live->follows_tasks)
-		tick_tasks(live, tick);
-	if (live->switches)
-		switch_engine_tick(live->switches, tick);
-	else
-		tick_cgroups(live, tick);
-	note_who_has_groups(live);
-	if (health_review(&live->health, live->sets, tick) || new_core_type)
-		reexamine(live, new_core_type, tick);
-	tick->summary.reopenings = live->reopenings;
-}
-
-static void describe(struct source *source, struct tick *tick)
-{
-	struct live *live = (struct live *)source;
-
-	tick_reset(tick, live->sets[SCOPE_TASK].plan);
-	if (live->switches)
-		task_table_describe(switch_engine_task_table(live->switches), tick);
-	else
-		followed_tasks_describe(&live->engine, tick);
-}
-
-static uint64_t service(struct source *source)
-{
-	struct live *live = (struct live *)source;
-	uint64_t next_look = live->switches        ? switch_engine_service(live->switches)
-			     : live->follows_tasks ? followed_tasks_service(&live->engine)
-						   : NEVER;
-	uint64_t next_turn = turns_service(&live->turns, &live->cpus, source->wants);
-
-	rest_cpus(live, live->turns.resting);
-	if (turns_retry_is_due(&live->turns)) {
-		followed_tasks_rest_own(&live->engine, true);
-		turns_retry(&live->turns, &live->sets[SCOPE_TASK]);
-		followed_tasks_rest_own(&live->engine, false);
-	}
-	return MIN(next_look, next_turn);
-}
-
-static bool finished(const struct source *source)
-{
-	const struct live *live = (const struct live *)source;
-
-	if (live->switches)
-		return task_table_finished(switch_engine_task_table(live->switches));
-	return live->follows_tasks && followed_tasks_finished(&live->engine);
-}
-
-static void free_live(struct source *source)
-{
-	struct live *live = (struct live *)source;
-
-	switch_engine_free(live->switches);
-	cgroup_events_close(&live->cgroup_events, &live->cgroups);
-	cgroups_done(&live->cgroups);
-	followed_tasks_done(&live->engine);
-	remainder_done(&live->remainder);
-	cpus_done(&live->cpus);
-	load_done(&live->load);
-	free_sets(live->sets);
-	health_done(&live->health);
-	free(live);
-}
-
-static bool load_switch_engine(struct live *live, const struct plan *plan, struct error *why_not)
-{
-	struct event clock;
-
-	event_parse(&clock, "cpu-clock", why_not);
-	if (probe_open(&clock, SCOPE_CPU, &live->cores).finding != FOUND_OK)
-		return fail(
-			why_not,
-			"this user may not count whole CPUs (it takes root, or CAP_PERFMON with CAP_BPF)");
-	live->choice.engine = ENGINE_SWITCH;
-	prepare_own_sets(live, plan);
-	open_cpus(live);
-	live->switches = switch_engine_new(&live->cpus, &live->cgroups, why_not);
-	live->choice.switch_can_run = live->switches;
-	return live->switches;
-}
-
-/* What the task engine adds to a switch between two threads that it watches. */
-static double task_engine_switch_ns(struct live *live)
-{
-	cpus_rest(&live->cpus, true);
-	uint64_t without = probe_switch_time();
-	struct target_groups *own = target_groups_open(
-		&live->sets[SCOPE_TASK], (struct group_target){ .pid = 0, .cpu = ANY_CPU });
-	uint64_t with = probe_switch_time();
-
-	target_groups_close(own);
-	cpus_rest(&live->cpus, false);
-	return without ? (double)excess(with, without) : 0;
+	if (!attached)
+		explain(collector, "stopped", "it cannot count these events: ", error.text);
+	return attached;
 }
 
 /*
  * In a VM each access to a PMU register traps, and the task engine makes several times as many.
  * So with hardware events, going over the limit is no reason to take it unless it is cheaper.
  */
-static bool switch_engine_is_cheap(struct live *live, const struct plan *plan)
+static bool is_cheap(struct collector *collector, struct engine *switch_engine)
 {
-	struct switch_cost cost = switch_engine_measure(live->switches);
-	bool within = cost.machine_share <= plan->max_switch_cost, cheap = within;
+	const struct counter_set *tasks = &collector->machine.sets[SCOPE_TASK];
+	struct engine_choice *choice = &collector->choice;
+	struct switch_cost cost = switch_engine_measure(switch_engine);
+	double limit = tasks->plan->max_switch_cost;
+	bool within = cost.machine_share <= limit, cheap = within;
 
-	snprintf(
-		live->choice.reason, sizeof(live->choice.reason),
-		"reading counters at each switch takes %.0f ns, about %.2f%% of the machine, which is %s the limit of %g%%",
-		cost.ns_each, cost.machine_share, within ? "within" : "over",
-		plan->max_switch_cost);
-	if (!within && plan->max_switch_cost > 0 && live->sets[SCOPE_TASK].uses_core) {
-		double other_ns = task_engine_switch_ns(live);
+	snprintf(choice->reason, sizeof(choice->reason),
+		 "reading counters at each switch takes %.0f ns, about %.2f%% of the machine, "
+		 "which is %s the limit of %g%%",
+		 cost.ns_each, cost.machine_share, within ? "within" : "over", limit);
+	if (!within && limit > 0 && tasks->uses_core) {
+		double other_ns = task_engine_switch_ns(&collector->machine);
 
 		cheap = cost.ns_each <= other_ns;
-		text_append(live->choice.reason, sizeof(live->choice.reason),
+		text_append(choice->reason, sizeof(choice->reason),
 			    ", %s counters on each thread take %.0f ns", cheap ? "but" : "and",
 			    other_ns);
 	}
-	snprintf(live->choice.brief, sizeof(live->choice.brief),
-		 cheap ? "%.0f ns each" : "BPF too costly", cost.ns_each);
+	snprintf(choice->brief, sizeof(choice->brief), cheap ? "%.0f ns each" : "BPF too costly",
+		 cost.ns_each);
 	return cheap;
 }
 
-static void unload_switch_engine(struct live *live)
+/* NULL if it cannot run, or with `if_cheap` if it costs too much. All counters are then closed. */
+static struct engine *load_switch_engine(struct collector *collector, const struct plan *plan,
+					 bool if_cheap, struct error *error)
 {
-	close_counters(live);
-	switch_engine_free(live->switches);
-	live->switches = NULL;
-	live->choice.engine = ENGINE_TASK;
-}
+	struct engine *engine = NULL;
+	struct event clock;
 
-/* Leaves the switch engine loaded if it is the one. False only if it was named and cannot run. */
-static bool choose_engine(struct live *live, enum engine_kind engine, const struct targets *targets,
-			  const struct plan *plan, struct error *error)
-{
-	if (engine != ENGINE_AUTO)
-		explain(live, "chosen", "it was asked for", "");
-	else if (targets->pids.len)
-		explain(live, "for -p", "-p needs counters on its own threads only", "");
-	else if (!(plan->scopes & SCOPE_BIT(SCOPE_TASK)))
-		explain(live, "no tasks", "no tasks are counted", "");
-	else if (!load_switch_engine(live, plan, error))
-		explain(live, "no BPF", "the switch engine cannot run: ", error->text);
-	else if (switch_engine_is_cheap(live, plan))
-		return true;
-	if (engine == ENGINE_SWITCH)
-		return load_switch_engine(live, plan, error) ||
-		       fail_within(error, "the switch engine cannot run: ");
-	unload_switch_engine(live);
-	return true;
-}
-
-static void start_task_engine(struct live *live, const struct targets *targets,
-			      const struct plan *plan)
-{
-	const struct collector_wants *wants = live->source.wants;
-	const struct counter_set *tasks = &live->sets[SCOPE_TASK];
-
-	live->follows_tasks =
-		(plan->scopes & SCOPE_BIT(SCOPE_TASK) && !wants->only_cgroups) || targets->pids.len;
-	live->remainder.of_all_tasks = targets_are_all(targets);
-	live->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
-	prepare_own_sets(live, plan);
-	size_t descriptors = open_cpus(live);
-
-	if (live->follows_tasks && targets->command && descriptors > 2 * tasks->descriptors) {
-		remainder_open_command(&live->remainder, tasks, targets->command);
-		descriptors -= live->remainder.tree_counters->descriptors + 1;
+	event_parse(&clock, "cpu-clock", error);
+	if (probe_open(&clock, SCOPE_CPU, &collector->machine.cores).finding == FOUND_OK) {
+		prepare_for(collector, ENGINE_SWITCH, plan);
+		engine = switch_engine_new(&collector->machine, error);
+	} else {
+		error_set(error,
+			  "this user may not count whole CPUs (it takes root, or CAP_PERFMON "
+			  "with CAP_BPF)");
 	}
-	if (live->follows_tasks)
-		followed_tasks_init(&live->engine, targets, wants, tasks, descriptors,
-				    live->load.forks, live->last_dropped_id);
+	collector->choice.switch_can_run = engine;
+	if (engine && (!if_cheap || is_cheap(collector, engine)))
+		return engine;
+	if (engine) {
+		engine->ops->free(engine);
+	} else {
+		error_prefix(error, "the switch engine cannot run: ");
+		explain(collector, "no BPF", error->text, "");
+	}
+	close_counters(collector);
+	collector->choice.engine = ENGINE_TASK;
+	return NULL;
 }
 
-static bool move_to_switch_engine(struct live *live, const struct plan *plan)
+static struct engine *load_task_engine(struct collector *collector, const struct plan *plan)
 {
+	prepare_for(collector, ENGINE_TASK, plan);
+	return task_engine_new(&collector->machine);
+}
+
+/* Task ids are never reused, so a new engine goes on from the last of the one that it replaces. */
+static void start_engine(struct collector *collector, struct engine *engine)
+{
+	if (collector->engine) {
+		engine->last_task_id = collector->last_dropped_id = collector->engine->last_task_id;
+		collector->engine->ops->free(collector->engine);
+	}
+	collector->engine = engine;
+	engine->ops->start(engine);
+}
+
+void collector_set_plan(struct collector *collector, const struct plan *plan)
+{
+	enum engine_kind kind = collector->choice.engine;
+	struct engine *other = NULL;
 	struct error error;
 
-	if (!load_switch_engine(live, plan, &error) || !switch_engine_is_cheap(live, plan)) {
-		unload_switch_engine(live);
-		return false;
+	close_counters(collector);
+	health_done(&collector->health);
+	if (collector->weighs_engines && kind == ENGINE_TASK)
+		other = load_switch_engine(collector, plan, true, &error);
+	if (!other) {
+		prepare_for(collector, kind, plan);
+		if (reopen_counters(collector) && collector->weighs_engines &&
+		    kind == ENGINE_SWITCH && collector->machine.sets[SCOPE_TASK].uses_core &&
+		    !is_cheap(collector, collector->engine)) {
+			close_counters(collector);
+			other = load_task_engine(collector, plan);
+		}
 	}
-	live->last_dropped_id = live->engine.tracking.next_id;
-	followed_tasks_done(&live->engine);
-	live->engine = (struct followed_tasks){ .processes = NULL };
-	live->follows_tasks = false;
-	switch_engine_start(live->switches, live->targets, live->source.wants,
-			    live->last_dropped_id);
-	return true;
+	if (other)
+		start_engine(collector, other);
 }
 
-static void move_to_task_engine(struct live *live, const struct plan *plan)
+static void pause_cpus(struct collector *collector, bool paused)
 {
-	live->last_dropped_id = switch_engine_task_table(live->switches)->next_id;
-	unload_switch_engine(live);
-	cgroups_forget_counts(&live->cgroups);
-	start_task_engine(live, live->targets, plan);
+	const struct machine *machine = &collector->machine;
+
+	if (machine->sets[SCOPE_CPU].uses_core && paused != machine->cpus.paused)
+		collector->engine->ops->pause_cpus(collector->engine, paused);
 }
 
-static void set_plan(struct source *source, const struct plan *plan)
+static void pause_own_thread(struct collector *collector, bool paused)
 {
-	struct live *live = (struct live *)source;
+	if (collector->engine->ops->pause_own_thread)
+		collector->engine->ops->pause_own_thread(collector->engine, paused);
+}
 
-	close_counters(live);
-	health_done(&live->health);
-	if (live->weighs_engines && !live->switches && move_to_switch_engine(live, plan))
+void collector_pause(struct collector *collector, bool paused)
+{
+	pause_cpus(collector, paused);
+	pause_own_thread(collector, paused);
+}
+
+/* On x86, a core PMU lists only those of its CPUs that are online. Gives whether a type is new. */
+static bool follow_core_types(struct machine *machine)
+{
+	bool same_cpus = machine->load.cpus.len == cpus_online(&machine->cpus), new_type = false;
+	struct core_pmus now;
+
+	if (machine->cores.count < 2)
+		return false;
+	vec_each(times, &machine->load.cpus)
+		same_cpus &= core_pmus_type_of(&machine->cores, times->cpu) != NULL;
+	if (same_cpus)
+		return false;
+	core_pmus_read(&now, kernel_root());
+	if (now.count != machine->cores.count)
+		return false;
+	for (size_t i = 0; i < now.count; i++)
+		new_type |= pmu_has_cpus(&now.pmus[i]) && !pmu_has_cpus(&machine->cores.pmus[i]);
+	machine->cores = now;
+	return new_type;
+}
+
+/* Probes the counters again, and reopens them if any has appeared, vanished or been regrouped. */
+static void reexamine(struct collector *collector, bool new_core_type, struct tick *tick)
+{
+	struct machine *machine = &collector->machine;
+	struct counter_set sets[SCOPE_COUNT];
+
+	collector_pause(collector, true);
+	prepare_sets(sets, machine->sets[SCOPE_TASK].plan, &machine->cores, &collector->health,
+		     collector->choice.engine);
+	collector_pause(collector, false);
+	if (!new_core_type && counter_set_equal(&sets[SCOPE_TASK], &machine->sets[SCOPE_TASK]) &&
+	    counter_set_equal(&sets[SCOPE_CPU], &machine->sets[SCOPE_CPU])) {
+		free_sets(sets);
 		return;
-	prepare_own_sets(live, plan);
-	reopen_counters(live);
-	if (live->weighs_engines && live->switches && live->sets[SCOPE_TASK].uses_core &&
-	    switch_engine_is_loaded(live->switches) && !switch_engine_is_cheap(live, plan))
-		move_to_task_engine(live, plan);
+	}
+	/* A counter that has stopped counting did so in the interval that was just read. */
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		for (size_t i = 0; i < tick->counters[scope].len; i++)
+			if (sets[scope].members[i].status > PTOP_EXACT &&
+			    sets[scope].members[i].status != PTOP_DENIED)
+				tick->counters[scope].items[i].status =
+					sets[scope].members[i].status;
+	close_counters(collector);
+	memcpy(machine->sets, sets, sizeof(sets));
+	reopen_counters(collector);
+	collector->reopenings++;
 }
 
-static struct live *prepare_live(const struct collector_wants *wants)
+void collector_tick(struct collector *collector, struct tick *tick)
 {
-	static const struct source_ops ops = { set_plan,  take_tick, describe, service,
-					       make_room, finished,  free_live };
-	struct live *live = xcalloc(1, sizeof(*live));
+	struct machine *machine = &collector->machine;
+	uint64_t own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-	live->source = (struct source){ &ops, wants };
-	load_read(&live->load, kernel_root());
-	core_pmus_read(&live->cores, kernel_root());
-	cgroups_init(&live->cgroups, wants);
-	live->descriptors = claim_descriptors();
-	live->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
-	return live;
+	tick_reset(tick, machine->sets[SCOPE_TASK].plan);
+	tick->last_dropped_id = collector->last_dropped_id;
+	collector->last_dropped_id = 0;
+	load_read(&machine->load, kernel_root());
+	bool new_core_type = follow_core_types(machine);
+	uint64_t now = counter_clock_ns();
+
+	tick->summary = (struct tick_summary){
+		.time_ns = clock_ns(CLOCK_REALTIME),
+		.boot_time_ns = collector->boot_time_ns,
+		.interval_ns = now - collector->ticked_at,
+		.own_cpu_ns = own_cpu_ns - collector->own_cpu_ns,
+		.engine = collector->engine->ops->name,
+		.engine_reason = collector->choice.reason,
+		.engine_brief = collector->choice.brief,
+		.taking_turns = machine->turns.active || machine->turns.for_sampler,
+	};
+	collector->ticked_at = now;
+	collector->own_cpu_ns = own_cpu_ns;
+	for (int scope = 0; scope < SCOPE_COUNT; scope++)
+		counter_set_report(&machine->sets[scope], tick);
+	collector->engine->ops->tick(collector->engine, tick);
+	collector->health.counts_tasks = tasks_expect_counters(collector);
+	if (health_review(&collector->health, machine->sets, tick) || new_core_type)
+		reexamine(collector, new_core_type, tick);
+	tick->summary.reopenings = collector->reopenings;
 }
 
-/* Opening counters can take tens of milliseconds, which are no part of the first interval. */
-static void start_first_interval(struct live *live, const struct plan *plan)
+void collector_describe(struct collector *collector, struct tick *tick)
 {
-	struct tick discarded = { 0 };
-
-	tick_reset(&discarded, plan);
-	if (!live->switches)
-		tick_cgroups(live, &discarded);
-	load_read(&live->load, kernel_root());
-	cpus_tick(&live->cpus, &live->load, &discarded);
-	tick_done(&discarded);
-	live->ticked_at = counter_clock_ns();
-	live->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	tick_reset(tick, collector->machine.sets[SCOPE_TASK].plan);
+	collector->engine->ops->describe(collector->engine, tick);
 }
 
-static bool check_machine(const struct live *live, const struct plan *plan, struct error *error)
+uint64_t collector_service(struct collector *collector)
 {
-	if (!live->load.cpus.len ||
+	struct machine *machine = &collector->machine;
+	uint64_t engine_due = collector->engine->ops->service(collector->engine);
+	uint64_t turn_due = turns_service(&machine->turns, &machine->cpus, machine->wants);
+
+	pause_cpus(collector, machine->turns.paused);
+	if (turns_retry_is_due(&machine->turns)) {
+		pause_own_thread(collector, true);
+		turns_retry(&machine->turns, &machine->sets[SCOPE_TASK]);
+		pause_own_thread(collector, false);
+	}
+	return MIN(engine_due, turn_due);
+}
+
+bool collector_finished(const struct collector *collector)
+{
+	return collector->engine->ops->finished(collector->engine);
+}
+
+void collector_free(struct collector *collector)
+{
+	if (!collector)
+		return;
+	if (collector->engine)
+		collector->engine->ops->free(collector->engine);
+	cgroups_done(&collector->machine.cgroups);
+	cpus_done(&collector->machine.cpus);
+	load_done(&collector->machine.load);
+	free_sets(collector->machine.sets);
+	health_done(&collector->health);
+	free(collector);
+}
+
+static struct collector *allocate(const struct targets *targets,
+				  const struct collector_wants *wants)
+{
+	struct collector *collector = xcalloc(1, sizeof(*collector));
+	struct machine *machine = &collector->machine;
+
+	machine->targets = targets;
+	machine->wants = wants;
+	load_read(&machine->load, kernel_root());
+	core_pmus_read(&machine->cores, kernel_root());
+	cgroups_init(&machine->cgroups, wants);
+	machine->descriptors = claim_descriptors();
+	collector->boot_time_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	return collector;
+}
+
+static bool check_machine(const struct machine *machine, const struct plan *plan,
+			  struct error *error)
+{
+	if (!machine->load.cpus.len ||
 	    (plan->scopes & SCOPE_BIT(SCOPE_TASK) && !proc_matches_namespace()))
 		return fail(error,
 			    "/proc is missing, or belongs to another PID namespace (mount this "
 			    "one's: `mount -t proc proc /proc`, or `unshare --mount-proc`)");
-	return !live->source.wants->only_cgroups || live->cgroups.mount.kind != CGROUP_NONE ||
+	return !machine->wants->only_cgroups || machine->cgroups.mount.kind != CGROUP_NONE ||
 	       fail(error,
 		    "no cgroup hierarchy is mounted (try `mount -t cgroup2 cgroup2 /sys/fs/cgroup`)");
 }
 
-struct source *live_new(enum engine_kind engine, const struct targets *targets,
-			const struct collector_wants *wants, const struct plan *plan,
-			struct error *error)
+/* NULL only if the switch engine was asked for, and cannot run. */
+static struct engine *choose_engine(struct collector *collector, enum engine_kind wanted,
+				    const struct plan *plan, struct error *error)
 {
-	struct live *live = prepare_live(wants);
+	struct engine *engine = NULL;
 
-	if (!check_machine(live, plan, error) ||
-	    !choose_engine(live, engine, targets, plan, error)) {
-		free_live(&live->source);
+	if (wanted != ENGINE_AUTO)
+		explain(collector, "chosen", "it was asked for", "");
+	else if (collector->machine.targets->pids.len)
+		explain(collector, "for -p", "-p needs counters on its own threads only", "");
+	else if (!(plan->scopes & SCOPE_BIT(SCOPE_TASK)))
+		explain(collector, "no tasks", "no tasks are counted", "");
+	else
+		engine = load_switch_engine(collector, plan, true, error);
+	if (wanted == ENGINE_SWITCH)
+		return load_switch_engine(collector, plan, false, error);
+	return engine ? engine : load_task_engine(collector, plan);
+}
+
+/* Opening counters can take tens of milliseconds, which are no part of the first interval. */
+static void start_first_interval(struct collector *collector, const struct plan *plan)
+{
+	struct machine *machine = &collector->machine;
+	struct tick discarded = { 0 };
+
+	tick_reset(&discarded, plan);
+	load_read(&machine->load, kernel_root());
+	cpus_tick(&machine->cpus, &machine->load, &discarded);
+	tick_done(&discarded);
+	collector->ticked_at = counter_clock_ns();
+	collector->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+struct collector *collector_new(enum engine_kind wanted, const struct targets *targets,
+				const struct collector_wants *wants, const struct plan *plan,
+				struct error *error)
+{
+	struct collector *collector = allocate(targets, wants);
+	struct engine *engine = check_machine(&collector->machine, plan, error)
+					? choose_engine(collector, wanted, plan, error)
+					: NULL;
+
+	if (!engine) {
+		collector_free(collector);
 		return NULL;
 	}
-	live->targets = targets;
 	/* A command's descendants could not be handed from one engine to the other. */
-	live->weighs_engines = engine == ENGINE_AUTO && live->choice.switch_can_run &&
-			       targets_are_all(targets) && plan->max_switch_cost > 0;
-	if (live->switches)
-		switch_engine_start(live->switches, targets, wants, 0);
-	else
-		start_task_engine(live, targets, plan);
-	start_first_interval(live, plan);
-	return &live->source;
+	collector->weighs_engines = wanted == ENGINE_AUTO && collector->choice.switch_can_run &&
+				    targets_are_all(targets) && plan->max_switch_cost > 0;
+	start_engine(collector, engine);
+	start_first_interval(collector, plan);
+	return collector;
 }
 
-const struct engine_choice *live_engine(const struct source *source)
+const struct engine_choice *collector_engine(const struct collector *collector)
 {
-	return &((const struct live *)source)->choice;
+	return &collector->choice;
 }
 
-struct engine_choice live_try_engines(const struct plan *plan)
+struct engine_choice collector_try_engines(const struct plan *plan)
 {
 	struct collector_wants wants = { .view = SCOPE_TASK };
 	struct targets all = { .command = 0 };
-	struct live *live = prepare_live(&wants);
-	struct engine_choice choice = { ENGINE_TASK, false, "/proc is missing" };
+	struct collector *collector = allocate(&all, &wants);
+	struct engine_choice choice = { .engine = ENGINE_TASK, .reason = "/proc is missing" };
 	struct error error;
 
-	if (live->load.cpus.len && choose_engine(live, ENGINE_AUTO, &all, plan, &error))
-		choice = live->choice;
-	free_live(&live->source);
+	if (collector->machine.load.cpus.len) {
+		collector->engine = load_switch_engine(collector, plan, true, &error);
+		choice = collector->choice;
+	}
+	collector_free(collector);
 	return choice;
 }
 
-bool live_has_hardware_column(const struct plan *plan, enum scope scope)
+bool plan_has_working_hardware(const struct plan *plan, enum scope scope)
 {
 	struct counter_set sets[SCOPE_COUNT];
 	struct health health = { .counts_tasks = false };
@@ -552,7 +452,8 @@ bool live_has_hardware_column(const struct plan *plan, enum scope scope)
 				continue;
 			hardware |= plan->counters.items[i].event.class == EVENT_CORE;
 			whole &= sets[scope].members[i].status == PTOP_EXACT;
-			/* Whatever starves a task's counters still takes turns with a CPU's. */
+			/* Another program can starve a task's groups, but a CPU's take turns with
+			 * it. */
 			whole &= !health.counters.items[i].never_runs ||
 				 probe_open(&plan->counters.items[i].event, SCOPE_CPU, &cores)
 						 .finding == FOUND_OK;

@@ -1,18 +1,13 @@
-/* The source that counts this machine, now. */
+/* Counts this machine for the monitor: it chooses an engine, and keeps the counters healthy. */
 #pragma once
 
-#include "collect/task/followed_tasks.h"
+#include "collect/engine.h"
 
 enum engine_kind {
 	ENGINE_AUTO,
 	ENGINE_TASK,
 	ENGINE_SWITCH,
 };
-
-/* Starts counting. The targets, the wants and the plan must outlive their use by it. */
-struct source *live_new(enum engine_kind engine, const struct targets *targets,
-			const struct collector_wants *wants, const struct plan *plan,
-			struct error *error);
 
 struct engine_choice {
 	enum engine_kind engine;
@@ -21,11 +16,30 @@ struct engine_choice {
 	char brief[24];
 };
 
-/* Which engine a source from live_new took. */
-const struct engine_choice *live_engine(const struct source *source);
+struct collector;
 
-/* Which one `auto` would take for all tasks. */
-struct engine_choice live_try_engines(const struct plan *plan);
+/* Starts counting. The targets, the wants and the plan must outlive their use by it. */
+struct collector *collector_new(enum engine_kind wanted, const struct targets *targets,
+				const struct collector_wants *wants, const struct plan *plan,
+				struct error *error);
+void collector_free(struct collector *collector);
 
-/* Whether all the counters behind any column with a hardware event count. Needs the PMU free. */
-bool live_has_hardware_column(const struct plan *plan, enum scope scope);
+/* Counts by another plan from now on. The old plan is not used again. */
+void collector_set_plan(struct collector *collector, const struct plan *plan);
+
+/* These four do what the engine's operations of the same names do, on a tick that they reset. */
+void collector_tick(struct collector *collector, struct tick *tick);
+void collector_describe(struct collector *collector, struct tick *tick);
+uint64_t collector_service(struct collector *collector);
+bool collector_finished(const struct collector *collector);
+
+/* Frees the core's counters for a probe on the calling thread, or takes them back. */
+void collector_pause(struct collector *collector, bool paused);
+
+const struct engine_choice *collector_engine(const struct collector *collector);
+
+/* The engine that `auto` would take for all tasks. */
+struct engine_choice collector_try_engines(const struct plan *plan);
+
+/* Whether some column has a hardware event, and all of its counters count. Needs the PMU free. */
+bool plan_has_working_hardware(const struct plan *plan, enum scope scope);

@@ -1,20 +1,11 @@
 #include "collect/cpus.h"
 
-#include <errno.h>
-
 #include "util/clock.h"
-
-/* A lower bound on how long something was on, however long ptop itself was held up. */
-struct stopwatch {
-	uint64_t elapsed, since;
-};
 
 struct cpu {
 	bool online;
 	struct cpu_times times;
 	struct target_groups *groups;
-	uint64_t read_at;
-	struct stopwatch core_on;
 };
 
 static struct cpu *cpu_numbered(struct cpus *cpus, int number)
@@ -42,18 +33,13 @@ static void open_groups(struct cpus *cpus, struct cpu *cpu)
 
 	if (cpu->groups || !set->descriptors || cpus->descriptors + set->descriptors > cpus->budget)
 		return;
-	cpu->groups =
-		target_groups_open(set, (struct group_target){ .pid = -1, .cpu = cpu->times.cpu });
+	cpu->groups = target_groups_open_cpu(set, cpu->times.cpu);
+	if (!cpu->groups)
+		return;
 	cpus->descriptors += cpu->groups->descriptors;
 	cpus->openings++;
-	if (cpus->resting)
-		target_groups_enable_core(cpu->groups, set, false);
-	cpu->read_at = counter_clock_ns();
-	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
-	/* A core type may lack every event. Any other failure may pass, and is tried again. */
-	if (cpu->groups->error && !cpu->groups->descriptors &&
-	    (set->cores->count < 2 || cpu->groups->error != ENOENT))
-		close_groups(cpus, cpu);
+	if (cpus->paused)
+		target_groups_pause_core(cpu->groups, true);
 }
 
 void cpus_close(struct cpus *cpus)
@@ -62,7 +48,7 @@ void cpus_close(struct cpus *cpus)
 		close_groups(cpus, cpu);
 		cpu->online = false;
 	}
-	cpus->resting = cpus->took_turns = false;
+	cpus->paused = false;
 }
 
 void cpus_open(struct cpus *cpus, const struct counter_set *set, const struct load *load,
@@ -95,14 +81,14 @@ size_t cpus_online(const struct cpus *cpus)
 	return count;
 }
 
-bool cpus_is_watched(const struct cpus *cpus, int number)
+bool cpus_has_groups(const struct cpus *cpus, int number)
 {
 	return (size_t)number < cpus->by_number.len && cpus->by_number.items[number].groups;
 }
 
 static const struct group *group_of(const struct cpus *cpus, int number, size_t index)
 {
-	return cpus_is_watched(cpus, number) ? cpus->by_number.items[number].groups->items[index]
+	return cpus_has_groups(cpus, number) ? cpus->by_number.items[number].groups->items[index]
 					     : NULL;
 }
 
@@ -125,20 +111,14 @@ bool cpus_updated_with_previous(const struct cpus *cpus, int number, size_t coun
 	return group && member && group_updates_together(group, member - 1, member);
 }
 
-void cpus_rest(struct cpus *cpus, bool resting)
+void cpus_pause(struct cpus *cpus, bool paused)
 {
-	if (resting == cpus->resting)
+	if (paused == cpus->paused)
 		return;
-	cpus->resting = resting;
-	cpus->took_turns = true;
-	vec_each(cpu, &cpus->by_number) {
-		if (!cpu->groups)
-			continue;
-		if (resting)
-			cpu->core_on.elapsed += counter_clock_ns() - cpu->core_on.since;
-		target_groups_enable_core(cpu->groups, cpus->set, !resting);
-		cpu->core_on.since = counter_clock_ns();
-	}
+	cpus->paused = paused;
+	vec_each(cpu, &cpus->by_number)
+		if (cpu->groups)
+			target_groups_pause_core(cpu->groups, paused);
 }
 
 static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint64_t interval_ns,
@@ -164,48 +144,6 @@ static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint6
 	readings[INPUT_CPU_TIME] = reading_whole(busy, interval_ns);
 }
 
-/* Groups freeze when their CPU goes offline, and stay frozen when it returns. */
-static bool mark_if_frozen(struct reading *reading, uint64_t on_ns)
-{
-	uint64_t missed = excess(on_ns, reading->enabled);
-
-	if (reading->status != PTOP_EXACT || missed <= NS_PER_MS + on_ns / 100)
-		return false;
-	reading->unwatched += missed;
-	return true;
-}
-
-static void read_counters(struct cpus *cpus, struct cpu *cpu, uint64_t interval_ns,
-			  struct reading *readings)
-{
-	const struct plan *plan = cpus->set->plan;
-	uint64_t before = counter_clock_ns();
-	uint64_t span = before - cpu->read_at;
-	uint64_t core_on = cpu->core_on.elapsed + (cpus->resting ? 0 : before - cpu->core_on.since);
-	bool sound = target_groups_read(cpu->groups, cpus->set, readings);
-
-	if (cpu->groups->error)
-		counter_set_mark_unsupported(cpus->set, interval_ns, readings);
-	cpu->read_at = counter_clock_ns();
-	cpu->core_on = (struct stopwatch){ 0, cpu->read_at };
-	for (size_t i = 0; i < plan->counters.len; i++) {
-		struct reading *reading = &readings[i];
-		bool took_turns =
-			cpus->took_turns &&
-			counter_set_group_uses_core(cpus->set, plan->counters.items[i].group);
-
-		if (mark_if_frozen(reading, took_turns ? core_on : span))
-			sound = false;
-		else if (took_turns && reading->status == PTOP_EXACT && span > reading->enabled)
-			reading->enabled = span; /* the kernel's clock stood still between turns */
-		else if (reading->status == PTOP_UNMONITORED)
-			reading->unwatched = interval_ns;
-	}
-	cpus->broke |= !sound;
-	if (!sound)
-		close_groups(cpus, cpu);
-}
-
 void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 {
 	uint64_t interval_ns = tick->summary.interval_ns;
@@ -228,14 +166,15 @@ void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 		struct reading *readings = tick_add_sample(tick, sample);
 
 		read_times(cpu, times, interval_ns, readings);
-		if (cpu->groups)
-			read_counters(cpus, cpu, interval_ns, readings + INPUT_COUNT);
-		else
+		if (!cpu->groups) {
 			counter_set_unknown(cpus->set, PTOP_UNMONITORED, interval_ns,
 					    readings + INPUT_COUNT);
+		} else if (!target_groups_read(cpu->groups, readings + INPUT_COUNT)) {
+			cpus->broke = true;
+			close_groups(cpus, cpu);
+		}
 		cpu->online = true;
 		cpu->times = *times;
 		open_groups(cpus, cpu);
 	}
-	cpus->took_turns = cpus->resting;
 }

@@ -17,6 +17,7 @@ static void probe_counter(struct counter_health *counter, const struct event *ev
 {
 	struct proof proof = probe_core_event(event, cores);
 
+	counter->probed = true;
 	counter->faulty = finding_is_faulty(proof.finding);
 	counter->never_runs = proof.finding == FOUND_NEVER_SCHEDULED;
 	counter->has_counted |= proof.counted > 0;
@@ -45,7 +46,7 @@ void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
 			counter_set_distrust(&sets[scope], i);
 	}
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		split_groups(&sets[scope]);
+		split_groups(&sets[scope], plan->groups.len);
 	health->has_rivals = health->counts_tasks && split_around_rivals(&sets[SCOPE_TASK]);
 	health->reopen_due = now_ns() + CHECK_PAUSE;
 }
@@ -158,4 +159,27 @@ bool health_review(struct health *health, const struct counter_set *sets, struct
 	health->reopen_due = now + CHECK_PAUSE;
 	return opens_differently(health, &sets[SCOPE_TASK]) ||
 	       opens_differently(health, &sets[SCOPE_CPU]);
+}
+
+void health_check_counts(struct health *health, const struct counter_set *set, struct tick *tick)
+{
+	const struct plan *plan = set->plan;
+
+	if (!health->counters.len)
+		vec_extend(&health->counters, plan->counters.len);
+	for (size_t i = 0; i < plan->counters.len; i++) {
+		struct counter_health *counter = &health->counters.items[i];
+		const struct event *event = &plan->counters.items[i].event;
+		struct reading sum = { 0 };
+
+		add_over_targets(&sum, tick, i, set->scope == SCOPE_CPU ? ROW_CPU : ROW_TOTAL,
+				 false);
+		if (event->class != EVENT_CORE || !sum.running ||
+		    (sum.raw && !probe_doubts(event, sum.raw, sum.running)))
+			continue;
+		if (!counter->probed)
+			probe_counter(counter, event, set->cores);
+		if (counter->faulty)
+			tick->counters[set->scope].items[i].status = PTOP_UNRELIABLE;
+	}
 }

@@ -12,7 +12,7 @@ struct counter_health {
 	enum ptop_status opens[SCOPE_COUNT];
 	enum event_mode modes[SCOPE_COUNT];
 	struct reading unjudged[SCOPE_COUNT]; /* too little time so far to go by */
-	bool faulty;
+	bool probed, faulty;
 	bool never_runs;
 	bool has_counted;
 	bool counted_lately[SCOPE_COUNT];
@@ -34,3 +34,7 @@ void health_done(struct health *health);
 
 /* Marks raw codes that have yet to count. Gives whether the counters should be examined again. */
 bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick);
+
+/* For counters that were not examined: probes those whose counts give cause, and marks what fails.
+ */
+void health_check_counts(struct health *health, const struct counter_set *set, struct tick *tick);

@@ -1,4 +1,6 @@
+subdir('inherit')
 subdir('switch')
 subdir('task')
 sources += files(
-  'cgroups.c', 'collector.c', 'cpus.c', 'health.c', 'split.c', 'target_groups.c', 'turns.c')
+  'cgroups.c', 'collector.c', 'counter_set.c', 'cpus.c', 'health.c', 'split.c', 'target_groups.c',
+  'turns.c')

@@ -7,6 +7,7 @@ typedef uint64_t member_mask;
 /* One group on one core type. */
 struct splitting {
 	const struct counter_set *set;
+	size_t group_count; /* of the plan's first groups, which may be split */
 	const struct plan_group *group;
 	struct member *members;
 	size_t core_type;
@@ -123,7 +124,7 @@ static void split_on_core_type(size_t core_type, int cpu, void *context)
 
 	splitting->core_type = core_type;
 	splitting->cpu = cpu;
-	for (size_t i = 0; i < set->plan->groups.len; i++) {
+	for (size_t i = 0; i < splitting->group_count; i++) {
 		splitting->group = &set->plan->groups.items[i];
 		splitting->members = &set->members[splitting->group->first];
 		if (splitting->group->count < 2 || !counter_set_group_uses_core(set, i) ||
@@ -135,16 +136,17 @@ static void split_on_core_type(size_t core_type, int cpu, void *context)
 	}
 }
 
-void split_groups(struct counter_set *set)
+void split_groups(struct counter_set *set, size_t count)
 {
-	if (set->uses_core)
-		probe_on_each_core_type(set->cores, split_on_core_type,
-					&(struct splitting){ .set = set, .pinned = true });
+	if (set->uses_core && count)
+		probe_on_each_core_type(
+			set->cores, split_on_core_type,
+			&(struct splitting){ .set = set, .group_count = count, .pinned = true });
 }
 
 bool split_around_rivals(struct counter_set *set)
 {
-	struct splitting splitting = { .set = set };
+	struct splitting splitting = { .set = set, .group_count = set->plan->groups.len };
 
 	if (set->uses_core)
 		probe_on_each_core_type(set->cores, split_on_core_type, &splitting);

@@ -3,8 +3,8 @@
 
 #include "collect/target_groups.h"
 
-/* Sets the parts of every group's members, so that each fits the counters of each core type. */
-void split_groups(struct counter_set *set);
+/* Splits the plan's first `count` groups into parts that fit the counters of each core type. */
+void split_groups(struct counter_set *set, size_t count);
 
 /*
  * Splits further what does not fit beside other programs' per-CPU groups, which the kernel places

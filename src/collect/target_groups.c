@@ -1,176 +1,93 @@
 #include "collect/target_groups.h"
 
-#include <sys/param.h>
+#include <errno.h>
 
-static bool takes_core_counter(const struct member *member)
+#include "util/clock.h"
+
+#define OPEN_TRIES 4
+
+struct group_target target_of_group(const struct counter_set *set, struct group_target target,
+				    size_t group)
 {
-	return member->status == PTOP_EXACT && member->event.class == EVENT_CORE;
-}
-
-static void count_descriptors(struct counter_set *set)
-{
-	set->descriptors = 0;
-	set->uses_core = false;
-	for (size_t i = 0; i < set->plan->counters.len; i++) {
-		bool on_core = takes_core_counter(&set->members[i]);
-
-		set->descriptors +=
-			on_core ? set->core_types : set->members[i].status == PTOP_EXACT;
-		set->uses_core |= on_core;
+	if (set->cgroup_fds) {
+		target.cgroup_fd = set->cgroup_fds[group];
+		target.in_cgroup = target.cgroup_fd >= 0;
 	}
-	if (set->uses_core && set->core_types > 1)
-		set->descriptors += residency_most_descriptors(set->cores);
+	return target;
 }
 
-static void prepare_set(struct counter_set *set, unsigned wanted, bool with_guests)
+static struct group *open_group(const struct counter_set *set, struct group_target target,
+				size_t index)
 {
-	const struct plan *plan = set->plan;
+	const struct plan_group *planned = &set->plan->groups.items[index];
+	bool may_fork = target.inherit && !target.enable_on_exec && planned->count > 1;
+	struct reading readings[GROUP_MAX_MEMBERS];
 
-	set->core_types = set->scope == SCOPE_TASK ? MAX(set->cores->count, 1) : 1;
-	set->members = xcalloc(plan->counters.len, sizeof(*set->members));
-	for (size_t i = 0; i < plan->counters.len; i++) {
-		const struct plan_counter *counter = &plan->counters.items[i];
-		struct event event = counter->event;
+	for (int tries = 1;; tries++) {
+		struct group *group = group_open(&set->members[planned->first], planned->count,
+						 set->cores, target_of_group(set, target, index));
 
-		if (with_guests && event.class == EVENT_CORE && !event.guest_chosen &&
-		    !event.levels_chosen && !event.attr.precise_ip)
-			event.attr.exclude_guest = 0;
-		if (plan->groups.items[counter->group].scopes & wanted)
-			member_prepare(&set->members[i], &event, set->scope, set->cores);
-		else
-			set->members[i].status = PTOP_NOT_SUPPORTED;
-	}
-	count_descriptors(set);
-}
-
-void counter_set_init(struct counter_set *set, const struct plan *plan, enum scope scope,
-		      const struct core_pmus *cores)
-{
-	*set = (struct counter_set){ .plan = plan, .cores = cores, .scope = scope };
-	prepare_set(set, SCOPE_BIT(scope), false);
-}
-
-void counter_set_init_for(struct counter_set *set, const struct plan *plan, enum scope scope,
-			  unsigned wanted, const struct core_pmus *cores)
-{
-	*set = (struct counter_set){ .plan = plan, .cores = cores, .scope = scope };
-	prepare_set(set, wanted, true);
-}
-
-void counter_set_done(struct counter_set *set)
-{
-	free(set->members);
-	set->members = NULL;
-}
-
-void counter_set_distrust(struct counter_set *set, size_t counter)
-{
-	struct member *member = &set->members[counter];
-
-	if (member->status != PTOP_EXACT)
-		return;
-	member->status = PTOP_UNRELIABLE;
-	count_descriptors(set);
-}
-
-bool counter_set_equal(const struct counter_set *a, const struct counter_set *b)
-{
-	for (size_t i = 0; i < a->plan->counters.len; i++)
-		if (a->members[i].status != b->members[i].status ||
-		    memcmp(a->members[i].parts, b->members[i].parts, sizeof(a->members[i].parts)) !=
-			    0 ||
-		    !event_same_levels(&a->members[i].event, &b->members[i].event))
-			return false;
-	return true;
-}
-
-/* Core types can have different splits. A frame reports the highest part. */
-static unsigned reported_part(const struct member *member)
-{
-	unsigned part = 0;
-
-	for (size_t i = 0; i < ARRAY_LEN(member->parts); i++)
-		part = MAX(part, member->parts[i]);
-	return part;
-}
-
-void counter_set_report(const struct counter_set *set, struct tick *tick)
-{
-	for (size_t i = 0; i < set->plan->counters.len; i++) {
-		const struct member *member = &set->members[i];
-		bool in_scope = set->plan->groups.items[set->plan->counters.items[i].group].scopes &
-				SCOPE_BIT(set->scope);
-
-		*vec_push(&tick->counters[set->scope]) =
-			(struct counter_state){ in_scope ? member->status : PTOP_NOT_SUPPORTED,
-						event_mode(&member->event), reported_part(member) };
+		/* A child that is born while the group is half built makes every read fail. */
+		if (!group || !may_fork || tries == OPEN_TRIES || group_read(group, readings))
+			return group;
+		group_close(group);
 	}
 }
 
-bool counter_set_group_uses_core(const struct counter_set *set, size_t index)
+static void restart_clocks(struct target_groups *groups)
 {
-	const struct plan_group *group = &set->plan->groups.items[index];
-
-	for (size_t i = 0; i < group->count; i++)
-		if (takes_core_counter(&set->members[group->first + i]))
-			return true;
-	return false;
+	groups->read_at = groups->core_enabled_at = counter_clock_ns();
+	groups->core_enabled_ns = 0;
+	groups->core_was_paused = groups->core_paused;
 }
 
-bool counter_set_group_names_a_pmu(const struct counter_set *set, size_t index)
-{
-	const struct plan_group *group = &set->plan->groups.items[index];
-
-	for (size_t i = 0; i < group->count; i++)
-		if (*set->plan->counters.items[group->first + i].event.pmu)
-			return true;
-	return false;
-}
-
-void counter_set_unknown(const struct counter_set *set, enum ptop_status why, uint64_t time_ns,
-			 struct reading *readings)
-{
-	for (size_t i = 0; i < set->plan->counters.len; i++) {
-		enum ptop_status status = set->members[i].status;
-
-		readings[i] = reading_unknown(status == PTOP_EXACT ? why : status, time_ns);
-	}
-}
-
-void counter_set_mark_unsupported(const struct counter_set *set, uint64_t time_ns,
-				  struct reading *readings)
-{
-	for (size_t i = 0; i < set->plan->counters.len; i++)
-		if (readings[i].status == PTOP_NOT_SUPPORTED && !readings[i].enabled &&
-		    set->members[i].status == PTOP_EXACT && !set->members[i].pmu.package &&
-		    !counter_set_group_names_a_pmu(set, set->plan->counters.items[i].group))
-			readings[i].unwatched = MAX(time_ns, 1);
-}
-
-struct target_groups *target_groups_open(const struct counter_set *set, struct group_target target)
+static struct target_groups *open_groups(const struct counter_set *set, struct group_target target,
+					 bool with_core)
 {
 	size_t count = set->plan->groups.len;
 	struct target_groups *groups = xcalloc(1, sizeof(*groups) + count * sizeof(struct group *));
 
-	groups->group_count = count;
-	if (set->uses_core && !target.inherit)
+	*groups = (struct target_groups){ .set = set, .target = target, .group_count = count };
+	if (set->uses_core && with_core)
 		groups->residency = residency_open(set->cores, target);
 	groups->descriptors = residency_descriptors(groups->residency);
 	for (size_t i = 0; i < count; i++) {
-		const struct plan_group *planned = &set->plan->groups.items[i];
-
-		if (target.inherit && counter_set_group_uses_core(set, i))
+		if (!with_core && counter_set_group_uses_core(set, i))
 			continue;
-		struct group *group = group_open(&set->members[planned->first], planned->count,
-						 set->cores, target);
+		struct group *group = groups->items[i] = open_group(set, target, i);
 
-		groups->items[i] = group;
 		if (group)
 			groups->descriptors += group_descriptors(group);
-		if (group && !groups->error)
-			groups->error = group_open_error(group);
+		if (!groups->error)
+			groups->error = group ? group_open_error(group) : ENOMEM;
 	}
+	if (!target.stopped)
+		restart_clocks(groups);
 	return groups;
+}
+
+struct target_groups *target_groups_open(const struct counter_set *set, struct group_target target)
+{
+	return open_groups(set, target, true);
+}
+
+struct target_groups *target_groups_open_software(const struct counter_set *set,
+						  struct group_target target)
+{
+	return open_groups(set, target, false);
+}
+
+struct target_groups *target_groups_open_cpu(const struct counter_set *set, int cpu)
+{
+	struct target_groups *groups =
+		target_groups_open(set, (struct group_target){ .pid = ANY_TASK, .cpu = cpu });
+
+	/* A core type may lack every event for good. Any other failure may pass. */
+	if (!groups->error || groups->descriptors ||
+	    (set->cores->count > 1 && groups->error == ENOENT))
+		return groups;
+	target_groups_close(groups);
+	return NULL;
 }
 
 void target_groups_close(struct target_groups *groups)
@@ -183,9 +100,75 @@ void target_groups_close(struct target_groups *groups)
 	free(groups);
 }
 
-bool target_groups_read(struct target_groups *groups, const struct counter_set *set,
-			struct reading *readings)
+void target_groups_start(struct target_groups *groups)
 {
+	if (groups->target.enable_on_exec)
+		return;
+	residency_enable(groups->residency, true);
+	for (size_t i = 0; i < groups->group_count; i++)
+		if (groups->items[i])
+			group_enable(groups->items[i], true);
+	restart_clocks(groups);
+}
+
+void target_groups_pause_core(struct target_groups *groups, bool paused)
+{
+	/* The clock is read inside the enabled time, so that a delay in ptop cannot inflate it. */
+	if (paused && !groups->core_paused)
+		groups->core_enabled_ns += counter_clock_ns() - groups->core_enabled_at;
+	residency_enable(groups->residency, !paused);
+	for (size_t i = 0; i < groups->group_count; i++)
+		if (groups->items[i] && counter_set_group_uses_core(groups->set, i))
+			group_enable(groups->items[i], !paused);
+	groups->core_enabled_at = counter_clock_ns();
+	groups->core_paused = paused;
+	groups->core_was_paused = true;
+}
+
+/*
+ * The kernel freezes a CPU's groups when it goes offline, and leaves them frozen when it returns.
+ * This compares their enabled time with the clock, marks what they missed, and gives false if any
+ * did.
+ */
+static bool check_cpu_times(const struct target_groups *groups, uint64_t now,
+			    struct reading *readings)
+{
+	const struct counter_set *set = groups->set;
+	uint64_t span = now - groups->read_at;
+	uint64_t core_span =
+		groups->core_enabled_ns + (groups->core_paused ? 0 : now - groups->core_enabled_at);
+	bool sound = true;
+
+	for (size_t i = 0; i < set->plan->counters.len; i++) {
+		struct reading *reading = &readings[i];
+		size_t group = set->plan->counters.items[i].group;
+		bool was_paused =
+			groups->core_was_paused && counter_set_group_uses_core(set, group);
+		uint64_t expected = was_paused ? core_span : span;
+		uint64_t missed = excess(expected, reading->enabled);
+
+		if (reading->status == PTOP_UNMONITORED)
+			reading->unwatched = span;
+		/* A cgroup's time passes only while it runs. */
+		if (target_of_group(set, groups->target, group).in_cgroup)
+			continue;
+		if (reading->status == PTOP_NOT_SUPPORTED && reading->unwatched) {
+			reading->unwatched = span;
+		} else if (reading->status == PTOP_EXACT && missed > NS_PER_MS + expected / 100) {
+			reading->unwatched += missed;
+			sound = false;
+		} else if (reading->status == PTOP_EXACT && was_paused && span > reading->enabled) {
+			reading->enabled =
+				span; /* the kernel's time stood still during the pauses */
+		}
+	}
+	return sound;
+}
+
+bool target_groups_read(struct target_groups *groups, struct reading *readings)
+{
+	const struct counter_set *set = groups->set;
+	uint64_t now = counter_clock_ns();
 	struct core_shares shares = residency_read(groups->residency);
 	bool sound = true;
 
@@ -198,60 +181,9 @@ bool target_groups_read(struct target_groups *groups, const struct counter_set *
 							plan_measures(set->plan));
 	if (groups->error)
 		counter_set_mark_unsupported(set, counter_set_time(set, readings), readings);
+	if (groups->target.pid == ANY_TASK && groups->read_at) {
+		sound &= check_cpu_times(groups, now, readings);
+		restart_clocks(groups);
+	}
 	return sound;
-}
-
-void target_groups_enable_core(struct target_groups *groups, const struct counter_set *set,
-			       bool enable)
-{
-	residency_enable(groups->residency, enable);
-	for (size_t i = 0; i < groups->group_count; i++)
-		if (groups->items[i] && counter_set_group_uses_core(set, i))
-			group_enable(groups->items[i], enable);
-}
-
-uint64_t readings_time(const struct reading *readings, size_t count)
-{
-	uint64_t longest = 0;
-
-	for (size_t i = 0; i < count; i++)
-		if (readings[i].enabled > longest)
-			longest = readings[i].enabled;
-	return longest;
-}
-
-uint64_t counter_set_time(const struct counter_set *set, const struct reading *readings)
-{
-	uint64_t longest = 0;
-
-	for (size_t i = 0; i < set->plan->counters.len; i++) {
-		uint64_t time = 0;
-
-		for (size_t type = 0; type < set->core_types; type++)
-			time += readings[type * plan_measures(set->plan) + i].enabled;
-		longest = MAX(longest, time);
-	}
-	return longest;
-}
-
-void account_post(struct account **account, size_t core_type, const struct reading *readings,
-		  size_t measures)
-{
-	size_t had = *account ? (*account)->core_types : 0;
-	size_t row_size = measures * sizeof(*readings);
-
-	if (core_type >= had) {
-		*account =
-			xreallocarray(*account, 1, sizeof(**account) + (core_type + 1) * row_size);
-		memset(&(*account)->rows[had * measures], 0, (core_type + 1 - had) * row_size);
-		(*account)->core_types = core_type + 1;
-	}
-	struct reading *row = &(*account)->rows[core_type * measures];
-
-	for (size_t i = 0; i < measures; i++) {
-		enum ptop_status status = status_weakest(row[i].status, readings[i].status);
-
-		reading_add(&row[i], &readings[i]);
-		row[i].status = status;
-	}
 }

@@ -35,7 +35,7 @@ static void fit_on_core_type(size_t core_type, int cpu, void *context)
 		target_groups_open(tasks, (struct group_target){ .pid = 0, .cpu = cpu });
 
 	(void)core_type;
-	target_groups_read(own, tasks, readings);
+	target_groups_read(own, readings);
 	target_groups_close(own);
 	fitting->fits &= !any_starved(readings, tasks->plan->counters.len);
 	free(readings);
@@ -53,7 +53,7 @@ void turns_retry(struct turns *turns, const struct counter_set *tasks)
 
 bool turns_retry_is_due(const struct turns *turns)
 {
-	return turns->active && !turns->resting && now_ns() >= turns->retry_due;
+	return turns->active && !turns->paused && now_ns() >= turns->retry_due;
 }
 
 void turns_start(struct turns *turns, const struct cpus *cpus, const struct counter_set *tasks)
@@ -95,7 +95,7 @@ uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
 				     !sampler_fits(cpus->set->cores);
 	turns->sampling = wants->sampling;
 	if (!turns->active && !turns->for_sampler) {
-		turns->resting = false;
+		turns->paused = false;
 		return NEVER;
 	}
 	if (now < turns->due)
@@ -105,10 +105,10 @@ uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
 	period = MIN(period, wants->interval_ns / 3);
 	period = MAX(period, SHORTEST_PERIOD);
 	if (turns->due)
-		turns->resting = !turns->resting;
+		turns->paused = !turns->paused;
 	/* The view on the screen gets three quarters. Uneven turns cannot lock onto a task's
 	 * rhythm. */
-	uint64_t turn = turns->resting == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
+	uint64_t turn = turns->paused == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
 
 	turns->jitter = turns->jitter * 1664525U + 1013904223U;
 	turns->due = now + turn * (96 + (turns->jitter >> 26)) / 128;

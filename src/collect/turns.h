@@ -8,13 +8,13 @@
 #pragma once
 
 #include "collect/cpus.h"
-#include "collect/source.h"
+#include "collect/engine.h"
 
 struct turns {
 	bool possible; /* both kinds want the core's counters */
 	bool active;
 	bool sampling, for_sampler; /* there is a sampler; and it does not fit */
-	bool resting;               /* the per-CPU groups are to be off */
+	bool paused;                /* the per-CPU groups are to be off */
 	uint64_t due;
 	uint64_t retry_due, retry_pause; /* for finding that turns are no longer needed */
 	uint32_t jitter;
@@ -32,6 +32,6 @@ bool turns_retry_is_due(const struct turns *turns);
 /* Stops taking turns if the tasks' groups fit again, as after another program has ended. */
 void turns_retry(struct turns *turns, const struct counter_set *tasks);
 
-/* Sets `resting`, and gives the time of the next change of turn, or NEVER. */
+/* Sets `paused`, and gives the time of the next change of turn, or NEVER. */
 uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
 		       const struct collector_wants *wants);

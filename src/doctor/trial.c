@@ -54,18 +54,19 @@ static void read_row(const struct frame *frame, const struct row *row, struct tr
 }
 
 static bool count_work(const struct trial *trial, struct worker *worker, const struct plan *plan,
-		       struct source *source, struct trial_result *result, struct error *error)
+		       struct collector *collector, struct trial_result *result,
+		       struct error *error)
 {
 	struct model_options options = { .totals = TOTALS_NONE };
 	struct model *model = model_new(&options);
 	struct tick tick = { 0 };
 
-	source->ops->tick(source, &tick);
+	collector_tick(collector, &tick);
 	model_describe(model, &tick);
-	bool worked = worker_run(worker, &trial->order, source, &result->done, error);
+	bool worked = worker_run(worker, &trial->order, collector, &result->done, error);
 
 	if (worked) {
-		source->ops->tick(source, &tick);
+		collector_tick(collector, &tick);
 		const struct frame *frame = model_apply(model, plan, &tick);
 
 		vec_each(row, &frame->rows)
@@ -93,12 +94,12 @@ bool trial_run(const struct trial *trial, struct worker *worker, struct trial_re
 	struct config *config = config_from_text("", "", error);
 	struct plan_request request = { .events = events, .scopes = SCOPE_BIT(SCOPE_TASK) };
 	struct plan *plan = config ? plan_new(config, &request, error) : NULL;
-	struct source *source =
-		plan ? live_new(trial->engine, &targets, &wants, plan, error) : NULL;
-	bool counted = source && count_work(trial, worker, plan, source, result, error);
+	struct collector *collector =
+		plan ? collector_new(trial->engine, &targets, &wants, plan, error) : NULL;
+	bool counted = collector && count_work(trial, worker, plan, collector, result, error);
 
-	if (source)
-		source->ops->free(source);
+	if (collector)
+		collector_free(collector);
 	plan_free(plan);
 	config_free(config);
 	vec_free(&targets.pids);

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collect/source.h"
+#include "collect/collector.h"
 #include "counter/known_work.h"
 #include "util/clock.h"
 
@@ -134,7 +134,7 @@ bool worker_wait(struct worker *worker, int fd, uint64_t deadline)
 	return !worker->interrupted && poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0) > 0;
 }
 
-bool worker_run(struct worker *worker, const struct work_order *order, struct source *source,
+bool worker_run(struct worker *worker, const struct work_order *order, struct collector *collector,
 		struct work_done *done, struct error *error)
 {
 	uint64_t deadline = now_ns() + TIMEOUT_NS;
@@ -148,7 +148,7 @@ bool worker_run(struct worker *worker, const struct work_order *order, struct so
 			    strerror(errno));
 	send(worker->socket, order, sizeof(*order), MSG_NOSIGNAL);
 	for (;;) {
-		uint64_t due = source ? source->ops->service(source) : NEVER;
+		uint64_t due = collector ? collector_service(collector) : NEVER;
 
 		if (worker_wait(worker, worker->socket, MIN(due, deadline)))
 			break;

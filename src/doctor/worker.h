@@ -39,10 +39,10 @@ void worker_stop(struct worker *worker);
 /* Waits once, and gives whether the descriptor is readable. */
 bool worker_wait(struct worker *worker, int fd, uint64_t deadline);
 
-struct source;
+struct collector;
 
-/* Has the work done, and meanwhile serves the source, which may be NULL. */
-bool worker_run(struct worker *worker, const struct work_order *order, struct source *source,
+/* Has the work done, and meanwhile serves the collector, which may be NULL. */
+bool worker_run(struct worker *worker, const struct work_order *order, struct collector *collector,
 		struct work_done *done, struct error *error);
 
 /* Like fork, but the child has a process group of its own and cannot outlive ptop. */

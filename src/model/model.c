@@ -201,7 +201,9 @@ static size_t add_up_samples(struct model *model, const struct tick *tick, size_
 	     index < tick->samples.len && sample->kind == first->kind && sample->id == first->id;
 	     sample++, index++)
 		figures_add_readings(figures, model->frame.plan, tick_readings(tick, index),
-				     sample->kind == ROW_CPU ? NOT_POOLED : sample->core_index);
+				     sample->kind == ROW_CPU && !sample->of_cgroup
+					     ? NOT_POOLED
+					     : sample->core_index);
 	return index;
 }
 

@@ -1,5 +1,7 @@
 #include "model/tick.h"
 
+#include "util/text.h"
+
 static void forget_notes(struct tick *tick)
 {
 	vec_each(task, &tick->tasks) {
@@ -35,6 +37,22 @@ void tick_done(struct tick *tick)
 	vec_free(&tick->readings);
 }
 
+struct task_info task_info_from(const struct proc_stat *stat)
+{
+	struct task_info info = {
+		.ppid = stat->ppid,
+		.cpu = stat->cpu,
+		.threads = stat->threads,
+		.rss_bytes = stat->rss_bytes,
+		.start_ns = stat->start_ns,
+		.state = stat->state,
+		.kernel_thread = stat->kernel_thread,
+	};
+
+	text_copy(info.name, sizeof(info.name), stat->name);
+	return info;
+}
+
 void tick_add_task(struct tick *tick, const struct task_info *info)
 {
 	*vec_push(&tick->tasks) = *info;
@@ -60,4 +78,26 @@ void tick_add_samples(struct tick *tick, struct sample sample, const struct read
 	for (; sample.core_index < core_types; sample.core_index++, rows += tick->measures)
 		if (!sample.core_index || !is_empty(rows, tick->measures))
 			memcpy(tick_add_sample(tick, sample), rows, tick->measures * sizeof(*rows));
+}
+
+void account_add(struct account **account, size_t core_type, const struct reading *readings,
+		 size_t measures)
+{
+	size_t had = *account ? (*account)->core_types : 0;
+	size_t row_size = measures * sizeof(*readings);
+
+	if (core_type >= had) {
+		*account =
+			xreallocarray(*account, 1, sizeof(**account) + (core_type + 1) * row_size);
+		memset(&(*account)->rows[had * measures], 0, (core_type + 1 - had) * row_size);
+		(*account)->core_types = core_type + 1;
+	}
+	struct reading *row = &(*account)->rows[core_type * measures];
+
+	for (size_t i = 0; i < measures; i++) {
+		enum ptop_status status = status_weakest(row[i].status, readings[i].status);
+
+		reading_add(&row[i], &readings[i]);
+		row[i].status = status;
+	}
 }

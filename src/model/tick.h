@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "host/proc.h"
 #include "model/plan.h"
 
 #define TASK_NAME_SIZE 64
@@ -34,6 +35,8 @@ struct task_info {
 
 typedef VEC(struct task_info) task_list;
 
+struct task_info task_info_from(const struct proc_stat *stat);
+
 enum row_kind {
 	ROW_PROCESS,
 	ROW_THREAD,
@@ -42,7 +45,8 @@ enum row_kind {
 	ROW_IDLE,
 	ROW_OUTSIDE, /* tasks of other PID namespaces */
 	ROW_UNATTRIBUTED,
-	/* These two are sums that the model makes. */
+	/* These two are sums that the model makes. The inherit engine's tasks come as totals too.
+	 */
 	ROW_EXITED,
 	ROW_TOTAL,
 };
@@ -58,6 +62,7 @@ struct sample {
 	enum row_kind kind;
 	uint64_t id;           /* a task's or a cgroup's id, or a CPU's number */
 	const char *core_type; /* for a CPU */
+	bool of_cgroup;        /* it is a CPU's, but holds only what one cgroup did there */
 	uint8_t core_index;    /* the place among the core PMUs of the one that counted it */
 };
 
@@ -116,6 +121,16 @@ struct reading *tick_add_sample(struct tick *tick, struct sample sample);
  */
 void tick_add_samples(struct tick *tick, struct sample sample, const struct reading *rows,
 		      size_t core_types);
+
+/* One target's sums over an interval: a row of plan_measures() readings for each core type. */
+struct account {
+	size_t core_types;
+	struct reading rows[];
+};
+
+/* Adds one row to an account, which is made if it is NULL. */
+void account_add(struct account **account, size_t core_type, const struct reading *readings,
+		 size_t measures);
 
 static inline struct reading *tick_readings(const struct tick *tick, size_t sample)
 {

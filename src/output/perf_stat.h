@@ -3,17 +3,9 @@
 
 #include <stdio.h>
 
+#include "collect/inherit/request.h"
 #include "counter/count.h"
 #include "util/vec.h"
-
-/* What each line of results is summed over. */
-enum stat_split {
-	SPLIT_NONE,
-	SPLIT_CPU,
-	SPLIT_CORE,
-	SPLIT_SOCKET,
-	SPLIT_THREAD,
-};
 
 enum perf_form {
 	FORM_TABLE,

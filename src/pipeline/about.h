@@ -1,8 +1,8 @@
 /* A recording's account of itself: gathering it, and putting it into words. */
 #pragma once
 
-#include "cli/options.h"
 #include "doctor/diagnosis.h"
+#include "pipeline/options.h"
 #include "store/recording.h"
 #include "util/page.h"
 

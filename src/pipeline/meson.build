@@ -1,2 +1,3 @@
 sources += files(
-  'about.c', 'batch.c', 'monitor.c', 'player.c', 'printer.c', 'record_file.c', 'replan.c')
+  'about.c', 'findings.c', 'monitor.c', 'pipeline.c', 'printer.c', 'record_file.c', 'replan.c',
+  'replay.c', 'replay_source.c')

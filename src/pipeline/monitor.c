@@ -3,10 +3,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "config/planner.h"
 #include "pipeline/about.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "util/text.h"
 
 /* Long enough to find what is running, so that the first interval has counts. */
@@ -42,7 +42,7 @@ static struct plan *plan_what_counts(const struct monitor *monitor, struct error
 {
 	struct plan *plan = monitor_plan(monitor, monitor->config, "overview", error);
 
-	if (!plan || live_has_hardware_column(plan, monitor->options->view.scope))
+	if (!plan || plan_has_working_hardware(plan, monitor->options->view.scope))
 		return plan;
 	plan_free(plan);
 	return monitor_plan(monitor, monitor->config, "software", error);
@@ -61,40 +61,44 @@ static bool choose_plan(struct monitor *monitor, struct error *error)
 	return monitor->plan;
 }
 
-struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan)
+void monitor_set_plan(struct monitor *monitor, struct plan *plan)
 {
-	struct plan *old = monitor->plan;
-
+	plan_free(monitor->old_plan);
+	monitor->old_plan = monitor->plan;
 	monitor->plan = plan;
+	monitor->new_plan = true;
 	monitor->about.plan_number++;
-	model_forget_totals(monitor->model);
-	monitor->source->ops->set_plan(monitor->source, plan);
+	collector_set_plan(monitor->collector, plan);
 	monitor_restart_interval(monitor);
-	return old;
 }
 
-struct plan *monitor_review(struct monitor *monitor, const struct frame *frame)
+struct plan *monitor_review(struct monitor *monitor)
 {
 	struct findings *findings = &monitor->findings;
-	struct source *source = monitor->source;
+	struct collector *collector = monitor->collector;
+	const struct frame *frame = monitor->pipeline.frame;
 	bool was_healthy = findings->diagnosis.healthy;
 	bool counted_cpus = findings->examination.counts_cpus;
-	bool reopened = frame->summary.reopenings != monitor->reopenings;
 	struct error error;
 
+	if (!frame || monitor->reviewed)
+		return NULL;
+	bool reopened = frame->summary.reopenings != monitor->reopenings;
+
+	monitor->reviewed = true;
 	/* A plan without hardware events would never notice them coming. */
 	if (!reopened && (was_healthy || now_ns() < findings->examined_at + REVIEW_PAUSE))
 		return NULL;
 	monitor->reopenings = frame->summary.reopenings;
-	findings_refresh(findings, source, true);
+	findings_refresh(findings, collector, true);
 	if (!reopened && was_healthy == findings->diagnosis.healthy)
 		return NULL;
-	source->ops->make_room(source, true);
+	collector_pause(collector, true);
 	struct plan *plan = monitor->automatic ? plan_what_counts(monitor, &error)
 					       : monitor_plan(monitor, monitor->config,
 							      monitor->plan->screen, &error);
 
-	source->ops->make_room(source, false);
+	collector_pause(collector, false);
 	if (plan &&
 	    ((serves_all_views(monitor) && counted_cpus != findings->examination.counts_cpus) ||
 	     (monitor->automatic && strcmp(plan->screen, monitor->plan->screen) != 0)))
@@ -123,18 +127,95 @@ void monitor_set_delay(struct monitor *monitor, double seconds)
 	monitor->wants.interval_ns = (uint64_t)(seconds * (double)NS_PER_S);
 }
 
+/* The allocator would keep what a burst of short processes, a pause or a profile took. */
+static void return_memory(struct monitor *monitor)
+{
+	size_t samples = monitor->tick.samples.len;
+
+	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
+		alloc_trim();
+		monitor->recent_peak /= 2;
+	} else if (monitor->pipeline.frames % FRAMES_FOR_A_TRIM == FRAMES_FOR_A_TRIM - 1) {
+		alloc_trim();
+	}
+	monitor->recent_peak = MAX(monitor->recent_peak, samples);
+}
+
+static uint64_t service(struct source *source)
+{
+	struct monitor *monitor = CONTAINER_OF(source, struct monitor, source);
+	struct plan *plan = monitor->changes_plan ? monitor_review(monitor) : NULL;
+
+	if (plan)
+		monitor_set_plan(monitor, plan);
+	return collector_service(monitor->collector);
+}
+
+/* The terminal sends its signals to the command too. Any other signal has to be passed on. */
+static void pass_on_signal(const struct monitor *monitor, struct signals signals)
+{
+	if (signals.ending && signals.from_kill)
+		child_signal(&monitor->child, signals.ending);
+}
+
+static enum action on_signals(struct source *source, struct signals signals)
+{
+	struct monitor *monitor = CONTAINER_OF(source, struct monitor, source);
+
+	pass_on_signal(monitor, signals);
+	if (signals.ending && monitor->interactive)
+		return ACTION_STOP;
+	if (signals.child && child_has_ended(&monitor->child))
+		return ACTION_LAST_FRAME;
+	/* A command gets the signal too, and its end brings the last frame. */
+	if (!signals.ending || monitor->child.pid)
+		return ACTION_CONTINUE;
+	return monitor->options->view.totals ? ACTION_LAST_FRAME : ACTION_STOP;
+}
+
+static bool next(struct source *source, struct source_tick *tick)
+{
+	struct monitor *monitor = CONTAINER_OF(source, struct monitor, source);
+	struct about *about = &monitor->about;
+	uint64_t now = now_ns();
+	uint64_t interval = monitor->wants.interval_ns;
+	/* Ticks keep to their schedule, unless that would make the next interval far too short. */
+	bool on_time = now >= source->due && now - source->due < interval / 2;
+
+	collector_tick(monitor->collector, &monitor->tick);
+	child_reap_orphans(&monitor->child);
+	return_memory(monitor);
+	source->due = (on_time ? source->due : now) + interval;
+	about_diagnosis(about, &monitor->findings.diagnosis);
+	about->delay_ns = interval;
+	about->memory_unread = !monitor->wants.memory;
+	*tick = (struct source_tick){ .tick = &monitor->tick,
+				      .plan = monitor->plan,
+				      .about = about,
+				      .new_plan = monitor->new_plan };
+	monitor->new_plan = monitor->reviewed = false;
+	return true;
+}
+
+static bool finished(const struct source *source)
+{
+	return collector_finished(CONTAINER_OF(source, const struct monitor, source)->collector);
+}
+
 int monitor_init(struct monitor *monitor, struct options *options, struct error *error)
 {
+	static const struct source_ops ops = {
+		.service = service, .on_signals = on_signals, .next = next, .finished = finished
+	};
 	bool interactive = options->kind == COMMAND_MONITOR && !options->batch;
 
 	*monitor = (struct monitor){
+		.source.ops = &ops,
 		.options = options,
 		.interactive = interactive,
 		.config = config_load(options->config, error),
-		.model_options = { interactive, interactive || options->view.totals,
-				   options->view.totals },
-		.model = model_new(&monitor->model_options),
-		.capture = { -1, -1, -1, false },
+		.new_plan = true,
+		.capture = { .from = -1, .into = -1, .store = -1 },
 		.wants = { .view = options->view.scope,
 			   .all_threads = options->view.threads,
 			   .cgroups = options->view.cgroups,
@@ -143,6 +224,11 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 			   .one_user = options->view.one_user,
 			   .user = options->view.user },
 	};
+	pipeline_init(&monitor->pipeline, &monitor->source,
+		      (struct model_options){ .fold_exited = interactive,
+					      .keep_totals = interactive || options->view.totals,
+					      .totals = options->view.totals });
+	monitor->pipeline.frame_limit = (uint64_t)options->frames;
 	if (!monitor->config || !choose_plan(monitor, error))
 		return EXIT_USAGE;
 	monitor_set_delay(monitor, options->delay > 0 ? options->delay : monitor->config->delay);
@@ -164,7 +250,7 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 void monitor_idle(struct monitor *monitor, uint64_t ns)
 {
 	for (uint64_t end = now_ns() + ns; now_ns() < end;) {
-		uint64_t next = monitor->source->ops->service(monitor->source);
+		uint64_t next = collector_service(monitor->collector);
 
 		sleep_ns(excess(MIN(next, end), now_ns()));
 	}
@@ -172,20 +258,20 @@ void monitor_idle(struct monitor *monitor, uint64_t ns)
 
 bool monitor_attaches_late(const struct monitor *monitor)
 {
-	return live_engine(monitor->source)->engine == ENGINE_TASK &&
+	return collector_engine(monitor->collector)->engine == ENGINE_TASK &&
 	       targets_are_all(&monitor->options->targets) &&
 	       monitor->plan->scopes & SCOPE_BIT(SCOPE_TASK) && !monitor->wants.only_cgroups;
 }
 
 int monitor_start(struct monitor *monitor, struct error *error)
 {
-	const struct targets *targets = &monitor->options->targets;
+	const struct options *options = monitor->options;
 
-	monitor->source =
-		live_new(monitor->options->engine, targets, &monitor->wants, monitor->plan, error);
-	if (!monitor->source)
+	monitor->collector = collector_new(options->engine, &options->targets, &monitor->wants,
+					   monitor->plan, error);
+	if (!monitor->collector)
 		return EXIT_FAILURE;
-	monitor->due = now_ns() + monitor->wants.interval_ns;
+	monitor->source.due = now_ns() + monitor->wants.interval_ns;
 	int status = child_release(&monitor->child, error);
 
 	if (!status && (monitor->interactive || monitor_attaches_late(monitor)))
@@ -193,76 +279,26 @@ int monitor_start(struct monitor *monitor, struct error *error)
 	return status;
 }
 
-void monitor_settle(struct monitor *monitor)
-{
-	if (monitor_attaches_late(monitor))
-		monitor_restart_interval(monitor); /* attaches to what the first look saw running */
-	if (!monitor->child.pid && live_engine(monitor->source)->engine == ENGINE_TASK)
-		monitor_restart_interval(monitor);
-}
-
-/* The allocator would keep what a burst of short processes, a pause or a profile took. */
-static void return_memory(struct monitor *monitor)
-{
-	size_t samples = monitor->tick.samples.len;
-
-	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
-		alloc_trim();
-		monitor->recent_peak /= 2;
-	} else if (monitor->frames % FRAMES_FOR_A_TRIM == FRAMES_FOR_A_TRIM - 1) {
-		alloc_trim();
-	}
-	monitor->recent_peak = MAX(monitor->recent_peak, samples);
-}
-
-const struct frame *monitor_frame(struct monitor *monitor)
-{
-	uint64_t now = now_ns();
-	uint64_t interval = monitor->wants.interval_ns;
-
-	monitor->source->ops->tick(monitor->source, &monitor->tick);
-	child_reap_orphans(&monitor->child);
-	return_memory(monitor);
-	/* Keep the beat, unless that would make the next interval far too short. */
-	bool on_time = now >= monitor->due && now - monitor->due < interval / 2;
-
-	monitor->due = (on_time ? monitor->due : now) + interval;
-	return model_apply(monitor->model, monitor->plan, &monitor->tick);
-}
-
-struct span monitor_record(struct monitor *monitor, struct recorder *recorder,
-			   const struct frame *frame)
-{
-	struct about *about = &monitor->about;
-
-	about_diagnosis(about, &monitor->findings.diagnosis);
-	about->delay_ns = monitor->wants.interval_ns;
-	about->memory_unread = !monitor->wants.memory;
-	return recorder_add(recorder, about, frame, &monitor->tick);
-}
-
 void monitor_restart_interval(struct monitor *monitor)
 {
-	monitor->due = now_ns() + monitor->wants.interval_ns;
-	monitor->source->ops->tick(monitor->source, &monitor->tick);
-	model_describe(monitor->model, &monitor->tick);
+	monitor->source.due = now_ns() + monitor->wants.interval_ns;
+	collector_tick(monitor->collector, &monitor->tick);
+	model_describe(monitor->pipeline.model, &monitor->tick);
 }
 
-struct signals monitor_wait(struct monitor *monitor, struct pollfd *fds, size_t count,
-			    uint64_t deadline)
+void monitor_describe(struct monitor *monitor)
 {
-	uint64_t next = monitor->source ? monitor->source->ops->service(monitor->source) : NEVER;
-	struct signals signals = signals_wait(fds, count, MIN(next, deadline));
-
-	if (signals.ending && signals.from_kill)
-		child_signal(&monitor->child, signals.ending);
-	return signals;
+	collector_describe(monitor->collector, &monitor->tick);
+	model_describe(monitor->pipeline.model, &monitor->tick);
 }
 
-bool monitor_is_over(const struct monitor *monitor)
+void monitor_drop_first_interval(struct monitor *monitor)
 {
-	return (monitor->options->frames && monitor->frames >= monitor->options->frames) ||
-	       monitor->source->ops->finished(monitor->source);
+	if (monitor_attaches_late(monitor))
+		monitor_restart_interval(
+			monitor); /* this attaches to the tasks that have run so far */
+	if (!monitor->child.pid && collector_engine(monitor->collector)->engine == ENGINE_TASK)
+		monitor_restart_interval(monitor);
 }
 
 static int wait_for_command(struct monitor *monitor)
@@ -273,8 +309,10 @@ static int wait_for_command(struct monitor *monitor)
 	while (started && !child_has_ended(&monitor->child)) {
 		capture_replay(&monitor->capture);
 		struct pollfd output = { monitor->capture.from, POLLIN, 0 };
+		struct signals signals = signals_wait(&output, 1, tell_at);
 
-		if (monitor_wait(monitor, &output, 1, tell_at).suspend)
+		pass_on_signal(monitor, signals);
+		if (signals.suspend)
 			signals_suspend();
 		if (now_ns() >= tell_at) {
 			fprintf(stderr, "ptop: waiting for the command (pid %d) to end\n",
@@ -288,9 +326,8 @@ static int wait_for_command(struct monitor *monitor)
 
 int monitor_finish(struct monitor *monitor, int status)
 {
-	if (monitor->source)
-		monitor->source->ops->free(monitor->source);
-	monitor->source = NULL;
+	collector_free(monitor->collector);
+	monitor->collector = NULL;
 	if (monitor->child.pid) {
 		int command_status = monitor->stops_command
 					     ? child_stop(&monitor->child, &monitor->capture).status
@@ -301,7 +338,8 @@ int monitor_finish(struct monitor *monitor, int status)
 	capture_close(&monitor->capture);
 	findings_done(&monitor->findings);
 	tick_done(&monitor->tick);
-	model_free(monitor->model);
+	pipeline_done(&monitor->pipeline);
+	plan_free(monitor->old_plan);
 	plan_free(monitor->plan);
 	config_free(monitor->config);
 	vec_free(&monitor->wants.shown);

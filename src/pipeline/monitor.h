@@ -1,83 +1,67 @@
-/* The live pipeline, from configuration to frames, as the screen and the printer both drive it. */
+/* The live source: it makes plans from the configuration, and takes the collector's ticks on time.
+ */
 #pragma once
 
-#include "cli/options.h"
 #include "config/config.h"
-#include "doctor/findings.h"
-#include "model/model.h"
-#include "process/capture.h"
+#include "pipeline/findings.h"
+#include "pipeline/options.h"
+#include "pipeline/pipeline.h"
 #include "process/child.h"
-#include "process/signals.h"
-#include "store/recorder.h"
+#include "store/about.h"
 
 struct monitor {
+	struct source source;
+	struct pipeline pipeline; /* that this source feeds */
 	struct options *options;
-	bool interactive;
 	struct config *config;
 	struct plan *plan;
+	struct plan *old_plan; /* the latest frame may still be of this one */
 	struct collector_wants wants;
-	struct source *source;
-	struct model_options model_options;
-	struct model *model;
+	struct collector *collector;
 	struct tick tick;
 	struct child child;
-	bool stops_command; /* The user quit, so ptop stops the command instead of waiting. */
 	struct capture capture;
 	struct findings findings;
 	struct about about;
-	bool automatic;      /* the screen follows what counts, as the user has chosen none */
+	bool interactive;
+	bool automatic;      /* the user has chosen no screen, so it follows what counts */
+	bool changes_plan;   /* by itself, between frames, when counters appear or vanish */
+	bool stops_command;  /* the user quit, so ptop stops the command instead of waiting */
+	bool new_plan;       /* no tick has been given for this plan yet */
+	bool reviewed;       /* monitor_review has seen the latest tick */
 	unsigned reopenings; /* as of the findings */
-	uint64_t due;        /* the end of this interval */
-	long frames;
-	size_t recent_peak; /* of the samples in a tick */
+	size_t recent_peak;  /* of the samples in a tick */
 };
 
 /* Each of these gives 0, or the status to exit with after showing the error. */
 int monitor_init(struct monitor *monitor, struct options *options, struct error *error);
 int monitor_start(struct monitor *monitor, struct error *error);
 
-/* A NULL screen is the command line's list of events. */
+/* Stops counting, waits for the command, and gives its status if there is one, else `status`. */
+int monitor_finish(struct monitor *monitor, int status);
+
+/* A NULL screen stands for the command line's list of events. */
 struct plan *monitor_plan(const struct monitor *monitor, const struct config *config,
 			  const char *screen, struct error *error);
 
-/* Counts by another plan. Gives the old one, to be freed once no frame needs it. */
-struct plan *monitor_swap_plan(struct monitor *monitor, struct plan *plan);
+/* Takes over the plan, and starts a fresh interval that counts by it. */
+void monitor_set_plan(struct monitor *monitor, struct plan *plan);
 
-/* Follows counters that have appeared or vanished. Gives a plan to change to, or NULL. */
-struct plan *monitor_review(struct monitor *monitor, const struct frame *frame);
-
-/* Ends the interval, and gives its frame. */
-const struct frame *monitor_frame(struct monitor *monitor);
+/* Gives a plan that suits the counters that have appeared or vanished, or NULL if none have. */
+struct plan *monitor_review(struct monitor *monitor);
+void monitor_set_delay(struct monitor *monitor, double seconds);
 
 /* Starts a fresh interval, dropping the counts since the last frame. */
 void monitor_restart_interval(struct monitor *monitor);
 
-/* Lets a short time pass, with the source served. */
+/* Adds to the latest frame the descriptions of tasks that `wants` has come to need. */
+void monitor_describe(struct monitor *monitor);
+
+/* Lets a short time pass, while the collector does what is due. */
 void monitor_idle(struct monitor *monitor, uint64_t ns);
-void monitor_set_delay(struct monitor *monitor, double seconds);
-
-/* Waits until `deadline` at the latest, serving the source and passing signals to the command. */
-struct signals monitor_wait(struct monitor *monitor, struct pollfd *fds, size_t count,
-			    uint64_t deadline);
-
-/* Whether the last frame has been taken: of -n, or of the -p targets. */
-bool monitor_is_over(const struct monitor *monitor);
-
-/* Stops counting, waits for the command, and gives its status if there is one, else `status`. */
-int monitor_finish(struct monitor *monitor, int status);
 
 /* Whether tasks get counters only once a tick has seen them run. */
 bool monitor_attaches_late(const struct monitor *monitor);
 
-/* Drops the first look, which only found what to attach to. */
-void monitor_settle(struct monitor *monitor);
-
-/* The records for the latest frame. */
-struct span monitor_record(struct monitor *monitor, struct recorder *recorder,
-			   const struct frame *frame);
-
-struct record_file;
-
-/* With a file, frames are recorded there, and printed only if the options ask for that. */
-int run_batch(struct monitor *monitor, struct record_file *file);
-int run_interactive(struct monitor *monitor, int input);
+/* Drops the short first interval, which only found the tasks to attach to. */
+void monitor_drop_first_interval(struct monitor *monitor);

@@ -1,9 +1,12 @@
-/* Where printed frames go, live or replayed. */
+/* The sink that prints frames as a table, CSV or JSON. Totals are printed once, at the end. */
 #pragma once
 
-#include "cli/options.h"
+#include "pipeline/options.h"
+#include "pipeline/pipeline.h"
 
 struct printer {
+	struct sink sink;
+	const struct view_options *view;
 	FILE *out;
 	const char *name;
 	enum frame_format format;
@@ -13,13 +16,9 @@ struct printer {
 };
 
 /* Leaves an old file as it is until printer_begin. It may not be the recording at `other_fd`. */
-bool printer_open(struct printer *printer, const struct options *options, int other_fd,
+bool printer_open(struct printer *printer, struct options *options, int other_fd,
 		  struct error *error);
 void printer_begin(struct printer *printer);
-
-/* False once a write has failed. */
-bool printer_print(struct printer *printer, const struct frame *frame,
-		   const struct view_options *view, const char *notice);
 
 /* Gives the status to exit with. */
 int printer_close(struct printer *printer, int status);

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "store/record.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 static bool open_standard_output(struct record_file *file, struct error *error)
 {
@@ -51,16 +52,6 @@ static bool open_path(struct record_file *file, bool replace, struct error *erro
 	return file->fd >= 0 || fail(error, "cannot write to %s: %s", path, strerror(errno));
 }
 
-bool record_file_open(struct record_file *file, const char *path, bool replace, struct error *error)
-{
-	*file = (struct record_file){ path, -1, -1 };
-	if (!(strcmp(path, "-") != 0 ? open_path(file, replace, error)
-				     : open_standard_output(file, error)))
-		return false;
-	file->recorder = recorder_new((struct recorder_options){ .spare_keys = true });
-	return true;
-}
-
 /* Unbuffered, so that a kill can lose only what this call had yet to write. */
 static bool write_all(struct record_file *file, struct span rest)
 {
@@ -90,8 +81,18 @@ bool record_file_begin(struct record_file *file, struct error *error)
 	return file->begun || fail(error, "cannot write to %s: %s", file->path, strerror(cause));
 }
 
-bool record_file_add(struct record_file *file, struct span records)
+static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 {
+	fds[0].fd = CONTAINER_OF(sink, struct record_file, sink)->fd;
+	return NEVER;
+}
+
+static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
+{
+	struct record_file *file = CONTAINER_OF(sink, struct record_file, sink);
+	struct span records = recorder_add(file->recorder, pipeline->latest.about, pipeline->frame,
+					   pipeline->latest.tick);
+
 	if (!records.len)
 		fputs("ptop: a frame is left out, being past the limits of a recording "
 		      "(record fewer events or tasks)\n",
@@ -99,6 +100,20 @@ bool record_file_add(struct record_file *file, struct span records)
 	else if (write_all(file, records))
 		file->frames++;
 	return !file->cause;
+}
+
+bool record_file_open(struct record_file *file, const char *path, bool replace, struct error *error)
+{
+	static const struct sink_ops ops = { .prepare = prepare,
+					     .on_wake = sink_stop_without_reader,
+					     .on_frame = on_frame };
+
+	*file = (struct record_file){ .sink.ops = &ops, .path = path, .fd = -1, .guarded_fd = -1 };
+	if (!(strcmp(path, "-") != 0 ? open_path(file, replace, error)
+				     : open_standard_output(file, error)))
+		return false;
+	file->recorder = recorder_new((struct recorder_options){ .spare_keys = true });
+	return true;
 }
 
 static int finish(struct record_file *file, int status)

@@ -1,10 +1,12 @@
-/* The file or the stream that `ptop record` writes. */
+/* The sink that writes a recording to a file or a stream. */
 #pragma once
 
+#include "pipeline/pipeline.h"
 #include "store/recorder.h"
 #include "util/error.h"
 
 struct record_file {
+	struct sink sink;
 	const char *path;
 	int fd;
 	int guarded_fd; /* the file that now has that path, which nothing else may write to */
@@ -21,9 +23,6 @@ bool record_file_open(struct record_file *file, const char *path, bool replace,
 
 /* Only now is an old file replaced. */
 bool record_file_begin(struct record_file *file, struct error *error);
-
-/* False once a write has failed. */
-bool record_file_add(struct record_file *file, struct span records);
 
 /* Gives the status to exit with. */
 int record_file_close(struct record_file *file, int status);

@@ -12,9 +12,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "process/privilege.h"
 #include "serve/http.h"
+#include "util/message.h"
 #include "util/text.h"
 
 #define LOOPBACK "127.0.0.1"

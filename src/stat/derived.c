@@ -30,7 +30,7 @@ static const struct rule {
 /* clang-format on */
 
 struct line {
-	const struct setup *setup;
+	const struct inherit_setup *setup;
 	const struct tally_row *row;
 	size_t counter;
 	const struct formula *formula;
@@ -52,9 +52,9 @@ static bool is_comparable(const struct line *line, size_t other)
 	const struct member *members = line->setup->set.members;
 	const struct event *mine = &members[line->counter].event;
 	const struct event *theirs = &members[other].event;
-	const char *cgroup = selection_cgroup(line->setup->selection, line->counter);
+	const char *cgroup = cgroup_of_counter(line->setup->counted, line->counter);
 
-	if (cgroup && strcmp(cgroup, selection_cgroup(line->setup->selection, other)) != 0)
+	if (cgroup && strcmp(cgroup, cgroup_of_counter(line->setup->counted, other)) != 0)
 		return false;
 	return event_is_clock(theirs) ||
 	       (event_same_levels(mine, theirs) && !strcmp(mine->pmu, theirs->pmu));
@@ -74,7 +74,7 @@ static struct value value_of_cell(const struct tally_cell *cell)
 /* The one in the line's own group, which shares its time window; else the first that counted. */
 static size_t find_partner(const struct line *line, const char *name)
 {
-	const struct plan *plan = line->setup->plan;
+	const struct plan *plan = line->setup->set.plan;
 	size_t found = NOWHERE;
 
 	for (size_t i = 0; i < plan->counters.len; i++) {
@@ -129,7 +129,7 @@ static void add_rate(struct line line, perf_figures *figures)
 	struct value rate = evaluate(line, "1e9 * this / clock");
 	size_t unit = 0;
 
-	rate.number *= line.setup->plan->counters.items[line.counter].event.scale;
+	rate.number *= line.setup->set.plan->counters.items[line.counter].event.scale;
 	for (; rate.number > 1000 && unit + 1 < ARRAY_LEN(units); unit++)
 		rate.number /= 1000;
 	add(figures, rate, STYLE_RATE, units[unit]);
@@ -146,10 +146,10 @@ static void add_stalls(struct line line, perf_figures *figures)
 		add(figures, worse, STYLE_RATIO, "stalled cycles per insn");
 }
 
-void derive_figures(const struct setup *setup, const struct tally_row *row, size_t counter,
+void derive_figures(const struct inherit_setup *setup, const struct tally_row *row, size_t counter,
 		    perf_figures *figures)
 {
-	const struct event *event = &setup->plan->counters.items[counter].event;
+	const struct event *event = &setup->set.plan->counters.items[counter].event;
 	struct line line = { setup, row, counter, NULL };
 	const struct rule *rule = rules;
 

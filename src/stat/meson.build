@@ -1,3 +1,2 @@
 sources += files(
-  'counting.c', 'derived.c', 'inputs.c', 'report.c', 'results.c', 'rows.c', 'run.c',
-  'selection.c', 'setup.c', 'site.c', 'stopped.c', 'tally.c')
+  'derived.c', 'report.c', 'results.c', 'run.c', 'selection.c', 'tally.c')

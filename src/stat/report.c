@@ -5,10 +5,10 @@
 #include <locale.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
 #include "output/json.h"
 #include "process/signals.h"
 #include "util/clock.h"
+#include "util/message.h"
 
 #define INTERVALS_PER_HEADING 25
 
@@ -97,7 +97,7 @@ bool stat_report_interval(struct stat_report *report, struct tally *tally, uint6
 
 static char *describe_target(const struct stat_options *options)
 {
-	const struct stat_request *request = &options->request;
+	const struct inherit_request *request = &options->request;
 
 	if (request->all_cpus)
 		return xstrdup("'system wide'");

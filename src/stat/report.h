@@ -1,7 +1,7 @@
 /* Where `ptop stat` prints, and what goes around its lines. */
 #pragma once
 
-#include "cli/stat_options.h"
+#include "stat/options.h"
 #include "stat/results.h"
 
 struct stat_report {

@@ -28,22 +28,24 @@ void results_fit_layout(const struct plan *plan, struct perf_layout *layout)
 }
 
 /* As it was typed, with perf's "u" where permission left only user mode. */
-static void name_counter(const struct setup *setup, size_t counter, char name[NAME_SIZE])
+static void name_counter(const struct inherit_setup *setup, size_t counter, char name[NAME_SIZE])
 {
-	text_copy(name, EVENT_NAME_SIZE, setup->plan->counters.items[counter].name);
+	text_copy(name, EVENT_NAME_SIZE, setup->set.plan->counters.items[counter].name);
 	char *repeat = strrchr(name, '#');
 
 	if (repeat && is_digit(repeat[1]))
 		*repeat = '\0';
-	if (setup_narrowed(setup, counter))
+	if (inherit_setup_narrowed(setup, counter))
 		text_append(name, NAME_SIZE, "%s", strpbrk(name, ":/") ? "u" : ":u");
 }
 
-static void add_metrics(const struct setup *setup, const struct tally_row *row, size_t counter,
+static void add_metrics(const struct tally *tally, const struct tally_row *row, size_t counter,
 			perf_figures *figures)
 {
-	vec_each(shown, &setup->selection->metrics) {
-		const struct plan_metric *metric = &setup->plan->metrics.items[shown->metric];
+	const struct inherit_setup *setup = tally->setup;
+
+	vec_each(shown, &tally->selection->metrics) {
+		const struct plan_metric *metric = &setup->set.plan->metrics.items[shown->metric];
 		struct value value = row->figures.metrics[shown->metric].value;
 		/* Only its line's percentage can mark a metric as partial. */
 		bool unmarked =
@@ -60,7 +62,7 @@ static void add_metrics(const struct setup *setup, const struct tally_row *row, 
 
 static bool is_left_out(const struct tally *tally, const struct tally_row *row, size_t counter)
 {
-	const struct setup *setup = tally->setup;
+	const struct inherit_setup *setup = tally->setup;
 	const struct member *member = &setup->set.members[counter];
 	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
 
@@ -72,16 +74,16 @@ static bool is_left_out(const struct tally *tally, const struct tally_row *row, 
 		return false;
 	if (member->event.class == EVENT_TOOL)
 		return member->event.attr.config == TOOL_DURATION_TIME && row != tally->rows &&
-		       !setup->selection->metrics.len;
+		       !tally->selection->metrics.len;
 	/* A package's event is read through one of its CPUs, and a core type's on its own. */
-	return member->status == PTOP_EXACT && !cell->sites;
+	return member->status == PTOP_EXACT && !cell->targets;
 }
 
 static void print_counter(const struct tally *tally, const struct tally_row *row, size_t counter,
 			  const struct perf_layout *layout)
 {
-	const struct setup *setup = tally->setup;
-	const struct event *event = &setup->plan->counters.items[counter].event;
+	const struct inherit_setup *setup = tally->setup;
+	const struct event *event = &setup->set.plan->counters.items[counter].event;
 	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
 	double scale = event_is_clock(event) ? 1e-6 : event->scale;
 	char name[NAME_SIZE];
@@ -91,17 +93,17 @@ static void print_counter(const struct tally *tally, const struct tally_row *row
 	name_counter(setup, counter, name);
 	struct perf_line line = {
 		.label = row->name.label,
-		.cpus = MAX(cell->sites, 1),
+		.cpus = MAX(cell->targets, 1),
 		.event = name,
 		.unit = unit_of(event),
-		.cgroup = selection_cgroup(setup->selection, counter),
+		.cgroup = cgroup_of_counter(setup->counted, counter),
 		.count = figures_counter(&row->figures, counter)->count,
 		.amount = cell->spread.mean * (long double)scale,
 		.fractional = floor(scale) != scale,
 		.spread_percent = spread_percent(&cell->spread),
 	};
 
-	add_metrics(setup, row, counter, &line.figures);
+	add_metrics(tally, row, counter, &line.figures);
 	if (!line.figures.len && perf_line_has_number(&line))
 		derive_figures(setup, row, counter, &line.figures);
 	perf_print_line(layout, &line);
@@ -141,7 +143,7 @@ static void print_across_rows(const struct tally *tally, size_t counter,
 
 void results_print(const struct tally *tally, const struct perf_layout *layout)
 {
-	size_t count = tally->setup->plan->counters.len;
+	size_t count = tally->setup->set.plan->counters.len;
 
 	if (layout->split == SPLIT_CPU || layout->split == SPLIT_THREAD) {
 		for (size_t i = 0; i < count; i++)
@@ -170,10 +172,10 @@ static bool ran_where_unsupported(const struct tally *tally, size_t counter)
 }
 
 /* Pinned, a group goes ahead of all but other pinned groups, such as the NMI watchdog's. */
-static bool group_runs(const struct setup *setup, size_t counter, bool pinned)
+static bool group_runs(const struct inherit_setup *setup, size_t counter, bool pinned)
 {
 	const struct plan_group *group =
-		&setup->plan->groups.items[setup->plan->counters.items[counter].group];
+		&setup->set.plan->groups.items[setup->set.plan->counters.items[counter].group];
 	struct member *trial = xcalloc(group->count, sizeof(*trial));
 
 	for (size_t i = 0; i < group->count; i++) {
@@ -186,7 +188,7 @@ static bool group_runs(const struct setup *setup, size_t counter, bool pinned)
 	return runs;
 }
 
-static const char *starvation_cause(const struct setup *setup, size_t counter)
+static const char *starvation_cause(const struct inherit_setup *setup, size_t counter)
 {
 	long watchdog;
 
@@ -211,12 +213,12 @@ static void print_note(FILE *out, const struct error *note)
 
 void results_explain_gaps(const struct tally *tally, FILE *out)
 {
-	const struct setup *setup = tally->setup;
-	size_t count = setup->plan->counters.len, starved = count;
+	const struct inherit_setup *setup = tally->setup;
+	size_t count = setup->set.plan->counters.len, starved = count;
 	bool lied = false;
 
 	for (size_t i = 0; i < count; i++) {
-		const char *name = setup->plan->counters.items[i].name;
+		const char *name = setup->set.plan->counters.items[i].name;
 		struct error note;
 
 		if (starved == count && setup->set.members[i].event.class == EVENT_CORE &&
@@ -235,7 +237,7 @@ void results_explain_gaps(const struct tally *tally, FILE *out)
 			continue;
 		print_note(out, &note);
 	}
-	if (tally->was_stopped)
+	if (tally->lost_counters)
 		fputs("ptop: most of the CPU time was not counted; the kernel stops counting a task "
 		      "that runs a set-user-id program (run it as its owner, or count with -a)\n",
 		      out);

@@ -11,7 +11,7 @@
 
 struct selector {
 	struct selection *selection;
-	const struct stat_request *request;
+	const struct stat_options *options;
 	struct config *config; /* loaded only when a name needs it, to start quickly */
 	size_t first_unplaced; /* the counters from here on have had no -G yet */
 	size_t next_in_list;   /* the counter that a further name of -G would be for */
@@ -21,14 +21,15 @@ struct selector {
 static bool load_config(struct selector *selector)
 {
 	if (!selector->config)
-		selector->config = config_load(selector->request->config_path, selector->error);
+		selector->config = config_load(selector->options->config_path, selector->error);
 	return selector->config;
 }
 
 static bool bind_events(struct selector *selector, const struct config *config, const char *list)
 {
 	struct binder binder;
-	bool bound = binder_init(&binder, selector->selection->plan, config, list, selector->error);
+	bool bound = binder_init(&binder, selector->selection->counted.plan, config, list,
+				 selector->error);
 
 	binder_done(&binder);
 	return bound;
@@ -48,7 +49,7 @@ static bool add_default_events(struct selector *selector)
 	char list[256] = "";
 
 	text_append(list, sizeof(list), "%s,context-switches,cpu-migrations,page-faults,cycles",
-		    request_names_cpus(selector->request) ? "cpu-clock" : "task-clock");
+		    request_names_cpus(&selector->options->request) ? "cpu-clock" : "task-clock");
 	for (size_t i = 0; i < ARRAY_LEN(stalls); i++)
 		if (file_exists("%s" PMU_DIRECTORY "/cpu/events/%s", kernel_root(), stalls[i]))
 			text_append(list, sizeof(list), ",%s", stalls[i]);
@@ -66,7 +67,7 @@ static bool add_detail(struct selector *selector)
 	};
 	bool added = true;
 
-	for (size_t i = 0; added && i < selector->request->detail && i < ARRAY_LEN(levels); i++)
+	for (size_t i = 0; added && i < selector->options->detail && i < ARRAY_LEN(levels); i++)
 		added = add_events(selector, levels[i]);
 	return added;
 }
@@ -89,10 +90,10 @@ static struct plan *plan_metrics(struct selector *selector)
 	struct screen_def screen = { 0 };
 	string_list *names = &screen.columns[SCOPE_TASK];
 	struct plan_request request = { .screen = METRICS_SCREEN,
-					.scopes = SCOPE_BIT(selector->selection->scope) };
+					.scopes = SCOPE_BIT(selector->selection->counted.scope) };
 	bool known = true;
 
-	vec_each(list, &selector->request->metric_lists) {
+	vec_each(list, &selector->options->metric_lists) {
 		char *copy = xstrdup(*list);
 
 		for (char *rest = copy; known && rest;) {
@@ -120,17 +121,17 @@ static struct plan *plan_metrics(struct selector *selector)
 static bool place_metrics(struct selector *selector)
 {
 	struct selection *selection = selector->selection;
-	const struct plan *plan = selection->plan;
+	const struct plan *plan = selection->counted.plan;
 	size_t count = plan->counters.len;
 	bool needs_line = false;
 
-	vec_each(column, &plan->columns[selection->scope]) {
+	vec_each(column, &plan->columns[selection->counted.scope]) {
 		size_t counter = 0;
 
 		if (column->kind != REF_METRIC)
 			continue;
 		while (counter < count &&
-		       !plan_uses_counter(plan, *column, selection->scope, counter))
+		       !plan_uses_counter(plan, *column, selection->counted.scope, counter))
 			counter++;
 		needs_line |= counter == count;
 		*vec_push(&selection->metrics) = (struct shown_metric){ column->index, counter };
@@ -140,15 +141,15 @@ static bool place_metrics(struct selector *selector)
 
 static void extend_cgroups(struct selection *selection)
 {
-	while (selection->cgroups.len < selection->plan->counters.len)
-		*vec_push(&selection->cgroups) = xstrdup("");
+	while (selection->counted.cgroups.len < selection->counted.plan->counters.len)
+		*vec_push(&selection->counted.cgroups) = xstrdup("");
 }
 
 /* One name is for all the events since the last -G; a list has a name for each. */
 static bool add_cgroups(struct selector *selector, const char *list)
 {
 	struct selection *selection = selector->selection;
-	size_t count = selection->plan->counters.len;
+	size_t count = selection->counted.plan->counters.len;
 	bool for_all = selector->first_unplaced < count && !strchr(list, ',');
 
 	if (!count)
@@ -157,7 +158,7 @@ static bool add_cgroups(struct selector *selector, const char *list)
 	if (selector->first_unplaced < count)
 		selector->next_in_list = selector->first_unplaced;
 	for (size_t i = selector->first_unplaced; for_all && i < count; i++)
-		replace_string(&selection->cgroups.items[i], list);
+		replace_string(&selection->counted.cgroups.items[i], list);
 	selector->first_unplaced = count;
 	for (const char *at = list;; at++) {
 		size_t length = strcspn(at, ",");
@@ -165,7 +166,7 @@ static bool add_cgroups(struct selector *selector, const char *list)
 		if (selector->next_in_list == count)
 			return fail(selector->error, "-G names more cgroups than there are events "
 						     "(repeat the event for each cgroup)");
-		char **cgroup = &selection->cgroups.items[selector->next_in_list++];
+		char **cgroup = &selection->counted.cgroups.items[selector->next_in_list++];
 
 		free(*cgroup);
 		*cgroup = xstrndup(at, length);
@@ -177,13 +178,14 @@ static bool add_cgroups(struct selector *selector, const char *list)
 
 static bool check_cgroups(struct selection *selection, struct error *error)
 {
-	const struct plan *plan = selection->plan;
+	const struct plan *plan = selection->counted.plan;
 
-	if (!selection->cgroups.len)
+	if (!selection->counted.cgroups.len)
 		return true;
 	extend_cgroups(selection);
 	for (size_t i = 1; i < plan->counters.len; i++) {
-		if (!strcmp(selection->cgroups.items[i], selection->cgroups.items[i - 1]))
+		if (!strcmp(selection->counted.cgroups.items[i],
+			    selection->counted.cgroups.items[i - 1]))
 			continue;
 		if (selection->metrics.len)
 			return fail(error,
@@ -215,46 +217,49 @@ static bool only_packages_count(const struct plan *plan)
 static bool select_all(struct selector *selector)
 {
 	struct selection *selection = selector->selection;
-	const struct stat_request *request = selector->request;
+	const struct stat_options *options = selector->options;
 
-	if ((request->metric_lists.len || request->config_path) && !load_config(selector))
+	if ((options->metric_lists.len || options->config_path) && !load_config(selector))
 		return false;
-	selection->plan = request->metric_lists.len ? plan_metrics(selector)
-						    : xcalloc(1, sizeof(*selection->plan));
-	if (!selection->plan)
+	selection->counted.plan = options->metric_lists.len
+					  ? plan_metrics(selector)
+					  : xcalloc(1, sizeof(*selection->counted.plan));
+	if (!selection->counted.plan)
 		return false;
-	selection->plan->scopes = ALL_SCOPES;
+	selection->counted.plan->scopes = ALL_SCOPES;
+	selection->counted.metric_groups = selection->counted.plan->groups.len;
 	if (!place_metrics(selector))
 		return false;
-	vec_each(choice, &request->choices)
+	vec_each(choice, &options->choices)
 		if (!(choice->of_cgroups ? add_cgroups : add_events)(selector, choice->list))
 			return false;
-	return (selection->plan->counters.len || add_default_events(selector)) &&
+	return (selection->counted.plan->counters.len || add_default_events(selector)) &&
 	       add_detail(selector) && check_cgroups(selection, selector->error);
 }
 
-bool selection_init(struct selection *selection, struct stat_request *request, struct error *error)
+bool selection_init(struct selection *selection, struct stat_options *options, struct error *error)
 {
-	struct selector selector = { .selection = selection, .request = request, .error = error };
+	struct inherit_request *request = &options->request;
+	struct selector selector = { .selection = selection, .options = options, .error = error };
 	bool on_cpus = request_names_cpus(request) && request->split != SPLIT_THREAD;
 
-	*selection = (struct selection){ .scope = on_cpus ? SCOPE_CPU : SCOPE_TASK };
+	*selection = (struct selection){ .counted.scope = on_cpus ? SCOPE_CPU : SCOPE_TASK };
 	bool selected = select_all(&selector);
 
 	config_free(selector.config);
 	if (selected && request_counts_command(request) && !selection->metrics.len &&
-	    only_packages_count(selection->plan)) {
+	    only_packages_count(selection->counted.plan)) {
 		request->all_cpus = true;
-		selection->scope = SCOPE_CPU;
+		selection->counted.scope = SCOPE_CPU;
 	}
 	return selected;
 }
 
 void selection_done(struct selection *selection)
 {
-	plan_free(selection->plan);
-	vec_each(cgroup, &selection->cgroups)
+	plan_free(selection->counted.plan);
+	vec_each(cgroup, &selection->counted.cgroups)
 		free(*cgroup);
-	vec_free(&selection->cgroups);
+	vec_free(&selection->counted.cgroups);
 	vec_free(&selection->metrics);
 }

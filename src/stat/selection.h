@@ -1,8 +1,7 @@
-/* The plan that -e, -d, -M and -G make. Its counters are the lines of the results, in order. */
+/* Makes the plan that -e, -d, -M and -G ask for. */
 #pragma once
 
-#include "model/plan.h"
-#include "stat/request.h"
+#include "stat/options.h"
 
 struct shown_metric {
 	size_t metric;  /* of the plan's */
@@ -10,9 +9,7 @@ struct shown_metric {
 };
 
 struct selection {
-	struct plan *plan;
-	enum scope scope;
-	VEC(char *) cgroups; /* for each counter, "" if it has none; empty without -G */
+	struct inherit_plan counted;
 	VEC(struct shown_metric) metrics;
 };
 
@@ -20,11 +17,5 @@ struct selection {
  * Sets `all_cpus` where only a whole package can count the events.
  * Call selection_done afterwards, whether or not this succeeds.
  */
-bool selection_init(struct selection *selection, struct stat_request *request, struct error *error);
+bool selection_init(struct selection *selection, struct stat_options *options, struct error *error);
 void selection_done(struct selection *selection);
-
-/* NULL without -G. */
-static inline const char *selection_cgroup(const struct selection *selection, size_t counter)
-{
-	return selection->cgroups.len ? selection->cgroups.items[counter] : NULL;
-}

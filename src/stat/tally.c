@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "counter/probe.h"
-
 static void spread_add(struct spread *spread, uint64_t number)
 {
 	long double step = (long double)number - spread->mean;
@@ -26,7 +24,7 @@ double spread_percent(const struct spread *spread)
 
 static struct tally_row *find_row(struct tally *tally, const struct row_name *name)
 {
-	const struct plan *plan = tally->setup->plan;
+	const struct plan *plan = tally->setup->set.plan;
 	struct tally_row *row;
 
 	HASH_FIND(hh, tally->rows, &name->key, sizeof(name->key), row);
@@ -40,82 +38,36 @@ static struct tally_row *find_row(struct tally *tally, const struct row_name *na
 	return row;
 }
 
-static void add_site(struct tally *tally, const struct site *site, const struct reading *readings)
+static void add_row(struct tally_row *row, const struct plan *plan, const struct figures *figures)
 {
-	const struct plan *plan = tally->setup->plan;
-	struct tally_row *row = find_row(tally, &site->row);
-	const struct setup *setup = tally->setup;
-
-	if (!row->in_run)
-		figures_clear(&row->figures, plan);
 	for (size_t i = 0; i < plan_measures(plan); i++) {
-		row->cells[i].sites = (row->in_run ? row->cells[i].sites : 0) +
-				      (readings[i].status != PTOP_NOT_SUPPORTED);
-	}
-	row->in_run = true;
-	tally->was_stopped |= site->was_stopped;
-	if (site->target.cpu != ANY_CPU)
-		figures_add_readings(&row->figures, plan, readings,
-				     setup->cgroup_fds.len
-					     ? core_pmus_index_of(&setup->cores, site->target.cpu)
-					     : NOT_POOLED);
-	for (size_t type = 0; site->target.cpu == ANY_CPU && type < setup->set.core_types; type++)
-		figures_add_readings(&row->figures, plan, &readings[type * plan_measures(plan)],
-				     type);
-}
+		const struct count *count = &figures->measures[i].count;
 
-/* A probe takes a millisecond, so it is made only for a count that gives cause. */
-static bool fails_probe(struct tally *tally, size_t counter, const struct count *count)
-{
-	const struct event *event = &tally->setup->plan->counters.items[counter].event;
-
-	if (event->class != EVENT_CORE || !count->counted_ns ||
-	    (count->raw && !probe_doubts(event, count->raw, count->counted_ns)))
-		return false;
-	if (!tally->setup->probes[counter].made)
-		tally->setup->probes[counter] = (struct counter_probe){
-			true,
-			finding_is_faulty(probe_core_event(event, &tally->setup->cores).finding)
-		};
-	return tally->setup->probes[counter].failed;
-}
-
-static void end_run(struct tally *tally, struct tally_row *row, uint64_t elapsed_ns)
-{
-	const struct plan *plan = tally->setup->plan;
-
-	for (size_t i = 0; i < plan->counters.len; i++) {
-		struct count *count = &row->figures.measures[INPUT_COUNT + i].count;
-
-		if (fails_probe(tally, i, count))
-			*count = (struct count){ .total_ns = count->total_ns,
-						 .status = PTOP_UNRELIABLE };
-	}
-	figures_finish(&row->figures, plan, elapsed_ns);
-	for (size_t i = 0; i < plan_measures(plan); i++) {
-		const struct count *count = &row->figures.measures[i].count;
-
+		row->cells[i].targets = 0;
 		count_add(&row->cells[i].sum, count);
 		if (status_has_number(count->status))
 			spread_add(&row->cells[i].spread, count->value);
 	}
 	row->runs++;
-	row->in_run = false;
 }
 
-void tally_add_run(struct tally *tally, const struct counting *counting, enum tally_span span,
-		   uint64_t elapsed_ns)
+void tally_add_run(struct tally *tally, const struct engine *engine, const struct frame *frame,
+		   const struct tick *tick)
 {
-	vec_each(site, &counting->sites) {
-		if (span == SPAN_TOTAL)
-			add_site(tally, *site, (*site)->total);
-		else if ((*site)->has_latest)
-			add_site(tally, *site, (*site)->latest);
+	size_t sample = 0;
+
+	for (size_t index = 0; index < frame->rows.len; index++) {
+		struct tally_row *row = find_row(tally, inherit_engine_row(engine, index));
+
+		add_row(row, frame->plan, frame->rows.items[index].figures);
+		for (; sample < tick->samples.len && tick->samples.items[sample].id == index;
+		     sample++)
+			for (size_t i = 0; i < tick->measures; i++)
+				row->cells[i].targets +=
+					tick_readings(tick, sample)[i].status != PTOP_NOT_SUPPORTED;
 	}
-	for (struct tally_row *row = tally->rows; row; row = row->hh.next)
-		if (row->in_run)
-			end_run(tally, row, elapsed_ns);
-	spread_add(&tally->elapsed, elapsed_ns);
+	spread_add(&tally->elapsed, frame->summary.interval_ns);
+	tally->lost_counters |= inherit_engine_lost_counters(engine);
 }
 
 static int by_key(const struct tally_row *a, const struct tally_row *b)
@@ -125,7 +77,7 @@ static int by_key(const struct tally_row *a, const struct tally_row *b)
 
 static void take_means(struct tally_row *row, const struct plan *plan)
 {
-	row->figures.pools.len = 0; /* each run's estimates are in its counts already */
+	row->figures.ran = true;
 	for (size_t i = 0; i < plan_measures(plan); i++) {
 		const struct tally_cell *cell = &row->cells[i];
 
@@ -136,6 +88,7 @@ static void take_means(struct tally_row *row, const struct plan *plan)
 			.total_ns = cell->sum.total_ns / row->runs,
 			.unsupported_ns = cell->sum.unsupported_ns / row->runs,
 			.status = cell->sum.status,
+			.starved = cell->sum.starved,
 		};
 	}
 	figures_finish(&row->figures, plan, row->figures.measures[INPUT_INTERVAL].count.value);
@@ -145,8 +98,7 @@ void tally_finish(struct tally *tally)
 {
 	HASH_SORT(tally->rows, by_key);
 	for (struct tally_row *row = tally->rows; row; row = row->hh.next)
-		if (row->runs > 1)
-			take_means(row, tally->setup->plan);
+		take_means(row, tally->setup->set.plan);
 }
 
 void tally_clear(struct tally *tally)
@@ -160,6 +112,6 @@ void tally_clear(struct tally *tally)
 		figures_done(&row->figures);
 		free(row);
 	}
-	tally->was_stopped = false;
+	tally->lost_counters = false;
 	tally->elapsed = (struct spread){ 0 };
 }

@@ -1,10 +1,11 @@
-/* Sites summed into rows, and rows averaged over the runs of -r. */
+/* The rows of each run's frame, averaged over the runs of -r. */
 #pragma once
 
 #include <uthash.h>
 
-#include "model/figures.h"
-#include "stat/counting.h"
+#include "collect/inherit/engine.h"
+#include "model/frame.h"
+#include "stat/selection.h"
 
 /* A running mean and variance. A long double holds a 64-bit count exactly. */
 struct spread {
@@ -19,7 +20,7 @@ double spread_percent(const struct spread *spread);
 struct tally_cell {
 	struct count sum;     /* over the runs */
 	struct spread spread; /* over those that had a number */
-	unsigned sites;       /* on which it counted, in the latest run */
+	unsigned targets;     /* on which it counted, in the latest run */
 };
 
 struct tally_row {
@@ -27,24 +28,20 @@ struct tally_row {
 	uint64_t runs;
 	struct tally_cell *cells; /* plan_measures() of them */
 	struct figures figures;   /* of the mean run, after tally_finish */
-	bool in_run;
 	UT_hash_handle hh;
 };
 
 struct tally {
-	struct setup *setup;
-	bool was_stopped; /* on some site, by the kernel */
+	struct inherit_setup *setup;
+	const struct selection *selection;
+	bool lost_counters; /* in some run, to a set-user-id program */
 	struct tally_row *rows;
 	struct spread elapsed; /* in nanoseconds */
 };
 
-enum tally_span {
-	SPAN_LATEST,
-	SPAN_TOTAL,
-};
-
-void tally_add_run(struct tally *tally, const struct counting *counting, enum tally_span span,
-		   uint64_t elapsed_ns);
+/* `frame` was made from `tick`, which came from `engine`. */
+void tally_add_run(struct tally *tally, const struct engine *engine, const struct frame *frame,
+		   const struct tick *tick);
 
 /* Sorts the rows, and works out their metrics. */
 void tally_finish(struct tally *tally);

@@ -1,17 +1,17 @@
-/* The loop behind the screen. */
+/* The live screen: a sink that draws the monitor's frames, and carries out what the keys ask. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
 
-#include "cli/cli.h"
 #include "config/values.h"
-#include "pipeline/monitor.h"
 #include "pipeline/printer.h"
 #include "tui/rewind.h"
 #include "tui/sampling.h"
+#include "tui/screens.h"
 #include "tui/terminal.h"
 #include "tui/tui.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "util/text.h"
 
 /* New columns come with numbers at once, from an interval too short to feel like a wait. */
@@ -20,13 +20,15 @@
 #define SECOND_INTERVAL (300 * NS_PER_MS)
 
 struct session {
+	struct sink sink;
 	struct monitor *monitor;
+	int keyboard;
 	struct tui *tui;
 	struct tui_context context;
-	const struct frame *frame; /* the latest live one */
 	struct rewind rewind;
 	struct sampling sampling;
 	bool delay_chosen; /* by the user, so a reload leaves it */
+	bool hides_frame;  /* the next one has no numbers yet, and is not drawn */
 	bool over;
 };
 
@@ -38,7 +40,7 @@ static bool is_rewound(const struct session *session)
 static void update_context(struct session *session)
 {
 	const struct monitor *monitor = session->monitor;
-	const struct recorded_tick *past = session->rewind.playback.player.recorded;
+	const struct recorded_tick *past = session->rewind.playback.source.recorded;
 	const char *shown = past ? past->plan->screen : monitor->plan->screen;
 	struct tui_context *context = &session->context;
 
@@ -62,7 +64,7 @@ static void follow_focus(struct session *session, bool describe)
 	struct collector_wants before = *wants;
 	struct tui_focus focus = tui_focus(session->tui);
 	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
-	enum totals_kind totals_before = monitor->model_options.totals;
+	enum totals_kind totals_before = monitor->pipeline.model_options.totals;
 
 	wants->view = focus.view->scope;
 	wants->inspected = focus.inspected;
@@ -70,7 +72,7 @@ static void follow_focus(struct session *session, bool describe)
 	wants->memory =
 		refs_hold(columns, field_ref(FIELD_RSS)) || text_iequal(focus.view->sort, "rss");
 	wants->cgroups = focus.view->cgroups;
-	monitor->model_options.totals = focus.view->totals;
+	monitor->pipeline.model_options.totals = focus.view->totals;
 	if (wants->view == SCOPE_TASK && !wants->cgroups) {
 		wants->all_threads = focus.view->threads;
 		wants->all_cmdlines = focus.searching || focus.view->full_command ||
@@ -86,10 +88,8 @@ static void follow_focus(struct session *session, bool describe)
 	if (describe &&
 	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||
 	     wants->all_cmdlines > before.all_cmdlines || wants->all_cgroups > before.all_cgroups ||
-	     wants->memory > before.memory || focus.view->totals != totals_before)) {
-		monitor->source->ops->describe(monitor->source, &monitor->tick);
-		model_describe(monitor->model, &monitor->tick);
-	}
+	     wants->memory > before.memory || focus.view->totals != totals_before))
+		monitor_describe(monitor);
 }
 
 static void show_findings(struct session *session)
@@ -100,8 +100,8 @@ static void show_findings(struct session *session)
 
 	if (tui_focus(session->tui).on_counters) {
 		if (brief || now_ns() > findings->examined_at + FINDINGS_PAUSE)
-			findings_refresh(findings, session->monitor->source, false);
-		findings_page(findings, session->monitor->source, &context->counters);
+			findings_refresh(findings, session->monitor->collector, false);
+		findings_page(findings, session->monitor->collector, &context->counters);
 	}
 	text_copy(context->notice, sizeof(context->notice), findings->diagnosis.headline);
 	text_copy(context->machine, sizeof(context->machine),
@@ -121,29 +121,30 @@ static void draw(struct session *session)
 	tui_draw(session->tui);
 }
 
-static void take_frame(struct session *session, bool new_plan)
+static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
-	session->frame = monitor_frame(session->monitor);
-	rewind_keep(&session->rewind, session->frame, new_plan);
-}
+	struct session *session = CONTAINER_OF(sink, struct session, sink);
 
-static void show_frame(struct session *session, bool new_plan)
-{
-	take_frame(session, new_plan);
-	draw(session);
+	if (is_rewound(session))
+		tui_note_live_frame(session->tui, pipeline->frame, pipeline->latest.new_plan);
+	else
+		tui_take_frame(session->tui, pipeline->frame, pipeline->latest.new_plan);
+	if (!session->hides_frame && !session->over)
+		draw(session);
+	session->hides_frame = false;
+	return true;
 }
 
 static void switch_plan(struct session *session, struct plan *plan)
 {
 	struct monitor *monitor = session->monitor;
-	struct plan *old = monitor_swap_plan(monitor, plan);
 
+	monitor_set_plan(monitor, plan);
 	tui_relist(session->tui);
 	follow_focus(session, false);
 	update_context(session);
 	monitor_idle(monitor, MIN(FIRST_INTERVAL_OF_A_PLAN, monitor->wants.interval_ns));
-	show_frame(session, true);
-	plan_free(old);
+	pipeline_step(&monitor->pipeline);
 }
 
 static void choose_screen(struct session *session, size_t index)
@@ -206,9 +207,9 @@ static void change_delay(struct session *session, const char *text)
 		tui_say(session->tui, true, "%s", error.text);
 		return;
 	}
-	monitor->due -= monitor->wants.interval_ns;
+	monitor->source.due -= monitor->wants.interval_ns;
 	monitor_set_delay(monitor, seconds);
-	monitor->due += monitor->wants.interval_ns;
+	monitor->source.due += monitor->wants.interval_ns;
 	session->delay_chosen = true;
 	update_context(session);
 }
@@ -263,11 +264,12 @@ static void bring_in_cgroups(struct session *session)
 {
 	struct monitor *monitor = session->monitor;
 
-	if (live_engine(monitor->source)->engine == ENGINE_TASK) {
-		take_frame(session, false);
+	if (collector_engine(monitor->collector)->engine == ENGINE_TASK) {
+		session->hides_frame = true;
+		pipeline_step(&monitor->pipeline);
 		monitor_idle(monitor, FIRST_INTERVAL_OF_A_PLAN);
 	}
-	show_frame(session, false);
+	pipeline_step(&monitor->pipeline);
 }
 
 static void take_input(struct session *session)
@@ -293,68 +295,77 @@ static void take_output(struct session *session)
 			"No room for the command's output in TMPDIR, so it is waiting.");
 }
 
-static void step(struct session *session, int input)
-{
-	struct monitor *monitor = session->monitor;
-	bool paused = tui_focus(session->tui).paused;
-	struct pollfd fds[] = { { input, POLLIN, 0 },
-				{ monitor->capture.stalled ? -1 : monitor->capture.from, POLLIN,
-				  0 },
-				{ paused ? -1 : sampling_fd(&session->sampling), POLLIN, 0 } };
-	struct signals signals =
-		monitor_wait(monitor, fds, ARRAY_LEN(fds),
-			     paused ? NEVER : MIN(monitor->due, rewind_due(&session->rewind)));
-	bool was_rewound = is_rewound(session);
-	bool command_ended = signals.child && child_has_ended(&monitor->child);
+enum {
+	FD_KEYBOARD,
+	FD_COMMAND_OUTPUT,
+	FD_SAMPLES
+};
 
-	/* After a hang-up that brought no signal, reading would spin. */
-	if (fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
+static uint64_t prepare(struct sink *sink, struct pollfd *fds)
+{
+	struct session *session = CONTAINER_OF(sink, struct session, sink);
+	struct monitor *monitor = session->monitor;
+	struct plan *plan = monitor_review(monitor);
+	bool paused = tui_focus(session->tui).paused;
+
+	if (plan)
+		switch_plan(session, plan);
+	fds[FD_KEYBOARD] = (struct pollfd){ .fd = session->keyboard, .events = POLLIN };
+	if (!monitor->capture.stalled)
+		fds[FD_COMMAND_OUTPUT] =
+			(struct pollfd){ .fd = monitor->capture.from, .events = POLLIN };
+	if (!paused)
+		fds[FD_SAMPLES] =
+			(struct pollfd){ .fd = sampling_fd(&session->sampling), .events = POLLIN };
+	return paused ? NEVER : rewind_due(&session->rewind);
+}
+
+static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+{
+	struct session *session = CONTAINER_OF(sink, struct session, sink);
+	struct monitor *monitor = session->monitor;
+	bool was_rewound = is_rewound(session);
+
+	if (keyboard_is_gone(&fds[FD_KEYBOARD]))
 		child_signal_all(&monitor->child, SIGHUP);
-	session->over = signals.ending || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
-	if (session->over)
-		return;
-	screen_follow_signals(signals);
-	if (fds[1].revents)
+	session->over = !screen_follow_signals(signals, &fds[FD_KEYBOARD]);
+	if (!session->over && fds[FD_COMMAND_OUTPUT].revents)
 		take_output(session);
-	if (fds[0].revents)
+	if (!session->over && fds[FD_KEYBOARD].revents)
 		take_input(session);
 	if (session->over)
-		return;
+		return ACTION_STOP;
 	bool moved = rewind_advance(&session->rewind);
 
 	if (was_rewound || is_rewound(session))
 		update_context(session);
-	if (command_ended || (!tui_focus(session->tui).paused && now_ns() >= monitor->due)) {
-		follow_focus(session, false);
-		show_frame(session, false);
-		monitor->frames++;
-		session->over = command_ended || monitor_is_over(monitor);
+	monitor->pipeline.paused = tui_focus(session->tui).paused;
+	if (!monitor->pipeline.paused && now_ns() >= monitor->source.due) {
+		follow_focus(session, false); /* the frame that is about to come will be drawn */
 		if (monitor->capture.stalled)
 			take_output(session);
-		struct plan *plan = session->over ? NULL : monitor_review(monitor, session->frame);
-
-		if (plan)
-			switch_plan(session, plan);
-	} else if (moved || fds[0].revents || fds[2].revents || signals.resized ||
-		   signals.suspend) {
+	} else if (moved || fds[FD_KEYBOARD].revents || fds[FD_SAMPLES].revents ||
+		   signals.resized || signals.suspend) {
 		draw(session);
 	}
+	return ACTION_CONTINUE;
 }
 
-static void run_screen(struct session *session, int input)
+static void run_screen(struct session *session)
 {
 	struct monitor *monitor = session->monitor;
 
-	show_frame(session, true);
-	/* The first look only found what to attach to; real counts should not be long behind it. */
+	pipeline_add_sink(&monitor->pipeline, &session->rewind.sink);
+	pipeline_add_sink(&monitor->pipeline, &session->sink);
+	pipeline_step(&monitor->pipeline);
+	/* That frame only found the tasks to attach to, so real counts should follow it soon. */
 	if (monitor_attaches_late(monitor)) {
 		monitor_restart_interval(monitor);
 		tui_relist(session->tui);
 	}
 	if (!monitor->options->frames)
-		monitor->due = MIN(monitor->due, now_ns() + SECOND_INTERVAL);
-	while (!session->over)
-		step(session, input);
+		monitor->source.due = MIN(monitor->source.due, now_ns() + SECOND_INTERVAL);
+	pipeline_run(&monitor->pipeline);
 }
 
 static struct capture *capture_to_rescue;
@@ -365,15 +376,21 @@ static void rescue(void)
 	capture_close(capture_to_rescue);
 }
 
-int run_interactive(struct monitor *monitor, int input)
+int monitor_on_screen(struct monitor *monitor, int keyboard)
 {
-	struct session session = { monitor, .delay_chosen = monitor->options->delay > 0 };
+	static const struct sink_ops ops = { .prepare = prepare,
+					     .on_wake = on_wake,
+					     .on_frame = on_frame };
+	struct session session = { .sink.ops = &ops,
+				   .monitor = monitor,
+				   .keyboard = keyboard,
+				   .delay_chosen = monitor->options->delay > 0 };
 	struct error error;
 
 	capture_to_rescue = &monitor->capture;
 	signals_catch_for_screen(rescue, terminal_restore_modes);
 	alloc_share_one_heap();
-	if (!terminal_open(input, &error))
+	if (!terminal_open(keyboard, &error))
 		return report(&error, EXIT_FAILURE);
 	text_copy(session.context.watching, sizeof(session.context.watching),
 		  monitor->about.watching);
@@ -385,12 +402,12 @@ int run_interactive(struct monitor *monitor, int input)
 	int status = monitor_start(monitor, &error);
 
 	if (!status)
-		run_screen(&session, input);
+		run_screen(&session);
 	sampling_stop(&session.sampling);
 	terminal_close();
 	capture_replay(&monitor->capture);
 	if (!status && tui_focus(session.tui).view->totals)
-		print_table_frame(session.frame, tui_focus(session.tui).view,
+		print_table_frame(monitor->pipeline.frame, tui_focus(session.tui).view,
 				  monitor->findings.diagnosis.headline);
 	rewind_done(&session.rewind);
 	tui_free(session.tui);

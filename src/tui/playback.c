@@ -16,64 +16,79 @@
 #define SHORTEST_SHOWING (50.0 * NS_PER_MS)
 #define LONGEST_SHOWING (3600.0 * NS_PER_S)
 
+static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
+{
+	struct playback *playback = CONTAINER_OF(sink, struct playback, sink);
+	const struct source_tick *latest = &pipeline->latest;
+
+	tui_pass_frame(playback->tui, pipeline->frame, latest->new_plan, latest->jumped);
+	if (latest->jumped)
+		playback->first = pipeline->frame->number;
+	if (playback->source.replan_failed)
+		tui_say(playback->tui, true, "%s. These are the recorded columns.",
+			playback->source.error.text);
+	playback->plan_changed |= playback->source.recorded->new_plan;
+	return true;
+}
+
 void playback_init(struct playback *playback, struct byte_store *store, const struct replan *replan,
 		   struct tui *tui, struct tui_context *context)
 {
-	*playback = (struct playback){ .store = store, .tui = tui, .context = context };
-	player_init(&playback->player, store, replan,
-		    (struct model_options){ true, true, tui_focus(tui).view->totals });
-	playback->extent = byte_store_extent(store);
+	static const struct sink_ops ops = { .on_frame = on_frame };
+	struct model_options options = { .fold_exited = true,
+					 .keep_totals = true,
+					 .totals = tui_focus(tui).view->totals };
+
+	*playback = (struct playback){ .sink.ops = &ops,
+				       .store = store,
+				       .tui = tui,
+				       .context = context,
+				       .extent = byte_store_extent(store) };
+	replay_source_init(&playback->source, store, replan, options);
+	pipeline_add_sink(&playback->source.pipeline, &playback->sink);
+	playback->source.pipeline.paused = true; /* frames are taken by playback_advance alone */
 }
 
 static uint64_t run_up(const struct playback *playback)
 {
-	return playback->player.model_options.totals ? RUN_UP_FOR_TOTALS : RUN_UP;
+	return playback->source.pipeline.model_options.totals ? RUN_UP_FOR_TOTALS : RUN_UP;
 }
 
 static bool pass_frame(struct playback *playback, uint64_t last)
 {
-	struct player *player = &playback->player;
-
-	if (!player_next(player, last))
-		return false;
-	tui_pass_frame(playback->tui, player->frame, player->new_plan, player->jumped);
-	if (player->jumped)
-		playback->first = player->frame->number;
-	if (player->replan_failed)
-		tui_say(playback->tui, true, "%s. These are the recorded columns.",
-			player->error.text);
-	playback->plan_changed |= player->recorded->new_plan;
-	return true;
+	playback->source.last_frame = last;
+	return pipeline_step(&playback->source.pipeline);
 }
 
 /* A damaged frame gives way to its neighbour in the direction of travel. */
 static void go(struct playback *playback, uint64_t target)
 {
-	struct player *player = &playback->player;
-	uint64_t from = player->frame ? player->frame->number : 0;
+	struct replay_source *source = &playback->source;
+	uint64_t from = source->pipeline.frame ? source->pipeline.frame->number : 0;
 	struct error damage;
 
-	if (playback->afresh || player->sought || target < from ||
+	if (playback->must_seek || source->sought || target < from ||
 	    target - from > run_up(playback) ||
-	    recording_offset(player->recording) < playback->store->begin)
-		player_seek(player,
-			    MAX(excess(target, run_up(playback)), playback->extent.first.number));
+	    recording_offset(source->recording) < playback->store->begin)
+		replay_source_seek(source, MAX(excess(target, run_up(playback)),
+					       playback->extent.first.number));
 	while (pass_frame(playback, target))
 		;
-	if (player->sought || (target > from && player->frame->number < target))
+	if (source->sought || (target > from && source->pipeline.frame->number < target))
 		pass_frame(playback, UINT64_MAX);
-	playback->afresh = false;
-	if (player_take_damage(player, &damage))
+	playback->must_seek = false;
+	if (replay_source_take_damage(source, &damage))
 		tui_say(playback->tui, true, "The recording is %s.", damage.text);
-	if (player->frame)
+	if (source->pipeline.frame)
 		tui_relist(playback->tui);
 }
 
 /* How long a frame stays, and how many are passed to keep up the speed. */
 static uint64_t pace(const struct playback *playback, uint64_t *frames)
 {
-	double each = fmax((double)playback->player.frame->summary.interval_ns, NS_PER_MS) /
-		      playback->context->timeline.speed;
+	double each =
+		fmax((double)playback->source.pipeline.frame->summary.interval_ns, NS_PER_MS) /
+		playback->context->timeline.speed;
 
 	*frames = (uint64_t)ceil(fmin(SHORTEST_SHOWING / each, RUN_UP));
 	return (uint64_t)fmin(each * (double)*frames, LONGEST_SHOWING);
@@ -87,7 +102,7 @@ static void aim_at_time(struct playback *playback, uint64_t time_ns)
 static void aim_at_typed_time(struct playback *playback, const char *text)
 {
 	const struct extent *extent = &playback->extent;
-	const struct recorded_tick *shown = playback->player.recorded;
+	const struct recorded_tick *shown = playback->source.recorded;
 	struct moments known = { extent->first.time_ns, extent->last.time_ns,
 				 shown ? shown->time_ns : extent->last.time_ns };
 	struct error error;
@@ -149,18 +164,19 @@ void playback_travel(struct playback *playback, const struct request *request, u
 
 static void follow_totals(struct playback *playback)
 {
-	struct player *player = &playback->player;
+	struct replay_source *source = &playback->source;
 	enum totals_kind totals = tui_focus(playback->tui).view->totals;
 
-	if (totals == player->model_options.totals)
+	if (totals == source->pipeline.model_options.totals)
 		return;
-	player->model_options.totals = totals;
-	if (!player->frame)
+	source->pipeline.model_options.totals = totals;
+	if (!source->pipeline.frame)
 		return;
-	model_describe(player->model, &(struct tick){ .number = 0 });
+	model_describe(source->pipeline.model, &(struct tick){ .number = 0 });
 	tui_relist(playback->tui);
-	playback->afresh |= playback->first > MAX(excess(player->frame->number, run_up(playback)),
-						  playback->extent.first.number);
+	playback->must_seek |=
+		playback->first > MAX(excess(source->pipeline.frame->number, run_up(playback)),
+				      playback->extent.first.number);
 }
 
 /* The frame that playing has reached, or 0 if it is to stay. */
@@ -181,9 +197,9 @@ static uint64_t play(struct playback *playback, uint64_t shown)
 
 bool playback_advance(struct playback *playback)
 {
-	struct player *player = &playback->player;
+	struct replay_source *source = &playback->source;
 	struct timeline *timeline = &playback->context->timeline;
-	uint64_t shown = player->frame ? player->frame->number : 0, frames;
+	uint64_t shown = source->pipeline.frame ? source->pipeline.frame->number : 0, frames;
 	uint64_t target = playback->target;
 	bool asked = target;
 
@@ -193,19 +209,19 @@ bool playback_advance(struct playback *playback)
 	follow_totals(playback);
 	if (!target && shown)
 		target = play(playback, shown);
-	if (!target && playback->afresh)
+	if (!target && playback->must_seek)
 		target = shown;
 	if (!target || !playback->extent.first.number)
 		return false;
 	go(playback, MIN(MAX(target, playback->extent.first.number), playback->extent.last.number));
-	if (!player->frame)
+	if (!source->pipeline.frame)
 		return false;
 	uint64_t stay = pace(playback, &frames), now = now_ns();
 
 	/* Playing has caught up, or what is left is damaged. */
 	if (!asked && target > shown &&
-	    (player->frame->number <= shown ||
-	     player->frame->number >= playback->extent.last.number))
+	    (source->pipeline.frame->number <= shown ||
+	     source->pipeline.frame->number >= playback->extent.last.number))
 		timeline->playing = timeline->following = playback->growing;
 	playback->due = (asked || now > playback->due + stay ? now : playback->due) + stay;
 	return true;
@@ -220,7 +236,7 @@ uint64_t playback_due(const struct playback *playback)
 
 void playback_describe(struct playback *playback)
 {
-	const struct recorded_tick *recorded = playback->player.recorded;
+	const struct recorded_tick *recorded = playback->source.recorded;
 	struct tui_context *context = playback->context;
 	struct timeline *timeline = &context->timeline;
 
@@ -235,12 +251,15 @@ void playback_describe(struct playback *playback)
 		about_page(&context->counters, recorded, &playback->extent);
 }
 
-void screen_follow_signals(struct signals signals)
+bool screen_follow_signals(struct signals signals, const struct pollfd *keyboard)
 {
+	if (signals.ending || keyboard_is_gone(keyboard))
+		return false;
 	if (signals.suspend) {
 		terminal_release();
 		signals_suspend();
 	}
 	if (signals.resized || signals.suspend)
 		terminal_resize();
+	return true;
 }

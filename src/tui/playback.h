@@ -1,19 +1,20 @@
 /* Moves the screen through a store: the history for rewind, or a recording for replay. */
 #pragma once
 
-#include "pipeline/player.h"
+#include "pipeline/replay_source.h"
 #include "process/signals.h"
 #include "tui/tui.h"
 
 struct playback {
-	struct player player;
+	struct replay_source source;
+	struct sink sink; /* gives the screen every frame on the way to the one to be shown */
 	struct byte_store *store;
 	struct tui *tui;
 	struct tui_context *context;
 	struct extent extent;
 	bool growing;    /* more frames may come */
 	uint64_t target; /* the frame to go to, or 0. Keys that come together make one move */
-	bool afresh;     /* jump even if it is near */
+	bool must_seek;  /* even if the frame is near, as when the columns have changed */
 	uint64_t first;  /* the frame that the model started with */
 	bool plan_changed;
 	uint64_t due; /* of the next frame, when playing */
@@ -32,5 +33,11 @@ uint64_t playback_due(const struct playback *playback);
 /* Brings the context up to date for drawing. */
 void playback_describe(struct playback *playback);
 
-/* Ctrl-Z and resizes, for either loop. */
-void screen_follow_signals(struct signals signals);
+/* Follows Ctrl-Z and resizes, for either screen. False if the screen is to close. */
+bool screen_follow_signals(struct signals signals, const struct pollfd *keyboard);
+
+/* Whether the terminal has hung up. That may bring no signal, and reading would then spin. */
+static inline bool keyboard_is_gone(const struct pollfd *keyboard)
+{
+	return keyboard->revents & (POLLHUP | POLLERR | POLLNVAL);
+}

@@ -1,18 +1,20 @@
-/* The loop behind the screen of `ptop replay`. */
+/* The screen of `ptop replay`: a sink that moves through the recording as the keys ask. */
 #include <sys/param.h>
 
-#include "cli/cli.h"
-#include "cli/replay.h"
 #include "tui/playback.h"
+#include "tui/screens.h"
 #include "tui/terminal.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "util/text.h"
 
 /* How often a file that has no end yet is looked at. */
 #define GROWTH_PAUSE (250 * NS_PER_MS)
 
 struct viewer {
+	struct sink sink;
 	struct replay *replay;
+	int keyboard;
 	struct tui_context context;
 	struct tui *tui;
 	struct playback playback;
@@ -22,7 +24,7 @@ struct viewer {
 
 static void list_screens(struct viewer *viewer)
 {
-	const struct recorded_tick *recorded = viewer->playback.player.recorded;
+	const struct recorded_tick *recorded = viewer->playback.source.recorded;
 	const struct replan *replan = &viewer->replay->replan;
 	struct tui_context *context = &viewer->context;
 	string_list others = { 0 };
@@ -43,7 +45,7 @@ static void list_screens(struct viewer *viewer)
 
 static void draw(struct viewer *viewer)
 {
-	const struct about *about = viewer->playback.player.recorded->about;
+	const struct about *about = viewer->playback.source.recorded->about;
 
 	if (viewer->playback.plan_changed)
 		list_screens(viewer);
@@ -57,12 +59,14 @@ static void draw(struct viewer *viewer)
 static bool change_columns(struct viewer *viewer, const char *screen, bool reload)
 {
 	struct replan *replan = &viewer->replay->replan;
-	struct replan wanted = { replan->config, replan->reconfigured || reload,
-				 screen ? xstrdup(screen) : NULL, reload ? replan->sort : "" };
+	struct replan wanted = { .config = replan->config,
+				 .reconfigured = replan->reconfigured || reload,
+				 .screen = screen ? xstrdup(screen) : NULL,
+				 .sort = reload ? replan->sort : "" };
 	struct error error;
 	struct plan *plan;
 
-	if (!replan_make(&wanted, viewer->playback.player.recorded, &plan, &error)) {
+	if (!replan_make(&wanted, viewer->playback.source.recorded, &plan, &error)) {
 		tui_say(viewer->tui, true, "%s. The old columns stay.", error.text);
 		free(wanted.screen);
 		return false;
@@ -70,7 +74,7 @@ static bool change_columns(struct viewer *viewer, const char *screen, bool reloa
 	plan_free(plan);
 	free(replan->screen);
 	*replan = wanted;
-	viewer->playback.afresh = viewer->playback.plan_changed = true;
+	viewer->playback.must_seek = viewer->playback.plan_changed = true;
 	return true;
 }
 
@@ -81,7 +85,8 @@ static void carry_out(struct viewer *viewer, const struct request *request)
 		viewer->over = true;
 		break;
 	case REQUEST_TRAVEL:
-		playback_travel(&viewer->playback, request, viewer->playback.player.frame->number);
+		playback_travel(&viewer->playback, request,
+				viewer->playback.source.pipeline.frame->number);
 		break;
 	case REQUEST_SCREEN:
 		change_columns(viewer,
@@ -113,17 +118,18 @@ static bool wants_bytes(const struct viewer *viewer)
 {
 	const struct recording_input *input = &viewer->replay->input;
 	const struct playback *playback = &viewer->playback;
-	uint64_t ahead = excess(input->store.end, recording_offset(playback->player.recording));
+	uint64_t ahead = excess(input->store.end, recording_offset(playback->source.recording));
 
-	return input->flowing && (ahead < input->store.capacity / 2 ||
-				  playback->player.frame->number >= playback->extent.last.number);
+	return input->flowing &&
+	       (ahead < input->store.capacity / 2 ||
+		playback->source.pipeline.frame->number >= playback->extent.last.number);
 }
 
 static void take_bytes_of_stream(struct viewer *viewer)
 {
 	struct recording_input *input = &viewer->replay->input;
 
-	if (!recording_input_read(input, recording_offset(viewer->playback.player.recording)))
+	if (!recording_input_read(input, recording_offset(viewer->playback.source.recording)))
 		tui_say(viewer->tui, !byte_store_extent(&input->store).finished,
 			"The stream has %s.",
 			byte_store_extent(&input->store).finished ? "ended" : "been cut");
@@ -142,63 +148,73 @@ static void review_growth(struct viewer *viewer, uint64_t size_before)
 	viewer->context.timeline.following &= playback->growing;
 }
 
-static void step(struct viewer *viewer, int keyboard)
+static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 {
-	struct recording_input *input = &viewer->replay->input;
-	struct playback *playback = &viewer->playback;
-	struct pollfd fds[] = { { keyboard, POLLIN, 0 },
-				{ wants_bytes(viewer) ? input->fd : -1, POLLIN, 0 } };
-	uint64_t look =
-		input->is_stream || playback->extent.finished ? NEVER : now_ns() + GROWTH_PAUSE;
-	uint64_t size = input->store.end, shown = playback->player.frame->number;
-	struct signals signals =
-		signals_wait(fds, ARRAY_LEN(fds), MIN(look, playback_due(playback)));
+	struct viewer *viewer = CONTAINER_OF(sink, struct viewer, sink);
+	const struct recording_input *input = &viewer->replay->input;
+	bool may_grow = !input->is_stream && !viewer->playback.extent.finished;
 
-	viewer->over = signals.ending || fds[0].revents & (POLLHUP | POLLERR | POLLNVAL);
-	if (viewer->over)
-		return;
-	screen_follow_signals(signals);
+	fds[0] = (struct pollfd){ .fd = viewer->keyboard, .events = POLLIN };
+	if (wants_bytes(viewer))
+		fds[1] = (struct pollfd){ .fd = input->fd, .events = POLLIN };
+	return MIN(may_grow ? now_ns() + GROWTH_PAUSE : NEVER, playback_due(&viewer->playback));
+}
+
+static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+{
+	struct viewer *viewer = CONTAINER_OF(sink, struct viewer, sink);
+	struct playback *playback = &viewer->playback;
+	uint64_t size = viewer->replay->input.store.end;
+	uint64_t shown = playback->source.pipeline.frame->number;
+
+	if (!screen_follow_signals(signals, &fds[0]))
+		return ACTION_STOP;
 	if (fds[1].revents)
 		take_bytes_of_stream(viewer);
 	if (fds[0].revents)
 		take_input(viewer);
 	playback_advance(playback);
 	review_growth(viewer, size);
-	viewer->frames += playback->player.frame->number != shown;
-	viewer->over |= viewer->frames == viewer->replay->options->frames;
-	if (!viewer->over)
-		draw(viewer);
+	viewer->frames += playback->source.pipeline.frame->number != shown;
+	if (viewer->over || viewer->frames == viewer->replay->options->frames)
+		return ACTION_STOP;
+	draw(viewer);
+	return ACTION_CONTINUE;
 }
 
-static bool show(struct viewer *viewer, int keyboard)
+static bool show(struct viewer *viewer, uint64_t from_ns)
 {
-	struct replay *replay = viewer->replay;
+	struct recording_input *input = &viewer->replay->input;
 	struct playback *playback = &viewer->playback;
 
-	playback->target = byte_store_frame_at(&replay->input.store, replay->from_ns);
-	playback->growing = replay->input.flowing;
+	playback->target = byte_store_frame_at(&input->store, from_ns);
+	playback->growing = input->flowing;
 	if (!playback_advance(playback))
 		return false;
 	draw(viewer);
-	while (!viewer->over)
-		step(viewer, keyboard);
+	pipeline_add_sink(&playback->source.pipeline, &viewer->sink);
+	pipeline_run(&playback->source.pipeline);
 	return true;
 }
 
 int replay_on_screen(struct replay *replay, int keyboard)
 {
+	static const struct sink_ops ops = { .prepare = prepare, .on_wake = on_wake };
 	struct viewer viewer = {
-		replay,
-		{ .timeline = { SHOWING_RECORDING, !replay->options->from,
-				.speed = replay->options->speed } },
+		.sink.ops = &ops,
+		.replay = replay,
+		.keyboard = keyboard,
+		.context.timeline = { .showing = SHOWING_RECORDING,
+				      .playing = !replay->options->from,
+				      .speed = replay->options->speed },
 		.frames = 1,
 	};
+	uint64_t from_ns = replay->source.from_ns;
 	struct error error;
 
-	while (replay->input.is_stream && replay->player.recorded->time_ns < replay->from_ns &&
-	       replay_next(replay))
-		;
-	player_done(&replay->player);
+	if (replay->input.is_stream)
+		replay_source_peek(&replay->source); /* this reads the stream as far as --from */
+	replay_source_done(&replay->source);
 	signals_catch();
 	signals_catch_for_screen(terminal_rescue, terminal_restore_modes);
 	if (!terminal_open(keyboard, &error))
@@ -206,11 +222,11 @@ int replay_on_screen(struct replay *replay, int keyboard)
 	viewer.tui = tui_new(&viewer.context, &replay->options->view);
 	playback_init(&viewer.playback, &replay->input.store, &replay->replan, viewer.tui,
 		      &viewer.context);
-	bool shown = show(&viewer, keyboard);
+	bool shown = show(&viewer, from_ns);
 
 	terminal_close();
 	tui_free(viewer.tui);
-	player_done(&viewer.playback.player);
+	replay_source_done(&viewer.playback.source);
 	page_done(&viewer.context.counters);
 	tui_forget_screens(&viewer.context);
 	error_set(&error, "cannot replay %s: no sound frame is there (see --info)",

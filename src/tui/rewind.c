@@ -2,24 +2,44 @@
 
 #include "util/clock.h"
 
-/* Frames are lost with their key, so a key's frames take no more than this share. */
+/* When a key frame is overwritten, its frames are lost too, so the history holds at least this many
+ * keys. */
 #define KEYS_IN_THE_HISTORY 6
 
 static bool is_open(const struct rewind *rewind)
 {
-	return rewind->playback.player.recording;
+	return rewind->playback.source.recording;
+}
+
+static bool keep_frame(struct sink *sink, const struct pipeline *pipeline)
+{
+	struct rewind *rewind = CONTAINER_OF(sink, struct rewind, sink);
+	const struct source_tick *latest = &pipeline->latest;
+
+	if (rewind->recorder)
+		byte_store_append(&rewind->history,
+				  recorder_add(rewind->recorder, latest->about, pipeline->frame,
+					       latest->tick),
+				  UINT64_MAX);
+	if (is_open(rewind))
+		rewind->playback.extent = byte_store_extent(&rewind->history);
+	return true;
 }
 
 void rewind_init(struct rewind *rewind, struct monitor *monitor, struct tui *tui,
 		 struct tui_context *context)
 {
-	*rewind = (struct rewind){ monitor, tui, context };
+	static const struct sink_ops ops = { .on_frame = keep_frame };
+
+	*rewind = (struct rewind){
+		.sink.ops = &ops, .monitor = monitor, .tui = tui, .context = context
+	};
 	rewind_set_budget(rewind, monitor->config->history_bytes);
 }
 
 void rewind_done(struct rewind *rewind)
 {
-	player_done(&rewind->playback.player);
+	replay_source_done(&rewind->playback.source);
 	recorder_free(rewind->recorder);
 	byte_store_done(&rewind->history);
 }
@@ -35,21 +55,6 @@ void rewind_set_budget(struct rewind *rewind, size_t budget)
 	rewind->recorder = budget ? recorder_new((struct recorder_options){
 					    .key_spacing = budget / KEYS_IN_THE_HISTORY })
 				  : NULL;
-}
-
-void rewind_keep(struct rewind *rewind, const struct frame *frame, bool new_plan)
-{
-	rewind->live = frame;
-	if (rewind->recorder)
-		byte_store_append(&rewind->history,
-				  monitor_record(rewind->monitor, rewind->recorder, frame),
-				  UINT64_MAX);
-	if (!is_open(rewind)) {
-		tui_take_frame(rewind->tui, frame, new_plan);
-		return;
-	}
-	tui_note_live_frame(rewind->tui, frame, new_plan);
-	rewind->playback.extent = byte_store_extent(&rewind->history);
 }
 
 static bool open_history(struct rewind *rewind)
@@ -68,12 +73,13 @@ static bool open_history(struct rewind *rewind)
 
 void rewind_travel(struct rewind *rewind, const struct request *request)
 {
-	const struct frame *shown = rewind->playback.player.frame;
+	const struct frame *shown = rewind->playback.source.pipeline.frame;
 
 	if (request->travel.how == TRAVEL_END)
 		rewind_stop(rewind);
 	else if (is_open(rewind) || open_history(rewind))
-		playback_travel(&rewind->playback, request, (shown ? shown : rewind->live)->number);
+		playback_travel(&rewind->playback, request,
+				(shown ? shown : rewind->monitor->pipeline.frame)->number);
 	/* An open history always has a frame to show. */
 	if (!shown)
 		rewind_advance(rewind);
@@ -85,10 +91,11 @@ bool rewind_advance(struct rewind *rewind)
 
 	if (!is_open(rewind))
 		return false;
-	bool past_the_end = playback->target > rewind->live->number;
+	bool past_the_end = playback->target > rewind->monitor->pipeline.frame->number;
 	bool moved = !past_the_end && playback_advance(playback);
 
-	if (past_the_end || !playback->player.frame || rewind->context->timeline.following) {
+	if (past_the_end || !playback->source.pipeline.frame ||
+	    rewind->context->timeline.following) {
 		rewind_stop(rewind);
 		return true;
 	}
@@ -105,7 +112,7 @@ void rewind_stop(struct rewind *rewind)
 	if (!is_open(rewind))
 		return;
 	rewind->context->timeline = (struct timeline){ SHOWING_LIVE };
-	tui_return_to_live(rewind->tui, rewind->live);
-	player_done(&rewind->playback.player);
+	tui_return_to_live(rewind->tui, rewind->monitor->pipeline.frame);
+	replay_source_done(&rewind->playback.source);
 	alloc_trim();
 }

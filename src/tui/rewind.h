@@ -1,16 +1,17 @@
-/* The live screen's history: a recording in memory, and the way into it and back. */
+/* Rewind: a sink that keeps a recording in memory, and the screen's way into it and back. */
 #pragma once
 
 #include "pipeline/monitor.h"
+#include "store/recorder.h"
 #include "tui/playback.h"
 
 struct rewind {
+	struct sink sink;
 	struct monitor *monitor;
 	struct tui *tui;
 	struct tui_context *context;
 	struct recorder *recorder; /* NULL with no budget */
 	struct byte_store history;
-	const struct frame *live;
 	struct playback playback; /* has a recording only from a step back until the return */
 };
 
@@ -20,9 +21,6 @@ void rewind_done(struct rewind *rewind);
 
 /* Returns to live. Another budget starts the history afresh. */
 void rewind_set_budget(struct rewind *rewind, size_t budget);
-
-/* Adds the monitor's latest frame to the history, and gives it to the screen. */
-void rewind_keep(struct rewind *rewind, const struct frame *frame, bool new_plan);
 
 void rewind_travel(struct rewind *rewind, const struct request *request);
 

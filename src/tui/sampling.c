@@ -79,7 +79,8 @@ void sampling_follow(struct sampling *sampling, const struct sampling_request *w
 			start(sampling);
 	}
 	if (sampling->live)
-		live_profile_set_refresh(sampling->live, monitor->due, monitor->wants.interval_ns);
+		live_profile_set_refresh(sampling->live, monitor->source.due,
+					 monitor->wants.interval_ns);
 	if (sampling->live && !paused)
 		take_news(sampling);
 }

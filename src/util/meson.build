@@ -2,4 +2,4 @@
 library_sources = files('cpuset.c', 'error.c', 'file.c', 'suggest.c', 'text.c')
 
 sources += files(
-  'alloc.c', 'page.c', 'pattern.c', 'utf8.c')
+  'alloc.c', 'message.c', 'page.c', 'pattern.c', 'utf8.c')

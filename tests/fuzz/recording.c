@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "output/frames.h"
-#include "pipeline/player.h"
+#include "pipeline/replay_source.h"
 #include "store/compressor.h"
 
 #define MOST_FRAMES 8
@@ -89,17 +89,21 @@ static void print_views(const struct frame *frame)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct byte_store store = byte_store_of(data, size);
-	struct player player;
+	struct replay_source source;
 	struct error message;
 
-	player_init(&player, &store, NULL, (struct model_options){ true, true, TOTALS_BY_SUBTREE });
-	for (int i = 0; i < MOST_FRAMES && player_next(&player, UINT64_MAX); i++)
-		print_views(player.frame);
-	player_take_damage(&player, &message);
-	player_seek(&player, byte_store_frame_at(&store, byte_store_extent(&store).last.time_ns));
-	if (player_next(&player, UINT64_MAX))
-		print_views(player.frame);
-	player_done(&player);
+	replay_source_init(&source, &store, NULL,
+			   (struct model_options){ .fold_exited = true,
+						   .keep_totals = true,
+						   .totals = TOTALS_BY_SUBTREE });
+	for (int i = 0; i < MOST_FRAMES && pipeline_step(&source.pipeline); i++)
+		print_views(source.pipeline.frame);
+	replay_source_take_damage(&source, &message);
+	replay_source_seek(&source,
+			   byte_store_frame_at(&store, byte_store_extent(&store).last.time_ns));
+	if (pipeline_step(&source.pipeline))
+		print_views(source.pipeline.frame);
+	replay_source_done(&source);
 	byte_store_done(&store);
 	return 0;
 }

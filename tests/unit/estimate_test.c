@@ -94,7 +94,7 @@ static const struct frame *take_frame(struct model *model, const struct counter_
 		struct reading *rows = xcalloc(set->core_types * tick->measures, sizeof(*rows));
 
 		tick_add_task(tick, &(struct task_info){ .id = 2 + i, .process_id = 1 });
-		target_groups_read(threads[i].groups, set, rows + INPUT_COUNT);
+		target_groups_read(threads[i].groups, rows + INPUT_COUNT);
 		tick_add_samples(tick, (struct sample){ ROW_THREAD, 2 + i }, rows, set->core_types);
 		free(rows);
 	}

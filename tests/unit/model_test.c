@@ -83,7 +83,7 @@ static void tick_after(uint64_t ns, uint64_t interval_ns)
 		tick_add_task(tick, &(struct task_info){ .id = 2 + i, .process_id = 1 });
 		struct reading *rows = xcalloc(rig.set.core_types * tick->measures, sizeof(*rows));
 
-		target_groups_read(rig.groups[i], &rig.set, rows + INPUT_COUNT);
+		target_groups_read(rig.groups[i], rows + INPUT_COUNT);
 		tick_add_samples(tick, (struct sample){ ROW_THREAD, 2 + i }, rows,
 				 rig.set.core_types);
 		free(rows);

@@ -59,7 +59,7 @@ static uint64_t time_of(const struct accounts *accounts, const struct switch_slo
 }
 
 static struct reading read_counter(const struct accounts *accounts, const struct switch_slot *slot,
-				   size_t counter, bool core_was_resting)
+				   size_t counter, bool core_was_paused)
 {
 	const struct counter_set *set = accounts->cpus->set;
 	size_t group = set->plan->counters.items[counter].group;
@@ -72,7 +72,7 @@ static struct reading read_counter(const struct accounts *accounts, const struct
 		return reading_whole(time, time);
 	if (cpus_descriptor(accounts->cpus, (int)slot->cpu, counter) < 0) {
 		bool other_core_type =
-			set->cores->count > 1 && cpus_is_watched(accounts->cpus, (int)slot->cpu);
+			set->cores->count > 1 && cpus_has_groups(accounts->cpus, (int)slot->cpu);
 
 		/* One that names a core type is zero on the others; any other is missing. */
 		if (other_core_type && counter_set_group_names_a_pmu(set, group))
@@ -85,7 +85,7 @@ static struct reading read_counter(const struct accounts *accounts, const struct
 	double counted = (double)slot->counters[column].running_ns;
 	double missed = (double)slot->counters[column].missed_ns;
 
-	if (core_was_resting && counter_set_group_uses_core(set, group))
+	if (core_was_paused && counter_set_group_uses_core(set, group))
 		return (struct reading){ .enabled = time, .status = PTOP_EXACT };
 	/* The slot's time is by another clock than the counter's, so only their ratio is used. */
 	uint64_t running =
@@ -95,7 +95,7 @@ static struct reading read_counter(const struct accounts *accounts, const struct
 }
 
 static void read_slot(const struct accounts *accounts, const struct switch_slot *slot,
-		      uint64_t run_delay, bool core_was_resting, struct reading *readings)
+		      uint64_t run_delay, bool core_was_paused, struct reading *readings)
 {
 	uint64_t time = time_of(accounts, slot);
 
@@ -107,7 +107,7 @@ static void read_slot(const struct accounts *accounts, const struct switch_slot 
 	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
 	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	for (size_t i = 0; i < accounts->columns.len; i++)
-		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_resting);
+		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_paused);
 }
 
 /* The kernel adds to a task's wait while it is off the CPU too, so this goes by its totals. */
@@ -144,7 +144,7 @@ static struct account **special_account(struct accounts *accounts, const struct 
 }
 
 static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
-		      bool core_was_resting, struct reading *readings)
+		      bool core_was_paused, struct reading *readings)
 {
 	size_t measures = INPUT_COUNT + accounts->columns.len;
 	size_t core_type = core_pmus_index_of(accounts->cpus->set->cores, (int)slot->cpu);
@@ -152,7 +152,7 @@ static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 		slot->kernel_tid ? task_table_take_slot(accounts->table, slot) : NULL;
 	struct account **account = thread ? &thread->pending : special_account(accounts, slot);
 
-	read_slot(accounts, slot, thread ? take_run_delay(thread, slot) : 0, core_was_resting,
+	read_slot(accounts, slot, thread ? take_run_delay(thread, slot) : 0, core_was_paused,
 		  readings);
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
@@ -160,7 +160,7 @@ static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 		if (readings[i].status == PTOP_EXACT)
 			readings[i].unwatched += slot->gap_ns;
 	if (account)
-		account_post(account, core_type, readings, measures);
+		account_add(account, core_type, readings, measures);
 	if (!thread)
 		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
 	if (slot->kernel_tid)
@@ -174,7 +174,7 @@ static int compare_openings(const void *a, const void *b)
 		     (*(const struct switch_slot *const *)b)->opened_ns);
 }
 
-void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_resting)
+void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_paused)
 {
 	struct reading *readings = xcalloc(INPUT_COUNT + accounts->columns.len, sizeof(*readings));
 	VEC(const struct switch_slot *) slots = { 0 };
@@ -186,7 +186,7 @@ void accounts_post(struct accounts *accounts, const struct drained *drained, boo
 	/* Then parents come before their children, and a pid's old owner before its new one. */
 	vec_sort(&slots, compare_openings);
 	vec_each(slot, &slots)
-		post_slot(accounts, *slot, core_was_resting, readings);
+		post_slot(accounts, *slot, core_was_paused, readings);
 	vec_each(exec, &drained->execs)
 		task_table_take_exec(accounts->table, exec);
 	accounts->incomplete |= drained->incomplete;

@@ -26,7 +26,7 @@ struct accounts {
 /* Decides what the program has to read for the CPUs' plan, and drops counts made under another. */
 bool accounts_plan(struct accounts *accounts, struct switch_settings *settings,
 		   struct error *error);
-void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_resting);
+void accounts_post(struct accounts *accounts, const struct drained *drained, bool core_was_paused);
 void accounts_forget_counts(struct accounts *accounts);
 
 /* Moves the interval's accounts into the tick. */

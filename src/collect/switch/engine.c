@@ -1,12 +1,12 @@
-#include "collect/switch/engine.h"
-
+/* The switch engine: a BPF program charges the per-CPU groups to tasks at each context switch. */
 #include <math.h>
 
+#include "collect/machine.h"
 #include "collect/switch/accounts.h"
 #include "counter/online.h"
 #include "util/clock.h"
 
-#define MEASURING_NAPS 16
+#define MEASURING_SLEEPS 16
 #define LEAST_SWITCHES_A_SECOND 1000 /* on each CPU: a quiet moment says little about the next */
 #define LONGEST_PAUSE (1500 * NS_PER_MS)
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
@@ -14,6 +14,8 @@
 #define AIMED_FULLNESS 0.25
 
 struct switch_engine {
+	struct engine engine;
+	struct machine *machine;
 	struct cpus *cpus;
 	struct program *program;
 	struct accounts accounts;
@@ -38,19 +40,19 @@ static unsigned count_cpus(const struct cpus *cpus)
 	return (unsigned)count;
 }
 
-static bool hand_over_counters(struct switch_engine *engine)
+static bool hand_over_counters(struct switch_engine *self)
 {
-	const struct accounts *accounts = &engine->accounts;
+	const struct accounts *accounts = &self->accounts;
 	bool accepted = true;
 
-	for (unsigned cpu = 0; cpu < engine->cpu_count; cpu++)
+	for (unsigned cpu = 0; cpu < self->cpu_count; cpu++)
 		for (size_t i = 0; i < accounts->columns.len; i++)
 			if (accounts->columns.items[i] >= 0)
 				accepted &= program_set_counter(
-					engine->program, cpu, (unsigned)accounts->columns.items[i],
-					cpus_descriptor(engine->cpus, (int)cpu, i),
-					cpus_updated_with_previous(engine->cpus, (int)cpu, i));
-	engine->openings = engine->cpus->openings;
+					self->program, cpu, (unsigned)accounts->columns.items[i],
+					cpus_descriptor(self->cpus, (int)cpu, i),
+					cpus_updated_with_previous(self->cpus, (int)cpu, i));
+	self->openings = self->cpus->openings;
 	return accepted;
 }
 
@@ -60,19 +62,19 @@ static void free_drained(struct drained *drained)
 	vec_free(&drained->execs);
 }
 
-static void discard(struct switch_engine *engine, bool time_every_switch)
+static void discard(struct switch_engine *self, bool time_every_switch)
 {
 	struct drained drained;
 
-	program_drain(engine->program, time_every_switch, &drained);
+	program_drain(self->program, time_every_switch, &drained);
 	free_drained(&drained);
 }
 
 /* BPF has only CLOCK_MONOTONIC, which can run percents fast where the time is being corrected. */
-static double clock_rate(const struct switch_engine *engine)
+static double clock_rate(const struct switch_engine *self)
 {
-	double elapsed = (double)(now_ns() - engine->made_at);
-	double by_counters = (double)(counter_clock_ns() - engine->made_at_by_counters);
+	double elapsed = (double)(now_ns() - self->made_at);
+	double by_counters = (double)(counter_clock_ns() - self->made_at_by_counters);
 
 	/* A small difference may be only the moment between the two readings. */
 	return fabs(by_counters - elapsed) > elapsed / 1000 + (double)NS_PER_MS
@@ -80,167 +82,201 @@ static double clock_rate(const struct switch_engine *engine)
 		       : 1;
 }
 
-static void drain(struct switch_engine *engine, bool core_was_resting)
+static void drain(struct switch_engine *self, bool core_was_paused)
 {
 	struct drained drained;
 	uint64_t now = now_ns();
 
-	if (!engine->program) {
-		engine->accounts.incomplete = true;
+	if (!self->program) {
+		self->accounts.incomplete = true;
 		return;
 	}
-	program_drain(engine->program, false, &drained);
-	engine->accounts.clock_rate = clock_rate(engine);
-	accounts_post(&engine->accounts, &drained, core_was_resting);
-	engine->cost_ns += drained.cost_ns;
+	program_drain(self->program, false, &drained);
+	self->accounts.clock_rate = clock_rate(self);
+	accounts_post(&self->accounts, &drained, core_was_paused);
+	self->cost_ns += drained.cost_ns;
 	/* Between ticks only if the tables would otherwise fill. */
 	double pause =
-		(double)(now - engine->drained_at) * AIMED_FULLNESS / fmax(drained.fullness, 1e-9);
+		(double)(now - self->drained_at) * AIMED_FULLNESS / fmax(drained.fullness, 1e-9);
 
-	engine->drain_due = now + (uint64_t)fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
-	engine->drained_at = now;
+	self->drain_due = now + (uint64_t)fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
+	self->drained_at = now;
 	free_drained(&drained);
 }
 
-bool switch_engine_reattach(struct switch_engine *engine, struct error *error)
+static void detach(struct engine *engine)
 {
+	struct switch_engine *self = (struct switch_engine *)engine;
+
+	program_free(self->program);
+	self->program = NULL;
+}
+
+/* If this fails, ticks have no tasks until a later call succeeds. */
+static bool attach(struct engine *engine, struct error *error)
+{
+	struct switch_engine *self = (struct switch_engine *)engine;
+	struct machine *machine = self->machine;
 	struct switch_settings settings;
 
-	if (!accounts_plan(&engine->accounts, &settings, error))
+	cpus_open(self->cpus, &machine->sets[SCOPE_CPU], &machine->load, machine->descriptors);
+	machine->turns = (struct turns){ .possible = false };
+	self->cpu_count = count_cpus(self->cpus);
+	if (!accounts_plan(&self->accounts, &settings, error))
 		return false;
-	engine->program = program_load(settings, engine->cpu_count, error);
-	if (!engine->program)
+	self->program = program_load(settings, self->cpu_count, error);
+	if (!self->program)
 		return false;
-	if (!hand_over_counters(engine)) {
-		program_free(engine->program);
-		engine->program = NULL;
+	if (!hand_over_counters(self)) {
+		detach(engine);
 		return fail(error, "BPF cannot read one of these counters");
 	}
 	/* The first flush starts each CPU; the second drops the counters' totals from before it. */
-	discard(engine, false);
-	discard(engine, false);
+	discard(self, false);
+	discard(self, false);
 	/* Tasks may have come and gone while no program was loaded. */
-	if (engine->started)
-		task_table_scan(&engine->table);
-	engine->accounts.incomplete = engine->started;
+	if (self->started)
+		task_table_scan(&self->table);
+	self->accounts.incomplete = self->started;
 	return true;
 }
 
-bool switch_engine_is_loaded(const struct switch_engine *engine)
+static void start(struct engine *engine)
 {
-	return engine->program;
+	struct switch_engine *self = (struct switch_engine *)engine;
+	struct machine *machine = self->machine;
+
+	/* The program is running already, so no task can be born unseen during the scan. */
+	discard(self, false);
+	task_table_init(&self->table, machine->targets, machine->wants, &machine->cgroups,
+			&engine->last_task_id);
+	drain(self, false);
+	accounts_forget_counts(&self->accounts);
+	self->started = true;
+	self->cost_ns = 0;
+	self->drain_due = now_ns() + FIRST_PAUSE;
 }
 
-void switch_engine_detach(struct switch_engine *engine)
+static bool follow_reopened_counters(struct switch_engine *self)
 {
-	program_free(engine->program);
-	engine->program = NULL;
+	bool reopened = self->program && self->openings != self->cpus->openings;
+
+	if (reopened)
+		hand_over_counters(self);
+	return reopened;
 }
 
-struct switch_engine *switch_engine_new(struct cpus *cpus, struct cgroups *cgroups,
-					struct error *error)
+static void take_tick(struct engine *engine, struct tick *tick)
 {
-	struct switch_engine *engine = xcalloc(1, sizeof(*engine));
+	struct switch_engine *self = (struct switch_engine *)engine;
 
-	engine->cpus = cpus;
-	engine->made_at = now_ns();
-	engine->made_at_by_counters = counter_clock_ns();
-	engine->cpu_count = count_cpus(cpus);
-	engine->accounts =
-		(struct accounts){ .cpus = cpus, .table = &engine->table, .cgroups = cgroups };
-	if (switch_engine_reattach(engine, error))
-		return engine;
-	switch_engine_free(engine);
+	drain(self, self->cpus->paused);
+	cpus_tick(self->cpus, &self->machine->load, tick);
+	/* Some counts are missing if a CPU's groups broke, or it was added beyond the tables. */
+	self->accounts.incomplete |=
+		self->cpus->broke || self->cpus->by_number.len > self->cpu_count;
+	accounts_close(&self->accounts, tick);
+	tick->summary.own_cpu_ns += self->cost_ns;
+	self->cost_ns = 0;
+	follow_reopened_counters(self);
+}
+
+static uint64_t service(struct engine *engine)
+{
+	struct switch_engine *self = (struct switch_engine *)engine;
+
+	self->accounts.incomplete |= follow_reopened_counters(self);
+	if (self->program && now_ns() >= self->drain_due)
+		drain(self, self->cpus->paused);
+	return self->program ? self->drain_due : NEVER;
+}
+
+static bool finished(const struct engine *engine)
+{
+	return task_table_finished(&((const struct switch_engine *)engine)->table);
+}
+
+static void describe(struct engine *engine, struct tick *tick)
+{
+	task_table_describe(&((struct switch_engine *)engine)->table, tick);
+}
+
+/* Draining at both ends of a pause keeps its slots apart from those that had counters. */
+static void pause_cpus(struct engine *engine, bool paused)
+{
+	struct switch_engine *self = (struct switch_engine *)engine;
+
+	if (paused)
+		drain(self, false);
+	cpus_pause(self->cpus, paused);
+	if (!paused)
+		drain(self, true);
+}
+
+static void free_engine(struct engine *engine)
+{
+	struct switch_engine *self = (struct switch_engine *)engine;
+
+	detach(engine);
+	cgroups_forget_counts(&self->machine->cgroups);
+	accounts_done(&self->accounts);
+	task_table_done(&self->table);
+	free(self);
+}
+
+struct engine *switch_engine_new(struct machine *machine, struct error *error)
+{
+	static const struct engine_ops ops = {
+		.name = "switch",
+		.start = start,
+		.tick = take_tick,
+		.service = service,
+		.finished = finished,
+		.free = free_engine,
+		.describe = describe,
+		.detach = detach,
+		.attach = attach,
+		.pause_cpus = pause_cpus,
+	};
+	struct switch_engine *self = xcalloc(1, sizeof(*self));
+
+	*self = (struct switch_engine){
+		.engine.ops = &ops,
+		.machine = machine,
+		.cpus = &machine->cpus,
+		.accounts = { .cpus = &machine->cpus,
+			      .table = &self->table,
+			      .cgroups = &machine->cgroups },
+		.made_at = now_ns(),
+		.made_at_by_counters = counter_clock_ns(),
+	};
+	if (attach(&self->engine, error))
+		return &self->engine;
+	free_engine(&self->engine);
 	return NULL;
 }
 
-void switch_engine_free(struct switch_engine *engine)
+struct switch_cost switch_engine_measure(struct engine *engine)
 {
-	if (!engine)
-		return;
-	program_free(engine->program);
-	accounts_done(&engine->accounts);
-	task_table_done(&engine->table);
-	free(engine);
-}
-
-struct switch_cost switch_engine_measure(struct switch_engine *engine)
-{
+	struct switch_engine *self = (struct switch_engine *)engine;
 	struct drained drained;
-	double online = (double)cpus_online(engine->cpus);
+	double online = (double)cpus_online(self->cpus);
 
-	discard(engine, true);
+	discard(self, true);
 	uint64_t started = now_ns();
 
-	for (int i = 0; i < MEASURING_NAPS; i++)
+	for (int i = 0; i < MEASURING_SLEEPS; i++)
 		sleep_ns(NS_PER_MS / 4);
-	program_drain(engine->program, false, &drained);
-	double others = (double)excess(drained.switches, (uint64_t)2 * MEASURING_NAPS);
+	program_drain(self->program, false, &drained);
+	double others = (double)excess(drained.switches, (uint64_t)2 * MEASURING_SLEEPS);
 	double rate =
 		fmax(others / ns_to_seconds(now_ns() - started) / online, LEAST_SWITCHES_A_SECOND);
 	double each = (double)drained.cost_ns / fmax((double)drained.switches, 1);
 
 	free_drained(&drained);
 	/* The slots that were just dropped may have held births and deaths. */
-	if (engine->started)
-		task_table_scan(&engine->table);
-	return (struct switch_cost){ each, 100 * each * rate / (double)NS_PER_S };
-}
-
-void switch_engine_start(struct switch_engine *engine, const struct targets *targets,
-			 const struct collector_wants *wants, uint64_t last_id)
-{
-	/* The program is running already, so nothing can slip in between the scan and its slots. */
-	discard(engine, false);
-	task_table_init(&engine->table, targets, wants, engine->accounts.cgroups, last_id);
-	drain(engine, false);
-	accounts_forget_counts(&engine->accounts);
-	engine->started = true;
-	engine->cost_ns = 0;
-	engine->drain_due = now_ns() + FIRST_PAUSE;
-}
-
-void switch_engine_rest(struct switch_engine *engine, bool resting)
-{
-	drain(engine, !resting);
-}
-
-void switch_engine_collect(struct switch_engine *engine)
-{
-	drain(engine, engine->cpus->resting);
-}
-
-static bool follow_reopened_counters(struct switch_engine *engine)
-{
-	bool reopened = engine->program && engine->openings != engine->cpus->openings;
-
-	if (reopened)
-		hand_over_counters(engine);
-	return reopened;
-}
-
-void switch_engine_tick(struct switch_engine *engine, struct tick *tick)
-{
-	struct accounts *accounts = &engine->accounts;
-
-	/* A CPU's groups broke, or it was added beyond the tables: some counts are missing. */
-	accounts->incomplete |=
-		engine->cpus->broke || engine->cpus->by_number.len > engine->cpu_count;
-	accounts_close(accounts, tick);
-	tick->summary.own_cpu_ns += engine->cost_ns;
-	engine->cost_ns = 0;
-	follow_reopened_counters(engine);
-}
-
-uint64_t switch_engine_service(struct switch_engine *engine)
-{
-	engine->accounts.incomplete |= follow_reopened_counters(engine);
-	if (engine->program && now_ns() >= engine->drain_due)
-		drain(engine, engine->cpus->resting);
-	return engine->program ? engine->drain_due : NEVER;
-}
-
-struct task_table *switch_engine_task_table(struct switch_engine *engine)
-{
-	return &engine->table;
+	if (self->started)
+		task_table_scan(&self->table);
+	return (struct switch_cost){ .ns_each = each,
+				     .machine_share = 100 * each * rate / (double)NS_PER_S };
 }

@@ -5,7 +5,8 @@
 
 #include "collect/cgroups.h"
 #include "collect/switch/layout.h"
-#include "collect/task/followed_tasks.h"
+#include "collect/target_groups.h"
+#include "host/proc.h"
 
 struct table_process;
 
@@ -39,7 +40,7 @@ struct task_table {
 	struct cgroups *cgroups;
 	struct table_process *processes;
 	VEC(struct table_process *) changed;
-	uint64_t next_id;
+	uint64_t *last_id; /* the engine's: the highest task id so far */
 	uint64_t ticks;
 	int64_t boot_offset_ns; /* of this time namespace */
 	uint64_t command_start_ns;
@@ -47,7 +48,7 @@ struct task_table {
 
 void task_table_init(struct task_table *table, const struct targets *targets,
 		     const struct collector_wants *wants, struct cgroups *cgroups,
-		     uint64_t last_id);
+		     uint64_t *last_id);
 void task_table_done(struct task_table *table);
 
 /* Compares the task table with /proc: at the start, and after slots were lost. */
@@ -61,9 +62,3 @@ void task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 void task_table_report(struct task_table *table, struct tick *tick);
 void task_table_describe(struct task_table *table, struct tick *tick);
 bool task_table_finished(const struct task_table *table);
-
-/* Between table.c and report.c. */
-struct table_process *task_table_find(const struct task_table *table, pid_t pid);
-void task_table_mark_changed(struct task_table *table, struct table_process *process);
-void task_table_list_threads(struct task_table *table, struct table_process *process);
-void task_table_free_process(struct task_table *table, struct table_process *process);

@@ -19,8 +19,9 @@ static int busiest_first(const void *a, const void *b)
 	const struct thread *first = ((const struct claim *)a)->thread;
 	const struct thread *second = ((const struct claim *)b)->thread;
 
-	return first->heat != second->heat ? ORDER(second->heat, first->heat)
-					   : ORDER(first->id, second->id);
+	return first->recent_cpu_ns != second->recent_cpu_ns
+		       ? ORDER(second->recent_cpu_ns, first->recent_cpu_ns)
+		       : ORDER(first->id, second->id);
 }
 
 static bool has_room(const struct budget *budget, const struct tracking *tracking)
@@ -44,7 +45,7 @@ bool budget_attach(struct budget *budget, struct process *process, struct thread
 }
 
 static void gather(struct process *processes, const struct collector_wants *wants, claims *holders,
-		   claims *askers)
+		   claims *waiting)
 {
 	for (struct process *process = processes; process; process = process->hh.next) {
 		bool eligible =
@@ -54,17 +55,17 @@ static void gather(struct process *processes, const struct collector_wants *want
 			if ((*thread)->groups)
 				*vec_push(holders) = (struct claim){ process, *thread };
 			else if (eligible && (*thread)->wants_groups)
-				*vec_push(askers) = (struct claim){ process, *thread };
+				*vec_push(waiting) = (struct claim){ process, *thread };
 		}
 	}
 }
 
 /* The margin keeps two threads of like size from trading places at every tick. */
-static bool evict_for(const struct thread *asker, claims *holders, struct tracking *tracking)
+static bool evict_for(const struct thread *candidate, claims *holders, struct tracking *tracking)
 {
 	struct thread *quietest = holders->len ? holders->items[holders->len - 1].thread : NULL;
 
-	if (!quietest || 2 * quietest->heat >= asker->heat)
+	if (!quietest || 2 * quietest->recent_cpu_ns >= candidate->recent_cpu_ns)
 		return false;
 	thread_detach(quietest, tracking);
 	quietest->wants_groups = true;
@@ -72,31 +73,31 @@ static bool evict_for(const struct thread *asker, claims *holders, struct tracki
 	return true;
 }
 
-void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking)
+void budget_distribute(struct budget *budget, struct process *processes, struct tracking *tracking)
 {
 	uint64_t deadline = now_ns() + ATTACH_TIME_LIMIT;
 	claims holders = { 0 };
-	claims askers = { 0 };
+	claims waiting = { 0 };
 
 	if (tracking->set->descriptors)
-		gather(processes, tracking->wants, &holders, &askers);
+		gather(processes, tracking->wants, &holders, &waiting);
 	budget->watched = holders.len;
 	budget->waiting = 0;
-	vec_sort(&askers, busiest_first);
-	if (tracking->descriptors + askers.len * tracking->set->descriptors > budget->limit)
+	vec_sort(&waiting, busiest_first);
+	if (tracking->descriptors + waiting.len * tracking->set->descriptors > budget->limit)
 		vec_sort(&holders, busiest_first);
-	vec_each(asker, &askers) {
-		if (!asker->process->target && now_ns() > deadline)
+	vec_each(candidate, &waiting) {
+		if (!candidate->process->target && now_ns() > deadline)
 			continue;
-		while (!asker->process->denied && !has_room(budget, tracking) &&
-		       evict_for(asker->thread, &holders, tracking)) {
+		while (!candidate->process->denied && !has_room(budget, tracking) &&
+		       evict_for(candidate->thread, &holders, tracking)) {
 			budget->watched--;
 			budget->waiting++;
 		}
-		budget->waiting +=
-			!budget_attach(budget, asker->process, asker->thread, tracking, false);
-		budget->watched += asker->thread->groups != NULL;
+		budget->waiting += !budget_attach(budget, candidate->process, candidate->thread,
+						  tracking, false);
+		budget->watched += candidate->thread->groups != NULL;
 	}
 	vec_free(&holders);
-	vec_free(&askers);
+	vec_free(&waiting);
 }

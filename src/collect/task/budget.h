@@ -9,7 +9,7 @@ struct budget {
 };
 
 /* Attaches the threads that want it, taking descriptors from much quieter ones if need be. */
-void budget_share_out(struct budget *budget, struct process *processes, struct tracking *tracking);
+void budget_distribute(struct budget *budget, struct process *processes, struct tracking *tracking);
 
 /* Attaches one thread if there is room. False if there is none. */
 bool budget_attach(struct budget *budget, struct process *process, struct thread *thread,

@@ -53,7 +53,7 @@ static void prepare(struct cgroup_events *events, const struct counter_set *task
 	for (size_t i = 0; i < tasks->plan->counters.len; i++)
 		if (tasks->members[i].status == PTOP_UNRELIABLE)
 			counter_set_distrust(&events->set, i);
-	split_groups(&events->set);
+	split_groups(&events->set, tasks->plan->groups.len);
 	event_parse(&clock, "cpu-clock", &error);
 	member_prepare(&events->clock, &clock, SCOPE_CPU, tasks->cores);
 }
@@ -115,7 +115,7 @@ static bool sample_cpus(struct cgroup_events *events, const struct cgroup *cgrou
 		struct reading *own =
 			add_sample(cgroup, core_pmus_index_of(events->set.cores, cpu->cpu), tick);
 
-		sound &= target_groups_read(cpu->groups, &events->set, own + INPUT_COUNT);
+		sound &= target_groups_read(cpu->groups, own + INPUT_COUNT);
 		if (cpu->clock && group_read(cpu->clock, readings))
 			own[INPUT_CPU_TIME] = readings[0];
 	}

@@ -6,40 +6,40 @@
 
 /* A look that would have to try more ids than this leaves them to the next tick. */
 #define MAX_IDS_FOR_A_LOOK 256
-#define MOST_TO_GLIMPSE 32
+#define MOST_SNAPSHOTS 32
 
-struct stranger {
+struct ignored_process {
 	struct proc_entry entry;
 	bool present;
 	UT_hash_handle hh;
 };
 
-struct process *discovery_find(const struct followed_tasks *engine, pid_t pid)
+struct process *discovery_find(const struct followed_tasks *tasks, pid_t pid)
 {
 	struct process *process;
 
-	HASH_FIND(hh, engine->processes, &pid, sizeof(pid), process);
+	HASH_FIND(hh, tasks->processes, &pid, sizeof(pid), process);
 	return process;
 }
 
-struct process *discovery_add(struct followed_tasks *engine, pid_t pid, bool may_be_new)
+struct process *discovery_add(struct followed_tasks *tasks, pid_t pid, bool may_be_new)
 {
-	struct process *process = process_new(&engine->tracking, pid, may_be_new);
+	struct process *process = process_new(&tasks->tracking, pid, may_be_new);
 
 	if (process)
-		HASH_ADD(hh, engine->processes, pid, sizeof(pid), process);
+		HASH_ADD(hh, tasks->processes, pid, sizeof(pid), process);
 	return process;
 }
 
 /* ptop adopts the command's orphans, so its own children are descendants too. */
-static bool is_descendant(const struct followed_tasks *engine, pid_t pid, uint64_t not_before_ns)
+static bool is_descendant(const struct followed_tasks *tasks, pid_t pid, uint64_t not_before_ns)
 {
 	struct proc_stat stat;
 
 	for (int depth = 0; depth < 4096 && proc_read_stat(pid, 0, &stat); depth++) {
 		if (stat.start_ns < not_before_ns)
 			return false;
-		if (stat.ppid == getpid() || discovery_find(engine, stat.ppid))
+		if (stat.ppid == getpid() || discovery_find(tasks, stat.ppid))
 			return true;
 		pid = stat.ppid;
 		if (pid <= 1)
@@ -48,87 +48,87 @@ static bool is_descendant(const struct followed_tasks *engine, pid_t pid, uint64
 	return false;
 }
 
-static bool belongs(const struct followed_tasks *engine, pid_t pid)
+static bool belongs(const struct followed_tasks *tasks, pid_t pid)
 {
-	const struct process *command = discovery_find(engine, engine->targets->command);
+	const struct process *command = discovery_find(tasks, tasks->targets->command);
 
-	return targets_are_all(engine->targets) ||
-	       (command && pid != getpid() && is_descendant(engine, pid, command->stat.start_ns));
+	return targets_are_all(tasks->targets) ||
+	       (command && pid != getpid() && is_descendant(tasks, pid, command->stat.start_ns));
 }
 
-static void forget_strangers(struct followed_tasks *engine)
+static void forget_ignored(struct followed_tasks *tasks)
 {
-	struct stranger *stranger, *next;
+	struct ignored_process *process, *next;
 
-	HASH_ITER(hh, engine->strangers, stranger, next) {
-		bool present = stranger->present;
+	HASH_ITER(hh, tasks->ignored, process, next) {
+		bool present = process->present;
 
-		stranger->present = false;
+		process->present = false;
 		if (present)
 			continue;
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
-		HASH_DEL(engine->strangers, stranger);
-		free(stranger);
+		HASH_DEL(tasks->ignored, process);
+		free(process);
 	}
 }
 
-static void consider(struct followed_tasks *engine, const struct proc_entry *entry, bool may_be_new)
+static void consider(struct followed_tasks *tasks, const struct proc_entry *entry, bool may_be_new)
 {
-	struct stranger *stranger;
+	struct ignored_process *process;
 
-	HASH_FIND(hh, engine->strangers, &entry->id, sizeof(entry->id), stranger);
-	if (!stranger || stranger->entry.inode != entry->inode) {
-		if (belongs(engine, entry->id) && discovery_add(engine, entry->id, may_be_new))
+	HASH_FIND(hh, tasks->ignored, &entry->id, sizeof(entry->id), process);
+	if (!process || process->entry.inode != entry->inode) {
+		if (belongs(tasks, entry->id) && discovery_add(tasks, entry->id, may_be_new))
 			return;
-		if (!stranger) {
-			stranger = xcalloc(1, sizeof(*stranger));
-			stranger->entry.id = entry->id;
-			HASH_ADD(hh, engine->strangers, entry.id, sizeof(entry->id), stranger);
+		if (!process) {
+			process = xcalloc(1, sizeof(*process));
+			process->entry.id = entry->id;
+			HASH_ADD(hh, tasks->ignored, entry.id, sizeof(entry->id), process);
 		}
-		stranger->entry.inode = entry->inode;
+		process->entry.inode = entry->inode;
 	}
-	stranger->present = true;
+	process->present = true;
 }
 
-void discovery_scan(struct followed_tasks *engine, bool may_be_new)
+void discovery_scan(struct followed_tasks *tasks, bool may_be_new)
 {
-	if (engine->targets->pids.len)
+	if (tasks->targets->pids.len)
 		return;
-	proc_list(0, &engine->entries);
-	vec_each(entry, &engine->entries)
-		if (!discovery_find(engine, entry->id))
-			consider(engine, entry, may_be_new);
-	forget_strangers(engine);
+	proc_list(0, &tasks->entries);
+	vec_each(entry, &tasks->entries)
+		if (!discovery_find(tasks, entry->id))
+			consider(tasks, entry, may_be_new);
+	forget_ignored(tasks);
 }
 
-void discovery_done(struct followed_tasks *engine)
+void discovery_done(struct followed_tasks *tasks)
 {
-	forget_strangers(engine);
-	vec_free(&engine->entries);
+	forget_ignored(tasks);
+	vec_free(&tasks->entries);
 }
 
-static void attach_new_task(struct followed_tasks *engine, pid_t tid)
+static void attach_new_task(struct followed_tasks *tasks, pid_t tid)
 {
 	pid_t pid = proc_process_of(tid);
-	struct process *process = discovery_find(engine, pid);
+	struct process *process = discovery_find(tasks, pid);
 
-	if (!process && pid && belongs(engine, pid))
-		process = discovery_add(engine, pid, true);
+	if (!process && pid && belongs(tasks, pid))
+		process = discovery_add(tasks, pid, true);
 	struct thread *thread = process && process->listed
-					? process_add_thread(process, &engine->tracking, tid)
+					? process_add_thread(process, &tasks->tracking, tid)
 					: NULL;
 
 	if (thread)
-		budget_attach(&engine->budget, process, thread, &engine->tracking, false);
+		budget_attach(&tasks->budget, process, thread, &tasks->tracking, false);
 }
 
 /* A child is often found before its exec, and may end before the tick. */
-static bool refresh_newborns(struct followed_tasks *engine)
+static bool refresh_newborns(struct followed_tasks *tasks)
 {
 	char cmdline[PROC_TEXT_SIZE];
 	bool any = false;
 
-	for (struct process *process = engine->processes; process; process = process->hh.next) {
+	for (struct process *process = tasks->processes; process; process = process->hh.next) {
 		uint64_t clock_ns;
 
 		if (process->announced || !proc_cpu_clock(process->pid, &clock_ns) ||
@@ -150,20 +150,19 @@ static bool refresh_newborns(struct followed_tasks *engine)
 	return any;
 }
 
-bool discovery_look(struct followed_tasks *engine)
+bool discovery_look(struct followed_tasks *tasks)
 {
 	/* Ids are handed out in order, so the new tasks lie between two looks' last ids. */
-	pid_t earlier = engine->last_pid;
-	size_t descriptors = engine->tracking.descriptors;
+	pid_t earlier = tasks->last_pid;
+	size_t descriptors = tasks->tracking.descriptors;
 
-	engine->last_pid = births_last_pid();
-	if (earlier && engine->last_pid - earlier <= MAX_IDS_FOR_A_LOOK)
-		for (pid_t tid = earlier + 1; tid <= engine->last_pid; tid++)
-			attach_new_task(engine, tid);
-	for (struct process *process = engine->processes;
-	     process && HASH_COUNT(engine->processes) <= MOST_TO_GLIMPSE;
-	     process = process->hh.next)
+	tasks->last_pid = births_last_pid();
+	if (earlier && tasks->last_pid - earlier <= MAX_IDS_FOR_A_LOOK)
+		for (pid_t tid = earlier + 1; tid <= tasks->last_pid; tid++)
+			attach_new_task(tasks, tid);
+	for (struct process *process = tasks->processes;
+	     process && HASH_COUNT(tasks->processes) <= MOST_SNAPSHOTS; process = process->hh.next)
 		if (process->announced || process->target)
-			process_glimpse(process);
-	return refresh_newborns(engine) || descriptors != engine->tracking.descriptors;
+			process_snapshot(process);
+	return refresh_newborns(tasks) || descriptors != tasks->tracking.descriptors;
 }

@@ -15,13 +15,13 @@ struct process *process_new(struct tracking *tracking, pid_t pid, bool may_be_ne
 	struct process *process = xcalloc(1, sizeof(*process));
 
 	*process = found;
-	process->id = ++tracking->next_id;
-	process->newborn =
+	process->id = ++*tracking->last_id;
+	process->is_new =
 		may_be_new && found.stat.start_ns + 2 * CLOCK_LAG_NS >= tracking->interval_start_ns;
-	process->listed = process->newborn;
-	process->end_sampled = !process->newborn && process_has_exited(process);
+	process->listed = process->is_new;
+	process->end_sampled = !process->is_new && process_has_exited(process);
 	process->ever_threaded = found.stat.threads > 1;
-	if (!process->newborn) {
+	if (!process->is_new) {
 		process->clock_ns = found.next_clock_ns;
 		process->user_ns = found.stat.user_ns;
 		process->system_ns = found.stat.system_ns;
@@ -59,17 +59,18 @@ bool process_read_memory(struct process *process, const struct collector_wants *
 	       proc_read_resident(process->pid, &process->stat.rss_bytes);
 }
 
-void process_glimpse(struct process *process)
+void process_snapshot(struct process *process)
 {
 	struct process now = *process;
 	char cmdline[PROC_TEXT_SIZE];
 	uint64_t clock_ns;
 
 	if (!proc_cpu_clock(process->pid, &clock_ns) ||
-	    clock_ns <= MAX(process->clock_ns, process->glimpse.clock_ns) || !process_refresh(&now))
+	    clock_ns <= MAX(process->clock_ns, process->snapshot.clock_ns) ||
+	    !process_refresh(&now))
 		return;
-	process->glimpse.clock_ns = clock_ns;
-	memcpy(process->glimpse.name, now.stat.name, sizeof(now.stat.name));
+	process->snapshot.clock_ns = clock_ns;
+	memcpy(process->snapshot.name, now.stat.name, sizeof(now.stat.name));
 	if (strcmp(now.stat.name, process->stat.name) != 0 &&
 	    proc_read_cmdline(process->pid, cmdline) && *cmdline)
 		replace_string(&process->early_cmdline, cmdline);
@@ -258,7 +259,7 @@ static struct thread_totals sample_threads(struct process *process, struct track
 		uint64_t earlier_ns = thread->totals[INPUT_CPU_TIME];
 		struct thread_account account = { .complete = true };
 
-		thread->ran_last_time = thread_has_news(thread, tracking);
+		thread->ran_last_time = thread_needs_sample(thread, tracking);
 		if (thread->ran_last_time)
 			account = thread_sample(thread, tracking, setting, tick);
 		else
@@ -333,7 +334,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	process->user_ns = process->stat.user_ns;
 	process->system_ns = process->stat.system_ns;
 	process->listed = true;
-	process->newborn = false;
+	process->is_new = false;
 	process->end_sampled = process_has_exited(process);
 	return true;
 }
@@ -351,12 +352,12 @@ void process_sample_last(struct process *process, struct tracking *tracking, str
 	struct thread_setting setting = { .process_id = process->id, .denied = process->denied };
 	bool worth_a_row =
 		!process->end_sampled && (process->target || process->ran_last_time ||
-					  process->newborn || has_watched_thread(process));
+					  process->is_new || has_watched_thread(process));
 	size_t index = tick->samples.len;
 
 	process->gone = true;
-	if (process->glimpse.clock_ns > process->clock_ns)
-		memcpy(process->stat.name, process->glimpse.name, sizeof(process->stat.name));
+	if (process->snapshot.clock_ns > process->clock_ns)
+		memcpy(process->stat.name, process->snapshot.name, sizeof(process->stat.name));
 	process_announce(process, false, false, tick);
 	vec_each(thread, &process->threads) {
 		(*thread)->dead = true;
@@ -371,7 +372,7 @@ void process_sample_last(struct process *process, struct tracking *tracking, str
 	/* Its clock went with it, so nothing shows whether it made threads at the last. */
 	bool in_doubt = !totals.complete || (process->ever_threaded && tracking->tasks_were_born);
 	/* A set-user-id program stops the counters, which a look between ticks gives away. */
-	uint64_t seen_ns = excess(process->glimpse.clock_ns, process->clock_ns);
+	uint64_t seen_ns = excess(process->snapshot.clock_ns, process->clock_ns);
 	uint64_t unseen_ns = excess(seen_ns, totals.cpu_ns + seen_ns / 4 + CLOCK_LAG_NS);
 
 	readings[INPUT_CPU_TIME] = reading_at_least(MAX(totals.cpu_ns, seen_ns));

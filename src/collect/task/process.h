@@ -19,7 +19,7 @@ struct process {
 	bool listed; /* `threads` held them all at the start of the interval */
 	bool ever_threaded;
 	bool ran_last_time;
-	bool newborn;
+	bool is_new;
 	bool target;
 	bool denied;
 	bool gone;
@@ -29,7 +29,7 @@ struct process {
 	struct {
 		uint64_t clock_ns;
 		char name[PROC_NAME_SIZE];
-	} glimpse;
+	} snapshot;
 	UT_hash_handle hh;
 };
 
@@ -44,7 +44,7 @@ bool process_refresh(struct process *process);
 bool process_read_memory(struct process *process, const struct collector_wants *wants);
 
 /* Notes between ticks what would be lost if it were reaped before the next. */
-void process_glimpse(struct process *process);
+void process_snapshot(struct process *process);
 bool process_has_exited(const struct process *process);
 void process_announce(struct process *process, bool with_cmdline, bool with_cgroup,
 		      struct tick *tick);

@@ -9,7 +9,9 @@
 void remainder_open_command(struct remainder *remainder, const struct counter_set *set,
 			    pid_t command)
 {
-	struct group_target tree = { command, -1, .inherit = true, .enable_on_exec = true };
+	struct group_target tree = {
+		.pid = command, .cpu = ANY_CPU, .inherit = true, .enable_on_exec = true
+	};
 	struct member clock;
 	struct event event;
 	struct error error;
@@ -17,7 +19,7 @@ void remainder_open_command(struct remainder *remainder, const struct counter_se
 	event_parse(&event, "task-clock", &error);
 	member_prepare(&clock, &event, SCOPE_TASK, set->cores);
 	remainder->tree_clock = group_open(&clock, 1, set->cores, tree);
-	remainder->tree_counters = target_groups_open(set, tree);
+	remainder->tree_counters = target_groups_open_software(set, tree);
 }
 
 void remainder_drop_counters(struct remainder *remainder)
@@ -72,7 +74,7 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 	if (remainder->tree_clock)
 		group_read(remainder->tree_clock, &totals[INPUT_CPU_TIME]);
 	if (remainder->tree_counters)
-		target_groups_read(remainder->tree_counters, set, totals + INPUT_COUNT);
+		target_groups_read(remainder->tree_counters, totals + INPUT_COUNT);
 }
 
 /* The longest that any counter was enabled, over the samples of the thread that starts at `first`.

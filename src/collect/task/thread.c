@@ -32,11 +32,11 @@ struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool 
 	struct thread *thread = xcalloc(1, sizeof(*thread));
 
 	*thread = found;
-	thread->id = ++tracking->next_id;
+	thread->id = ++*tracking->last_id;
 	/* Start times are rounded down to a tick. */
-	thread->newborn =
+	thread->is_new =
 		may_be_new && found.stat.start_ns + 2 * CLOCK_LAG_NS >= tracking->interval_start_ns;
-	thread->known = thread->newborn ? ALL_INPUTS : 0;
+	thread->known = thread->is_new ? ALL_INPUTS : 0;
 	return thread;
 }
 
@@ -94,10 +94,10 @@ static bool has_baseline(const struct thread *thread)
 	return thread->known & INPUT_BIT(INPUT_CPU_TIME);
 }
 
-bool thread_has_news(const struct thread *thread, const struct tracking *tracking)
+bool thread_needs_sample(const struct thread *thread, const struct tracking *tracking)
 {
 	/* Without schedstat, CPU times are too coarse to prove that a thread slept. */
-	return thread->dead || thread->newborn || !has_baseline(thread) ||
+	return thread->dead || thread->is_new || !has_baseline(thread) ||
 	       !tracking->has_schedstat || thread->cpu_ns != thread->totals[INPUT_CPU_TIME];
 }
 
@@ -118,27 +118,11 @@ void thread_measure(struct thread *thread, const struct tracking *tracking, bool
 	uint64_t before = thread->cpu_ns;
 
 	thread->dead = !read_cpu_time(thread, tracking) || thread->cpu_ns < before;
-	if (thread->dead || !thread_has_news(thread, tracking))
+	if (thread->dead || !thread_needs_sample(thread, tracking))
 		return;
 	thread->stat_is_old = true;
 	if (shown || tracking->set->plan->inputs & STAT_INPUTS)
 		thread->dead = !thread_refresh(thread);
-}
-
-struct task_info task_info_from(const struct proc_stat *stat)
-{
-	struct task_info info = {
-		.ppid = stat->ppid,
-		.cpu = stat->cpu,
-		.threads = stat->threads,
-		.rss_bytes = stat->rss_bytes,
-		.start_ns = stat->start_ns,
-		.state = stat->state,
-		.kernel_thread = stat->kernel_thread,
-	};
-
-	text_copy(info.name, sizeof(info.name), stat->name);
-	return info;
 }
 
 void thread_announce(struct thread *thread, uint64_t process_id, struct tick *tick)
@@ -188,7 +172,7 @@ static uint64_t sample_counters(struct thread *thread, struct tracking *tracking
 				    ran_ns, readings);
 		return 0;
 	}
-	bool sound = target_groups_read(thread->groups, tracking->set, readings);
+	bool sound = target_groups_read(thread->groups, readings);
 	uint64_t counted_ns = counter_set_time(tracking->set, readings);
 	uint64_t missed =
 		tracking->has_schedstat ? time_missed(thread, setting, ran_ns, counted_ns) : 0;
@@ -241,7 +225,7 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	if (!measured)
 		account.cpu_ns = counted_ns + unwatched_ns;
 	/* With no interval to go by, a thread's whole life says how busy it may be. */
-	thread->heat +=
+	thread->recent_cpu_ns +=
 		has_baseline(thread) ? account.cpu_ns : MIN(thread->cpu_ns / 1000, NS_PER_MS);
 	sample_inputs(thread, tracking, account.cpu_ns, readings);
 	/* Counters stop during context switches, so their time is only a lower bound. */
@@ -251,7 +235,7 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	free(readings);
 	thread_announce(thread, setting->process_id, tick);
 	thread->unwatched_ns = 0;
-	thread->newborn = false;
+	thread->is_new = false;
 	thread->wants_groups = !thread->groups && !thread->dead && thread->stat.state != 'Z';
 	return account;
 }
@@ -275,7 +259,7 @@ int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec
 	tracking->descriptors += groups->descriptors;
 	thread->unwatched_ns = at_exec ? 0 : excess(now.cpu_ns, thread->totals[INPUT_CPU_TIME]);
 	/* Its clock may not show it yet, but a thread has run by the time it is found. */
-	if (thread->newborn && !thread->unwatched_ns)
+	if (thread->is_new && !thread->unwatched_ns)
 		thread->unwatched_ns = 1;
 	thread->wants_groups = false;
 	thread->counted_last_time = false;

@@ -1,17 +1,14 @@
 /* One thread under the task engine: its totals from /proc, and its counters. */
 #pragma once
 
-#include "collect/source.h"
+#include "collect/engine.h"
 #include "collect/target_groups.h"
 #include "host/proc.h"
-
-/* The most that the kernel's CPU times trail a running thread: a timer tick, and a margin. */
-#define CLOCK_LAG_NS (12 * UINT64_C(1000000))
 
 /* What the processes and threads of one engine share. */
 struct tracking {
 	const struct counter_set *set;
-	uint64_t next_id;
+	uint64_t *last_id;          /* the engine's: the highest task id so far */
 	uint64_t interval_start_ns; /* since boot */
 	size_t descriptors;
 	const struct collector_wants *wants;
@@ -27,10 +24,10 @@ struct thread {
 	unsigned known;                /* which of those were read */
 	uint64_t cpu_ns, run_delay_ns; /* as last measured */
 	struct target_groups *groups;
-	uint64_t unwatched_ns; /* what it ran in this interval before its watch was opened */
-	uint64_t heat;         /* recent CPU time, halved at each tick */
+	uint64_t unwatched_ns;  /* what it ran in this interval before its watch was opened */
+	uint64_t recent_cpu_ns; /* recent CPU time, halved at each tick */
 	bool wants_groups;
-	bool newborn;
+	bool is_new;
 	bool counted_last_time;
 	bool ran_last_time;
 	bool dead;
@@ -61,7 +58,7 @@ void thread_take_baseline(struct thread *thread, const struct tracking *tracking
 /* Reads its CPU time, and finds out whether it is dead. */
 void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown);
 bool thread_refresh(struct thread *thread);
-bool thread_has_news(const struct thread *thread, const struct tracking *tracking);
+bool thread_needs_sample(const struct thread *thread, const struct tracking *tracking);
 
 /* Adds the thread's description and sample to the tick, and starts its next interval. */
 struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
@@ -76,5 +73,3 @@ static inline struct reading reading_at_least(uint64_t time_ns)
 {
 	return (struct reading){ time_ns, time_ns, time_ns, .unwatched = 1, .status = PTOP_EXACT };
 }
-
-struct task_info task_info_from(const struct proc_stat *stat);

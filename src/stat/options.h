@@ -1,12 +1,21 @@
 /* The command line of `ptop stat`, which is `perf stat`'s. */
 #pragma once
 
+#include "collect/inherit/request.h"
 #include "output/perf_stat.h"
-#include "stat/request.h"
-#include "util/error.h"
+
+/* The text of one -e or -G. Their order says which events a cgroup is for. */
+struct stat_choice {
+	const char *list;
+	bool of_cgroups;
+};
 
 struct stat_options {
-	struct stat_request request;
+	VEC(struct stat_choice) choices;
+	VEC(const char *) metric_lists;
+	const char *config_path;
+	unsigned detail;
+	struct inherit_request request;
 	const char *id_list; /* as typed, for the title */
 	uint64_t interval_ns, timeout_ns;
 	uint64_t interval_count;
@@ -20,9 +29,3 @@ struct stat_options {
 	int log_fd; /* 0 if there is none */
 	bool help;
 };
-
-extern const char stat_usage[];
-
-/* Call stat_options_done afterwards, whether or not this succeeds. */
-bool stat_options_parse(struct stat_options *options, int argc, char **argv, struct error *error);
-void stat_options_done(struct stat_options *options);

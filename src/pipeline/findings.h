@@ -1,7 +1,7 @@
 /* The doctor's findings inside the monitor: the notice line, and the Counters view with its log. */
 #pragma once
 
-#include "collect/source.h"
+#include "collect/collector.h"
 #include "doctor/report.h"
 
 struct findings {
@@ -11,7 +11,8 @@ struct findings {
 	uint64_t examined_at; /* 0 before the first */
 };
 
-/* Takes the core's counters from `source`, if there is one, while it probes. */
-void findings_refresh(struct findings *findings, struct source *source, bool brief);
-void findings_page(const struct findings *findings, const struct source *source, struct page *page);
+/* Takes the core's counters from `collector`, if there is one, while it probes. */
+void findings_refresh(struct findings *findings, struct collector *collector, bool brief);
+void findings_page(const struct findings *findings, const struct collector *collector,
+		   struct page *page);
 void findings_done(struct findings *findings);

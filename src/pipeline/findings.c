@@ -1,4 +1,4 @@
-#include "doctor/findings.h"
+#include "pipeline/findings.h"
 
 #include "counter/kernel.h"
 #include "util/clock.h"
@@ -22,16 +22,16 @@ static void log_change(struct page *log, const struct change *change)
 			  change->before, change->after);
 }
 
-void findings_refresh(struct findings *findings, struct source *source, bool brief)
+void findings_refresh(struct findings *findings, struct collector *collector, bool brief)
 {
 	struct examination before = findings->examination;
 	changes found = { 0 };
 
-	if (source)
-		source->ops->make_room(source, true);
+	if (collector)
+		collector_pause(collector, true);
 	examine(&findings->examination, kernel_root(), brief);
-	if (source)
-		source->ops->make_room(source, false);
+	if (collector)
+		collector_pause(collector, false);
 	diagnose(&findings->diagnosis, &findings->examination);
 	if (findings->examined_at)
 		report_changes(&found, &before, &findings->examination);
@@ -41,7 +41,8 @@ void findings_refresh(struct findings *findings, struct source *source, bool bri
 	findings->examined_at = now_ns();
 }
 
-void findings_page(const struct findings *findings, const struct source *source, struct page *page)
+void findings_page(const struct findings *findings, const struct collector *collector,
+		   struct page *page)
 {
 	enum {
 		LATEST = 3
@@ -55,7 +56,7 @@ void findings_page(const struct findings *findings, const struct source *source,
 			 log->lines.items[i].text);
 	struct examination examination = findings->examination;
 
-	examination.engines = *live_engine(source);
+	examination.engines = *collector_engine(collector);
 	report_page(page, &examination);
 	page_add_heading(page, "Changes");
 	vec_each(line, &log->lines)

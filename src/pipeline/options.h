@@ -1,4 +1,4 @@
-/* The command line of the monitor, and of the commands that share its pipeline. */
+/* What the command line asks of the monitor, or of record, replay or serve. */
 #pragma once
 
 #include "collect/collector.h"
@@ -39,12 +39,3 @@ struct options {
 	bool no_cgroups;
 	bool help, version;
 };
-
-extern const char monitor_usage[];
-
-/* Parses the arguments, and runs the command unless they are wrong or ask for help. */
-int options_run(enum command kind, const char *usage, int (*run)(struct options *options), int argc,
-		char **argv);
-
-/* Where keys come from, or -1 if there can be no screen. */
-int open_keyboard(void);

@@ -1,4 +1,4 @@
-#include "stat/inputs.h"
+#include "collect/inherit/inputs.h"
 
 #include "host/proc.h"
 #include "util/clock.h"
@@ -48,51 +48,51 @@ static struct input_totals totals_of_cpu(int cpu, const struct load *load)
 	return totals;
 }
 
-static struct input_totals totals_now(const struct site_inputs *site, const struct load *load)
+static struct input_totals totals_now(const struct target_inputs *self, const struct load *load)
 {
-	if (!site->setup->inputs || site->target.in_cgroup)
+	if (!self->setup->inputs || self->target.in_cgroup)
 		return (struct input_totals){ 0 };
-	if (site->target.cpu < 0)
-		return totals_of_thread(site->target.pid, site->setup->inputs);
-	return load ? totals_of_cpu(site->target.cpu, load) : (struct input_totals){ 0 };
+	if (self->target.cpu < 0)
+		return totals_of_thread(self->target.pid, self->setup->inputs);
+	return load ? totals_of_cpu(self->target.cpu, load) : (struct input_totals){ 0 };
 }
 
-void site_inputs_open(struct site_inputs *site, const struct setup *setup,
-		      struct group_target target)
+void target_inputs_open(struct target_inputs *self, const struct inherit_setup *setup,
+			struct group_target target)
 {
-	*site = (struct site_inputs){ .setup = setup, .target = target };
+	*self = (struct target_inputs){ .setup = setup, .target = target };
 	if (!setup->inputs || setup->clock.status != PTOP_EXACT)
 		return;
-	site->family_clock = group_open(&setup->clock, 1, &setup->cores, target);
+	self->tree_clock = group_open(&setup->clock, 1, &setup->cores, target);
 	target.inherit = false;
-	if (site->target.inherit)
-		site->own_clock = group_open(&setup->clock, 1, &setup->cores, target);
+	if (self->target.inherit)
+		self->own_clock = group_open(&setup->clock, 1, &setup->cores, target);
 }
 
-void site_inputs_close(struct site_inputs *site)
+void target_inputs_close(struct target_inputs *self)
 {
-	group_close(site->family_clock);
-	group_close(site->own_clock);
-	site->family_clock = site->own_clock = NULL;
+	group_close(self->tree_clock);
+	group_close(self->own_clock);
+	self->tree_clock = self->own_clock = NULL;
 }
 
-int site_inputs_error(const struct site_inputs *site)
+int target_inputs_error(const struct target_inputs *self)
 {
-	return site->family_clock ? group_open_error(site->family_clock) : 0;
+	return self->tree_clock ? group_open_error(self->tree_clock) : 0;
 }
 
 /* The thread's own clock starts first and is read last, so alone it is never the smaller. */
-void site_inputs_start(struct site_inputs *site, const struct load *load, uint64_t missed_ns)
+void target_inputs_start(struct target_inputs *self, const struct load *load, uint64_t missed_ns)
 {
-	site->first = totals_now(site, load);
-	site->missed_ns = missed_ns;
+	self->first = totals_now(self, load);
+	self->missed_ns = missed_ns;
 	if (missed_ns) /* all that it has done so far belongs to the count */
-		memset(site->first.values, 0, sizeof(site->first.values));
-	site->last = site->first;
-	if (site->own_clock && !site->target.enable_on_exec)
-		group_enable(site->own_clock, true);
-	if (site->family_clock && !site->target.enable_on_exec)
-		group_enable(site->family_clock, true);
+		memset(self->first.values, 0, sizeof(self->first.values));
+	self->last = self->first;
+	if (self->own_clock && !self->target.enable_on_exec)
+		group_enable(self->own_clock, true);
+	if (self->tree_clock && !self->target.enable_on_exec)
+		group_enable(self->tree_clock, true);
 }
 
 static struct reading read_clock(struct group *clock)
@@ -104,52 +104,53 @@ static struct reading read_clock(struct group *clock)
 	return reading;
 }
 
-static bool children_ran(struct site_inputs *site)
+static bool children_ran(struct target_inputs *self)
 {
-	uint64_t before = site->children_ns;
+	uint64_t before = self->children_ns;
 
-	if (!site->target.inherit)
+	if (!self->target.inherit)
 		return false;
-	site->own_ns += read_clock(site->own_clock).enabled;
-	if (site->family_ns > site->own_ns + before)
-		site->children_ns = site->family_ns - site->own_ns;
-	return site->children_ns > before;
+	self->own_ns += read_clock(self->own_clock).enabled;
+	if (self->tree_ns > self->own_ns + before)
+		self->children_ns = self->tree_ns - self->own_ns;
+	return self->children_ns > before;
 }
 
-void site_inputs_read(struct site_inputs *site, const struct load *load, struct reading *readings)
+void target_inputs_read(struct target_inputs *self, const struct load *load,
+			struct reading *readings)
 {
-	struct reading clock = read_clock(site->family_clock);
+	struct reading clock = read_clock(self->tree_clock);
 	/* Some kernels leave a cgroup's enabled time short, though its clock counts. */
-	uint64_t time = (site->target.in_cgroup ? clock.raw : clock.enabled) + site->missed_ns;
+	uint64_t time = (self->target.in_cgroup ? clock.raw : clock.enabled) + self->missed_ns;
 
-	site->family_ns += clock.enabled;
-	site->missed_ns = 0;
-	bool whole = !children_ran(site);
-	struct input_totals now = totals_now(site, load);
+	self->tree_ns += clock.enabled;
+	self->missed_ns = 0;
+	bool whole = !children_ran(self);
+	struct input_totals now = totals_now(self, load);
 
 	for (int i = 0; i < INPUT_COUNT; i++) {
-		bool known = now.known & site->last.known & INPUT_BIT(i);
+		bool known = now.known & self->last.known & INPUT_BIT(i);
 
 		if (clock.status != PTOP_EXACT)
 			readings[i] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 		else if (known && whole)
 			readings[i] =
-				reading_whole(excess(now.values[i], site->last.values[i]), time);
+				reading_whole(excess(now.values[i], self->last.values[i]), time);
 		else if (time)
 			readings[i] = reading_unknown(PTOP_UNMONITORED, time);
 		else
 			readings[i] = reading_whole(0, 0);
 	}
-	if (clock.status == PTOP_EXACT && (site->target.cpu < 0 || site->target.in_cgroup))
+	if (clock.status == PTOP_EXACT && (self->target.cpu < 0 || self->target.in_cgroup))
 		readings[INPUT_CPU_TIME] = reading_whole(time, time);
-	site->last = now;
+	self->last = now;
 }
 
-void site_inputs_take_usage(const struct site_inputs *site, const struct command_usage *usage,
-			    struct reading *totals)
+void target_inputs_take_usage(const struct target_inputs *self, const struct command_usage *usage,
+			      struct reading *totals)
 {
-	const uint64_t *before_exec = site->first.values;
-	uint64_t time = site->family_ns;
+	const uint64_t *before_exec = self->first.values;
+	uint64_t time = self->tree_ns;
 
 	if (!time)
 		return;

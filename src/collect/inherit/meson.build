@@ -1,0 +1,2 @@
+sources += files(
+  'engine.c', 'inputs.c', 'setup.c', 'target.c')

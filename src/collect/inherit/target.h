@@ -1,0 +1,51 @@
+/* One thread or CPU under the inherit engine: its groups, its inputs, and its counts so far. */
+#pragma once
+
+#include "collect/engine.h"
+#include "collect/inherit/inputs.h"
+#include "collect/target_groups.h"
+
+#define ROW_LABEL_SIZE 96
+
+/* The row of results that a target is summed into. */
+struct row_name {
+	uint64_t key; /* rows are printed in its order */
+	char label[ROW_LABEL_SIZE];
+};
+
+struct counted_target {
+	const struct inherit_setup *setup;
+	struct group_target target;
+	struct row_name row;
+	struct target_groups *groups; /* NULL after a thread has ended, or while a CPU is offline */
+	struct target_inputs inputs;
+	uint64_t read_at;
+	uint64_t missed_ns; /* what it may have run before it was found */
+	/* A thread's CPU time and user, by which stopped counters are noticed. */
+	bool has_cpu_time, lost_counters;
+	uint64_t first_cpu_ns, cpu_ns;
+	uid_t uid;
+	struct account *latest; /* since the last tick, or NULL */
+	struct account *total;
+};
+
+/* Opens it stopped, or waiting for an exec. */
+struct counted_target *target_open(const struct inherit_setup *setup, struct group_target target);
+void target_free(struct counted_target *self);
+
+/* The errno that keeps the whole target from counting, or 0; and the counter that it struck. */
+int target_open_error(const struct counted_target *self, size_t *counter);
+
+/* `load` may be NULL unless the target is a CPU whose times are needed. */
+void target_start(struct counted_target *self, const struct load *load);
+void target_read(struct counted_target *self, const struct load *load);
+
+/* Takes the last counts of a thread that has ended, and gives back its descriptors. */
+void target_retire(struct counted_target *self);
+
+/*
+ * Marks a command's totals if it used far more CPU time than was counted. If all its descendants
+ * have ended too, the usage also replaces the inputs that it knows better than /proc.
+ */
+void target_take_usage(struct counted_target *self, const struct command_usage *usage,
+		       bool all_ended);

@@ -1,0 +1,22 @@
+/* `ptop replay`: the command line laid over what a recording says of itself, and printing it. */
+#pragma once
+
+#include "pipeline/options.h"
+#include "pipeline/replay_source.h"
+
+struct replay {
+	struct options *options; /* with the recorded view laid under the command line's */
+	struct recording_input input;
+	struct replan replan;
+	struct replay_source source; /* it holds the first frame */
+	struct sink checker;         /* notes what the printed frames lack */
+	bool is_open, has_cgroups;
+};
+
+/* Each of these gives 0 or the status to exit with, and has shown any error. */
+int replay_open(struct replay *replay, struct options *options, bool for_screen);
+int replay_print_info(struct replay *replay);
+int replay_print(struct replay *replay);
+
+/* Call this whether or not replay_open succeeded. */
+void replay_close(struct replay *replay);
