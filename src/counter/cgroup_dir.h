@@ -1,4 +1,4 @@
-/* The directory that stands for a cgroup when counters are opened on it. */
+/* Finds the cgroup directory that perf_event_open needs in order to count a cgroup. */
 #pragma once
 
 #include <limits.h>

@@ -27,8 +27,7 @@ static uint64_t extrapolate(const struct reading *reading)
 
 void reading_add(struct reading *total, const struct reading *next)
 {
-	/* An interval that was not spent on a core type says nothing new about what that type
-	 * lacks. */
+	/* An interval on other core types does not show whether this one lacks the event. */
 	if (total->status == PTOP_NOT_SUPPORTED && next->status <= PTOP_EXACT && !next->enabled &&
 	    !next->raw)
 		return;
@@ -36,7 +35,7 @@ void reading_add(struct reading *total, const struct reading *next)
 	total->enabled = saturating_add(total->enabled, next->enabled);
 	total->running = saturating_add(total->running, next->running);
 	total->unwatched = saturating_add(total->unwatched, next->unwatched);
-	/* Where the gap has a length, what was counted around it still stands, as partial. */
+	/* If the gap's length is known, the rest of the count is kept as partial. */
 	total->status = next->unwatched && total->running ? PTOP_EXACT : next->status;
 }
 

@@ -1,4 +1,4 @@
-/* From what the kernel reports to a corrected count, and from counts to their sum. */
+/* Scales the kernel's readings into counts, and adds counts up. */
 #pragma once
 
 #include <stdbool.h>
@@ -57,7 +57,10 @@ void reading_add(struct reading *total, const struct reading *next);
 
 struct count count_from_reading(const struct reading *reading);
 
-/* A number plus an unknown is partial. Only pool_complete_sum estimates across targets. */
+/*
+ * Adds a term. The sum of a number and an unknown is marked partial: only pool_complete_sum
+ * estimates one target from others.
+ */
 void count_add(struct count *sum, const struct count *term);
 
 /* The share of the target's time that was counted. */

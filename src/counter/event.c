@@ -107,7 +107,7 @@ static bool parse_plain(struct event *event, char *name, struct error *error)
 	if (generic_parse(event, name))
 		return true;
 	if (colon) {
-		/* A known name, then letters that cut_modifiers refused: say which is wrong. */
+		/* If the name before the colon is known, the error names the wrong modifier. */
 		*colon = '\0';
 		if (generic_parse(event, name))
 			return colon[1] ? event_apply_modifiers(event, colon + 1, error)

@@ -44,9 +44,9 @@ struct event {
 		uint64_t config;
 	} variants[MAX_CORE_PMUS];
 	size_t variant_count;
-	bool raw;           /* a bare code, which no table vouches for */
+	bool raw;           /* The user gave a bare code, which no table confirms. */
 	bool must_count;    /* a built-in code for something that all work causes */
-	bool levels_chosen; /* by u, k or h, so never narrowed for want of permission */
+	bool levels_chosen; /* The name has u, k or h, so ptop never falls back to user mode. */
 	bool guest_chosen;  /* by G or H */
 	/* PTOP_EXACT, or why a well-formed name has no encoding on this machine. */
 	enum ptop_status encoded;
@@ -67,7 +67,10 @@ bool event_same_levels(const struct event *a, const struct event *b);
 bool event_is_software(const struct event *event, enum perf_sw_ids id);
 bool event_is_clock(const struct event *event);
 
-/* Events that happen in the kernel open in user mode, and stay at zero. */
+/*
+ * Whether the event happens only in the kernel. Such an event opens in user mode, but stays at
+ * zero.
+ */
 bool event_needs_kernel(const struct event *event);
 enum event_mode event_mode(const struct event *event);
 

@@ -166,7 +166,7 @@ static bool accept_absent_pmu(struct event *event, const char *name, struct erro
 	return false;
 }
 
-/* Stands in for an encoding, so that different events without one stay different. */
+/* An event with no encoding gets this hash as its code, so that two such events differ. */
 static uint64_t hash_terms(const char *terms)
 {
 	uint64_t hash = 0;
@@ -176,7 +176,7 @@ static uint64_t hash_terms(const char *terms)
 	return hash;
 }
 
-/* Names that only some CPUs have, and whose absence is no typing error. */
+/* Only some CPUs list these names, so a missing one is unsupported, not misspelt. */
 static bool is_listed_elsewhere(const char *name)
 {
 	static const char *const names[] = { "energy-pkg",       "energy-cores",

@@ -33,7 +33,7 @@ struct group {
 	size_t member_count;
 	size_t core_types;
 	int open_error;
-	bool failed_to_start; /* so that its standing still proves nothing */
+	bool failed_to_start; /* If so, a count that stays the same does not mean idle. */
 	struct member_state members[];
 };
 
@@ -94,7 +94,7 @@ static int open_member(struct opening *opening, short index)
 
 	if (error != EINVAL && error != E2BIG)
 		return error;
-	/* It is the first, or the kernel will not have it with the others: let it lead. */
+	/* The member leads a new group if it is the first, or if the kernel refused it. */
 	opening->leader = -1;
 	error = member_needs_slots(member)
 			? open_slot(opening, member_slots_attr(member, core), NO_MEMBER)
@@ -249,7 +249,7 @@ static enum ptop_status read_leader(const struct slot *leader, struct kernel_rep
 		offsetof(struct kernel_reply, values) + (size_t)leader->size * sizeof(uint64_t);
 	ssize_t length = -ECHILD;
 
-	/* An inherited group fails for a moment while a child is half made. */
+	/* Reading an inherited group fails briefly while a fork copies it. */
 	for (int i = 0; i < READ_RETRIES && (length == -ECHILD || length == -EINTR); i++)
 		length = kernel_counter_read(leader->fd, reply, size);
 	if (length == 0) /* pinned, and there was no counter for it */
@@ -326,7 +326,7 @@ static void divide_enabled_time(const struct member_state *state, size_t core_ty
 {
 	uint64_t enabled = UINT64_MAX, explained = 0, waited[MAX_CORE_PMUS] = { 0 }, all_waited = 0;
 
-	/* The groups are read one after another. The least time shows the fewest false waits. */
+	/* The groups are read in turn, so the least enabled time overstates waiting least. */
 	for (size_t type = 0; type < core_types; type++)
 		if (state->counting_types & 1U << type &&
 		    readings[type * stride].status == PTOP_EXACT)

@@ -39,8 +39,8 @@ bool group_read_by_core_type(struct group *group, const struct core_shares *shar
 			     struct reading *readings, size_t stride);
 
 /*
- * If it is exactly one kernel group of all its members in order, gives their descriptors.
- * A read of the first then has this layout, cut after the last member.
+ * If the group is one kernel group with all its members in order, this fills `fds` and returns
+ * true. A read of fds[0] then gives a kernel_reply that ends after the last member.
  */
 bool group_is_plain(const struct group *group, int *fds);
 

@@ -1,4 +1,4 @@
-/* Known work for the calling thread: under a millisecond of a little of everything. */
+/* Workloads with known least counts, for the probes. Each takes under a millisecond. */
 #pragma once
 
 #include <sched.h>

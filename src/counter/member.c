@@ -93,7 +93,7 @@ struct perf_event_attr member_slots_attr(const struct member *member, const stru
 {
 	struct perf_event_attr attr = member_attr(member, core);
 
-	/* E-cores have ordinary events under these names, which any leader will do for. */
+	/* On E-cores these are ordinary events, which can have any leader. */
 	attr.config = is_intel_metric(attr.type, attr.config) ? INTEL_SLOTS : INTEL_CYCLES;
 	return attr;
 }
@@ -170,7 +170,7 @@ static int try_fallbacks(struct member *member, enum scope scope, const struct c
 		if (!try_anywhere(member, scope, cores))
 			error = 0;
 	}
-	/* A PMU that cannot leave the kernel out is out of this user's reach, not missing. */
+	/* If the PMU cannot exclude the kernel, report a denial, not a missing event. */
 	if (narrowed && error == EINVAL && event->class == EVENT_OTHER)
 		return EACCES;
 	if (!error && event->attr.exclude_kernel && event_needs_kernel(event) &&
@@ -225,7 +225,7 @@ void member_prepare(struct member *member, const struct event *event, enum scope
 		return;
 	find_own_codes(member, cores);
 	member->error = try_fallbacks(member, scope, cores);
-	/* A refusal hides a missing PMU, which an open on oneself reveals. */
+	/* EACCES can hide a missing PMU. Opening the event on this thread tells which it is. */
 	if (member->error == EACCES && scope == SCOPE_CPU && !member->pmu.package &&
 	    try_anywhere(member, SCOPE_TASK, cores) == ENOENT)
 		member->error = ENOENT;

@@ -1,4 +1,6 @@
-/* An event made ready for a group: tried once, so that each later open is one call. */
+/*
+ * An event whose attributes the kernel has accepted once, so that each later open takes one call.
+ */
 #pragma once
 
 #include "counter/event.h"
@@ -20,8 +22,7 @@ struct member {
 	enum ptop_status status; /* PTOP_EXACT if it opens; otherwise groups leave it out */
 	int error;               /* the errno behind another status, or 0 */
 	struct pmu pmu;          /* where it opens */
-	/* On each core type, the members of a group that have different parts are scheduled apart.
-	 */
+	/* On each core type, members with different part numbers go in different kernel groups. */
 	uint8_t parts[MAX_CORE_PMUS];
 };
 

@@ -7,7 +7,7 @@
 /* A shorter turn on a counter is largely a context switch, and says little about its thread. */
 #define LEAST_FOR_OWN_ESTIMATE_NS (NS_PER_MS / 2)
 
-/* Threads that miss their turn are brief ones, so other brief ones are the best guide to them. */
+/* A thread that never gets a counter ran briefly, so it is estimated from other brief threads. */
 #define BRIEF_THREAD_NS (10 * NS_PER_MS)
 #define WEIGHT_OF_BUSY_THREAD_NS (NS_PER_MS / 100)
 
@@ -58,8 +58,7 @@ void pool_complete_sum(struct count *sum, struct pool *pools, size_t count, size
 		sum->value = saturating_add(excess(sum->value, pool->estimate), estimate);
 		pool->estimate = estimate;
 	}
-	/* A completed sum keeps `starved`, since a later term may bring a core type with no rate.
-	 */
+	/* `starved` stays set, since a later term may add a core type with no rate. */
 	if (sum->starved)
 		sum->status = complete ? PTOP_SCALED : PTOP_PARTIAL;
 }

@@ -21,7 +21,7 @@ const char *finding_name(enum finding finding)
 	return names[finding];
 }
 
-/* Misses and stalls need only be there: a low count of them proves nothing. */
+/* Misses and stalls only have to be above zero, since a low count of them can be right. */
 static uint64_t least_hardware(uint64_t id)
 {
 	switch (id) {
@@ -129,7 +129,7 @@ static void count_work(struct group *group, const struct event *event, struct pr
 		running_ns += reading.running;
 		counted_rounds += reading.running > 0;
 		proof->counted += reading.raw;
-		/* Only a round that was counted throughout says how many there must be. */
+		/* The least count applies only to a round that was not multiplexed. */
 		if (forced && reading.running >= reading.enabled)
 			proof->least += least_count(event);
 	}

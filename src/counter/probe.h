@@ -1,4 +1,4 @@
-/* Proves a counter by counting known work on the calling thread. */
+/* Tests a counter by counting known work on the calling thread. */
 #pragma once
 
 #include "counter/group.h"
@@ -10,7 +10,7 @@ enum finding {
 	FOUND_IMPLAUSIBLE,
 	FOUND_READS_ZERO,
 	FOUND_DENIED,
-	FOUND_BLOCKED, /* only a diagnosis can tell this from the next */
+	FOUND_BLOCKED, /* A sandbox refused it. Only doctor's diagnosis reports this. */
 	FOUND_NOT_SUPPORTED,
 };
 
@@ -29,12 +29,12 @@ static inline bool finding_is_faulty(enum finding finding)
 	return finding == FOUND_READS_ZERO || finding == FOUND_IMPLAUSIBLE;
 }
 
-/* Only opens it; and opens it and counts the work. */
+/* probe_open only opens the event. The other two also count known work with it. */
 struct proof probe_open(const struct event *event, enum scope scope, const struct core_pmus *cores);
 struct proof probe_event(const struct event *event, const struct core_pmus *cores);
 struct proof probe_named(const char *name, const struct core_pmus *cores);
 
-/* The same, but what no work can force is trusted only as far as the core's cycles are. */
+/* Like probe_event, but an event that no work can force passes only if cycles do. */
 struct proof probe_core_event(const struct event *event, const struct core_pmus *cores);
 
 /* Whether the known work must make this event count. */

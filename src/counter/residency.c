@@ -51,7 +51,10 @@ static struct timer *add_timer(struct residency *residency, size_t core_type,
 	return &residency->timers[residency->count++];
 }
 
-/* A hardware sibling ties the whole group to its core type. Never enabled, it takes no counter. */
+/*
+ * A hardware sibling restricts the whole group to its core type. It is never enabled, so it takes
+ * no counter.
+ */
 static void time_by_sibling(struct residency *residency, const struct core_pmus *cores,
 			    size_t core_type, struct group_target target)
 {
@@ -72,7 +75,10 @@ static void time_by_sibling(struct residency *residency, const struct core_pmus 
 	residency->failed |= timer->sibling_fd < 0;
 }
 
-/* From Linux 6.2 a child's copy of such a group can lose its tie, so each CPU gets a timer. */
+/*
+ * Since Linux 6.2, an inherited copy of such a group can run on any core type, so each CPU gets a
+ * timer.
+ */
 static void time_by_cpus(struct residency *residency, const struct core_pmus *cores,
 			 size_t core_type, struct group_target target)
 {

@@ -25,7 +25,7 @@ void ring_release(struct ring *ring, uint64_t size)
 	uint64_t before = ring->tail;
 
 	ring->tail += size;
-	/* The other CPU writes the head beside it, so a store for each record would be costly. */
+	/* The kernel writes the head in the same cache line, so the tail is stored rarely. */
 	if (ring->tail != ring->head && (ring->tail ^ before) < ring->size / PARTS)
 		return;
 	/* The kernel may overwrite the bytes as soon as it sees this, so all reads come first. */

@@ -14,7 +14,7 @@ struct ring {
 	uint64_t head, tail;
 };
 
-/* Takes in what the kernel has written since the last look. */
+/* Loads the head position, which makes the kernel's new records visible. */
 void ring_look(struct ring *ring);
 
 /* The oldest record's header. False if there is none, or if it is damaged: then all is dropped. */
@@ -23,5 +23,5 @@ bool ring_peek(struct ring *ring, struct perf_event_header *header);
 /* Copies from within the oldest record, which may wrap around the ring's end. */
 void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size);
 
-/* Steps past that many bytes. The kernel gets them back a part of the ring at a time. */
+/* Consumes that many bytes. The kernel's tail is updated in larger steps. */
 void ring_release(struct ring *ring, uint64_t size);

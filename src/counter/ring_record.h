@@ -52,7 +52,7 @@ struct ring_record {
 	uint16_t misc;
 	pid_t pid, tid;
 	uint64_t time, id;
-	size_t ring;  /* the index of its CPU's */
+	size_t ring;  /* the index of its CPU's ring */
 	bool for_ipc; /* from the IPC event: it has counts, and is no sample of the event */
 	bool of_cpu;  /* a sample of a whole CPU, which may be any task's */
 	union {
@@ -91,8 +91,7 @@ struct call_walk {
 	size_t left;
 	enum level level;
 	bool past_own;
-	bool interrupted; /* the latest address is where user mode stopped, not where it returns to
-			   */
+	bool interrupted; /* The latest address is where user mode stopped, not a return address. */
 };
 
 struct call_walk call_walk_of(const struct ring_record *sample);

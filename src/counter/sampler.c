@@ -344,8 +344,9 @@ static bool is_in_batch(const struct cpu_buffer *buffer)
 }
 
 /*
- * A batch is what a first look at the rings finds. A sample in it may rest on a mapping that
- * reached another ring just after that ring's look, and so a second look is merged with it.
+ * A batch is the records that a first pass over the rings finds. A sample in it may need a mapping
+ * that reached another ring just after that ring was checked, so the records of a second pass are
+ * merged in.
  */
 static void start_batch(struct sampler *sampler)
 {
@@ -442,14 +443,14 @@ static struct counter_reply read_counter(const struct sampler_counter *counter)
 {
 	struct counter_reply reply = { 0 };
 
-	/* An inherited group fails for a moment while a child is half made. */
+	/* Reading an inherited group fails briefly while a fork copies it. */
 	for (int i = 0; i < READ_RETRIES; i++)
 		if (kernel_counter_read(counter->fd, &reply, sizeof(reply)) != -ECHILD)
 			break;
 	return reply;
 }
 
-/* Arm accepts any precision and has none. Only the samples tell. */
+/* Arm accepts any precise_ip and ignores it. Only a flag in the samples shows that. */
 static uint32_t precision_in_force(const struct sampler *sampler)
 {
 	const struct sampler_config *config = &sampler->config;
@@ -514,7 +515,7 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_
 	if (count)
 		*count = events;
 	add_cpu_totals(sampler, &totals);
-	/* The ring tells of a loss only with the next record that fits, which may never come. */
+	/* A ring reports a loss only before its next record, which may never come. */
 	totals.lost = MAX(totals.lost, sampler->lost);
 	totals.enabled_ns = MAX(totals.enabled_ns, totals.running_ns);
 	return totals;

@@ -29,12 +29,15 @@ int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct erro
  */
 bool sampler_add_cpus(struct sampler *sampler);
 
-/* Readable once after each quarter of a ring. What is less than that needs a timeout. */
+/*
+ * This descriptor becomes readable each time a ring fills by a quarter. Poll with a timeout to get
+ * the rest.
+ */
 int sampler_fd(const struct sampler *sampler);
 
 /*
- * The next record, valid until the next call. False after those that were there at the first
- * call, so that a loop ends however fast more come.
+ * Gives the next record, which is valid until the next call. It returns false once it has given the
+ * records that were waiting at the first call, so a loop over it always ends.
  */
 bool sampler_next(struct sampler *sampler, struct ring_record *record);
 

@@ -43,7 +43,7 @@ static void set_frequency(struct perf_event_attr *attr, uint32_t frequency)
 		frequency = (uint32_t)limit;
 	attr->freq = 1;
 	attr->sample_freq = frequency;
-	/* Only here: with a fixed period, it makes a software event sample every occurrence. */
+	/* With a fixed period, this flag would make a software event sample every time. */
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
@@ -60,7 +60,7 @@ static void set_whole_cpu(struct event *event)
 	event->attr.exclude_idle = event_is_clock(event);
 }
 
-/* Gives up what newer kernels added, newest first, until the event opens. */
+/* Removes the attributes that newer kernels added, newest first, until the event opens. */
 static bool prepare(struct member *member, struct event event, const struct core_pmus *cores)
 {
 	event.attr.sample_type |= RECORD_FIELDS;

@@ -40,5 +40,5 @@ int sampler_config_find(struct sampler_config *config, const struct sampler_requ
 /* An event that counts nothing. */
 struct perf_event_attr sampler_dummy_attr(void);
 
-/* Makes one of refusal.h's sentences speak of sampling. */
+/* Changes an error from refusal.h to say "sample" where it says "count". */
 void sampler_reword(struct error *error);

@@ -25,7 +25,7 @@ static enum finding probe(const struct availability *availability, const struct 
 			? probe_event(event, &availability->cores)
 			: probe_open(event, package ? SCOPE_CPU : SCOPE_TASK, &availability->cores);
 
-	/* What no work can force is trusted as far as the core's cycles are. */
+	/* An event that the known work cannot force is trusted only if cycles are. */
 	if (proof.finding == FOUND_OK && event->class == EVENT_CORE && !proof.counted &&
 	    cycles <= FOUND_READS_ZERO)
 		return event->raw ? FOUND_READS_ZERO : cycles;
@@ -34,7 +34,7 @@ static enum finding probe(const struct availability *availability, const struct 
 
 enum finding availability_of(struct availability *availability, const struct event *event)
 {
-	/* Closing a tracepoint waits for every CPU, so one stands for all of them. */
+	/* Closing a tracepoint is slow, so only one is probed and its result serves for all. */
 	bool tracepoint = event->attr.type == PERF_TYPE_TRACEPOINT;
 
 	vec_each(known, &availability->known)

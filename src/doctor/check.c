@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-/* An estimate takes the work's speed for even, which frequency changes and stolen time upset. */
+/*
+ * An estimate assumes that the work runs at an even speed. Frequency changes and stolen time break
+ * that.
+ */
 #define ESTIMATE_TOLERANCE 0.10
 
 static const double tolerances[QUANTITY_COUNT] = {

@@ -104,7 +104,7 @@ static bool is_privileged(const struct facts *facts)
 	       facts_have_capability(facts, CAP_SYS_ADMIN);
 }
 
-/* Then the container has been given all that it needs. */
+/* If root would be privileged here, the container needs no further capability. */
 static bool root_would_be_privileged(const struct facts *facts)
 {
 	struct facts root = *facts;
@@ -257,7 +257,7 @@ static void diagnose_healthy(struct diagnosis *diagnosis, const struct examinati
 			 user_only ? ", in user mode only" : " only");
 }
 
-/* What stands in the way once the first fix is made. */
+/* Adds advice on the obstacles that will remain after the first fix. */
 static void advise_further(struct diagnosis *diagnosis, const struct examination *examination)
 {
 	const struct facts *facts = &examination->facts;

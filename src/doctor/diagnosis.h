@@ -1,5 +1,4 @@
-/* What an examination means, and the smallest fix. A pure function: it reads and changes nothing.
- */
+/* Turns an examination into a verdict and advice. It is a pure function. */
 #pragma once
 
 #include "doctor/examination.h"

@@ -107,7 +107,11 @@ static bool went_uncounted(const struct trial_result *result, size_t event)
 
 void examine_monitor_path(struct examination *examination, bool (*wait)(int fd, uint64_t deadline))
 {
-	struct trial trial = { ENGINE_TASK, 0, 1, { { MAX(sched_getcpu(), 0) }, 1, BRIEF_NS } };
+	struct trial trial = {
+		.engine = ENGINE_TASK,
+		.copies = 1,
+		.order = { .cpus = { MAX(sched_getcpu(), 0) }, .cpu_count = 1, .cpu_ns = BRIEF_NS },
+	};
 	struct worker worker = { .wait = wait };
 	struct trial_result result;
 	struct error error;

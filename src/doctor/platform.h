@@ -11,7 +11,7 @@ struct platform {
 	bool is_virtual;
 };
 
-/* `gvisor` is what only a probe can show. */
+/* The caller passes `gvisor`, because only a probe can detect it. */
 const struct platform *platform_of(const struct facts *facts, bool gvisor);
 
 /* NULL outside a container. */

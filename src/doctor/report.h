@@ -1,4 +1,4 @@
-/* An examination and its diagnosis, for people and for programs. */
+/* Puts an examination, its diagnosis and a verification into words. */
 #pragma once
 
 #include "doctor/diagnosis.h"

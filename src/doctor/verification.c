@@ -116,7 +116,12 @@ static void take_rates(loop_rates rates, const struct trial_result *result)
 static struct trial plan_trial(const struct verifier *verifier, const struct verified_run *run,
 			       const struct core_type *type)
 {
-	struct trial trial = { run->engine, verifier->quantities, 1, { .faults = true } };
+	struct trial trial = {
+		.engine = run->engine,
+		.quantities = verifier->quantities,
+		.copies = 1,
+		.order.faults = true,
+	};
 	struct work_order *order = &trial.order;
 
 	for (size_t i = 0; i < verifier->type_count; i++)
@@ -163,7 +168,7 @@ static bool expect_of_work(enum quantity quantity, const struct work_done *done,
 
 	for (size_t i = 0; quantity == QUANTITY_INSTRUCTIONS && i < MAX_CORE_PMUS; i++)
 		number += done->loops[i] * WORK_STEADY_INSTRUCTIONS;
-	*expected = (struct expectation){ BASIS_WORK, (double)number, false };
+	*expected = (struct expectation){ .basis = BASIS_WORK, .number = (double)number };
 	return number;
 }
 
@@ -193,8 +198,8 @@ static void judge(const struct verifier *verifier, struct verified_run *run,
 {
 	run->check_count = 0;
 	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-		struct expectation expected = { BASIS_ALONE, 0, false }, known;
-		struct expectation by_perf = { BASIS_PERF, 0, false };
+		struct expectation expected = { .basis = BASIS_ALONE }, known;
+		struct expectation by_perf = { .basis = BASIS_PERF };
 		const struct value *values = result->values[quantity];
 		size_t before = run->check_count;
 
@@ -213,7 +218,7 @@ static void judge(const struct verifier *verifier, struct verified_run *run,
 		/* With nothing to compare it with, a count must still have a number. */
 		if (run->check_count == before && !value_known(values[0]))
 			run->checks[run->check_count++] = check_values(
-				quantity, (struct expectation){ BASIS_WORK, 0, false }, values, 1);
+				quantity, (struct expectation){ .basis = BASIS_WORK }, values, 1);
 	}
 }
 

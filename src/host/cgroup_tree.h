@@ -14,9 +14,9 @@ struct cgroup_entry {
 
 typedef VEC(struct cgroup_entry) cgroup_entries;
 
-/* Level by level, so parents come first. */
+/* Lists the cgroups breadth first, so a parent comes before its children. */
 void cgroup_walk(const struct cgroup_mount *mount, cgroup_entries *entries);
 void cgroup_entries_done(cgroup_entries *entries);
 
-/* With its descendants'. Only v2 keeps it. */
+/* Reads the CPU time of a cgroup and its descendants. Only cgroup v2 has it. */
 bool cgroup_read_cpu_time(const struct cgroup_mount *mount, const char *below, uint64_t *cpu_ns);

@@ -127,7 +127,7 @@ bool proc_read_resident(pid_t pid, uint64_t *bytes)
 
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns)
 {
-	/* What clock_getcpuclockid gives, without its system call to check the pid. */
+	/* This is clock_getcpuclockid's result, without its system call to check the pid. */
 	clockid_t clock = (clockid_t)(~(unsigned)pid << 3 | 2);
 	struct timespec time;
 
@@ -279,7 +279,9 @@ size_t proc_open_descriptors(void)
 
 int proc_signal(pid_t pid, uint64_t start_ns, int signal)
 {
-	/* Opened before the check, the descriptor cannot come to mean another process after it. */
+	/*
+	 * The pidfd is opened first, so the id cannot be reused between the check and the signal.
+	 */
 	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	struct proc_stat stat;
 	int error = 0;

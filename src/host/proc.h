@@ -35,7 +35,7 @@ bool proc_list(pid_t pid, proc_entries *entries);
 bool proc_parse_stat(const char *text, struct proc_stat *stat);
 bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat);
 
-/* As ps gives it. The figure in stat leaves out the pages that each CPU has yet to hand in. */
+/* Reads the RSS as ps does. The figure in stat omits the kernel's per-CPU batches. */
 bool proc_read_resident(pid_t pid, uint64_t *bytes);
 
 /* The kernel advances both CPU times at context switches and timer ticks, not continuously. */

@@ -88,7 +88,7 @@ static int add_part(struct ptop_group *handle, const struct opening *opening,
 		handle->residency = residency_open(opening->cores, target);
 	int cause = group_open_error(group);
 
-	/* A core type may lack an event; a shortage or a lost target spoils them all. */
+	/* One core type may lack an event. Any other failure makes the whole open fail. */
 	if (cause && status_of_open_error(cause) != PTOP_NOT_SUPPORTED &&
 	    status_of_open_error(cause) != PTOP_NOT_COUNTED)
 		return refuse_target(opening->options, cause);

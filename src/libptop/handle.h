@@ -1,4 +1,4 @@
-/* What stands behind libptop's opaque group. */
+/* The definition of libptop's opaque struct ptop_group. */
 #pragma once
 
 #include <ptop/ptop.h>
@@ -23,8 +23,7 @@ struct ptop_group {
 	struct reading *changes; /* room for one part's read */
 	struct pool *pools;      /* room for a row for each core type of the machine */
 	size_t pool_rows;
-	/* A plain group is read in one step, with the kernel's totals at the last reset taken off.
-	 */
+	/* A plain group takes one read, from which the totals at the last reset are subtracted. */
 	int plain_fd; /* or -1 */
 	struct registers *registers;
 	struct kernel_reply at_reset;
@@ -46,5 +45,5 @@ int handle_open(struct ptop_group **handle, const struct wanted_event *events, s
 /* The calling thread's, which ptop_error shows. */
 struct error *handle_error(void);
 
-/* Sets the sentence and gives the negative errno. */
+/* Sets the text of ptop_error, and evaluates to the negative errno. */
 #define refuse(cause, ...) (error_set(handle_error(), __VA_ARGS__), -(cause))

@@ -1,5 +1,4 @@
-/* Reading and resetting. A read sits inside the code that it measures, so the usual case is short.
- */
+/* Reads and resets groups. A read runs inside the measured code, so its usual path is short. */
 #include <errno.h>
 #include <string.h>
 
@@ -17,7 +16,7 @@ static size_t reply_size(const struct ptop_group *group)
 static int recover(const struct ptop_group *group, struct kernel_reply *reply, ssize_t length,
 		   enum ptop_status *status)
 {
-	/* An inherited group fails for a moment while a child is half made. */
+	/* Reading an inherited group fails briefly while a fork copies it. */
 	for (int i = 0; i < READ_RETRIES && (length == -ECHILD || length == -EINTR); i++)
 		length = kernel_counter_read(group->plain_fd, reply, reply_size(group));
 	if (length == -ECHILD)
@@ -25,7 +24,7 @@ static int recover(const struct ptop_group *group, struct kernel_reply *reply, s
 				      "(read again, or reopen it)");
 	if (length < 0)
 		return refuse((int)-length, "cannot read the group: %m");
-	/* Nothing: pinned, with no counter free. Too little: its CPU went offline. */
+	/* A pinned group with no counter reads as empty, and one on an offline CPU as short. */
 	*status = length == (ssize_t)reply_size(group) ? PTOP_EXACT
 		  : length                             ? PTOP_UNMONITORED
 						       : PTOP_NOT_COUNTED;
@@ -144,7 +143,9 @@ EXPORTED int ptop_read(struct ptop_group *group, struct ptop_count *counts, size
 	return group->plain_fd >= 0 ? read_plain(group, counts) : read_parts(group, counts);
 }
 
-/* The kernel's own reset keeps the times, which would spoil the scaling. So remember the totals. */
+/*
+ * PERF_EVENT_IOC_RESET keeps the times, which would break scaling, so the totals are saved instead.
+ */
 EXPORTED int ptop_reset(struct ptop_group *group)
 {
 	if (!group)

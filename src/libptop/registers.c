@@ -148,8 +148,7 @@ static bool read_member(const volatile struct perf_event_mmap_page *page, size_t
 {
 	uint32_t version;
 
-	/* Only this thread's CPU rewrites the page, in an interrupt or a switch; then start again.
-	 */
+	/* An interrupt or a context switch may rewrite the page, and then the read is retried. */
 	do {
 		version = page->lock;
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -195,7 +195,7 @@ static int add_attrs(struct request *request, const struct perf_event_attr *attr
 		return refuse_too_many();
 	if (count && (attrs->size < PERF_ATTR_SIZE_VER0 || attrs->size > MAX_STRUCT_SIZE))
 		return refuse(EINVAL, "an attribute's size is wrong (set it to its sizeof)");
-	/* The caller's kernel headers decide how far apart they lie. */
+	/* The array's stride depends on the caller's kernel headers. */
 	for (size_t i = 0; !result && i < count; i++)
 		result = add_attr(request, (const char *)attrs + i * attrs->size, attrs->size);
 	return result;

@@ -1,4 +1,4 @@
-/* The public face of counter/sampler.h. */
+/* libptop's public functions for sampling, on top of counter/sampler.h. */
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>

@@ -26,7 +26,7 @@ bool capture_open(struct capture *capture, struct error *error)
 {
 	int ends[2];
 
-	*capture = (struct capture){ -1, -1, open_store(), false };
+	*capture = (struct capture){ .from = -1, .into = -1, .store = open_store() };
 	if (capture->store < 0 || pipe2(ends, O_CLOEXEC))
 		return fail(error, "cannot keep the command's output: %s (use -b)",
 			    strerror(errno));
@@ -81,7 +81,7 @@ struct page capture_page(const struct capture *capture)
 	return page;
 }
 
-/* Gives what the last read gave. */
+/* Copies to standard output. Returns the result of the last read, or 0 if a write failed. */
 static ssize_t copy_out(int from, size_t most_chunks)
 {
 	static char buffer[CHUNK];
@@ -125,7 +125,7 @@ void capture_close(struct capture *capture)
 {
 	close_end(&capture->into);
 	capture_replay(capture);
-	/* Whoever still holds the pipe would die of SIGPIPE. */
+	/* Without a reader, a descendant that still writes to the pipe would die of SIGPIPE. */
 	if (capture->from >= 0 && !fork())
 		relay(capture->from);
 	close_end(&capture->from);

@@ -1,4 +1,4 @@
-/* Keeps a command's output while the screen is up, and gives it to the terminal afterwards. */
+/* Stores a command's output while the screen is up, and writes it to the terminal afterwards. */
 #pragma once
 
 #include "util/error.h"
@@ -23,5 +23,8 @@ struct page capture_page(const struct capture *capture);
 /* Writes out what is stored, and then what waits in the pipe. */
 void capture_replay(struct capture *capture);
 
-/* Replays, and leaves a process to relay what outlives ptop. A signal handler may call it. */
+/*
+ * Replays the output, and leaves a process to relay what is written after ptop exits. A signal
+ * handler may call it.
+ */
 void capture_close(struct capture *capture);

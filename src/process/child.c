@@ -21,7 +21,7 @@
 #define STATUS_NOT_FOUND 127
 #define GRACE_SECONDS 5 /* from SIGTERM to SIGKILL */
 
-/* What ptop itself was started with. It changes these, and a later command must not see that. */
+/* ptop changes these settings for itself, and restores them for each command that it starts. */
 static struct {
 	bool noted;
 	sigset_t ignored, blocked;
@@ -53,7 +53,7 @@ static void keep_off_terminal(int output)
 {
 	int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
 
-	/* It loses /dev/tty, but stays in the process group that Ctrl-C and Ctrl-Z reach. */
+	/* The command loses /dev/tty, but stays in the process group that gets Ctrl-C. */
 	if (terminal >= 0)
 		ioctl(terminal, TIOCNOTTY);
 	if (isatty(STDIN_FILENO))
@@ -137,7 +137,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 		if (!leave_inherited_children())
 			return fail(error, "cannot start %s: %s", command[0], strerror(errno));
 	}
-	/* Orphans then come to ptop, and so stay recognisable as descendants. */
+	/* The kernel then gives the command's orphans to ptop, so they remain its descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	if (pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) || (pid = fork()) < 0)
 		return fail(error, "cannot start %s: %s", command[0], strerror(errno));
@@ -151,7 +151,9 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	}
 	close(gate[0]);
 	close(errno_pipe[1]);
-	*child = (struct child){ pid, command[0], gate[1], errno_pipe[0] };
+	*child = (struct child){
+		.pid = pid, .name = command[0], .gate = gate[1], .errno_pipe = errno_pipe[0]
+	};
 	return true;
 }
 

@@ -1,4 +1,6 @@
-/* The command after `--`. It is made at once, and held before its exec until counters are ready. */
+/*
+ * Runs the command after `--`. It is forked early, and waits to exec until its counters are open.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -11,8 +13,8 @@
 struct child {
 	pid_t pid; /* 0 if there is none */
 	const char *name;
-	int gate;       /* a byte written here lets it go on */
-	int errno_pipe; /* gives the errno if its exec fails */
+	int gate;       /* A byte written here lets the command exec. */
+	int errno_pipe; /* If the exec fails, its errno comes from here. */
 };
 
 /*
@@ -21,10 +23,10 @@ struct child {
  */
 bool child_make(struct child *child, char **command, int output, struct error *error);
 
-/* 0, or the status that a shell gives for a command that cannot be run. */
+/* Lets the command exec. Returns 0, or the status that a shell gives if it cannot be run. */
 int child_release(struct child *child, struct error *error);
 
-/* Leaves it a zombie, whose CPU clock can still be read for the last frame. */
+/* This leaves the command a zombie, so that its CPU clock can be read for the last frame. */
 bool child_has_ended(const struct child *child);
 
 /* Reaps the orphans that ptop has adopted. */
@@ -34,10 +36,13 @@ void child_reap_orphans(const struct child *child);
 bool child_none_left(void);
 void child_signal(const struct child *child, int signal);
 
-/* A shell that is told to end leaves its children running, so this tells each descendant. */
+/* Signals the command and each descendant, since a shell that exits leaves its children running. */
 void child_signal_all(const struct child *child, int signal);
 
-/* Waits for it, and gives its status as a shell would. One that is still held never starts. */
+/*
+ * Waits for the command, and returns its status as a shell would. If it was not released, it never
+ * starts.
+ */
 int child_reap(struct child *child);
 
 struct child_stop {

@@ -22,7 +22,7 @@ static bool is_stalled_terminal(int fd)
 	return isatty(fd) && !poll(&output, 1, STALL_SECONDS * 1000);
 }
 
-/* ncurses repeats an interrupted write for ever, so the write is given somewhere else to go. */
+/* ncurses retries an interrupted write for ever, so a stalled terminal is replaced by /dev/null. */
 static void drop_stalled_output(int number)
 {
 	int saved_errno = errno;
@@ -37,8 +37,7 @@ static void drop_stalled_output(int number)
 			restore_terminal_modes();
 		int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-		/* With no descriptor to spare, closing it makes the write fail, which serves too.
-		 */
+		/* If /dev/null cannot be opened, closing the terminal also ends the write. */
 		close(dup2(nowhere, fd) < 0 ? fd : nowhere);
 	}
 	alarm(STALL_SECONDS);
@@ -92,7 +91,7 @@ static void catch (int number, int flags)
 
 void signals_catch(void)
 {
-	/* No SA_RESTART: these must also end a write to a reader that has stopped reading. */
+	/* These lack SA_RESTART, so that they interrupt a write to a stalled reader. */
 	catch (SIGINT, 0);
 	catch (SIGTERM, 0);
 	catch (SIGQUIT, 0);
@@ -137,7 +136,7 @@ struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline)
 {
 	sigset_t all, usual;
 
-	/* Blocked outside ppoll, so that none can slip in between the check and the sleep. */
+	/* Signals are blocked outside ppoll, so none arrives between the check and the sleep. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &usual);
 	bool pending = ending || resized || suspend || child;

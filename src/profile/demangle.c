@@ -35,7 +35,9 @@ struct output {
 	jmp_buf when_full;
 };
 
-/* A short name can stand for gigabytes of text, so the demangler must be left, not just ignored. */
+/*
+ * A short name can expand to gigabytes, so this jumps out of the demangler when the buffer is full.
+ */
 static void put(const char *text, size_t length, void *context)
 {
 	struct output *output = context;

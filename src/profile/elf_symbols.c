@@ -246,11 +246,14 @@ static bool is_linked(Elf *elf)
 	       (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
-/* Ends `elf`. */
+/* Frees `elf`. Returns NULL, or what is wrong with the file. */
 static const char *read_elf(Elf *elf, const char *path, int root, struct symtab *table)
 {
-	static const Dwfl_Callbacks callbacks = { give_elf, give_debug_file };
-	struct reading reading = { elf, { path, root }, .table = table };
+	static const Dwfl_Callbacks callbacks = { .find_elf = give_elf,
+						  .find_debuginfo = give_debug_file };
+	struct reading reading = { .elf = elf,
+				   .query = { .path = path, .root = root },
+				   .table = table };
 	Dwfl *session = is_linked(elf) ? elfutils.dwfl_begin(&callbacks) : NULL;
 	Dwfl_Module *module = session ? elfutils.dwfl_report_module(session, path, 0, 1) : NULL;
 	const char *problem = DAMAGED;
@@ -282,7 +285,7 @@ static const char *read_elf(Elf *elf, const char *path, int root, struct symtab 
 
 const char *elf_symbols_read(int fd, const char *path, int root, struct symtab *table)
 {
-	/* Read, not mapped: a mapped file that someone shortens would end ptop with SIGBUS. */
+	/* The file is not mapped, since ptop would get SIGBUS if someone shortened it. */
 	const char *problem = elfutils_load() ? read_elf(elfutils.elf_begin(fd, ELF_C_READ, NULL),
 							 path, root, table)
 					      : NULL;

@@ -1,5 +1,4 @@
-/* The functions of ELF files, by file offset. A build without libdw has stand-ins that find none.
- */
+/* Reads the functions of ELF files, by file offset. Without libdw, elf_absent.c finds none. */
 #pragma once
 
 #include "counter/ring_record.h"

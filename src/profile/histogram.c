@@ -13,7 +13,7 @@ static size_t trace(const struct stack_histogram *histogram, struct spaces *spac
 		/* A call may be a function's last instruction, so look just before its return. */
 		locations[depth] =
 			spaces_locate(spaces, record, address - !walk.interrupted, level);
-		/* Code without frame pointers leads the kernel astray from here on. */
+		/* Code without frame pointers makes the rest of the kernel's chain wrong. */
 		if (locations[depth].object == spaces->unknown)
 			break;
 		depth++;

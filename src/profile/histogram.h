@@ -1,4 +1,6 @@
-/* Samples, added up by where they fell. No symbol is needed yet, so this keeps up with the ring. */
+/*
+ * Counts samples by their stack of locations. It needs no symbols, so it keeps up with the rings.
+ */
 #pragma once
 
 #include "profile/spaces.h"

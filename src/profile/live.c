@@ -66,7 +66,7 @@ static void publish(struct live_profile *live, struct profile *profile, bool urg
 	profile_free(unread);
 }
 
-/* Just before the reader's first refresh that is not too soon. */
+/* Returns a time just before the screen's next refresh, skipping those that are too soon. */
 static uint64_t next_due(struct live_profile *live)
 {
 	uint64_t earliest = now_ns() + SHORTEST_REFRESH;
@@ -127,7 +127,10 @@ static void start_slice(struct window *window)
 	window->starts[window->current].facts = sample_source_facts(window->source);
 }
 
-/* Waking costs more than the samples do. So unless something is busy, the rings set the pace. */
+/*
+ * A wake-up costs more than the samples do. So the thread sleeps until a ring fills, unless symbols
+ * are loading or the mappings have just changed.
+ */
 static bool wait_for_work(struct live_profile *live, const struct window *window, uint64_t due)
 {
 	struct pollfd fds[] = { { live->stop_fd, POLLIN, 0 },

@@ -6,7 +6,7 @@
 
 struct live_profile;
 
-/* NULL only if no thread can be made. A failure to sample comes later, as news. */
+/* Returns NULL only if no thread can start. live_profile_take reports a failure to sample. */
 struct live_profile *live_profile_start(const struct sample_source_request *request,
 					struct error *error);
 
@@ -16,7 +16,10 @@ void live_profile_stop(struct live_profile *live);
 /* Has a profile ready just before this time, and before each refresh after it. */
 void live_profile_set_refresh(struct live_profile *live, uint64_t due, uint64_t refresh_ns);
 
-/* Readable while there is news that should not wait: the first profile, names, or the end. */
+/*
+ * This descriptor is readable when the first profile, new symbols or the end should be shown at
+ * once.
+ */
 int live_profile_fd(const struct live_profile *live);
 
 /* The newest profile, to free; or NULL. The error is empty unless the sampling is over. */

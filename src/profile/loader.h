@@ -1,4 +1,4 @@
-/* Reads an object's symbols on a thread that nobody ever has to wait for. */
+/* Reads an object's symbols on a detached thread. */
 #pragma once
 
 #include <stdatomic.h>
@@ -7,7 +7,7 @@
 
 struct loader {
 	atomic_bool done;
-	/* These are the thread's until it is done. */
+	/* The loading thread owns these members until `done` is set. */
 	struct symbol_file symbol_file;
 	struct symtab table;
 	bool changed;

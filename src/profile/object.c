@@ -45,7 +45,8 @@ static struct object *intern(struct objects *objects, enum object_kind kind, con
 	object = xcalloc(1, sizeof(*object));
 	object->path = xstrdup(path);
 	object->key = key;
-	object->symbol_file = (struct symbol_file){ kind, -1, -1, -1 };
+	object->symbol_file =
+		(struct symbol_file){ .kind = kind, .fd = -1, .directory = -1, .mounts = -1 };
 	object->found = kind != OBJECT_FILE && kind != OBJECT_JIT;
 	object->read = kind == OBJECT_LABEL;
 	HASH_ADD_KEYPTR(hh, objects->by_key, key, strlen(key), object);

@@ -1,4 +1,6 @@
-/* Whatever holds code: a file, the kernel, a JIT's memory. Its symbols are read only if wanted. */
+/*
+ * An object holds code: it is a file, the kernel or a JIT's memory. Its symbols are read on demand.
+ */
 #pragma once
 
 #include <uthash.h>
@@ -34,12 +36,15 @@ struct object *objects_mapped(struct objects *objects, const struct ring_record 
 struct object *objects_named(struct objects *objects, enum object_kind kind, const char *name);
 struct object *objects_new_jit(struct objects *objects);
 
-/* Call at each sample in it, while its process may still be there to show the way. */
+/*
+ * Opens the object's file through /proc. Call it for each sample, while the process may still
+ * exist.
+ */
 void object_find(struct objects *objects, struct object *object,
 		 const struct task_mapping *mapping);
 
-/* Reads its symbols, or has that begun. False while there are none yet to search. */
+/* Reads the object's symbols, or starts a thread to. Returns false until they can be searched. */
 bool object_prepare(struct objects *objects, struct object *object);
 
-/* Takes in what was read in the background. True if there was any. */
+/* Takes the symbols that threads have finished reading. Returns true if there were any. */
 bool objects_collect(struct objects *objects);

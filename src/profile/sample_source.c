@@ -115,7 +115,10 @@ static bool attach(struct sample_source *source, pid_t tid, bool *any_sampled, s
 	return !result || result == -ESRCH || (no_descriptor && *any_sampled);
 }
 
-/* A thread that is born meanwhile inherits nothing if its parent was still to come: list again. */
+/*
+ * A new thread inherits no counters from a parent that is not yet attached, so the threads are
+ * listed again.
+ */
 static bool attach_all(struct sample_source *source, struct error *error)
 {
 	const struct sample_source_request *request = &source->request;
@@ -148,7 +151,7 @@ struct sample_source *sample_source_open(const struct sample_source_request *req
 
 	source->request = *request;
 	source->opened_at = now_ns();
-	/* A held command is still a copy of ptop, and its exec will say what it is. */
+	/* Until its exec, the command is a copy of ptop, so /proc has nothing useful on it. */
 	source->described = source->awaits_exec = request->sampling.enable_on_exec;
 	if (proc_read_stat(request->pid, request->tid, &stat))
 		source->start_ns = stat.start_ns;
@@ -174,7 +177,7 @@ void sample_source_close(struct sample_source *source)
 	free(source);
 }
 
-/* Tells from /proc what the kernel's records of a process would have told. */
+/* Makes records of a process's thread names and mappings from /proc. */
 static void describe(struct sample_source *source, pid_t pid, ring_record_visitor *visit,
 		     void *context)
 {
@@ -199,7 +202,9 @@ static void describe(struct sample_source *source, pid_t pid, ring_record_visito
 		maps_each(pid, alive, visit, context);
 }
 
-/* False for a repeat: a thread that was born during the attach may have an event and inherit one.
+/*
+ * Returns false for a duplicate. A thread that starts during the attach may have both its own event
+ * and an inherited one.
  */
 static bool accept_sample(struct thread *thread, struct ring_record *record)
 {

@@ -34,7 +34,7 @@ struct sample_source_facts {
 	struct ptop_sampler_totals totals;
 };
 
-/* The share of the events that brief threads kept from the samples; 0 if too small to matter. */
+/* Returns the share of events that short-lived threads left unsampled, or 0 if it is negligible. */
 double sample_source_shortfall(const struct sample_source_facts *facts);
 
 struct sample_source;

@@ -43,7 +43,7 @@ static void hold_if_foreign(struct symbol_file *symbol_file, pid_t tid, const ch
 		symbol_file->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* These give stat another device than the one in a mapping. */
+/* On these file systems, stat reports another device than the kernel's mapping records do. */
 static bool hides_its_device(int fd)
 {
 	struct statfs system;
@@ -171,7 +171,7 @@ void symbol_file_find_jit(struct symbol_file *symbol_file, const struct task_map
 			(time_t)(excess(clock_ns(CLOCK_BOOTTIME), stat.start_ns) / NS_PER_S);
 }
 
-/* Anyone can write in /tmp, and nobody clears it. */
+/* Anyone can write in /tmp, so a map may be another user's, or an earlier process's. */
 static const char *doubt_about_map(const struct symbol_file *symbol_file, const struct stat *status)
 {
 	if (status->st_uid && status->st_uid != symbol_file->owner)

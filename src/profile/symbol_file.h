@@ -1,4 +1,4 @@
-/* Where an object's symbols are read from. It is found while the process lives, and held open. */
+/* The file that holds an object's symbols. It is opened while the process lives, and kept open. */
 #pragma once
 
 #include <time.h>
@@ -18,7 +18,7 @@ struct symbol_file {
 	enum object_kind kind;
 	int fd;        /* a file's, or -1 */
 	int directory; /* a file's root or a JIT's /tmp, where that is not ptop's own; or -1 */
-	int mounts;    /* its namespace, whose end would take the mounts from under that root */
+	int mounts;    /* Holding the mount namespace keeps the mounts under that root. */
 	struct timespec modified;
 	const char *problem;
 	char map_path[32]; /* the rest is for a JIT */
@@ -40,11 +40,14 @@ void symbol_file_find(struct symbol_file *symbol_file, const char *path,
 void symbol_file_find_jit(struct symbol_file *symbol_file, const struct task_mapping *mapping,
 			  time_t since);
 
-/* May take long. False if a JIT's map is as it was at the last read. Sets `problem`. */
+/*
+ * Reads the symbols, which may be slow, and sets `problem`. Returns false if a JIT's map has not
+ * changed.
+ */
 bool symbol_file_read(struct symbol_file *symbol_file, const char *path, struct symtab *table);
 void symbol_file_done(struct symbol_file *symbol_file);
 
-/* For when a copy has taken over its descriptors. */
+/* Call this when a copy of the struct has taken over the descriptors. */
 static inline void symbol_file_disown(struct symbol_file *symbol_file)
 {
 	symbol_file->fd = symbol_file->directory = symbol_file->mounts = -1;

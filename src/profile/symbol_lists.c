@@ -23,7 +23,7 @@ static bool read_line(FILE *file, char line[LINE_SIZE])
 	return true;
 }
 
-/* Up to the next field. By hand, since the kernel's list has 100,000 lines and more. */
+/* Parses a hex field and the spaces after it. strtoull is too slow for kallsyms' 100,000 lines. */
 static bool take_hex(char **text, uint64_t *number)
 {
 	char *start = *text + (**text == '0' && to_lower((*text)[1]) == 'x' ? 2 : 0), *at = start;

@@ -76,7 +76,7 @@ void unwind_index_each(Elf *elf, const GElf_Phdr *segment, extent_visitor *visit
 			entry.description + (int64_t)offsetof(struct description, function);
 
 		memcpy(&description, frames + (entry.description - first), sizeof(description));
-		/* That the two agree shows that the description has the usual encoding. */
+		/* If the two addresses agree, the description has the usual encoding. */
 		if (member + description.function == entry.function)
 			visit(segment->p_vaddr + (uint64_t)entry.function, description.size,
 			      context);
