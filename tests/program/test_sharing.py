@@ -135,3 +135,14 @@ def test_a_replay_scales_each_core_type_as_the_live_frame_did(sim, tree, busy, s
                    *options).stdout
     assert '"scaled"' in live
     assert sim.run("replay", scratch / "file", "--format", "json").stdout == live
+
+
+def test_stat_splits_a_metrics_group_that_does_not_fit_and_never_a_typed_one(sim, ini, workload):
+    sim.scenario("counters 4", "reserved 1")
+    config = ini(f"[group wide]\nevents = {FOUR.strip('{}')}")
+    work = workload.command("spin=0.05")
+    printed = sim.run("stat", "-x,", "--config", config, "-M", "ipc,branch_miss", *work).stderr
+    assert [(line.figure, line.figure_unit) for line in counts(printed).values()
+            if line.figure_unit in ("ipc", "branch_miss")] == [(2, "ipc"), (2, "branch_miss")]
+    typed = counts(sim.run("stat", "-x,", "-e", FOUR, *work).stderr)
+    assert {line.value for line in typed.values()} == {"<not counted>"}
