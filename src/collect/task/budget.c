@@ -1,11 +1,16 @@
 #include "collect/task/budget.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "util/clock.h"
 
-/* Opening counters for thousands of threads is spread over several ticks. */
-#define ATTACH_TIME_LIMIT (60 * NS_PER_MS)
+/*
+ * Opening counters for thousands of threads is spread over several ticks. Each may spend a tenth of
+ * the interval on it, within bounds, because keys wait meanwhile.
+ */
+#define LEAST_ATTACH_TIME (60 * NS_PER_MS)
+#define MOST_ATTACH_TIME (400 * NS_PER_MS)
 
 struct claim {
 	struct process *process;
@@ -75,7 +80,8 @@ static bool evict_for(const struct thread *candidate, claims *holders, struct tr
 
 void budget_distribute(struct budget *budget, struct process *processes, struct tracking *tracking)
 {
-	uint64_t deadline = now_ns() + ATTACH_TIME_LIMIT;
+	uint64_t allowed = MAX(tracking->wants->interval_ns / 10, LEAST_ATTACH_TIME);
+	uint64_t deadline = now_ns() + MIN(allowed, MOST_ATTACH_TIME);
 	claims holders = { 0 };
 	claims waiting = { 0 };
 
