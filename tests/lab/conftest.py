@@ -35,19 +35,21 @@ class Lab:
     def __init__(self, folder):
         self.folder = folder  # the guest's /mnt
 
-    def __call__(self, script, *options):
+    def __call__(self, script, *options, commands=1):
         x86 = "--model" in options
         if x86 and platform.machine() != "x86_64":
             pytest.skip("the x86 lab needs an amd64 host")
         build = os.environ["PTOP_BUILD" if x86 else "PTOP_LAB_BUILD"]
         paths = [pathlib.Path(build, path) for path in PROGRAMS]
+        # This limit is only for a guest that hangs, so a loaded host must be far from reaching it.
+        seconds = 900 + 120 * commands
         with tempfile.TemporaryDirectory(dir=self.folder) as stage:
             pathlib.Path(stage, "script").write_text(f"set -e; cd /tmp\n{script}")
             for path in paths:
                 if path.name in script:
                     shutil.copy(path, stage)
             result = subprocess.run(
-                [HERE / ("x86-lab" if x86 else "arm-lab"), "run", "--timeout", "600",
+                [HERE / ("x86-lab" if x86 else "arm-lab"), "run", "--timeout", str(seconds),
                  *map(str, options), self.folder,
                  f"cp {os.path.basename(stage)}/* /bin && exec sh /bin/script"],
                 capture_output=True)
@@ -61,7 +63,8 @@ class Lab:
         """Runs all the commands in one boot, failed or not, and gives their outputs by name."""
         script = "".join(f"echo '@@{name}'; ({command}\n) 2>&1\n"
                          for name, command in commands.items())
-        output = self(f"{before}\nset +e\n{script}true", *options).decode()
+        output = self(f"{before}\nset +e\n{script}true", *options,
+                      commands=len(commands)).decode()
         parts = re.split("^@@(.*)\n", output, flags=re.M)
         return dict(zip(parts[1::2], parts[2::2]))
 

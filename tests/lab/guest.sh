@@ -14,8 +14,8 @@ start() {
 	mkdir "/sys/fs/cgroup/$2"
 	(
 		echo 0 >"/sys/fs/cgroup/$2/cgroup.procs"
-		exec taskset -c "$1" /usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups \
-			lab-load "$2" "$3" "$4"
+		exec taskset -c "$1" /usr/bin/nice -n 20 \
+			/usr/bin/setpriv --reuid 65534 --regid 65534 --clear-groups lab-load "$2" "$3" "$4"
 	) &
 	await grep -qxE "$2|parent" "/proc/$!/comm"
 }
@@ -31,7 +31,7 @@ start_rival() {
 # accesses MONITOR...: PMU register accesses for each context switch, while the monitor runs.
 # The word PIDS in its command stands for the two processes that switch.
 accesses() {
-	taskset -c 0 lab-load pair switches 0 10000 &
+	taskset -c 0 /usr/bin/nice -n 20 lab-load pair switches 0 10000 &
 	pair=$!
 	await grep -q . "/proc/$pair/task/$pair/children"
 	read -r child <"/proc/$pair/task/$pair/children" || true
@@ -74,13 +74,16 @@ look() {
 }
 
 # run_case SCRIPT: runs it with a deadline, prints its output, and puts the machine back as it was.
+# The script runs at nice -20 and its loads at 0. With an equal share of a CPU that is already slow,
+# ptop would take tens of seconds to start, and many frames to attach to the pool.
 run_case() {
+	echo 0 >/proc/sys/kernel/sched_autogroup_enabled
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
 	mkdir /sys/fs/cgroup/case
 	mkdir -m 777 /tmp/case
 	(
 		echo 0 >/sys/fs/cgroup/case/cgroup.procs
-		cd /tmp/case && exec timeout -s KILL 150 sh -ec ". /tmp/guest.sh; $1"
+		cd /tmp/case && exec /usr/bin/nice -n -20 timeout -s KILL 150 sh -ec ". /tmp/guest.sh; $1"
 	) >/tmp/out 2>/tmp/err || { echo "The case failed with status $?:" && cat /tmp/err; }
 	for cgroup in /sys/fs/cgroup/*/; do
 		echo 1 >"$cgroup/cgroup.kill"

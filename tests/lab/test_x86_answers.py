@@ -36,6 +36,8 @@ CAPABLE = [{"user": "capable", "engine": "switch"}]
 USERS = [{"user": "root"}, {"user": "nobody"}]
 # The two models whose drivers changed most between the kernels run on both.
 BOTH_KERNELS = [*MODELS, "alderlake:6.1", "zen:6.12"]
+# For what does not depend on a model's events: the fewest counters, two core types, and AMD.
+THREE_KINDS = ["skylake", "alderlake", "zen5"]
 
 
 def answer(case, name):
@@ -92,7 +94,7 @@ def test_the_task_engine_shows_every_task_cpu_and_cgroup(case):
     assert_views_shown(case, *case.tables)
 
 
-@cases(MIXED + "screen nobody ptop -d 2; look 5")
+@cases(MIXED + "screen nobody ptop -d 2; look 5", THREE_KINDS)
 def test_nobody_sees_its_own_tasks(case):
     assert_tasks_shown(case, case.tables[0], LASTING)
 
@@ -105,7 +107,7 @@ def assert_tasks_printed(case, frame, names=OVERVIEW):
 
 
 @cases(MIXED + "as_$user ptop --engine $engine --format json -d 2 " + FRAMES, BOTH_KERNELS,
-       ENGINES + NOBODY + CAPABLE)
+       NOBODY + ENGINES + CAPABLE, in_turn=True)
 def test_printed_tasks(case):
     frame = case.json[-1]
     assert_tasks_printed(case, frame)
@@ -122,7 +124,7 @@ def test_printed_tasks(case):
 
 @cases(MIXED + """for view in cgroups cpus; do
     ptop --engine $engine --view $view --format json -d 3 -n 1
-done""", variants=ENGINES)
+done""", variants=ENGINES, in_turn=True)
 def test_printed_cgroups_and_cpus(case):
     cgroups, cpus = case.json
     busy = {}
@@ -137,7 +139,7 @@ def test_printed_cgroups_and_cpus(case):
 
 @cases("""start 0 fast spin 1; start 1 slow spin 3
     for cpu in 1 0; do taskset -c $cpu ptop --view cpus --format json -n 1; done
-    as_nobody ptop --view cpus --screen overview --format json -n 1""")
+    as_nobody ptop --view cpus --screen overview --format json -n 1""", THREE_KINDS)
 def test_a_cpu_with_one_thread_is_right_for_root_and_denied_to_nobody(case):
     *root, nobody = case.json
     for cpu, name in enumerate(["fast", "slow"]):
@@ -152,15 +154,19 @@ def test_printed_top_down(case):
 
 
 @cases(MIXED + "start_rival; ptop --engine $engine --format json -d 4 " + FRAMES,
-       variants=ENGINES)
+       variants=ENGINES, in_turn=True)
 def test_beside_another_perf(case):
     for name in LASTING:
         [row] = rows(case.json[-1:], command=name)
         if case.settings["engine"] == "switch":
             assert_printed(row, answer(case, name), 0.03)
         # The kernel places the rival's per-CPU events first, which may leave a task no counter.
+        # The hopper may then be counted on only one core type.
+        marks = {"not_counted"}
+        if (case.model, name) == ("alderlake", "hopper"):
+            marks.add("partial")
         for metric in OVERVIEW:
-            if row["metric_status"][metric] != "not_counted":
+            if row["metric_status"][metric] not in marks:
                 assert_printed(row, answer(case, name), 0.03, [metric])
 
 
@@ -175,7 +181,7 @@ def stat_ratios(text):
         as_$user taskset -c $([ $1 = fast ] && echo 0 || echo 1) \\
             ptop stat -x, -e '{PAIRS}' lab-load $load 2>&1
         echo ==
-    done""", variants=USERS)
+    done""", variants=USERS, in_turn=True)
 def test_stat_of_a_command(case):
     *texts, _ = case.output.split("==\n")
     for name, text in zip(["fast", "pool", "brief", "hopper"], texts, strict=True):
@@ -186,7 +192,7 @@ def test_stat_of_a_command(case):
     taskset -pc 1 $$ >/dev/null
     count() {{ ptop stat -x, -e '{PAIRS}' "$@" sleep 2 2>&1; echo ==; }}
     count -p $fast; count -p $pool; count -C 0; count -a -G slow | cut -d, -f1-3,5-
-    start_rival; count -C 0""")
+    start_rival; count -C 0""", THREE_KINDS)
 def test_stat_of_processes_cpus_and_cgroups(case):
     *texts, _ = case.output.split("==\n")
     wanted = [("fast", 0.01), ("pool", 0.03), ("fast", 0.01), ("slow", 0.01), ("fast", 0.03)]
@@ -195,7 +201,7 @@ def test_stat_of_processes_cpus_and_cgroups(case):
 
 
 @cases("as_$user taskset -c 0 ptop profile --format json -c 1000003 -- lab-load two phases 1 3",
-       variants=USERS)
+       variants=USERS[::-1], in_turn=True)
 def test_profile_gives_each_function_its_share_and_ipc(case):
     [result] = case.json
     functions = {function["symbol"]: function for function in result["functions"]}
@@ -214,7 +220,7 @@ def test_profile_gives_each_function_its_share_and_ipc(case):
             [ "$(sed -n 's/^ptop_reads_total //p' page)" -ge $1 ]
     }
     for count in 2 6; do until reads $count; do sleep 0.5; done; cat page; echo ==; done""",
-       variants=[ENGINES[0], *NOBODY])
+       variants=[ENGINES[0], *NOBODY], in_turn=True)
 def test_serve(case):
     before, after = map(parse_page, case.output.split("==\n")[:2])
 

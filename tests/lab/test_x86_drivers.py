@@ -19,9 +19,10 @@ def assert_ipc(case, row, cpu):
     assert_near({"ipc": row["metrics"]["ipc"]}, known(case.model, (cpu, 0, 1)), 0.01, row)
 
 
+# In one second, so few threads get a turn that chance moves the estimate by up to 3%.
 @cases("""start 0 pool pool 0; sleep 1
-    ptop stat -x, -p $! sleep 1 2>&1; echo ==
-    ptop --format json -n 3 -p $! --screen cache""", ["zen", "skylake"])
+    ptop stat -x, -p $! sleep 4 2>&1; echo ==
+    ptop --format json -d 4 -n 1 -p $! --screen cache""", ["zen", "skylake"])
 def test_threads_that_got_no_counter_are_estimated(case):
     text, frames = case.output.split("==\n")
     core = CORES[case.model].events
@@ -60,13 +61,13 @@ def test_instructions_of_one_core_type_leave_out_the_other(case):
 
 @cases("""online 1 0; start 0 plain spin 0
     for engine in task switch; do ptop --engine $engine --format json -n 2 | tail -n 1; done
-    ptop stat -j -e instructions:u lab-load other spin 0 100 2>&1
+    ptop stat -j -e instructions:u lab-load other spin 0 400 2>&1
     ptop doctor --json""", HYBRID)
 def test_with_no_e_core_online(case):
     *frames, count, report = case.json
     for frame in frames:
         assert_ipc(case, rows([frame], command="plain")[0], 0)
-    assert float(count["counter-value"]) == pytest.approx(1e8, rel=0.01)
+    assert float(count["counter-value"]) == pytest.approx(4e8, rel=0.01)
     assert report["engine"] == "switch"
 
 
@@ -160,13 +161,26 @@ def test_a_kernel_whose_bpf_cannot_read_counters_gets_the_task_engine(case):
     assert_ipc(case, rows([frame], command="plain")[0], 0)
 
 
-@cases("ptop doctor --verify --json || true", ["alderlake", "zen"])
+VERIFY = "ptop doctor --verify --json || true"
+
+
+@cases(VERIFY, ["alderlake", "zen"])
 def test_doctor_verifies(case):
     [report] = case.json
     checks = [check for run in report["runs"] for check in run["checks"]]
     assert report["verified"], [check for check in checks if check["result"] == "differs"]
     assert {run["engine"] for run in report["runs"]} == {"task", "switch"}
     assert any(check["event"] == "cycles" and check["result"] == "agrees" for check in checks)
+
+
+@cases(VERIFY, ["alderlake"])
+def test_doctor_gets_within_a_hundredth_of_what_it_expects(case):
+    runs = case.json[0]["runs"]
+    assert len({run["core_type"] for run in runs if not run["hopping"]}) == 2
+    for run in runs:
+        checks = {check["event"]: check for check in run["checks"]}
+        for event in "instructions", "branches":
+            assert checks[event]["got"] == pytest.approx(checks[event]["expected"], rel=0.01), run
 
 
 ACCESSES = "accesses ptop --format json --screen $screen"
@@ -185,3 +199,26 @@ def test_auto_takes_the_engine_that_makes_fewer_accesses(case):
     assert frame["engine"] == "switch"
     # The half allows for the accesses of refreshes, which are spread over the switches.
     assert 0 < accesses < {"topdown": 8.5, "overview": 6.5}[case.settings["screen"]]
+
+
+# At a switch, BPF reads every event, while Linux moves only those of a thread that have a counter.
+RAW_EVENTS = [f"e{number}" for number in range(54)]
+TWO_SCREENS = "\n".join([
+    "[ptop]", "max_switch_cost = 0.001",
+    "[events]", *(f"{name} = r{0x1200 + code:x}" for code, name in enumerate(RAW_EVENTS)),
+    *(f"[metric sum{part}]\nformula = {' + '.join(RAW_EVENTS[part::3])}" for part in range(3)),
+    "[screen software]", "columns = pid, ipc, branch_miss, cache_miss, sum0, sum1, sum2, command"])
+
+
+@cases(f"""echo '{TWO_SCREENS}' >two.ini; start 0 fast spin 1; start 1 slow spin 3
+    screen root ptop --config two.ini -d 2; look 2; press 2; look 3; press 1; look 3""",
+       ["skylake"])
+def test_auto_chooses_the_engine_again_for_each_screen(case):
+    for engine, lines, table in zip(["switch", "task", "switch"], case.screens, case.tables,
+                                    strict=True):
+        assert f"{engine} engine" in lines[0]
+        pids = [row["PID"] for row in table if row["PID"].isdigit()]
+        assert len(pids) == len(set(pids)), table
+        for name, phase in ("fast", 1), ("slow", 3):
+            [row] = [row for row in table if row["name"] == name]
+            assert_shown(row, known(case.model, (0, phase, 1)), 0.01)

@@ -30,33 +30,44 @@ class Case(collections.namedtuple("Case", "model options script settings output"
     @property
     def tables(self):
         """The table on the screen at each `look`."""
-        return [table_of(base64.b64decode(line)) for line in self.output.splitlines()]
+        return [table_of(lines) for lines in self.screens]
+
+    @property
+    def screens(self):
+        """The lines of the screen at each `look`."""
+        return [lines_of(base64.b64decode(line)) for line in self.output.splitlines()]
 
 
-def cases(script, machines=MODELS, variants=({},), cpus=2):
+def cases(script, machines=MODELS, variants=({},), cpus=2, in_turn=False):
     """Runs a test's script on each machine, with each variant's settings as shell variables.
 
     A machine is a model, or MODEL:KERNEL. The script has the functions of tests/lab/guest.sh.
+    With `in_turn`, the machines take one variant each, and only the hybrid model takes them all.
     """
     found = []
-    for machine in machines:
+    for index, machine in enumerate(machines):
         model, _, kernel = machine.partition(":")
         options = "--model", model, "--kernel", kernel or MODELS[model], "--cpus", str(cpus)
-        for settings in variants:
+        takes_all = not in_turn or machine == "alderlake"
+        for settings in variants if takes_all else [variants[index % len(variants)]]:
             variables = "".join(f"{name}='{value}'\n" for name, value in settings.items())
             found.append(pytest.param(Case(model, options, variables + script, settings, None),
                                       id="-".join([machine, *settings.values()])))
     return pytest.mark.parametrize("case", found, indirect=True)
 
 
-def table_of(drawn):
-    """Each row's cells by their titles, and its last cell as "name"."""
+def lines_of(drawn):
     screen = Screen(130, 40)
     Stream(screen).feed(drawn)
-    top = next(y for y, line in enumerate(screen.display) if "Tasks  CPUs" in line) + 1
-    titles = list(re.finditer(r"[^ ▼▲]+", screen.display[top]))
+    return screen.display
+
+
+def table_of(lines):
+    """Each row's cells by their titles, and its last cell as "name"."""
+    top = next(y for y, line in enumerate(lines) if "Tasks  CPUs" in line) + 1
+    titles = list(re.finditer(r"[^ ▼▲]+", lines[top]))
     table = []
-    for line in filter(str.strip, screen.display[top + 1:-2]):
+    for line in filter(str.strip, lines[top + 1:-2]):
         words = list(re.finditer(r"\S+", line))
         row = {"name": line[titles[-1].start():].strip(" ├└─│"), "line": line}
         for title in titles:
