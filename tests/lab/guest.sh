@@ -47,6 +47,18 @@ accesses() {
 	wait $! 2>/dev/null || true
 }
 
+# usage: a line of JSON with the time and each cgroup's CPU time so far, in microseconds.
+usage() {
+	{ read -r _ && read -r _ && read -r _ _ now _; } </proc/timer_list
+	line="{\"now\": $((now / 1000))"
+	for file in /sys/fs/cgroup/*/cpu.stat; do
+		read -r _ used <"$file"
+		folder=${file%/*}
+		line="$line, \"${folder##*/}\": $used"
+	done
+	echo "$line}"
+}
+
 # screen USER COMMAND...: starts it on a terminal, for `press` and `look`.
 screen() {
 	user=$1
@@ -60,10 +72,12 @@ screen() {
 press() { printf %b "$1" >&3; }
 
 # look N: waits for N redraws, each followed by a quiet spell, and prints all that has been drawn.
+# The file `used` gets the usage at each redraw.
 look() {
 	for _ in $(seq "$1"); do
 		size=$(wc -c <drawn)
-		while [ "$(wc -c <drawn)" = "$size" ]; do sleep 0.2; done
+		while [ "$(wc -c <drawn)" = "$size" ]; do sleep 0.1; done
+		usage >>used
 		until [ "$(wc -c <drawn)" = "$size" ]; do
 			size=$(wc -c <drawn)
 			sleep 0.3

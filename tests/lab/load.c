@@ -6,7 +6,7 @@
  *   phases    a round is 800 of those, and warm() runs in phase 3
  *   hop       a round is half a million on the first CPU, and as many on the last
  *   pool      100 threads, each of which runs 250,000 about every 0.3 s
- *   brief     a round is a new process of half a million, whose parent is named "parent"
+ *   brief     a round is a new process of 1.5 million, whose parent is named "parent"
  *   switches  two processes pass a byte, and at SIGUSR1 print PMU register accesses for each switch
  *   library   spins under libptop, and prints the counts
  */
@@ -127,7 +127,7 @@ static void brief(void)
 	for (long round = 0; round < rounds; round++) {
 		if (!fork()) {
 			prctl(PR_SET_NAME, name);
-			execute(BURST);
+			execute(3L * BURST);
 			_exit(0);
 		}
 		wait(NULL);

@@ -1,6 +1,7 @@
 """The known answers on each x86 model: in the monitor, stat, profile, serve and libptop."""
 
 import collections
+import json
 import re
 
 import pytest
@@ -53,6 +54,13 @@ def cpu_answer(case, cpu, busy):
     return known(case.model, *parts, (cpu, 0, max(0, 100 - sum(part[2] for part in parts))))
 
 
+def busy_in_last_frame(case):
+    """Each load's percent of a CPU, by the kernel. The output must end with two `usage` lines."""
+    before, after = map(json.loads, case.output.splitlines()[-2:])
+    return {name: 100 * (after[name] - before[name]) / (after["now"] - before["now"])
+            for name in LOADS}
+
+
 def assert_printed(row, expected, tolerance, names=OVERVIEW):
     assert {row["metric_status"][name] for name in names} <= {"exact", "scaled"}, row
     assert_near({name: row["metrics"][name] for name in names}, expected, tolerance, row)
@@ -70,7 +78,7 @@ def assert_tasks_shown(case, table, names):
 
 def assert_views_shown(case, tasks, cpus, cgroups):
     assert_tasks_shown(case, cgroups, LOADS)
-    busy = {name: float(named(cgroups, name)["CPU%"].lstrip("~")) for name in LOADS}
+    busy = busy_in_last_frame(case)
     assert sorted(row["CPU"] for row in cpus) == ["0", "1"]
     for row in cpus:
         assert_shown(row, cpu_answer(case, int(row["CPU"]), busy), 0.03)
@@ -80,7 +88,7 @@ def assert_views_shown(case, tasks, cpus, cgroups):
 # The task engine attaches a thread after the first frame in which it ran. What the thread does
 # meanwhile makes the next frame partial, so the third is the first that must be whole.
 FRAMES = "-n $([ $engine = task ] && echo 3 || echo 1)"
-ALL_VIEWS = r"look 5; press '\t'; look 3; press '\t'; look 3"
+ALL_VIEWS = r"look 4; press '\t'; look 3; tail -n 2 used >cpus; press '\t'; look 3; cat cpus"
 
 
 @cases(MIXED + "screen root ptop\n" + ALL_VIEWS, BOTH_KERNELS)
@@ -117,21 +125,24 @@ def test_printed_tasks(case):
         assert_near(ratios({event: total(brief, event) for event in EVENTS}),
                     answer(case, "brief"), 0.03, "brief")
     for row in brief if frame["engine"] == "task" else []:
-        for name in OVERVIEW:
+        for name, event in zip(OVERVIEW, ["cycles", "branch-misses", "cache-misses"]):
+            # The engine may catch only a process's last moments, and counts are whole numbers.
+            if (row["counters"][event]["raw"] or 0) < 100:
+                continue
             if row["metric_status"][name] in ("exact", "scaled"):
                 assert_printed(row, answer(case, "brief"), 0.03, [name])
 
 
-@cases(MIXED + """for view in cgroups cpus; do
-    ptop --engine $engine --view $view --format json -d 3 -n 1
-done""", variants=ENGINES, in_turn=True)
+@cases(MIXED + """ptop --engine $engine --view cgroups --format json -d 3 -n 1
+    ptop --engine $engine --view cpus --format json -d 2 -n 2 | tee frames |
+        while read -r _; do usage; done >used
+    tail -n 1 frames; cat used""", variants=ENGINES, in_turn=True)
 def test_printed_cgroups_and_cpus(case):
-    cgroups, cpus = case.json
-    busy = {}
+    cgroups, cpus, _, _ = case.json
+    busy = busy_in_last_frame(case)
     for name, load in LOADS.items():
         [row] = rows([cgroups], cgroup="/" + name)
         assert_printed(row, answer(case, name), load.tolerance)
-        busy[name] = row["metrics"]["cpu"]
     for cpu in 0, 1:
         [row] = rows([cpus], cpu_id=cpu)
         assert_printed(row, cpu_answer(case, cpu, busy), 0.03)
@@ -176,7 +187,7 @@ def stat_ratios(text):
     return ratios({event: counts[event].value for event in EVENTS})
 
 
-@cases(f"""for load in "fast spin 1 2000" "pool pool 2 6" "brief brief 0 100" "hopper hop 0 400"; do
+@cases(f"""for load in "fast spin 1 2000" "pool pool 2 12" "brief brief 0 50" "hopper hop 0 400"; do
         set -- $load
         as_$user taskset -c $([ $1 = fast ] && echo 0 || echo 1) \\
             ptop stat -x, -e '{PAIRS}' lab-load $load 2>&1

@@ -35,7 +35,8 @@ class Case(collections.namedtuple("Case", "model options script settings output"
     @property
     def screens(self):
         """The lines of the screen at each `look`."""
-        return [lines_of(base64.b64decode(line)) for line in self.output.splitlines()]
+        return [lines_of(base64.b64decode(line)) for line in self.output.splitlines()
+                if not line.startswith("{")]
 
 
 def cases(script, machines=MODELS, variants=({},), cpus=2, in_turn=False):
