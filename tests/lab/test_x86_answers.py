@@ -94,7 +94,9 @@ ALL_VIEWS = r"look 4; press '\t'; look 3; tail -n 2 used >cpus; press '\t'; look
 @cases(MIXED + "screen root ptop\n" + ALL_VIEWS, BOTH_KERNELS)
 def test_plain_ptop_shows_every_task_cpu_and_cgroup(case):
     assert_views_shown(case, *case.tables)
-    assert_tasks_shown(case, case.tables[0], ["brief"])
+    # Those that have ended share a row. One that is alive at the refresh has its own.
+    [ended] = [row for row in case.tables[0] if row["name"].startswith("brief ×")]
+    assert_shown(ended, answer(case, "brief"), LOADS["brief"].tolerance)
 
 
 @cases(MIXED + "screen root ptop --engine task -d 2\n" + ALL_VIEWS)

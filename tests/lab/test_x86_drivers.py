@@ -202,7 +202,7 @@ def test_auto_takes_the_engine_that_makes_fewer_accesses(case):
 
 
 # At a switch, BPF reads every event, while Linux moves only those of a thread that have a counter.
-RAW_EVENTS = [f"e{number}" for number in range(54)]
+RAW_EVENTS = [f"e{number}" for number in range(57)]
 TWO_SCREENS = "\n".join([
     "[ptop]", "max_switch_cost = 0.001",
     "[events]", *(f"{name} = r{0x1200 + code:x}" for code, name in enumerate(RAW_EVENTS)),
@@ -210,7 +210,9 @@ TWO_SCREENS = "\n".join([
     "[screen software]", "columns = pid, ipc, branch_miss, cache_miss, sum0, sum1, sum2, command"])
 
 
-@cases(f"""echo '{TWO_SCREENS}' >two.ini; start 0 fast spin 1; start 1 slow spin 3
+# The CPUs share a clock, so a second busy one would upset ptop's timing of the two engines.
+@cases(f"""echo '{TWO_SCREENS}' >two.ini; start 0 fast spin 1; start 0 slow spin 3
+    taskset -pc 0 $$ >/dev/null
     screen root ptop --config two.ini -d 2; look 2; press 2; look 3; press 1; look 3""",
        ["skylake"])
 def test_auto_chooses_the_engine_again_for_each_screen(case):
