@@ -20,13 +20,14 @@ if get_option('fuzz')
 endif
 
 cc.has_header('uthash.h', required: true)
+cc.has_header('perfmon/pfmlib.h', required: true) # the program loads libpfm4 on first use
 includes = include_directories('include', 'src')
 libraries = [
   dependency('ncursesw'),
   dependency('inih'),
   dependency('threads'),
   dependency('zlib'),
-  cc.find_library('pfm', has_headers: 'perfmon/pfmlib.h'), # it has no pkg-config file
+  cc.find_library('dl', required: false),
   cc.find_library('m'),
 ]
 

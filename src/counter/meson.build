@@ -7,4 +7,4 @@ library_sources += files(
   'online.c', 'pmu.c', 'pool.c', 'refusal.c', 'residency.c', 'ring.c', 'ring_record.c',
   'sampler.c', 'sampler_config.c')
 
-sources += files('known_work.c', 'probe.c', 'probe_switch.c', 'probe_wakeup.c')
+sources += files('known_work.c', 'libpfm_loader.c', 'probe.c', 'probe_switch.c', 'probe_wakeup.c')

@@ -7,8 +7,7 @@ sources += files(
   'sample_source.c', 'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
 
 if libdw.found() and libiberty.found()
-  libraries += [libdw.partial_dependency(compile_args: true), libiberty,
-                cc.find_library('dl', required: false)]
+  libraries += [libdw.partial_dependency(compile_args: true), libiberty]
   sources += files('debug_file.c', 'demangle.c', 'elf_symbols.c', 'elfutils.c',
                    'unwind_index.c')
 else
