@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "counter/kernel.h"
@@ -27,6 +28,7 @@ struct counter {
 	uint64_t turn; /* a thread's groups get counters in this order */
 	char who[32];
 	uint64_t target_time;
+	long sleeps; /* how often the program had slept when target_time was taken */
 	long double value, enabled, running;
 };
 
@@ -70,6 +72,25 @@ static uint64_t read_target_time(struct counter *counter)
 	if (file_read_text(name, sizeof(name), "/proc/%d/comm", counter->pid))
 		text_copy(counter->who, sizeof(counter->who), name);
 	return MAX(time, counter->target_time);
+}
+
+/*
+ * A real read takes a microsecond. A simulated one reads files, and on a busy machine the target
+ * can run for a long time between two of them. So until the program next sleeps, a task's groups
+ * take over the time that one of them has seen, provided that it is at least `earliest`.
+ */
+static void update_target_time(struct counter *counter, uint64_t earliest)
+{
+	uint64_t time = read_target_time(counter), seen = 0;
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	if (!manual && counter->pid > 0 && counter->pid != gettid())
+		vec_each(other, &counters)
+			if (other->pid == counter->pid && other->sleeps == usage.ru_nvcsw)
+				seen = MAX(seen, other->target_time);
+	counter->target_time = seen && seen >= earliest ? seen : time;
+	counter->sleeps = usage.ru_nvcsw;
 }
 
 static int counters_of(uint32_t core_type)
@@ -185,12 +206,14 @@ static void count_for(struct counter *leader, long double running, long double s
 			counter->value += running * speed * rate_of(counter, leader->who);
 }
 
-static void catch_up(struct counter *leader)
+/* Groups that start one after another start at the same time. Anything else takes a later one. */
+static void catch_up(struct counter *leader, bool starting)
 {
-	uint64_t time = read_target_time(leader);
-	long double elapsed = (long double)(time - leader->target_time);
+	uint64_t before = leader->target_time;
 
-	leader->target_time = time;
+	update_target_time(leader, starting ? before : before + 1);
+	long double elapsed = (long double)(leader->target_time - before);
+
 	leader->dissolved |= leader->cpu >= 0 && leader->cpu == scenario.offline;
 	if (!leader->on || leader->dissolved || elapsed <= 0)
 		return;
@@ -199,11 +222,11 @@ static void catch_up(struct counter *leader)
 }
 
 /* Before anything changes who gets the counters. */
-static void catch_up_rivals_of(pid_t pid)
+static void catch_up_rivals_of(pid_t pid, bool starting)
 {
 	vec_each(counter, &counters)
 		if (counter->fd == counter->leader && (pid < 0 || counter->pid == pid))
-			catch_up(counter);
+			catch_up(counter, starting && pid >= 0);
 }
 
 static void enter(void)
@@ -218,7 +241,7 @@ static void enter(void)
 	file_read_text(text, sizeof(text), "%s", path ? path : "/dev/null");
 	if (!strcmp(text, current))
 		return;
-	catch_up_rivals_of(-1);
+	catch_up_rivals_of(-1, false);
 	text_copy(current, sizeof(current), text);
 	sim_scenario_parse(&scenario, text);
 }
@@ -335,10 +358,10 @@ int kernel_counter_open(const struct perf_event_attr *attr, pid_t pid, int cpu, 
 		return (int)leave(-errno);
 	if (attr->enable_on_exec && !manual && pid > 0)
 		wait_until_held(pid);
-	catch_up_rivals_of(counter.pid);
+	catch_up_rivals_of(counter.pid, true);
 	counter.leader = leader < 0 ? counter.fd : leader;
 	counter.on = !attr->disabled || attr->enable_on_exec;
-	counter.target_time = read_target_time(&counter);
+	update_target_time(&counter, 0);
 	*vec_push(&counters) = counter;
 	return (int)leave(counter.fd);
 }
@@ -403,7 +426,7 @@ ssize_t kernel_counter_read(int fd, void *buffer, size_t size)
 		scenario.echild--;
 		return leave(-ECHILD);
 	}
-	catch_up(leader);
+	catch_up(leader, false);
 	vec_each(counter, &counters)
 		if (counter->leader == fd && (counter == leader || !leader->dissolved))
 			reply[3 + count++] = rounded(counter->value);
@@ -425,7 +448,7 @@ int kernel_counter_enable(int fd, bool enable)
 
 	if (!counter)
 		return (int)leave(-EBADF);
-	catch_up_rivals_of(counter->pid);
+	catch_up_rivals_of(counter->pid, enable);
 	counter->on = enable;
 	return (int)leave(0);
 }
@@ -438,7 +461,7 @@ void kernel_counter_close(int fd)
 	if (!counter)
 		abort();
 	if (counter->on)
-		catch_up_rivals_of(counter->pid);
+		catch_up_rivals_of(counter->pid, false);
 	counters.len--;
 	memmove(counter, counter + 1,
 		(size_t)(counters.items + counters.len - counter) * sizeof(*counter));
@@ -456,14 +479,14 @@ const char *kernel_root(void)
 void sim_start(const char *text)
 {
 	manual = true;
-	catch_up_rivals_of(-1);
+	catch_up_rivals_of(-1, false);
 	sim_scenario_parse(&scenario, text);
 }
 
 void sim_advance(uint64_t ns)
 {
 	manual_time += ns;
-	catch_up_rivals_of(-1);
+	catch_up_rivals_of(-1, false);
 }
 
 /* The thread's next group on that core type, in the order of their turns. */
