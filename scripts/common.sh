@@ -9,8 +9,8 @@ python=/usr/bin/python3
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm4-dev libinih-dev
 	uthash-dev zlib1g-dev libbpf-dev clang libdw-dev libiberty-dev libzstd-dev libevent-dev lowdown)
-test_packages=(libcmocka-dev python3-pytest python3-pyte ncurses-base util-linux procps g++
-	locales)
+test_packages=(libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pyte
+	ncurses-base util-linux procps g++ locales)
 
 say() { echo "${0##*/}: $*" >&2; }
 
@@ -110,5 +110,5 @@ isolated() {
 }
 
 run_pytest() {
-	PYTHONDONTWRITEBYTECODE=1 isolated "$python" -m pytest -q -rsfER -p no:cacheprovider "$@"
+	PYTHONDONTWRITEBYTECODE=1 isolated "$python" -m pytest -q -rsfE -p no:cacheprovider "$@"
 }

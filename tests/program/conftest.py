@@ -13,9 +13,14 @@ from support.terminal import Terminal
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PTOP_BUILD", ROOT / "build"))
 HOT_SPOTS = "tests/profile/hot-spots"
+DEADLINE = 120  # seconds for each test, with its fixtures
 
 # A shell ignores Ctrl-C in its background jobs, and the tests' programs would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.timeout(DEADLINE))
 
 
 def open_directory():

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from support.programs import (AS_NOBODY, PARANOID, needs_isolation, needs_perf, needs_root,
-                              perf_stat, rows, statuses, total)
+from support.programs import (AS_NOBODY, PARANOID, alone, eventually, needs_isolation, needs_perf,
+                              needs_root, perf_stat, rows, sleeps_of, state_of, statuses, total)
 
 pytestmark = pytest.mark.usefixtures("counting")
 FAULTS = ("-d", "0.1", "-e", "page-faults")
@@ -142,8 +142,9 @@ def test_a_thread_that_ends_keeps_its_last_counts(ptop, workload):
 
 
 def test_a_process_outlives_its_first_thread(ptop, workload):
-    target = workload.start("thread=sleep=0.1+say+wait+faults=2000+say+pause", "leave")
+    target = workload.start("thread=say+wait+faults=2000+say+pause", "leave")
     target.said()
+    eventually(lambda: state_of(target.pid) == "Z")
     frames = work(target, attach(ptop, target, *FAULTS))
     assert_faults(rows(frames), 2000)
     assert not rows(frames, exited=True)
@@ -175,11 +176,18 @@ def test_exec_gives_a_new_name_and_counting_goes_on(ptop, workload, scratch, ste
 @needs_root
 @task_engine
 def test_a_setuid_exec_and_an_end_in_one_interval(ptop, workload, setuid):
-    target = workload.start("say", "wait", "exec", setuid, "storm=0.6")
+    target = workload.start("say", "wait", "exec", setuid, "repeat=10:faults=2000", "say", "wait")
     target.said()
-    stream = attach(ptop, target, "-d", "1.5", "-e", "page-faults")
+    stream = attach(ptop, target, "-d", "3", "-e", "page-faults")
+    target.go()
+    target.said()
+    # ptop sees the new name when it wakes between frames. It must not see the process as a zombie.
+    before = sleeps_of(stream.pid)
+    eventually(lambda: sleeps_of(stream.pid) >= before + 2)
+    stream.send_signal(signal.SIGSTOP)
     target.go()
     target.wait()
+    stream.send_signal(signal.SIGCONT)
     last = rows(stream.remaining_frames())[-1]
     assert last["command"] == "setuid" and last["metric_status"]["cpu"] == "partial"
     assert last["counters"]["page-faults"]["status"] in ("partial", "unmonitored")
@@ -222,7 +230,7 @@ def test_a_reused_pid_is_a_new_row(ptop, workload):
 def test_the_first_frame_has_counts_and_no_sleepers(ptop, workload):
     busy = workload.start("say", "storm=30")
     asleep = workload.start("faults=100", "say", "pause")
-    busy.said(), asleep.said()
+    busy.said(), asleep.asleep()
     frames = ptop.frames("-n", "1", "-d", "0.3", "-e", "page-faults")
     assert statuses(rows(frames, pid=busy.pid), "page-faults") == {"exact"}
     assert not rows(frames, pid=asleep.pid)
@@ -234,9 +242,18 @@ def test_the_first_frame_has_counts_and_no_sleepers(ptop, workload):
 
 def test_a_commands_orphans_are_watched_and_strangers_are_not(ptop, workload):
     stranger = workload.start("wake=100")
-    script = f"({workload.path} name=orphan sleep=0.3 faults=3000 sleep=0.2 &); sleep 1"
-    frames = ptop.frames(*FAULTS, "--", "sh", "-c", script)
-    assert total(rows(frames, command="orphan"), "page-faults") >= 3000
+    script = (f"({workload.path} name=orphan wait faults=3000 name=done wait <&3 &) 3<&0; "
+              f"exec {workload.path} name=parent pause")
+    stream = ptop.stream(*FAULTS, "--idle", "--", "sh", "-c", script)
+    frames = stream.frames_until(lambda frame: rows([frame], command="parent"))
+    frames += stream.frames_until(lambda frame: rows([frame], command="orphan"))
+    orphan = rows(frames, command="orphan")[0]["pid"]
+    stream.go()
+    frames += stream.frames_until(lambda frame: rows([frame], command="done"))
+    stream.go()
+    stream.terminate()
+    frames += stream.remaining_frames()
+    assert total(rows(frames, pid=orphan), "page-faults") >= 3000
     assert not rows(frames, pid=stranger.pid)
 
 
@@ -259,6 +276,7 @@ def test_an_ordinary_user_gets_switches_from_proc(ptop, workload):
 
 @needs_root
 @task_engine
+@alone
 def test_another_users_task_is_denied_but_has_its_cpu(ptop, workload):
     target = workload.start("say", "spin=30")
     target.said()

@@ -30,14 +30,21 @@ def neoverse(width, extra=0):
 
 @pytest.fixture
 def measure(sim, tree, workload):
-    """The rows of a screen, for a busy task or for the CPUs."""
-    pid = workload.start("say", "spin=60").said()
+    """The rows of a screen, for a busy task or for the CPUs.
 
-    def run(screen, files, rates, *scenario, view="tasks"):
+    A running task's CPU time and counters are read at different moments. A test that compares the
+    two asks for `whole_run`, where both are read after the task has ended.
+    """
+    def run(screen, files, rates, *scenario, view="tasks", whole_run=False):
         sim.scenario(f"root {tree(files)}", *scenario,
                      *(f"rate * {event} {rate}" for event, rate in rates.items()))
-        return rows(sim.frames("--screen", screen, "--view", view, "-n", "1", "-d", "0.2",
-                               *(["-p", pid] if view == "tasks" else [])))
+        if view == "cpus":
+            target = ["-n", "1", "-d", "1"]  # The CPUs are read one after another.
+        elif whole_run:
+            target = ["-d", "60", "--", workload.path, "loop=3e8"]
+        else:
+            target = ["-n", "1", "-d", "0.2", "-p", workload.start("say", "spin=60").said()]
+        return rows(sim.frames("--screen", screen, "--view", view, *target))
     return run
 
 
@@ -79,8 +86,7 @@ def test_hybrid_cpus_in_both_views(measure, files, types, names):
     assert [row["core_type"] for row in cpus] == names
     cycles = [row["counters"]["cycles"]["value"] for row in cpus]
     assert cycles[1] / cycles[0] == pytest.approx(0.5, rel=0.2)
-    [task] = measure("power", files, {}, *scenario)
-    # Under load, the target can run between the reads of the two core types.
+    [task] = measure("power", files, {}, *scenario, whole_run=True)
     assert task["counters"]["cycles"]["coverage"] > 0.85
     assert task["metrics"]["ghz"] == pytest.approx(0.25 * 3 + 0.75 * 1.5, rel=0.2)
 
@@ -123,7 +129,7 @@ def test_the_general_screens(measure, screen, rates, expected):
 
 
 def test_wasted_cycles(measure):
-    [row] = measure("overview", {}, {"instructions": 1.5})
+    [row] = measure("overview", {}, {"instructions": 1.5}, whole_run=True)
     assert row["metrics"]["wasted"] == pytest.approx(2.25e9 * row["metrics"]["cpu"] / 100, rel=0.2)
 
 

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from conftest import BUILD
-from support.programs import Program, needs_root, rows
+from support.programs import Program, alone, needs_root, rows
 
 FAULTS = 5000
 MOST_CALLS = 150
@@ -19,21 +19,26 @@ pytestmark = pytest.mark.usefixtures("counting")
 
 @pytest.fixture(params=["once", "lasting"])
 def each_fault(request, ptop, scratch):
-    """Gives the runs that went on; the others must have said why they did not."""
-    def run(*arguments, program="ptop-faulty", failure=1):
+    """Gives the runs that went on, for the test to check. The others must have said why not."""
+    def run(*arguments, program="ptop-faulty", calls=None):
         faulty = Program(BUILD / "tests" / program, {**ptop.env, "PTOP_SIM": os.devnull})
-        for call, error in zip(range(1, MOST_CALLS), itertools.cycle(ERRORS)):
+        went_on = []
+        for call, error in zip(range(1, (calls or MOST_CALLS) + 1), itertools.cycle(ERRORS)):
             last = call if request.param == "once" else 1 << 30
             result = faulty.run(*arguments, status=None,
                                 env={"PTOP_FAULT": f"{call} {last} {error}"})
-            assert result.returncode in (0, failure), result
+            assert result.returncode in (0, 1), result
             if "fault:" not in result.stderr:
-                assert call > 2
-                return
+                assert call > 2 and result.returncode == 0, result
+                break
             if not result.returncode or result.stdout:
-                yield result
+                went_on.append(result)
             else:
                 assert "\nptop: " in result.stderr, result
+        else:
+            assert calls, f"the calls after the first {MOST_CALLS} were not tried"
+        assert went_on, "no run survived its fault, so there is nothing to check"
+        return went_on
     return run
 
 
@@ -59,6 +64,7 @@ def test_the_monitor(request, each_fault, workload, engine):
 
 @needs_root
 @pytest.mark.parametrize("view, wanted", [("cpus", {}), ("cgroups", {"cgroup": "/"})])
+@alone
 def test_the_other_views(ptop, each_fault, workload, view, wanted):
     arguments = ("--engine", "task", "--view", view, "--idle", "-e", "page-faults", "--",
                  workload.path, f"faults={FAULTS}")
@@ -95,7 +101,7 @@ def test_profile(each_fault, workload):
 
 
 def test_doctor(each_fault):
-    for result in itertools.islice(each_fault("doctor", "--json", program="ptop-faulty-sim"), 15):
-        report = json.loads(result.stdout)
-        assert not {event["status"] for event in report["events"][:2]} & {"reads_zero",
-                                                                          "implausible"}, result
+    for result in each_fault("doctor", "--json", program="ptop-faulty-sim", calls=15):
+        status = {event["event"]: event["status"] for event in json.loads(result.stdout)["events"]}
+        assert not {status["cycles"], status["instructions"]} & {"reads_zero",
+                                                                 "implausible"}, result

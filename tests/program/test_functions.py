@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support.programs import AS_NOBODY, needs_root
+from support.programs import AS_NOBODY, alone, needs_root
 
 pytestmark = pytest.mark.usefixtures("symbols")
 ROW = r"^ *[~*]?([\d.]+)% [ |]*([\d,]+) (?: *~[\d.]+| *-)? +{}"
@@ -42,6 +42,7 @@ def open_pane(terminal, ptop, pid, *arguments, **options):
     return screen
 
 
+@alone
 def test_it_shows_the_split_and_samples_only_while_it_is_open(terminal, ptop, hot_spots):
     screen = inspect(terminal, ptop, hot_spots.start("say", "split=600").said(), columns=80,
                      lines=24)
@@ -76,6 +77,7 @@ def test_hardware_columns_name_their_events(terminal, sim, hot_spots):
         screen.until(f"[{event}]")
 
 
+@alone
 def test_one_thread_names_the_code_that_another_loads(terminal, ptop, hot_spots):
     target = hot_spots.start("thread=other=600", "say", "wait", "jit=600:made_later")
     pid = target.said()
@@ -134,6 +136,7 @@ def test_a_refusal_is_explained(terminal, ptop, hot_spots):
     assert "root" in screen.text
 
 
+@alone
 def test_keys_work_while_symbols_are_read(terminal, ptop, hot_spots, scratch):
     """Checking a debug file of 16 GiB against its link's checksum outlasts this test."""
     if not shutil.which("cc") or not shutil.which("objcopy"):
@@ -156,6 +159,7 @@ def test_keys_work_while_symbols_are_read(terminal, ptop, hot_spots, scratch):
     assert screen.wait() == 0
 
 
+@alone
 def test_any_size_and_any_name(terminal, ptop, hot_spots):
     pid = hot_spots.start("say", "jit=600:\x1b]0;x\x07漢字" + 300 * "w").said()
     try:

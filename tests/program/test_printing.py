@@ -10,7 +10,7 @@ import unicodedata
 
 import pytest
 
-from support.programs import needs_isolation, needs_root, rows
+from support.programs import eventually, needs_isolation, needs_root, rows, state_of
 
 ONCE = ("-n", "1", "-d", "0.05")
 NAMES = [b"a b) R (c", b"line\nbreak", b'say "hi", \\', b"\x1b[31mred\x07", "日本語".encode(),
@@ -23,7 +23,9 @@ def named(workload):
     started = [subprocess.Popen([workload.path, b"name=" + name, "say", "pause"],
                                 stdout=subprocess.PIPE) for name in NAMES]
     workload.started += started
-    return ",".join(process.stdout.readline().decode().strip() for process in started)
+    pids = [process.stdout.readline().decode().strip() for process in started]
+    eventually(lambda: all(state_of(pid) == "S" for pid in pids))
+    return ",".join(pids)
 
 
 def test_json_keeps_names_as_text(ptop, named):

@@ -12,7 +12,7 @@ import subprocess
 import pytest
 
 from support.profiles import CLOCK, assert_split, attach, profile, result_of, samples, share
-from support.programs import AS_NOBODY, NOBODY, PARANOID, needs_root
+from support.programs import AS_NOBODY, NOBODY, PARANOID, alone, eventually, needs_root, state_of
 
 JSON = ("--format", "json")
 STATUS = pathlib.Path("/proc/self/status")
@@ -84,17 +84,20 @@ def test_one_thread_alone(ptop, hot_spots):
 
 @named
 def test_a_process_whose_first_thread_has_ended(ptop, hot_spots):
-    target = hot_spots.start("thread=other=60", "say", "leave")
-    result = profile(ptop, *CLOCK, "-p", target.said(), "--duration", 0.5)
+    target = hot_spots.start("thread=other=60", "leave")
+    eventually(lambda: state_of(target.pid) == "Z")
+    result = profile(ptop, *CLOCK, "-p", target.pid, "--duration", 0.5)
     assert share(result, "other") > 95 and result["duration"] >= 0.5
 
 
 @named
 def test_callers(ptop, hot_spots):
-    result = profile(ptop, *CLOCK, "-g", hot_spots.path, "split=0.3")
+    # In a function's prologue, frame pointers skip its caller. So `seventy` is entered only once.
+    arguments = *CLOCK, "-g", "--duration", 0.3, hot_spots.path, "split=inf"
+    result = profile(ptop, *arguments)
     [caller] = result["functions"][0]["callers"]
     assert (caller["symbol"], caller["samples"]) == ("split", samples(result, "seventy"))
-    table = ptop.run("profile", *CLOCK, "-g", hot_spots.path, "split=0.3").stdout
+    table = ptop.run("profile", *arguments).stdout
     assert re.search(r"^[\d,]+ samples of cpu-clock:u, user mode, 0 lost", table)
     assert re.search(r"\d% +\d+ .* hot-spots +seventy\n.* <- split <- run_step <- main", table)
 
@@ -112,7 +115,7 @@ def test_folded_stacks(ptop, hot_spots):
 
 def test_a_sleeper_is_idle_and_ctrl_c_ends_the_sampling(ptop, hot_spots):
     target = hot_spots.start("say", "wait")
-    pid = target.said()
+    pid = target.asleep()
     sampler = attach(ptop, *JSON, *CLOCK, "-p", pid)
     sampler.send_signal(signal.SIGINT)
     assert result_of(sampler)["functions"] == []
@@ -150,6 +153,7 @@ def test_threads_beyond_the_descriptors_are_marked(ptop, hot_spots):
 
 @named
 @pytest.mark.skipif(PARANOID > 2, reason="an ordinary user may not sample here")
+@alone
 def test_an_ordinary_user_with_no_memory_to_lock(ptop, hot_spots):
     result = profile(ptop, "-e", "cpu-clock", "-g", hot_spots.path, "split=1", **AS_NOBODY,
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0)))

@@ -9,7 +9,7 @@ import pytest
 from conftest import BUILD
 from support.machines import ALDER_LAKE, pmu
 from support.profiles import CLOCK, profile, samples, share
-from support.programs import AS_NOBODY, PARANOID, Program, needs_root
+from support.programs import AS_NOBODY, PARANOID, Program, alone, needs_root
 
 pytestmark = pytest.mark.usefixtures("symbols")
 two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
@@ -28,6 +28,7 @@ def clock_pmu(ptop, scratch, tree):
 
 
 @two_cpus
+@alone
 def test_code_mapped_on_a_core_type_that_lacks_the_event_has_names(clock_pmu, hot_spots):
     result = profile(clock_pmu(ALDER_LAKE), "-e", "cpu_core/event=0x3c/u", "taskset", "-c", 1,
                      hot_spots.path, "split=0.2", "cpu=0", "other=0.2")
@@ -50,6 +51,7 @@ def test_precision_falls_to_what_the_cpu_has(clock_pmu, hot_spots, asked, precis
 
 
 @needs_root
+@alone
 def test_brief_threads_get_their_share_where_cpus_can_be_sampled(ptop, hot_spots):
     # The shell's own child shows that tasks outside the command stay out of the profile.
     script = '"$1" calls=60 & "$0" profile --format json -e cpu-clock "$1" brief=6000 other=0.3'

@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support.profiles import CLOCK, assert_split, attach, profile, result_of, share
-from support.programs import AS_NOBODY, IS_ROOT, NOBODY, PARANOID, Program, needs_root
+from support.programs import AS_NOBODY, IS_ROOT, NOBODY, PARANOID, Program, alone, needs_root
 
 SOURCE = pathlib.Path(__file__).resolve().parents[1] / "workload/hot_spots.c"
 PLUGIN = """
@@ -182,6 +182,7 @@ def profile_jit(ptop, hot_spots, jit_maps, prepare, name="Class::method (I)V", f
     return result_of(sampler) if form == "json" else sampler.stdout.read().decode()
 
 
+@alone
 def test_a_jits_map_with_damaged_and_outdated_lines(ptop, hot_spots, jit_maps):
     junk = random.Random(6).randbytes(20000) + b"\n" + 100000 * b"f" + b"\n12 zz x\n-1 -1 y\n"
     outdated = b"".join(b"%x ffffffff outdated\n" % (start << 31) for start in range(65000, 65536))
@@ -190,6 +191,7 @@ def test_a_jits_map_with_damaged_and_outdated_lines(ptop, hot_spots, jit_maps):
 
 
 @needs_root
+@alone
 def test_another_users_map_is_not_believed(ptop, hot_spots, jit_maps):
     target = hot_spots.start("say", "jit=60:planted")
     pid = target.said()
@@ -208,6 +210,7 @@ def test_another_users_map_is_not_believed(ptop, hot_spots, jit_maps):
 
 
 @pytest.mark.parametrize("form, expected", [("table", "a?[2J;\"b?c?"), ("folded", "a?[2J:\"b?c�")])
+@alone
 def test_names_are_only_text(ptop, hot_spots, jit_maps, form, expected):
     name = os.fsdecode(b"a\x1b[2J;\"b\rc\xff")
     output = profile_jit(ptop, hot_spots, jit_maps, lambda path: None, name, form)

@@ -1,6 +1,8 @@
 """The real screen, driven by keys and the mouse."""
 
+import contextlib
 import os
+import pathlib
 import random
 import re
 import select
@@ -10,7 +12,7 @@ import termios
 
 import pytest
 
-from support.programs import AS_NOBODY, needs_isolation, needs_root
+from support.programs import AS_NOBODY, eventually, needs_isolation, needs_root, state_of
 from support.terminal import HAND_PAUSE
 
 FAST = ("-d", "0.1")
@@ -49,6 +51,7 @@ def trio(workload):
                workload.start("name=sleeper", "say", "sleep=1000")]
     for process in started:
         process.said()
+    eventually(lambda: state_of(started[2].pid) == "S")
     return started
 
 
@@ -213,9 +216,12 @@ def test_filtering_and_drilling_keep_the_counters_open(terminal, ptop, trio, cou
     screen.until("chase")
 
     def counters():
-        directory = f"/proc/{screen.process.pid}/fd"
-        return {name: os.lstat(f"{directory}/{name}").st_ino for name in os.listdir(directory)
-                if "perf_event" in os.readlink(f"{directory}/{name}")}
+        found = {}
+        for link in pathlib.Path(f"/proc/{screen.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):  # a file that ptop was reading
+                if "perf_event" in os.readlink(link):
+                    found[link] = link.lstat().st_ino
+        return found
     screen.press("Z")
     before = counters()
     screen.press("Z", "f4", "nothing", "enter", "esc", "enter", "esc", "Z")
@@ -344,7 +350,8 @@ def test_the_terminal_is_restored(watch, ending):
 def test_a_signal_ends_it_on_a_terminal_that_takes_no_output(watch, ending):
     screen = watch(controlling=False)
     termios.tcflow(screen.slave, termios.TCOOFF)
-    screen.press("f1")
+    screen.send("f1")
+    screen.read(0.05)
     screen.process.send_signal(ending)
     assert screen.wait() == (0 if ending == signal.SIGTERM else -ending)
     assert screen.modes() == screen.first_modes
@@ -445,19 +452,19 @@ def test_a_command_cannot_draw_through_dev_tty_and_gets_ctrl_c(terminal, sim):
 
 
 def test_quitting_ends_descendants_that_no_frame_has_shown(terminal, sim, scratch):
-    gate, held = scratch / "gate", scratch / "held"
-    os.mkfifo(gate)
-    os.mkfifo(held)
+    gate, held, last_gate = scratch / "gate", scratch / "held", scratch / "last"
+    for path in gate, held, last_gate:
+        os.mkfifo(path)
     screen = terminal(sim, "-d", "1000", "-n", "9", "--", "sh", "-c",
-                      f"read line <{gate}; sleep 100 >{held} & trap '' TERM; read line <{gate}",
-                      controlling=False)
+                      f"read line <{gate}; trap '' TERM; (trap - TERM; exec sleep 100 >{held}) & "
+                      f"read line <{last_gate}", controlling=False)
     screen.until("COMMAND")
     gate.write_text("\n")
     with open(held) as pipe:
         screen.press("q")
         assert select.select([pipe], [], [], 10)[0]
     screen.until("waiting for the command")
-    gate.write_text("\n")
+    last_gate.write_text("\n")
     assert screen.wait() == 0
 
 

@@ -13,9 +13,9 @@ import urllib.parse
 
 import pytest
 
-from support.metrics import Server, eventually, fetch
-from support.programs import (AS_NOBODY, NOBODY, PARANOID, Program, needs_isolation, needs_root,
-                              rows, statuses)
+from support.metrics import Server, fetch
+from support.programs import (AS_NOBODY, NOBODY, PARANOID, Program, alone, eventually,
+                              needs_isolation, needs_root, rows, sleeps_of, statuses)
 from test_cgroups import family  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("libevent", "counting")
@@ -85,6 +85,7 @@ def test_names_past_the_limit_are_summed_as_other(ptop, workload, ini):
     jobs = [workload.start(f"name=job{number}", "say", "wait", "faults=1000", "say", "pause")
             for number in range(6)]
     server = Server(ptop, "--config", ini("[ptop]\nmax_exported = 2\n"), *pids(jobs))
+    server.samples()
     for job in jobs:
         job.go()
         job.said()
@@ -128,14 +129,9 @@ def test_slow_and_malformed_clients_do_not_delay_counting(ptop):
     assert b" 400 " in clients[3].recv(100)
     # Even with the serving process stopped, and its pipe full, the counting goes on.
     os.kill(http_process(server), signal.SIGSTOP)
-    status = pathlib.Path(f"/proc/{server.process.pid}/status")
-
-    def naps():
-        return int(re.search(r"^voluntary_ctxt_switches:\s+(\d+)", status.read_text(), re.M)[1])
-
     try:
-        start = naps()
-        eventually(lambda: naps() > start + 60)
+        start = sleeps_of(server.process.pid)
+        eventually(lambda: sleeps_of(server.process.pid) > start + 60)
     finally:
         os.kill(http_process(server), signal.SIGCONT)
     for client in clients:
@@ -260,6 +256,7 @@ def test_prometheus_scrapes_two_instances_and_finds_their_fault_rates(ptop, work
 
 
 @needs_isolation
+@alone
 def test_short_processes_that_the_task_engine_misses_are_counted(ptop):
     server = Server(ptop, "--engine", "task", "--no-cgroups")
     missed = ("ptop_missed_tasks_total",)
@@ -273,6 +270,7 @@ def test_short_processes_that_the_task_engine_misses_are_counted(ptop):
 
 
 @needs_isolation
+@alone
 def test_tasks_that_the_task_engine_sees_are_not_missed(ptop, workload):
     server = Server(ptop, "--engine", "task", "--no-cgroups", "-d", "1")
     before = server.samples_from_now()

@@ -142,7 +142,7 @@ def test_a_thread_born_later_has_its_own_line(ptop, workload):
 @pytest.mark.parametrize("name, shown", [
     ('a,"b', 'a,"b'), ("=1+2", "'=1+2"), ("x\n\x1b[2J", "x??[2J"), ("\udcff漢", "\ufffd漢")])
 def test_names_stay_text(ptop, workload, name, shown):
-    pid = workload.start(f"name={name}", "say", "pause").said()
+    pid = workload.start(f"name={name}", "say", "pause").asleep()
     arguments = ["stat", "-e", "page-faults", "--per-thread", "--timeout", "10", "-p", pid]
     [row] = rows(ptop.run(*arguments, "-x,").stderr)
     assert row[:2] == [f"{shown}-{pid}", "<not counted>"]
@@ -248,7 +248,7 @@ def test_each_cpu_has_the_whole_time(ptop):
 @needs_isolation
 def test_every_thread_that_ran(ptop, workload):
     busy = workload.start("name=busy", "say", "storm=60").said()
-    asleep = workload.start("name=asleep", "say", "pause").said()
+    asleep = workload.start("name=asleep", "say", "pause").asleep()
     names = [row[0] for row in rows(ptop.run(*FAULTS, "-a", "--per-thread", "sleep", "0.3").stderr)]
     assert names[0] == f"busy-{busy}" and f"asleep-{asleep}" not in names
 
@@ -286,7 +286,7 @@ def test_only_the_table_follows_the_locale(ptop, workload, scratch):
 @needs_root
 @pytest.mark.parametrize("through_shell", [False, True])
 def test_a_set_user_id_program_is_marked_and_explained(ptop, setuid, through_shell):
-    command = ["sh", "-c", f"{setuid} storm=0.3; true"] if through_shell else [
+    command = ["sh", "-c", f"{setuid} repeat=75:faults=2000; true"] if through_shell else [
         setuid, "faults=20000"]
     line = counts(ptop.run(*FAULTS, *command).stderr)["page-faults"]
     assert line.percent < 50

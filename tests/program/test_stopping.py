@@ -1,22 +1,18 @@
 """Which processes ptop signals when it stops a command, and how."""
 
 import os
-import pathlib
 import signal
 import subprocess
 
 import pytest
 
-from support.programs import Program
+from support.programs import Program, state_of
 
 STAT = ("stat", "-e", "page-faults")
 
 
 def is_running(pid):
-    try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
+    return state_of(pid) not in "ZX"
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from support.programs import (AS_NOBODY, needs_isolation, needs_perf, needs_root, perf_stat, rows,
-                              statuses, total)
+from support.programs import (AS_NOBODY, alone, needs_isolation, needs_perf, needs_root, perf_stat,
+                              rows, statuses, total)
 
 pytestmark = pytest.mark.usefixtures("bpf")
 SWITCH = ("--engine", "switch", "-e", "page-faults")
@@ -16,6 +16,7 @@ THOUSAND = ["sh", "-c", "i=0; while [ $i -lt 1000 ]; do /bin/true $i; i=$((i+1))
 
 
 @needs_perf
+@alone
 def test_a_thousand_short_processes_all_appear(ptop):
     frames = ptop.frames(*SWITCH, "-d", "0.2", "--", *THOUSAND, env={"LC_ALL": "C"})
     ended = rows(frames, command="true", exited=True)
@@ -36,14 +37,15 @@ def test_threads_that_come_and_go_are_all_counted(ptop, workload):
     assert len(faults) == 400 and all(200 <= count < 220 for count in faults.values())
 
 
+@alone
 def test_both_engines_agree_on_steady_work(ptop, workload):
     target = workload.start("say", "wait", "repeat=100:faults=500+naps=5", "say", "pause")
-    target.said()
+    target.asleep()
     streams = [ptop.stream("--engine", engine, "-p", target.pid, "-d", "0.2", "-e",
                            "page-faults,context-switches") for engine in ("task", "switch")]
     assert [stream.frame()["engine"] for stream in streams] == ["task", "switch"]
     target.go()
-    target.said()
+    target.asleep()
     runs = [stream.frames_to_now() for stream in streams]
 
     def over_time(frames, metric):
@@ -58,6 +60,7 @@ def test_both_engines_agree_on_steady_work(ptop, workload):
 
 
 @needs_isolation
+@alone
 def test_the_books_balance(ptop, workload):
     stream = ptop.stream("--engine", "switch", "-e", "page-faults,task-clock", "-d", "0.2")
     stream.frame()
@@ -71,6 +74,7 @@ def test_the_books_balance(ptop, workload):
 
 
 @needs_isolation
+@alone
 def test_no_row_has_more_switches_than_the_kernel_made(ptop):
     def made():
         return next(int(line.split()[1]) for line in open("/proc/stat") if line.startswith("ctxt"))
@@ -94,11 +98,16 @@ def test_other_namespaces_are_one_row_and_pids_are_ones_own(ptop, workload):
     assert total(rows(frames, kind="outside"), "page-faults") > 1000
 
 
+@alone
 def test_a_task_that_never_leaves_its_cpu_is_charged_in_each_frame(ptop, workload):
-    frames = ptop.frames(*SWITCH, "-d", "0.05", "-n", "6", "--", workload.path, "spin=0.6")
+    stream = ptop.stream(*SWITCH, "-d", "0.05", "--", workload.path, "spin=60")
+    frames = [stream.frame() for _ in range(6)]
+    stream.terminate()
+    stream.remaining_frames()
     assert all(0 < row["metrics"]["cpu"] < 110 for row in rows(frames)) and len(rows(frames)) == 6
 
 
+@alone
 def test_a_full_table_is_reported_and_loses_no_count(ptop, workload):
     target = workload.start("pin=0", "say", "wait", "repeat=9000:join+fork=faults=10", "join",
                             "say", "pause")
@@ -154,6 +163,7 @@ def test_threads_that_end_while_the_screen_changes_leave_no_row(terminal, ptop, 
     screen.wait()
 
 
+@alone
 def test_auto_says_which_engine_and_why(ptop, ini):
     def choice(*options, **how):
         frame = ptop.frames("-n", "1", "-d", "0.05", *options, **how)[0]
@@ -174,7 +184,7 @@ def test_an_ordinary_user_cannot_name_it(ptop):
 
 def test_descriptors_do_not_grow_with_tasks_and_a_kill_unloads_it(ptop, workload):
     stream = ptop.stream(*SWITCH, "-d", "0.1", "--", workload.path, "repeat=300:thread=wake=20",
-                         "sleep=2")
+                         "wait")
     stream.frames_to_now()
     directory = f"/proc/{stream.pid}/fdinfo"
     assert len(os.listdir(directory)) <= os.cpu_count() + 27

@@ -39,11 +39,13 @@ def spike(terminal, ptop, workload):
     """A live screen on which a burst of faults, by a process with another name, is over."""
     def start(*arguments, **options):
         target = workload.start("name=before", "say", "naps=1", "wait",
-                                "name=spike", "faults=7000", "wait", "name=after", "wake=100")
+                                "name=spike", "faults=7000", "say", "wait", "name=after",
+                                "wake=100")
         screen = terminal(ptop, "-d", "0.2", *FAULTS, "-p", target.said(), *arguments,
                           **{**WIDE, **options})
         screen.until("before")
         target.go()
+        target.said()
         screen.until(lambda: faults_of(screen, "spike") == "0")
         target.go()
         screen.until(lambda: faults_of(screen, "after"))
@@ -135,8 +137,8 @@ def test_cgroups_rewind(request, terminal, ptop, engine):
     screen = terminal(ptop, "-d", "0.1", "--engine", engine, "--view",
                       "cgroups" if engine == "task" else "tasks")
     screen.until("Cgroups")
-    screen.read(0.5)
-    screen.press("b", *["tab"] * 2 * (engine == "switch"))
+    screen.until(lambda: screen.press("b") or "REWIND" in screen.text)
+    screen.press(*["tab"] * 2 * (engine == "switch"))
     screen.until(lambda: "REWIND" in screen.text and re.search(r" / *$", screen.text, re.M))
 
 

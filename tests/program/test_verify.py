@@ -11,8 +11,7 @@ import socket
 import pytest
 
 from support.machines import ALDER_LAKE
-from support.metrics import eventually
-from support.programs import AS_NOBODY, needs_perf
+from support.programs import AS_NOBODY, eventually, needs_perf, state_of
 
 needs_two_cpus = pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0),
                                     reason="needs CPUs 0 and 1")
@@ -146,13 +145,6 @@ def test_the_report_names_the_machine_s_kind_and_nobody(ptop, scratch, options):
     assert not names & set(re.findall(r"[\w.-]+", text.replace("takes root", "")))
 
 
-def is_running(pid):
-    try:
-        return pathlib.Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0] != "Z"
-    except OSError:
-        return False
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_leaves_no_child(ptop, counting, fake_perf, number):
     ptop.env["PATH"] = fake_perf("exec sleep 100")
@@ -161,7 +153,7 @@ def test_a_signal_leaves_no_child(ptop, counting, fake_perf, number):
     children = eventually(lambda: len(pids := listing.read_text().split()) == 2 and pids)
     process.send_signal(number)
     assert process.wait() == (130 if number == signal.SIGINT else -number)
-    assert eventually(lambda: not any(map(is_running, children)))
+    assert eventually(lambda: all(state_of(child) in "ZX" for child in children))
 
 
 @pytest.mark.parametrize("options", [["--watch"], ["--root", "/"]])

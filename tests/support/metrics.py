@@ -5,20 +5,14 @@ import subprocess
 import time
 import urllib.request
 
+from support.programs import eventually
+
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def fetch(url):
     with DIRECT.open(url, timeout=30) as reply:
         return reply.read().decode()
-
-
-def eventually(condition, seconds=60):
-    end = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < end, "it never came true"
-        time.sleep(0.05)
-    return result
 
 
 def parse_page(text):

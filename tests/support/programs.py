@@ -23,6 +23,28 @@ def read_paranoid():
         return 4
 
 
+def eventually(condition, seconds=60):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "it never came true"
+        time.sleep(0.02)
+    return result
+
+
+def state_of(tid):
+    """The scheduler's letter for a thread, as ps shows it. It is X once the thread is gone."""
+    try:
+        with open(f"/proc/{tid}/stat", "rb") as file:
+            return chr(file.read().rsplit(b") ", 1)[1][0])
+    except (FileNotFoundError, ProcessLookupError):
+        return "X"
+
+
+def sleeps_of(tid):
+    with open(f"/proc/{tid}/status") as file:
+        return next(int(line.split()[1]) for line in file if line.startswith("voluntary_ctxt"))
+
+
 def perf_stat(events, *command, **options):
     """perf's count of each event for a command; None where it has none."""
     result = subprocess.run(["perf", "stat", "-x;", "-e", events, "--", *map(str, command)],
@@ -35,6 +57,9 @@ def perf_stat(events, *command, **options):
 PARANOID = read_paranoid()
 HAS_PERF = bool(shutil.which("perf")) and any(perf_stat("page-faults", "true"))
 
+# For a test that judges counts of the whole machine or a share of a CPU, or that uses something of
+# which the machine has only one, such as a name in /tmp or a user's allowance of locked memory.
+alone = pytest.mark.alone
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="needs root")
 needs_perf = pytest.mark.skipif(not HAS_PERF, reason="needs a working perf to compare with")
 needs_isolation = pytest.mark.skipif(
@@ -97,6 +122,12 @@ class Running(subprocess.Popen):
     def said(self):
         """The id that a workload's `say` step printed."""
         return int(self.line())
+
+    def asleep(self):
+        """The same id, once that thread has gone on to its `wait` or `pause` step."""
+        tid = self.said()
+        eventually(lambda: state_of(tid) == "S")
+        return tid
 
     def go(self):
         """Lets a workload past a `wait` step."""

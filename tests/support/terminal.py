@@ -11,6 +11,8 @@ import time
 
 import pyte
 
+from support.programs import state_of
+
 KEYS = {
     "enter": "\r", "esc": "\x1b", "tab": "\t", "backspace": "\x7f",
     "up": "\x1bOA", "down": "\x1bOB", "right": "\x1bOC", "left": "\x1bOD",
@@ -18,6 +20,7 @@ KEYS = {
     "f1": "\x1bOP", "f3": "\x1bOR", "f4": "\x1bOS", "f5": "\x1b[15~", "f6": "\x1b[17~",
     "f9": "\x1b[20~", "f10": "\x1b[21~",
 }
+ESCAPE_PAUSE = 0.1  # seconds of silence that tell the Escape key from the start of a sequence
 HAND_PAUSE = 0.1  # seconds from a button's press to its release
 
 
@@ -61,6 +64,7 @@ class Terminal:
         self.screen = Screen(columns, lines)
         self.stream = Stream(self.screen)
         self.output = b""
+        self.known_lines = {}
         self.resize(columns, lines)
         self.first_modes = self.modes()
         self.process = subprocess.Popen(
@@ -76,28 +80,39 @@ class Terminal:
 
     def resize(self, columns, lines):
         self.screen.resize(lines, columns)
+        self.screen.dirty.update(range(lines))
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
 
+    def is_busy(self):
+        return state_of(self.process.pid) in "RD"
+
     def read(self, seconds):
-        """Takes in output for that long, and then until a redraw is over."""
+        """Takes in output for that long, and then until the program is between two redraws."""
         end = time.monotonic() + seconds
-        while select.select([self.master], [], [], max(end - time.monotonic(), 0.01))[0]:
-            data = os.read(self.master, 65536)
-            self.output += data
-            self.stream.feed(data)
-            if time.monotonic() > end + 1:
+        while time.monotonic() < end + 3:  # A program that never rests must not hold up the test.
+            busy = self.is_busy()
+            wait = max(end - time.monotonic(), 0.002 if busy else 0)
+            if select.select([self.master], [], [], wait)[0]:
+                data = os.read(self.master, 65536)
+                self.output += data
+                self.stream.feed(data)
+            elif not busy and not wait:
                 break
 
     @property
     def lines(self):
-        return ["".join(self.screen.buffer[y][x].data for x in range(self.screen.columns))
-                for y in range(self.screen.lines)]
+        """Only the lines that changed are put together again, as tests ask for them often."""
+        for y in self.screen.dirty:
+            row = self.screen.buffer[y]
+            self.known_lines[y] = "".join(row[x].data for x in range(self.screen.columns))
+        self.screen.dirty.clear()
+        return [self.known_lines[y] for y in range(self.screen.lines)]
 
     @property
     def text(self):
         return "\n".join(self.lines)
 
-    def until(self, condition, seconds=15):
+    def until(self, condition, seconds=30):
         """Waits for text to appear, or for a function to give something true."""
         end = time.monotonic() + seconds
         while True:
@@ -107,10 +122,16 @@ class Terminal:
                 return result
             assert time.monotonic() < end, f"never saw {condition!r} on:\n{self.text}"
 
+    def send(self, key):
+        os.write(self.master, KEYS.get(key, key).encode())
+
     def press(self, *keys):
+        """Sends each key once the program has read the one before and has drawn its effect."""
         for key in keys:
-            os.write(self.master, KEYS.get(key, key).encode())
-            self.read(0.15 if key == "esc" else 0.03)
+            self.send(key)
+            self.until(lambda: self.process.poll() is not None
+                       or not select.select([self.slave], [], [], 0)[0])
+            self.read(ESCAPE_PAUSE if key == "esc" else 0)
 
     def find(self, text):
         return next(((line.index(text), y) for y, line in enumerate(self.lines) if text in line),
@@ -121,8 +142,9 @@ class Terminal:
         x, y = self.until(lambda: self.find(text))
         codes = [f"\x1b[<{report[:-1]};{x + 1};{y + 1}{report[-1]}" for report in reports]
         for code in codes if pause else ["".join(codes)]:
-            os.write(self.master, code.encode())
-            self.read(pause)
+            self.send(code)
+            time.sleep(pause)
+        self.read(0)
 
     def click(self, text):
         self.mouse(text, "0M", "0m")

@@ -2,6 +2,7 @@
  * Work in known functions, for profiles. Each argument is a step:
  *
  *   split=S    S seconds of CPU time: 70% in `seventy` and 30% in `thirty`, called by `split`
+ *              with S = inf, it calls `seventy` once and stays in it
  *   other=S    the same time in `other`        faults=N   N page faults in `touch_pages`
  *   clock=S    reading the vDSO's clock        calls=S    system calls
  *   plugin=S:LIBRARY   in its `plugin_spin`    jit=S:NAME   in generated code, listed in a map file
@@ -11,6 +12,8 @@
  *   thread=STEP  fork=STEP  join               leave      end this thread only
  */
 #include <dlfcn.h>
+#include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdint.h>
@@ -68,7 +71,7 @@ APART void split(double seconds)
 		double before = now,
 		       *spent = 3 * in_seventy <= 7 * in_thirty ? &in_seventy : &in_thirty;
 
-		(spent == &in_seventy ? seventy : thirty)(10 * TURNS);
+		(spent == &in_seventy ? seventy : thirty)(isinf(seconds) ? ULONG_MAX : 10 * TURNS);
 		now = cpu_time();
 		*spent += now - before;
 	}
