@@ -19,6 +19,10 @@ def share(screen, symbol):
     return float(found[1]) if found else 0
 
 
+def samples(screen, symbol):
+    return int(re.search(ROW.format(re.escape(symbol)), screen.text, re.M)[2].replace(",", ""))
+
+
 def sample_count(screen):
     found = re.search(r"([\d,]+) samples? of", screen.text)
     return int(found[1].replace(",", "")) if found else 0
@@ -49,7 +53,12 @@ def test_it_shows_the_split_and_samples_only_while_it_is_open(terminal, ptop, ho
     assert not rings(screen)
     screen.press("enter")
     screen.until(lambda: sample_count(screen) > 4000 and share(screen, "seventy"))
-    assert abs(share(screen, "seventy") - 70) <= 3 and abs(share(screen, "thirty") - 30) <= 3
+    # The pane samples the kernel too, whose part grows with the machine's load.
+    own = {symbol: samples(screen, symbol) for symbol in ("seventy", "thirty")}
+    assert abs(100 * own["seventy"] / sum(own.values()) - 70) <= 3
+    for symbol, count in own.items():
+        assert share(screen, symbol) == pytest.approx(100 * count / sample_count(screen), abs=0.06)
+    assert sum(own.values()) > 0.9 * sample_count(screen)
     assert re.search(r"samples of (cpu-clock|cycles)(, user mode)?, 0 lost", screen.text)
     assert re.search(r"seventy +hot-spots", screen.text) and rings(screen)
     screen.press("esc")
