@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from support.machines import P_CORE_EVENTS, X86_FORMAT, pmu
-from support.programs import (Program, needs_perf, needs_root, perf_stat, rows, statuses, total)
+from support.programs import (Program, alone, needs_perf, needs_root, perf_stat, rows, statuses,
+                              total)
 
 FIELDS = ["type", "config", "config1", "config2", "bp_type", "exclude_user", "exclude_kernel",
           "exclude_hv", "exclude_host", "exclude_guest", "precise_ip", "pinned"]
@@ -166,6 +167,7 @@ def test_a_raw_code_is_unknown_until_it_counts(sim, spinner):
     assert statuses(rows(stream.frames_to_now()), "rdead") == {"exact"}
 
 
+@alone  # ptop judges a counter only once the target has run for 10 ms.
 def test_counters_vanish_and_return(sim, spinner):
     stream = sim.stream("-p", spinner, "-d", "0.2", "--screen", "overview")
 
@@ -194,6 +196,7 @@ def test_a_group_that_never_runs_is_split_along_its_ratios(sim, spinner):
     assert row["metrics"]["ipc"] == pytest.approx(2)
 
 
+@alone  # ptop judges a counter only once the target has run for 10 ms.
 def test_a_raw_code_is_doubted_when_the_pmu_falls_silent(sim, spinner):
     sim.scenario("rate * rc1 1")
     stream = sim.stream("-p", spinner, "-d", "0.2", "-e", "rc1")
