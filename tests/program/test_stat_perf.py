@@ -44,8 +44,6 @@ def shape_anywhere(text, form):
     text = re.sub(r"\bCPU\d+ *", in_place("CPUN"), text)
     text = re.sub(r"\bS\d+-D\d+-C\d+ *", in_place("SN-DN-CN"), text)
     text = re.sub(r"\bS\d+ *", in_place("SN"), text)
-    if not IS_ROOT:
-        text = re.sub(r":u\b *", in_place(""), text)
     lines = shape(text, form)
     # A machine has any number of CPUs, cores and sockets.
     for size in 1, 2:
@@ -57,16 +55,18 @@ def shape_anywhere(text, form):
     return lines
 
 
+def comparable(lines):
+    """The layouts were kept as root. Another user's events end in :u, which moves the padding."""
+    return lines if IS_ROOT else [re.sub(r":u\b", "", line).split() for line in lines]
+
+
 @pytest.fixture
 def assert_kept_layout(request):
     numbers = itertools.count(1)
 
     def check(text, form):
         key, kept = f"{request.node.name} {next(numbers)}", json.loads(KEPT.read_text())
-        wanted = kept.get(key, [])
-        if not IS_ROOT:
-            wanted = [re.sub(r":u\b", "" if form else "  ", line) for line in wanted]
-        assert shape_anywhere(text, form) == wanted
+        assert comparable(shape_anywhere(text, form)) == comparable(kept[key])
 
     def keep(text, form):
         kept = json.loads(KEPT.read_text())
