@@ -1,7 +1,6 @@
 /* What a page or a widget asks of the controller. It returns an action, and never calls upward. */
 #pragma once
 
-#include "model/frame.h"
 #include "tui/page_list.h"
 #include "tui/request.h"
 

@@ -1,7 +1,7 @@
 /* What the screen's caller supplies, and what pages and widgets may read. */
 #pragma once
 
-#include "tui/functions.h"
+#include "profile/result.h"
 #include "util/page.h"
 #include "view/trends.h"
 
@@ -19,6 +19,12 @@ struct timeline {
 	double speed;
 	uint64_t first_ns, now_ns, last_ns;
 	bool memory_unread;
+};
+
+struct sampling_result {
+	bool counts_cycles;
+	struct profile *profile; /* NULL until the first profile is ready */
+	struct error end;        /* why sampling has stopped; empty while it goes on */
 };
 
 /* What the screen shows besides the frame. The caller owns it and keeps it current. */

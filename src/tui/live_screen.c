@@ -328,7 +328,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 
 	if (keyboard_is_gone(&fds[FD_KEYBOARD]))
 		child_signal_all(&monitor->child, SIGHUP);
-	session->over = !screen_follow_signals(signals, &fds[FD_KEYBOARD]);
+	session->over = !terminal_handle_signals(signals, &fds[FD_KEYBOARD]);
 	if (!session->over && fds[FD_COMMAND_OUTPUT].revents)
 		take_output(session);
 	if (!session->over && fds[FD_KEYBOARD].revents)

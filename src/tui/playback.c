@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "pipeline/about.h"
-#include "tui/terminal.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "view/moment.h"
@@ -249,17 +248,4 @@ void playback_describe(struct playback *playback)
 	text_copy(context->machine, sizeof(context->machine), recorded->about->platform);
 	if (tui_focus(playback->tui).on_counters)
 		about_page(&context->counters, recorded, &playback->extent);
-}
-
-bool screen_follow_signals(struct signals signals, const struct pollfd *keyboard)
-{
-	if (signals.ending || keyboard_is_gone(keyboard))
-		return false;
-	if (signals.suspend) {
-		terminal_release();
-		signals_suspend();
-	}
-	if (signals.resized || signals.suspend)
-		terminal_resize();
-	return true;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pipeline/replay_source.h"
-#include "process/signals.h"
 #include "tui/tui.h"
 
 struct playback {
@@ -32,12 +31,3 @@ uint64_t playback_due(const struct playback *playback);
 
 /* Brings the context up to date for drawing. */
 void playback_describe(struct playback *playback);
-
-/* Follows Ctrl-Z and resizes, for either screen. False if the screen is to close. */
-bool screen_follow_signals(struct signals signals, const struct pollfd *keyboard);
-
-/* Whether the terminal has hung up. That may bring no signal, and reading would then spin. */
-static inline bool keyboard_is_gone(const struct pollfd *keyboard)
-{
-	return keyboard->revents & (POLLHUP | POLLERR | POLLNVAL);
-}

@@ -167,7 +167,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 	uint64_t size = viewer->replay->input.store.end;
 	uint64_t shown = playback->source.pipeline.frame->number;
 
-	if (!screen_follow_signals(signals, &fds[0]))
+	if (!terminal_handle_signals(signals, &fds[0]))
 		return ACTION_STOP;
 	if (fds[1].revents)
 		take_bytes_of_stream(viewer);

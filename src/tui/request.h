@@ -1,8 +1,7 @@
 /* What the screen asks its caller to do. */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
+#include "model/frame.h"
 
 enum travel {
 	TRAVEL_STEP,  /* by `amount` frames */
@@ -39,4 +38,11 @@ struct request {
 		double amount;
 		const char *time;
 	} travel;
+};
+
+/* The Functions pane asks to have this sampled. A pid of 0 means that nothing is. */
+struct sampling_request {
+	pid_t pid, tid; /* A tid of 0 means the whole process. */
+	char event[EVENT_NAME_SIZE];
+	bool callers;
 };

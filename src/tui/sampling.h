@@ -2,7 +2,8 @@
 #pragma once
 
 #include "pipeline/monitor.h"
-#include "tui/functions.h"
+#include "tui/context.h"
+#include "tui/request.h"
 
 struct live_profile;
 

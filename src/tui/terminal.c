@@ -64,6 +64,17 @@ static void start_buffering(void)
 	close(nowhere);
 }
 
+static void terminal_resize(void)
+{
+	struct winsize size;
+
+	/* Ask the terminal itself, because ncurses ignores resizes if COLUMNS is exported. */
+	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
+		resize_term(size.ws_row, size.ws_col);
+	clearok(curscr, TRUE);
+	prepare_reset_sequence();
+}
+
 bool terminal_open(int input, struct error *error)
 {
 	const char *type = getenv("TERM");
@@ -96,7 +107,8 @@ bool terminal_open(int input, struct error *error)
 	return true;
 }
 
-void terminal_release(void)
+/* Restores the terminal until the next refresh. */
+static void terminal_release(void)
 {
 	if (screen && !isendwin())
 		endwin();
@@ -110,15 +122,17 @@ void terminal_close(void)
 	screen = NULL;
 }
 
-void terminal_resize(void)
+bool terminal_handle_signals(struct signals signals, const struct pollfd *keyboard)
 {
-	struct winsize size;
-
-	/* Ask the terminal itself, because ncurses ignores resizes if COLUMNS is exported. */
-	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
-	clearok(curscr, TRUE);
-	prepare_reset_sequence();
+	if (signals.ending || keyboard_is_gone(keyboard))
+		return false;
+	if (signals.suspend) {
+		terminal_release();
+		signals_suspend();
+	}
+	if (signals.resized || signals.suspend)
+		terminal_resize();
+	return true;
 }
 
 void terminal_restore_modes(void)

@@ -1,8 +1,20 @@
 /* Prompts and menus. While one is open, it gets every key. */
 #pragma once
 
-#include "tui/widgets/menu.h"
 #include "tui/widgets/table.h"
+
+struct menu_item {
+	char *label;
+	size_t value;
+};
+
+/* A menu is a list to choose from, which is drawn over the screen. */
+struct menu {
+	const char *title;
+	VEC(struct menu_item) items;
+	size_t cursor, top;
+	struct area list_area; /* as last drawn */
+};
 
 /* The target is fixed when the menu opens, so a row that moves under the cursor cannot change it.
  */
@@ -32,6 +44,9 @@ struct action dialog_key(struct dialog *dialog, struct table *table, const struc
 
 /* Draws the bottom line of the screen. The caller draws the menu, if there is one. */
 void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen);
+void menu_draw(struct menu *menu, struct area within);
+bool menu_click(struct menu *menu, int y, int x); /* Returns whether it hit an item. */
+void menu_done(struct menu *menu);
 
 static inline bool dialog_has_menu(const struct dialog *dialog)
 {
