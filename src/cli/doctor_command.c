@@ -9,7 +9,7 @@
 #include "process/signals.h"
 #include "util/clock.h"
 #include "util/utf8.h"
-#include "view/cell.h"
+#include "view/moment.h"
 
 #define WATCH_PAUSE NS_PER_S
 
@@ -85,10 +85,10 @@ static void print_report(const struct examination *examination,
 static void print_changes(const changes *found, const struct examination *examination)
 {
 	struct diagnosis diagnosis;
-	char time[CELL_SIZE];
+	char time[MOMENT_SIZE];
 
 	diagnose(&diagnosis, examination);
-	format_time_of_day(time, clock_ns(CLOCK_REALTIME));
+	format_moment(time, clock_ns(CLOCK_REALTIME), false);
 	vec_each(change, found) {
 		struct error line;
 

@@ -3,6 +3,7 @@
 #include "util/utf8.h"
 #include "view/cell.h"
 #include "view/layout.h"
+#include "view/moment.h"
 
 /* Pads only before text, so that no line ends in spaces. */
 static void put_at(FILE *out, int *x, int target, const char *text)
@@ -28,9 +29,9 @@ static void put_title(const struct printing *printing)
 	const struct frame *frame = printing->frame;
 	const struct tick_summary *summary = &frame->summary;
 	struct cell load = cell_of_value(frame->load, 1, UNLIMITED_WIDTH);
-	char time[CELL_SIZE];
+	char time[MOMENT_SIZE];
 
-	format_time_of_day(time, summary->time_ns);
+	format_moment(time, summary->time_ns, false);
 	fprintf(printing->out, "%sptop %s  %s %.2f s  ", printing->first ? "" : "\n", time,
 		printing->view->totals ? "totals over" : "interval",
 		ns_to_seconds(printing->view->totals ? frame->totals_ns : summary->interval_ns));

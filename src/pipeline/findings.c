@@ -2,14 +2,14 @@
 
 #include "counter/kernel.h"
 #include "util/clock.h"
-#include "view/cell.h"
+#include "view/moment.h"
 
 #define MAX_LOG_LINES 200
 #define LOG_INDENT 12
 
 static void log_change(struct page *log, const struct change *change)
 {
-	char time[CELL_SIZE];
+	char time[MOMENT_SIZE];
 
 	if (log->lines.len == MAX_LOG_LINES) {
 		free(log->lines.items[0].label);
@@ -17,7 +17,7 @@ static void log_change(struct page *log, const struct change *change)
 		memmove(log->lines.items, log->lines.items + 1,
 			--log->lines.len * sizeof(*log->lines.items));
 	}
-	format_time_of_day(time, clock_ns(CLOCK_REALTIME));
+	format_moment(time, clock_ns(CLOCK_REALTIME), false);
 	page_add_labelled(log, TONE_PLAIN, LOG_INDENT, time, "%s: %s -> %s", change->what,
 			  change->before, change->after);
 }

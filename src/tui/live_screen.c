@@ -45,7 +45,6 @@ static void update_context(struct session *session)
 	struct tui_context *context = &session->context;
 
 	tui_forget_screens(context);
-	context->screen = 0;
 	if (monitor->options->events)
 		*vec_push(&context->screens) = xstrdup("events");
 	vec_each(screen, &monitor->config->screens) {

@@ -93,11 +93,6 @@ static uint64_t pace(const struct playback *playback, uint64_t *frames)
 	return (uint64_t)fmin(each * (double)*frames, LONGEST_SHOWING);
 }
 
-static void aim_at_time(struct playback *playback, uint64_t time_ns)
-{
-	playback->target = byte_store_frame_at(playback->store, time_ns);
-}
-
 static void aim_at_typed_time(struct playback *playback, const char *text)
 {
 	const struct extent *extent = &playback->extent;
@@ -114,13 +109,14 @@ static void aim_at_typed_time(struct playback *playback, const char *text)
 	if (time_ns + NS_PER_S < known.first_ns || time_ns > known.last_ns)
 		tui_say(playback->tui, false, "There is no frame of that time. This is the %s.",
 			time_ns < known.first_ns ? "first" : "last");
-	aim_at_time(playback, time_ns);
+	playback->target = byte_store_frame_at(playback->store, time_ns);
 }
 
 void playback_travel(struct playback *playback, const struct request *request, uint64_t from)
 {
 	struct timeline *timeline = &playback->context->timeline;
 	const struct extent *extent = &playback->extent;
+	uint64_t span = excess(extent->last.time_ns, extent->first.time_ns);
 	double amount = request->travel.amount;
 
 	from = playback->target ? playback->target : from;
@@ -135,10 +131,8 @@ void playback_travel(struct playback *playback, const struct request *request, u
 					      : from + (uint64_t)amount;
 		break;
 	case TRAVEL_SHARE:
-		aim_at_time(playback,
-			    extent->first.time_ns +
-				    (uint64_t)(amount * (double)excess(extent->last.time_ns,
-								       extent->first.time_ns)));
+		playback->target = byte_store_frame_at(
+			playback->store, extent->first.time_ns + (uint64_t)(amount * (double)span));
 		break;
 	case TRAVEL_TIME:
 		aim_at_typed_time(playback, request->travel.time);

@@ -30,7 +30,6 @@ static void list_screens(struct viewer *viewer)
 	string_list others = { 0 };
 
 	tui_forget_screens(context);
-	context->screen = 0;
 	*vec_push(&context->screens) =
 		xstrdup(recorded->plan->screen ? recorded->plan->screen : "events");
 	replan_list_screens(replan, recorded, &others);

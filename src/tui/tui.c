@@ -80,6 +80,10 @@ static struct table *dialog_table(const struct tui *tui, enum dialog_kind kind)
 
 static void clear_state(struct tui *tui, enum page_id id)
 {
+	struct table *table = status_of(tui, id).table;
+
+	if (table)
+		table_done(table);
 	if (pages[id]->done)
 		pages[id]->done(tui->states[id]);
 	memset(tui->states[id], 0, pages[id]->state_size);
@@ -176,6 +180,7 @@ void tui_forget_screens(struct tui_context *context)
 	vec_each(name, &context->screens)
 		free(*name);
 	vec_free(&context->screens);
+	context->screen = 0;
 }
 
 static void update_pages(struct tui *tui)
@@ -201,33 +206,27 @@ void tui_relist(struct tui *tui)
 	update_pages(tui);
 }
 
-void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
-{
-	tui->shared.frame = frame;
-	if (new_plan) {
-		trends_set_plan(&tui->shared.trends, frame->plan);
-		for (enum page_id id = 0; id < PAGE_COUNT; id++) {
-			struct table *table = status_of(tui, id).table;
-
-			if (table)
-				table->columns_skipped = 0;
-		}
-		tui->shared.paused = false;
-	}
-	trends_add(&tui->shared.trends, frame, status_of(tui, base_page(tui)).inspected);
-	tui_relist(tui);
-}
-
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
 {
 	tui->shared.frame = frame;
-	if (jumped) {
+	if (jumped)
 		trends_done(&tui->shared.trends);
-		tui->shared.trends = (struct trends){ .rows = NULL };
+	trends_add(&tui->shared.trends, frame, new_plan || jumped,
+		   status_of(tui, base_page(tui)).inspected);
+}
+
+void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
+{
+	for (enum page_id id = 0; new_plan && id < PAGE_COUNT; id++) {
+		struct table *table = status_of(tui, id).table;
+
+		if (table)
+			table->columns_skipped = 0;
 	}
-	if (new_plan || jumped)
-		trends_set_plan(&tui->shared.trends, frame->plan);
-	trends_add(&tui->shared.trends, frame, status_of(tui, base_page(tui)).inspected);
+	if (new_plan)
+		tui->shared.paused = false;
+	tui_pass_frame(tui, frame, new_plan, false);
+	tui_relist(tui);
 }
 
 void tui_leave_live(struct tui *tui)
@@ -241,9 +240,7 @@ void tui_leave_live(struct tui *tui)
 
 void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
-	if (new_plan)
-		trends_set_plan(&tui->live_trends, frame->plan);
-	trends_add(&tui->live_trends, frame, status_of(tui, base_page(tui)).inspected);
+	trends_add(&tui->live_trends, frame, new_plan, status_of(tui, base_page(tui)).inspected);
 }
 
 void tui_return_to_live(struct tui *tui, const struct frame *frame)
@@ -440,8 +437,8 @@ static struct action route_key(struct tui *tui, struct key key)
 	struct table *table = active_table(tui);
 
 	if (tui->dialog.kind)
-		return dialog_key(&tui->dialog, dialog_table(tui, tui->dialog.kind), shared->frame,
-				  key.code);
+		return dialog_key(&tui->dialog, dialog_table(tui, tui->dialog.kind),
+				  shared->frame->plan, key.code);
 	struct action action =
 		pages[id]->key ? pages[id]->key(tui->states[id], shared, key) : IGNORED;
 

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "util/clock.h"
 #include "util/text.h"
 
 static const struct {
@@ -136,13 +135,4 @@ void format_grouped(char text[CELL_SIZE], uint64_t number)
 		*text++ = digits[i];
 	}
 	*text = '\0';
-}
-
-void format_time_of_day(char text[CELL_SIZE], uint64_t epoch_ns)
-{
-	time_t seconds = (time_t)(epoch_ns / NS_PER_S);
-	struct tm local = { 0 };
-
-	localtime_r(&seconds, &local);
-	strftime(text, CELL_SIZE, "%H:%M:%S", &local);
 }

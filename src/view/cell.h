@@ -36,4 +36,3 @@ const char *mode_suffix(enum event_mode mode);
 
 /* Writes 1234567 as 1,234,567. */
 void format_grouped(char text[CELL_SIZE], uint64_t number);
-void format_time_of_day(char text[CELL_SIZE], uint64_t epoch_ns);

@@ -39,7 +39,7 @@ static struct slot_layout natural_slot(const struct frame *frame, const struct l
 	return slot;
 }
 
-static int place_slots(struct layout *layout)
+static void place_slots(struct layout *layout)
 {
 	int x = 0;
 
@@ -47,7 +47,6 @@ static int place_slots(struct layout *layout)
 		slot->x = x;
 		x += slot->width + slot->suffix + 1;
 	}
-	return x;
 }
 
 void layout_fit(struct layout *layout, const struct frame *frame, const struct listing *listing,

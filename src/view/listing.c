@@ -104,17 +104,13 @@ static void choose_sum_columns(refs *columns, const struct frame *frame,
 	*vec_push(columns) = field_ref(options->cgroups ? FIELD_CGROUP : FIELD_COMMAND);
 }
 
-static bool has_core_types(const struct frame *frame)
-{
-	return frame->rows.len && frame->rows.items[0].core_type;
-}
-
 static void choose_columns(refs *columns, const struct frame *frame,
 			   const struct view_options *options)
 {
 	const refs *planned = &frame->plan->columns[options->scope];
 	struct ref tid = field_ref(FIELD_TID);
 	struct ref core_type = field_ref(FIELD_CORE_TYPE);
+	bool has_core_types = frame->rows.len && frame->rows.items[0].core_type;
 	bool threads = options->scope == SCOPE_TASK && (options->threads || options->process_id);
 
 	columns->len = 0;
@@ -133,7 +129,7 @@ static void choose_columns(refs *columns, const struct frame *frame,
 		if (is_pid && threads && !refs_hold(planned, tid))
 			*vec_push(columns) = tid;
 	}
-	if (options->scope == SCOPE_CPU && has_core_types(frame) && !refs_hold(columns, core_type))
+	if (options->scope == SCOPE_CPU && has_core_types && !refs_hold(columns, core_type))
 		refs_insert(columns, columns->len > 0, core_type);
 }
 

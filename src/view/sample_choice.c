@@ -1,8 +1,9 @@
 #include "view/sample_choice.h"
 
-static bool is_hardware(const struct event *event, enum perf_hw_id id)
+static bool is_instructions(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_HARDWARE && event->attr.config == id;
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       event->attr.config == PERF_COUNT_HW_INSTRUCTIONS;
 }
 
 static bool can_be_sampled(const struct frame *frame, size_t counter)
@@ -27,8 +28,7 @@ static struct ref first_counter(const struct plan *plan, const refs *operands,
 		if (next.kind != REF_COUNTER)
 			continue;
 		found = next;
-		if (!is_hardware(&plan->counters.items[next.index].event,
-				 PERF_COUNT_HW_INSTRUCTIONS))
+		if (!is_instructions(&plan->counters.items[next.index].event))
 			break;
 	}
 	return found;

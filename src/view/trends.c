@@ -47,7 +47,8 @@ static void forget_rows(struct trends *trends, uint64_t ran_before)
 	}
 }
 
-void trends_set_plan(struct trends *trends, const struct plan *plan)
+/* The rows' histories are forgotten, because they belong to the old plan's columns. */
+static void set_plan(struct trends *trends, const struct plan *plan)
 {
 	forget_rows(trends, UINT64_MAX);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
@@ -90,10 +91,12 @@ static void add_row(struct trends *trends, const struct frame *frame, const stru
 			   figures_value(row->figures, frame->plan, columns->items[i]));
 }
 
-void trends_add(struct trends *trends, const struct frame *frame, row_key inspected)
+void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected)
 {
 	const struct plan *plan = frame->plan;
 
+	if (new_plan)
+		set_plan(trends, plan);
 	series_add(&trends->load, frame->load);
 	for (int i = 0; i < HEADLINE_COUNT; i++)
 		series_add(&trends->headlines[i], figures_value(frame->totals[plan->headline_scope],
@@ -112,6 +115,7 @@ void trends_done(struct trends *trends)
 	forget_rows(trends, UINT64_MAX);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_free(&trends->columns[scope]);
+	*trends = (struct trends){ .rows = NULL };
 }
 
 const struct series *trends_of(const struct trends *trends, row_key key)

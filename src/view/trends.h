@@ -21,10 +21,8 @@ struct trends {
 	struct row_trend *rows;
 };
 
-/* Forgets the rows' histories, which belong to the old plan's columns. */
-void trends_set_plan(struct trends *trends, const struct plan *plan);
-void trends_add(struct trends *trends, const struct frame *frame, row_key inspected);
-void trends_done(struct trends *trends);
+void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected);
+void trends_done(struct trends *trends); /* They are then empty, and can be used again. */
 
 /* Returns one series for each of the scope's `columns`, or NULL. */
 const struct series *trends_of(const struct trends *trends, row_key key);

@@ -50,7 +50,7 @@ static void append_no_alerts(char *text, size_t size, const struct frame *frame,
 {
 	enum ptop_status reason = PTOP_EXACT;
 	struct ref unknown = { REF_NONE, 0 };
-	struct ref judged = { REF_NONE, 0 };
+	bool judged = false;
 
 	vec_each(column, &frame->plan->columns[row->figures->scope]) {
 		struct value value = figures_value(row->figures, frame->plan, *column);
@@ -60,12 +60,10 @@ static void append_no_alerts(char *text, size_t size, const struct frame *frame,
 		if (!value_known(value) && !unknown.kind) {
 			unknown = *column;
 			reason = value.status;
-		} else if (value_known(value) && !judged.kind &&
-			   column_has_alerts(frame->plan, *column)) {
-			judged = *column;
 		}
+		judged |= value_known(value) && column_has_alerts(frame->plan, *column);
 	}
-	if (judged.kind || !unknown.kind)
+	if (judged || !unknown.kind)
 		text_append(text, size, "nothing stands out%s", unknown.kind ? ", but " : "");
 	if (unknown.kind)
 		text_append(text, size, "%s is unknown: %s", plan_title_of(frame->plan, unknown),

@@ -286,10 +286,7 @@ static void detail_open(void *state, const struct page_subject *subject)
 
 static void detail_done(void *state)
 {
-	struct detail *detail = state;
-
-	table_done(&detail->threads);
-	functions_close(&detail->functions);
+	functions_close(&((struct detail *)state)->functions);
 }
 
 static bool is_of_process(const struct detail *detail)
@@ -318,8 +315,7 @@ static struct action detail_update(void *state, const struct shared_state *share
 	struct detail *detail = state;
 	const struct listing *listing = &detail->threads.listing;
 
-	/* In the past the page stays open without its row, because a step may bring the row back.
-	 */
+	/* In the past the page stays open without its row, since a step may bring it back. */
 	if (showing(shared) != SHOWING_LIVE)
 		functions_close(&detail->functions);
 	else if (!frame_find(shared->frame, detail->inspected))
@@ -346,8 +342,7 @@ static struct action show_functions(struct detail *detail, const struct shared_s
 	if (showing(shared) != SHOWING_LIVE)
 		return action_say("Functions are sampled live, and are not in a recording.");
 	functions_open(&detail->functions, row);
-	/* The sort column chooses the event. Until the user sorts the threads, the tab's is used.
-	 */
+	/* The sort column chooses the event. Until the threads are sorted, the tab's is used. */
 	if (!*threads->options.sort && refs_hold(&threads->listing.columns, shared->tab_sort))
 		table_sort_by(threads, plan_name_of(shared->frame->plan, shared->tab_sort));
 	return (struct action){ ACTION_HANDLED, .unpause = true };

@@ -62,11 +62,6 @@ static void tasks_open(void *state, const struct page_subject *subject)
 	table->selected = table->cursor = 0;
 }
 
-static void list_done(void *state)
-{
-	table_done(state);
-}
-
 static struct page_status list_status(void *state)
 {
 	return (struct page_status){ .buttons = list_buttons, .table = state };
@@ -169,34 +164,20 @@ static const char *cgroups_notice(const struct shared_state *shared)
 	return "Cgroups were not recorded (record with --view cgroups).";
 }
 
+#define LIST_OPS .state_size = sizeof(struct table), .status = list_status, .draw = list_draw
+
 const struct page_ops tasks_page = {
-	.tab_name = "Tasks",
-	.state_size = sizeof(struct table),
-	.init = tasks_init,
-	.done = list_done,
-	.status = list_status,
-	.draw = list_draw,
-	.open = tasks_open,
-	.key = tasks_key,
+	LIST_OPS, .tab_name = "Tasks", .init = tasks_init, .open = tasks_open, .key = tasks_key,
 };
 
 const struct page_ops cpus_page = {
+	LIST_OPS,
 	.tab_name = "CPUs",
-	.state_size = sizeof(struct table),
 	.init = cpus_init,
-	.done = list_done,
-	.status = list_status,
-	.draw = list_draw,
 	.key = cpus_key,
 };
 
 const struct page_ops cgroups_page = {
-	.tab_name = "Cgroups",
-	.state_size = sizeof(struct table),
-	.init = cgroups_init,
-	.done = list_done,
-	.status = list_status,
-	.draw = list_draw,
-	.key = tasks_key,
-	.notice = cgroups_notice,
+	LIST_OPS,         .tab_name = "Cgroups",    .init = cgroups_init,
+	.key = tasks_key, .notice = cgroups_notice,
 };

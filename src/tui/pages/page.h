@@ -23,8 +23,9 @@ struct page_subject {
 /* What a page tells the controller about itself. Only `buttons` is required. */
 struct page_status {
 	const struct button *buttons;
-	struct table *table; /* The controller relists it, and gives it the keys of all tables. */
-	row_key inspected;   /* This row's history is kept even while it is idle. */
+	struct table
+		*table;    /* The controller relists it, frees it, and gives it the common keys. */
+	row_key inspected; /* This row's history is kept even while it is idle. */
 	const struct sampling_request *sampling;
 };
 

@@ -170,9 +170,9 @@ struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const st
 						.message_is_error = true };
 		const struct task_info *process = &row->task->process->info;
 
-		dialog->signal = (struct signal_target){ .pid = process->pid,
-							 .start_ns = process->start_ns };
-		text_copy(dialog->signal.name, sizeof(dialog->signal.name), process->name);
+		dialog->kill = (struct request){ REQUEST_SIGNAL,
+						 .signal = { process->pid, process->start_ns } };
+		text_copy(dialog->process_name, sizeof(dialog->process_name), process->name);
 		list_signals(&dialog->menu);
 	}
 	dialog->kind = kind;
@@ -243,19 +243,17 @@ static void menu_key(struct dialog *dialog, struct table *table, const struct pl
 		table->options.one_user = value != ALL_USERS;
 		table->options.user = (uid_t)value;
 	} else if (kind == DIALOG_SIGNAL) {
-		dialog->signal.number = signals[value].number;
-		dialog->signal.signal_name = signals[value].name;
+		dialog->kill.signal.number = signals[value].number;
+		dialog->signal_name = signals[value].name;
 		dialog->kind = DIALOG_CONFIRM_SIGNAL;
 	}
 }
 
-struct action dialog_key(struct dialog *dialog, struct table *table, const struct frame *frame,
+struct action dialog_key(struct dialog *dialog, struct table *table, const struct plan *plan,
 			 int key)
 {
-	const struct signal_target *target = &dialog->signal;
-
 	if (dialog_has_menu(dialog)) {
-		menu_key(dialog, table, frame->plan, key);
+		menu_key(dialog, table, plan, key);
 		return HANDLED;
 	}
 	if (dialog->kind != DIALOG_CONFIRM_SIGNAL)
@@ -263,10 +261,7 @@ struct action dialog_key(struct dialog *dialog, struct table *table, const struc
 	dialog->kind = DIALOG_NONE;
 	if (key != 'y' && key != 'Y')
 		return action_say("No signal was sent.");
-	return action_request((struct request){
-		REQUEST_SIGNAL,
-		.signal = { target->pid, target->start_ns, target->number },
-	});
+	return action_request(dialog->kill);
 }
 
 void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
@@ -279,8 +274,8 @@ void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
 	};
 
 	if (dialog->kind == DIALOG_CONFIRM_SIGNAL) {
-		pen_printf(pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", dialog->signal.signal_name,
-			   dialog->signal.pid, dialog->signal.name);
+		pen_printf(pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", dialog->signal_name,
+			   dialog->kill.signal.pid, dialog->process_name);
 		pen_take(pen, 1);
 		footer_draw_buttons(confirm_buttons, pen);
 		return;

@@ -16,30 +16,22 @@ struct menu {
 	struct area list_area; /* as last drawn */
 };
 
-/* The target is fixed when the menu opens, so a row that moves under the cursor cannot change it.
- */
-struct signal_target {
-	pid_t pid;
-	uint64_t start_ns;
-	char name[TASK_NAME_SIZE];
-	int number;
-	const char *signal_name;
-};
-
 struct dialog {
 	enum dialog_kind kind;
 	char input[FILTER_SIZE];
-	char search[FILTER_SIZE]; /* The text outlasts its prompt, for the key that finds the next.
-				   */
+	char search[FILTER_SIZE]; /* It outlasts its prompt, for the key that finds the next. */
 	bool search_failed;
 	struct menu menu;
-	struct signal_target signal;
+	/* The target is fixed when the menu opens, so a row that moves cannot change it. */
+	struct request kill;
+	char process_name[TASK_NAME_SIZE];
+	const char *signal_name;
 };
 
 /* `table` is the one that the dialog searches, filters or sorts. */
 struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const struct table *table,
 			  const struct frame *frame);
-struct action dialog_key(struct dialog *dialog, struct table *table, const struct frame *frame,
+struct action dialog_key(struct dialog *dialog, struct table *table, const struct plan *plan,
 			 int key);
 
 /* Draws the bottom line of the screen. The caller draws the menu, if there is one. */

@@ -38,8 +38,7 @@ void graph_draw(struct area area, const struct series *series, float peak,
 		float point = series_at(series, (unsigned)age);
 		struct pen floor = pen_in(column, area.height - 1);
 
-		/* Zero gets the lowest bar and an unknown gets none, so that they look different.
-		 */
+		/* Zero gets the lowest bar and an unknown gets none, so that they differ. */
 		if (isnan(point)) {
 			pen_put(&floor, STYLE_QUIET, glyphs->gap);
 			continue;

@@ -10,15 +10,14 @@
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
+#include "view/moment.h"
 
 #define FIGURE_WIDTH 6
 #define WIDTH_FOR_ONE_LINE 120
 #define HEIGHT_FOR_TWO_LINES 16
 
 /* Adds an item to the title line, unless it would have to be cut. */
-static void put_item(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
-
-static void put_item(struct pen *pen, enum style style, const char *format, ...)
+PRINTF_LIKE(3, 4) static void put_item(struct pen *pen, enum style style, const char *format, ...)
 {
 	char text[256];
 	va_list args;
@@ -47,9 +46,9 @@ void header_draw_title(const struct shared_state *shared, struct area *area)
 	const struct tick_summary *summary = &frame->summary;
 	struct pen line = pen_in(area_take_top(area, 1), 0);
 	struct pen pen = pen_take(&line, pen_room(&line) - (area->width >= 40 ? 10 : 0));
-	char time[CELL_SIZE];
+	char time[MOMENT_SIZE];
 
-	format_time_of_day(time, summary->time_ns);
+	format_moment(time, summary->time_ns, false);
 	pen_put_right(&line, STYLE_STRONG, time, 9);
 	pen_put(&pen, STYLE_STRONG, " ptop");
 	if (shared->paused)
