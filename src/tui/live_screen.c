@@ -1,4 +1,4 @@
-/* The live screen: a sink that draws the monitor's frames, and carries out what the keys ask. */
+/* The live screen is a sink that draws the monitor's frames and handles the user's requests. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -14,12 +14,12 @@
 #include "util/message.h"
 #include "util/text.h"
 
-/* New columns come with numbers at once, from an interval too short to feel like a wait. */
+/* A new plan's first interval is short, so that its columns have numbers almost at once. */
 #define FIRST_INTERVAL_OF_A_PLAN (100 * NS_PER_MS)
-#define FINDINGS_PAUSE (2 * NS_PER_S)
+#define FINDINGS_REFRESH_INTERVAL (2 * NS_PER_S)
 #define SECOND_INTERVAL (300 * NS_PER_MS)
 
-struct session {
+struct live_screen {
 	struct sink sink;
 	struct monitor *monitor;
 	int keyboard;
@@ -27,22 +27,22 @@ struct session {
 	struct tui_context context;
 	struct rewind rewind;
 	struct sampling sampling;
-	bool delay_chosen; /* by the user, so a reload leaves it */
-	bool hides_frame;  /* the next one has no numbers yet, and is not drawn */
-	bool over;
+	bool delay_chosen;   /* The user set the interval, so a reload keeps it. */
+	bool skip_next_draw; /* The next frame has no numbers yet, so it is not drawn. */
+	bool closing;
 };
 
-static bool is_rewound(const struct session *session)
+static bool is_rewound(const struct live_screen *ui)
 {
-	return session->context.timeline.showing == SHOWING_HISTORY;
+	return ui->context.timeline.showing == SHOWING_HISTORY;
 }
 
-static void update_context(struct session *session)
+static void update_context(struct live_screen *ui)
 {
-	const struct monitor *monitor = session->monitor;
-	const struct recorded_tick *past = session->rewind.playback.source.recorded;
+	const struct monitor *monitor = ui->monitor;
+	const struct recorded_tick *past = ui->rewind.playback.source.recorded;
 	const char *shown = past ? past->plan->screen : monitor->plan->screen;
-	struct tui_context *context = &session->context;
+	struct tui_context *context = &ui->context;
 
 	tui_forget_screens(context);
 	if (monitor->options->events)
@@ -55,13 +55,13 @@ static void update_context(struct session *session)
 	context->delay = ns_to_seconds(past ? past->about->delay_ns : monitor->wants.interval_ns);
 }
 
-/* Tells the source what is on show, and fetches what that newly needs. */
-static void follow_focus(struct session *session, bool describe)
+/* Tells the collector what is shown. With `describe`, it reads any missing details at once. */
+static void apply_focus(struct live_screen *ui, bool describe)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 	struct collector_wants *wants = &monitor->wants;
 	struct collector_wants before = *wants;
-	struct tui_focus focus = tui_focus(session->tui);
+	struct tui_focus focus = tui_focus(ui->tui);
 	const refs *columns = &monitor->plan->columns[SCOPE_TASK];
 	enum totals_kind totals_before = monitor->pipeline.model_options.totals;
 
@@ -91,16 +91,16 @@ static void follow_focus(struct session *session, bool describe)
 		monitor_describe(monitor);
 }
 
-static void show_findings(struct session *session)
+static void show_findings(struct live_screen *ui)
 {
-	struct findings *findings = &session->monitor->findings;
-	struct tui_context *context = &session->context;
+	struct findings *findings = &ui->monitor->findings;
+	struct tui_context *context = &ui->context;
 	bool brief = findings->examination.count == EXAMINED_BRIEFLY;
 
-	if (tui_focus(session->tui).on_counters) {
-		if (brief || now_ns() > findings->examined_at + FINDINGS_PAUSE)
-			findings_refresh(findings, session->monitor->collector, false);
-		findings_page(findings, session->monitor->collector, &context->counters);
+	if (tui_focus(ui->tui).on_counters) {
+		if (brief || now_ns() > findings->examined_at + FINDINGS_REFRESH_INTERVAL)
+			findings_refresh(findings, ui->monitor->collector, false);
+		findings_page(findings, ui->monitor->collector, &context->counters);
 	}
 	text_copy(context->notice, sizeof(context->notice), findings->diagnosis.headline);
 	text_copy(context->machine, sizeof(context->machine),
@@ -108,56 +108,56 @@ static void show_findings(struct session *session)
 							   : "");
 }
 
-static void draw(struct session *session)
+static void draw(struct live_screen *ui)
 {
-	struct tui_focus focus = tui_focus(session->tui);
+	struct tui_focus focus = tui_focus(ui->tui);
 
-	if (is_rewound(session))
-		playback_describe(&session->rewind.playback);
+	if (is_rewound(ui))
+		playback_describe(&ui->rewind.playback);
 	else
-		show_findings(session);
-	sampling_follow(&session->sampling, focus.sampling, focus.paused);
-	tui_draw(session->tui);
+		show_findings(ui);
+	sampling_update(&ui->sampling, focus.sampling, focus.paused);
+	tui_draw(ui->tui);
 }
 
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
-	struct session *session = CONTAINER_OF(sink, struct session, sink);
+	struct live_screen *ui = CONTAINER_OF(sink, struct live_screen, sink);
 
-	if (is_rewound(session))
-		tui_note_live_frame(session->tui, pipeline->frame, pipeline->latest.new_plan);
+	if (is_rewound(ui))
+		tui_note_live_frame(ui->tui, pipeline->frame, pipeline->latest.new_plan);
 	else
-		tui_take_frame(session->tui, pipeline->frame, pipeline->latest.new_plan);
-	if (!session->hides_frame && !session->over)
-		draw(session);
-	session->hides_frame = false;
+		tui_take_frame(ui->tui, pipeline->frame, pipeline->latest.new_plan);
+	if (!ui->skip_next_draw && !ui->closing)
+		draw(ui);
+	ui->skip_next_draw = false;
 	return true;
 }
 
-static void switch_plan(struct session *session, struct plan *plan)
+static void switch_plan(struct live_screen *ui, struct plan *plan)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 
 	monitor_set_plan(monitor, plan);
-	tui_relist(session->tui);
-	follow_focus(session, false);
-	update_context(session);
+	tui_relist(ui->tui);
+	apply_focus(ui, false);
+	update_context(ui);
 	monitor_idle(monitor, MIN(FIRST_INTERVAL_OF_A_PLAN, monitor->wants.interval_ns));
 	pipeline_step(&monitor->pipeline);
 }
 
-static void choose_screen(struct session *session, size_t index)
+static void choose_screen(struct live_screen *ui, size_t index)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 	const char *name =
-		monitor->options->events && !index ? NULL : session->context.screens.items[index];
+		monitor->options->events && !index ? NULL : ui->context.screens.items[index];
 	struct error error;
 
-	*monitor->options->view.sort = '\0'; /* the column that -o added stays with its screen */
+	*monitor->options->view.sort = '\0'; /* A column from -o stays with its screen. */
 	struct plan *plan = monitor_plan(monitor, monitor->config, name, &error);
 
 	if (!plan) {
-		tui_say(session->tui, true, "%s", error.text);
+		tui_say(ui->tui, true, "%s", error.text);
 		return;
 	}
 	const char *help =
@@ -165,14 +165,14 @@ static void choose_screen(struct session *session, size_t index)
 		     : NULL;
 
 	monitor->automatic = false;
-	tui_say(session->tui, false, "%s", help ? help : "");
-	rewind_stop(&session->rewind);
-	switch_plan(session, plan);
+	tui_say(ui->tui, false, "%s", help ? help : "");
+	rewind_stop(&ui->rewind);
+	switch_plan(ui, plan);
 }
 
-static void reload(struct session *session)
+static void reload(struct live_screen *ui)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 	const char *screen = monitor->plan->screen;
 	struct error error;
 	struct config *config = config_load(monitor->options->config, &error);
@@ -182,76 +182,74 @@ static void reload(struct session *session)
 	struct plan *plan = config ? monitor_plan(monitor, config, screen, &error) : NULL;
 
 	if (!plan) {
-		tui_say(session->tui, true, "%s. The old configuration stays in force.",
-			error.text);
+		tui_say(ui->tui, true, "%s. The old configuration stays in force.", error.text);
 		config_free(config);
 		return;
 	}
 	config_free(monitor->config);
 	monitor->config = config;
-	if (!session->delay_chosen)
+	if (!ui->delay_chosen)
 		monitor_set_delay(monitor, config->delay);
-	tui_say(session->tui, false, "Configuration reloaded.");
-	rewind_set_budget(&session->rewind, config->history_bytes);
-	switch_plan(session, plan);
+	tui_say(ui->tui, false, "Configuration reloaded.");
+	rewind_set_budget(&ui->rewind, config->history_bytes);
+	switch_plan(ui, plan);
 }
 
-static void change_delay(struct session *session, const char *text)
+static void change_delay(struct live_screen *ui, const char *text)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 	struct error error;
 	double seconds;
 
 	if (!parse_delay(text, &seconds, &error)) {
-		tui_say(session->tui, true, "%s", error.text);
+		tui_say(ui->tui, true, "%s", error.text);
 		return;
 	}
 	monitor->source.due -= monitor->wants.interval_ns;
 	monitor_set_delay(monitor, seconds);
 	monitor->source.due += monitor->wants.interval_ns;
-	session->delay_chosen = true;
-	update_context(session);
+	ui->delay_chosen = true;
+	update_context(ui);
 }
 
-static void send_signal(struct session *session, const struct request *request)
+static void send_signal(struct live_screen *ui, const struct request *request)
 {
 	int error =
 		proc_signal(request->signal.pid, request->signal.start_ns, request->signal.number);
 
 	if (error)
-		tui_say(session->tui, true, "Cannot signal %d: %s.", request->signal.pid,
+		tui_say(ui->tui, true, "Cannot signal %d: %s.", request->signal.pid,
 			strerror(error));
 	else
-		tui_say(session->tui, false, "Sent signal %d to %d.", request->signal.number,
+		tui_say(ui->tui, false, "Sent signal %d to %d.", request->signal.number,
 			request->signal.pid);
 }
 
-static void carry_out(struct session *session, const struct request *request)
+static void handle_request(struct live_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
 	case REQUEST_QUIT:
-		session->monitor->stops_command = true;
-		session->over = true;
+		ui->monitor->stops_command = true;
+		ui->closing = true;
 		break;
 	case REQUEST_RELOAD:
-		reload(session);
+		reload(ui);
 		break;
 	case REQUEST_SCREEN:
-		choose_screen(session, request->screen);
+		choose_screen(ui, request->screen);
 		break;
 	case REQUEST_DELAY:
-		change_delay(session, request->delay);
+		change_delay(ui, request->delay);
 		break;
 	case REQUEST_SIGNAL:
-		send_signal(session, request);
+		send_signal(ui, request);
 		break;
 	case REQUEST_TRAVEL:
-		rewind_travel(&session->rewind, request);
+		rewind_travel(&ui->rewind, request);
 		break;
 	case REQUEST_OUTPUT:
-		if (session->monitor->child.pid)
-			tui_show_page(session->tui, "Output",
-				      capture_page(&session->monitor->capture));
+		if (ui->monitor->child.pid)
+			tui_show_page(ui->tui, "Output", capture_page(&ui->monitor->capture));
 		break;
 	default:
 		break;
@@ -259,38 +257,38 @@ static void carry_out(struct session *session, const struct request *request)
 }
 
 /* Cgroups are counted only while they are shown, so their first numbers take a moment. */
-static void bring_in_cgroups(struct session *session)
+static void start_counting_cgroups(struct live_screen *ui)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 
 	if (collector_engine(monitor->collector)->engine == ENGINE_TASK) {
-		session->hides_frame = true;
+		ui->skip_next_draw = true;
 		pipeline_step(&monitor->pipeline);
 		monitor_idle(monitor, FIRST_INTERVAL_OF_A_PLAN);
 	}
 	pipeline_step(&monitor->pipeline);
 }
 
-static void take_input(struct session *session)
+static void handle_input(struct live_screen *ui)
 {
 	struct request request;
 
-	while (!session->over && (request = tui_read_input(session->tui)).kind != REQUEST_NONE) {
-		bool had_cgroups = session->monitor->wants.cgroups;
+	while (!ui->closing && (request = tui_read_input(ui->tui)).kind != REQUEST_NONE) {
+		bool had_cgroups = ui->monitor->wants.cgroups;
 
-		carry_out(session, &request);
-		follow_focus(session, true);
-		if (session->monitor->wants.cgroups && !had_cgroups)
-			bring_in_cgroups(session);
-		tui_relist(session->tui);
+		handle_request(ui, &request);
+		apply_focus(ui, true);
+		if (ui->monitor->wants.cgroups && !had_cgroups)
+			start_counting_cgroups(ui);
+		tui_relist(ui->tui);
 	}
 }
 
-static void take_output(struct session *session)
+static void read_command_output(struct live_screen *ui)
 {
-	capture_drain(&session->monitor->capture);
-	if (session->monitor->capture.stalled)
-		tui_say(session->tui, true,
+	capture_drain(&ui->monitor->capture);
+	if (ui->monitor->capture.stalled)
+		tui_say(ui->tui, true,
 			"No room for the command's output in TMPDIR, so it is waiting.");
 }
 
@@ -302,65 +300,65 @@ enum {
 
 static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 {
-	struct session *session = CONTAINER_OF(sink, struct session, sink);
-	struct monitor *monitor = session->monitor;
+	struct live_screen *ui = CONTAINER_OF(sink, struct live_screen, sink);
+	struct monitor *monitor = ui->monitor;
 	struct plan *plan = monitor_review(monitor);
-	bool paused = tui_focus(session->tui).paused;
+	bool paused = tui_focus(ui->tui).paused;
 
 	if (plan)
-		switch_plan(session, plan);
-	fds[FD_KEYBOARD] = (struct pollfd){ .fd = session->keyboard, .events = POLLIN };
+		switch_plan(ui, plan);
+	fds[FD_KEYBOARD] = (struct pollfd){ .fd = ui->keyboard, .events = POLLIN };
 	if (!monitor->capture.stalled)
 		fds[FD_COMMAND_OUTPUT] =
 			(struct pollfd){ .fd = monitor->capture.from, .events = POLLIN };
 	if (!paused)
 		fds[FD_SAMPLES] =
-			(struct pollfd){ .fd = sampling_fd(&session->sampling), .events = POLLIN };
-	return paused ? NEVER : rewind_due(&session->rewind);
+			(struct pollfd){ .fd = sampling_fd(&ui->sampling), .events = POLLIN };
+	return paused ? NEVER : rewind_due(&ui->rewind);
 }
 
 static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
-	struct session *session = CONTAINER_OF(sink, struct session, sink);
-	struct monitor *monitor = session->monitor;
-	bool was_rewound = is_rewound(session);
+	struct live_screen *ui = CONTAINER_OF(sink, struct live_screen, sink);
+	struct monitor *monitor = ui->monitor;
+	bool was_rewound = is_rewound(ui);
 
 	if (keyboard_is_gone(&fds[FD_KEYBOARD]))
 		child_signal_all(&monitor->child, SIGHUP);
-	session->over = !terminal_handle_signals(signals, &fds[FD_KEYBOARD]);
-	if (!session->over && fds[FD_COMMAND_OUTPUT].revents)
-		take_output(session);
-	if (!session->over && fds[FD_KEYBOARD].revents)
-		take_input(session);
-	if (session->over)
+	ui->closing = !terminal_handle_signals(signals, &fds[FD_KEYBOARD]);
+	if (!ui->closing && fds[FD_COMMAND_OUTPUT].revents)
+		read_command_output(ui);
+	if (!ui->closing && fds[FD_KEYBOARD].revents)
+		handle_input(ui);
+	if (ui->closing)
 		return ACTION_STOP;
-	bool moved = rewind_advance(&session->rewind);
+	bool moved = rewind_advance(&ui->rewind);
 
-	if (was_rewound || is_rewound(session))
-		update_context(session);
-	monitor->pipeline.paused = tui_focus(session->tui).paused;
+	if (was_rewound || is_rewound(ui))
+		update_context(ui);
+	monitor->pipeline.paused = tui_focus(ui->tui).paused;
 	if (!monitor->pipeline.paused && now_ns() >= monitor->source.due) {
-		follow_focus(session, false); /* the frame that is about to come will be drawn */
+		apply_focus(ui, false); /* The next frame is due, and it will be drawn. */
 		if (monitor->capture.stalled)
-			take_output(session);
+			read_command_output(ui);
 	} else if (moved || fds[FD_KEYBOARD].revents || fds[FD_SAMPLES].revents ||
 		   signals.resized || signals.suspend) {
-		draw(session);
+		draw(ui);
 	}
 	return ACTION_CONTINUE;
 }
 
-static void run_screen(struct session *session)
+static void run_screen(struct live_screen *ui)
 {
-	struct monitor *monitor = session->monitor;
+	struct monitor *monitor = ui->monitor;
 
-	pipeline_add_sink(&monitor->pipeline, &session->rewind.sink);
-	pipeline_add_sink(&monitor->pipeline, &session->sink);
+	pipeline_add_sink(&monitor->pipeline, &ui->rewind.sink);
+	pipeline_add_sink(&monitor->pipeline, &ui->sink);
 	pipeline_step(&monitor->pipeline);
-	/* That frame only found the tasks to attach to, so real counts should follow it soon. */
+	/* The first frame only found the tasks to attach to, so the next should come soon. */
 	if (monitor_attaches_late(monitor)) {
 		monitor_restart_interval(monitor);
-		tui_relist(session->tui);
+		tui_relist(ui->tui);
 	}
 	if (!monitor->options->frames)
 		monitor->source.due = MIN(monitor->source.due, now_ns() + SECOND_INTERVAL);
@@ -380,10 +378,10 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 	static const struct sink_ops ops = { .prepare = prepare,
 					     .on_wake = on_wake,
 					     .on_frame = on_frame };
-	struct session session = { .sink.ops = &ops,
-				   .monitor = monitor,
-				   .keyboard = keyboard,
-				   .delay_chosen = monitor->options->delay > 0 };
+	struct live_screen ui = { .sink.ops = &ops,
+				  .monitor = monitor,
+				  .keyboard = keyboard,
+				  .delay_chosen = monitor->options->delay > 0 };
 	struct error error;
 
 	capture_to_rescue = &monitor->capture;
@@ -391,26 +389,25 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 	alloc_share_one_heap();
 	if (!terminal_open(keyboard, &error))
 		return report(&error, EXIT_FAILURE);
-	text_copy(session.context.watching, sizeof(session.context.watching),
-		  monitor->about.watching);
-	update_context(&session);
-	session.tui = tui_new(&session.context, &monitor->options->view);
-	rewind_init(&session.rewind, monitor, session.tui, &session.context);
-	session.sampling = (struct sampling){ monitor, &session.context.sampling };
-	follow_focus(&session, false);
+	text_copy(ui.context.watching, sizeof(ui.context.watching), monitor->about.watching);
+	update_context(&ui);
+	ui.tui = tui_new(&ui.context, &monitor->options->view);
+	rewind_init(&ui.rewind, monitor, ui.tui, &ui.context);
+	ui.sampling = (struct sampling){ monitor, &ui.context.sampling };
+	apply_focus(&ui, false);
 	int status = monitor_start(monitor, &error);
 
 	if (!status)
-		run_screen(&session);
-	sampling_stop(&session.sampling);
+		run_screen(&ui);
+	sampling_stop(&ui.sampling);
 	terminal_close();
 	capture_replay(&monitor->capture);
-	if (!status && tui_focus(session.tui).view->totals)
-		print_table_frame(monitor->pipeline.frame, tui_focus(session.tui).view,
+	if (!status && tui_focus(ui.tui).view->totals)
+		print_table_frame(monitor->pipeline.frame, tui_focus(ui.tui).view,
 				  monitor->findings.diagnosis.headline);
-	rewind_done(&session.rewind);
-	tui_free(session.tui);
-	page_done(&session.context.counters);
-	tui_forget_screens(&session.context);
+	rewind_done(&ui.rewind);
+	tui_free(ui.tui);
+	page_done(&ui.context.counters);
+	tui_forget_screens(&ui.context);
 	return status ? report(&error, status) : 0;
 }

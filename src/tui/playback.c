@@ -9,11 +9,11 @@
 #include "view/moment.h"
 #include "view/trends.h"
 
-/* A jump goes through so many earlier frames, to fill the graphs or to have totals. */
-#define RUN_UP TREND_LENGTH
-#define RUN_UP_FOR_TOTALS 600
-#define SHORTEST_SHOWING (50.0 * NS_PER_MS)
-#define LONGEST_SHOWING (3600.0 * NS_PER_S)
+/* A seek first replays this many earlier frames, to fill the graphs or the totals. */
+#define PREROLL TREND_LENGTH
+#define PREROLL_FOR_TOTALS 600
+#define MIN_FRAME_TIME (50.0 * NS_PER_MS)
+#define MAX_FRAME_TIME (3600.0 * NS_PER_S)
 
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
@@ -45,36 +45,36 @@ void playback_init(struct playback *playback, struct byte_store *store, const st
 				       .extent = byte_store_extent(store) };
 	replay_source_init(&playback->source, store, replan, options);
 	pipeline_add_sink(&playback->source.pipeline, &playback->sink);
-	playback->source.pipeline.paused = true; /* frames are taken by playback_advance alone */
+	playback->source.pipeline.paused = true; /* Only playback_advance takes frames. */
 }
 
-static uint64_t run_up(const struct playback *playback)
+static uint64_t preroll(const struct playback *playback)
 {
-	return playback->source.pipeline.model_options.totals ? RUN_UP_FOR_TOTALS : RUN_UP;
+	return playback->source.pipeline.model_options.totals ? PREROLL_FOR_TOTALS : PREROLL;
 }
 
-static bool pass_frame(struct playback *playback, uint64_t last)
+static bool read_frame(struct playback *playback, uint64_t last)
 {
 	playback->source.last_frame = last;
 	return pipeline_step(&playback->source.pipeline);
 }
 
-/* A damaged frame gives way to its neighbour in the direction of travel. */
-static void go(struct playback *playback, uint64_t target)
+/* If the target is damaged, its neighbour in the direction of the move is shown. */
+static void go_to_frame(struct playback *playback, uint64_t target)
 {
 	struct replay_source *source = &playback->source;
 	uint64_t from = source->pipeline.frame ? source->pipeline.frame->number : 0;
 	struct error damage;
 
 	if (playback->must_seek || source->sought || target < from ||
-	    target - from > run_up(playback) ||
+	    target - from > preroll(playback) ||
 	    recording_offset(source->recording) < playback->store->begin)
-		replay_source_seek(source, MAX(excess(target, run_up(playback)),
+		replay_source_seek(source, MAX(excess(target, preroll(playback)),
 					       playback->extent.first.number));
-	while (pass_frame(playback, target))
+	while (read_frame(playback, target))
 		;
 	if (source->sought || (target > from && source->pipeline.frame->number < target))
-		pass_frame(playback, UINT64_MAX);
+		read_frame(playback, UINT64_MAX);
 	playback->must_seek = false;
 	if (replay_source_take_damage(source, &damage))
 		tui_say(playback->tui, true, "The recording is %s.", damage.text);
@@ -82,18 +82,18 @@ static void go(struct playback *playback, uint64_t target)
 		tui_relist(playback->tui);
 }
 
-/* How long a frame stays, and how many are passed to keep up the speed. */
-static uint64_t pace(const struct playback *playback, uint64_t *frames)
+/* Returns how long to show a frame, and sets how many frames to advance to keep the speed. */
+static uint64_t frame_time(const struct playback *playback, uint64_t *frames)
 {
 	double each =
 		fmax((double)playback->source.pipeline.frame->summary.interval_ns, NS_PER_MS) /
 		playback->context->timeline.speed;
 
-	*frames = (uint64_t)ceil(fmin(SHORTEST_SHOWING / each, RUN_UP));
-	return (uint64_t)fmin(each * (double)*frames, LONGEST_SHOWING);
+	*frames = (uint64_t)ceil(fmin(MIN_FRAME_TIME / each, PREROLL));
+	return (uint64_t)fmin(each * (double)*frames, MAX_FRAME_TIME);
 }
 
-static void aim_at_typed_time(struct playback *playback, const char *text)
+static void target_typed_time(struct playback *playback, const char *text)
 {
 	const struct extent *extent = &playback->extent;
 	const struct recorded_tick *shown = playback->source.recorded;
@@ -135,7 +135,7 @@ void playback_travel(struct playback *playback, const struct request *request, u
 			playback->store, extent->first.time_ns + (uint64_t)(amount * (double)span));
 		break;
 	case TRAVEL_TIME:
-		aim_at_typed_time(playback, request->travel.time);
+		target_typed_time(playback, request->travel.time);
 		timeline->playing &= !playback->target;
 		break;
 	case TRAVEL_END:
@@ -155,7 +155,7 @@ void playback_travel(struct playback *playback, const struct request *request, u
 	}
 }
 
-static void follow_totals(struct playback *playback)
+static void apply_totals_kind(struct playback *playback)
 {
 	struct replay_source *source = &playback->source;
 	enum totals_kind totals = tui_focus(playback->tui).view->totals;
@@ -168,12 +168,12 @@ static void follow_totals(struct playback *playback)
 	model_describe(source->pipeline.model, &(struct tick){ .number = 0 });
 	tui_relist(playback->tui);
 	playback->must_seek |=
-		playback->first > MAX(excess(source->pipeline.frame->number, run_up(playback)),
+		playback->first > MAX(excess(source->pipeline.frame->number, preroll(playback)),
 				      playback->extent.first.number);
 }
 
-/* The frame that playing has reached, or 0 if it is to stay. */
-static uint64_t play(struct playback *playback, uint64_t shown)
+/* Returns the frame that playing has reached, or 0 if the shown frame stays. */
+static uint64_t next_frame_to_play(struct playback *playback, uint64_t shown)
 {
 	struct timeline *timeline = &playback->context->timeline;
 	uint64_t last = playback->extent.last.number, frames;
@@ -184,7 +184,7 @@ static uint64_t play(struct playback *playback, uint64_t shown)
 		timeline->playing = timeline->following = playback->growing;
 		return 0;
 	}
-	pace(playback, &frames);
+	frame_time(playback, &frames);
 	return timeline->following ? last : shown + frames;
 }
 
@@ -199,24 +199,25 @@ bool playback_advance(struct playback *playback)
 	byte_store_refresh(playback->store);
 	playback->extent = byte_store_extent(playback->store);
 	playback->target = 0;
-	follow_totals(playback);
+	apply_totals_kind(playback);
 	if (!target && shown)
-		target = play(playback, shown);
+		target = next_frame_to_play(playback, shown);
 	if (!target && playback->must_seek)
 		target = shown;
 	if (!target || !playback->extent.first.number)
 		return false;
-	go(playback, MIN(MAX(target, playback->extent.first.number), playback->extent.last.number));
+	go_to_frame(playback,
+		    MIN(MAX(target, playback->extent.first.number), playback->extent.last.number));
 	if (!source->pipeline.frame)
 		return false;
-	uint64_t stay = pace(playback, &frames), now = now_ns();
+	uint64_t duration = frame_time(playback, &frames), now = now_ns();
 
 	/* Playing has caught up, or what is left is damaged. */
 	if (!asked && target > shown &&
 	    (source->pipeline.frame->number <= shown ||
 	     source->pipeline.frame->number >= playback->extent.last.number))
 		timeline->playing = timeline->following = playback->growing;
-	playback->due = (asked || now > playback->due + stay ? now : playback->due) + stay;
+	playback->due = (asked || now > playback->due + duration ? now : playback->due) + duration;
 	return true;
 }
 

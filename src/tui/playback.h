@@ -1,4 +1,4 @@
-/* Moves the screen through a store: the history for rewind, or a recording for replay. */
+/* Playback moves the screen through stored frames: rewind's history, or a recording. */
 #pragma once
 
 #include "pipeline/replay_source.h"
@@ -6,26 +6,26 @@
 
 struct playback {
 	struct replay_source source;
-	struct sink sink; /* gives the screen every frame on the way to the one to be shown */
+	struct sink sink; /* It passes every frame on the way to the target to the graphs. */
 	struct byte_store *store;
 	struct tui *tui;
 	struct tui_context *context;
 	struct extent extent;
-	bool growing;    /* more frames may come */
-	uint64_t target; /* the frame to go to, or 0. Keys that come together make one move */
-	bool must_seek;  /* even if the frame is near, as when the columns have changed */
-	uint64_t first;  /* the frame that the model started with */
+	bool growing;    /* More frames may come. */
+	uint64_t target; /* Keys that come together add up to this frame. 0 means no move. */
+	bool must_seek;  /* A change, as of the columns, needs a seek even to a near frame. */
+	uint64_t first;  /* The model started with this frame. */
 	bool plan_changed;
-	uint64_t due; /* of the next frame, when playing */
+	uint64_t due; /* While playing, the next frame is shown at this time. */
 };
 
 void playback_init(struct playback *playback, struct byte_store *store, const struct replan *replan,
 		   struct tui *tui, struct tui_context *context);
 
-/* Takes note of a move from that frame. */
+/* Sets the target for a move that starts at frame `from`. playback_advance makes the move. */
 void playback_travel(struct playback *playback, const struct request *request, uint64_t from);
 
-/* Notices new frames, and makes the move that was asked for or is due. Gives whether it did. */
+/* Checks for new frames, and makes any move that is requested or due. Returns whether it moved. */
 bool playback_advance(struct playback *playback);
 uint64_t playback_due(const struct playback *playback);
 

@@ -2,16 +2,15 @@
 
 #include "util/clock.h"
 
-/* When a key frame is overwritten, its frames are lost too, so the history holds at least this many
- * keys. */
-#define KEYS_IN_THE_HISTORY 6
+/* Overwriting a key frame loses the frames that depend on it, so the history holds several. */
+#define MIN_KEY_FRAMES 6
 
 static bool is_open(const struct rewind *rewind)
 {
 	return rewind->playback.source.recording;
 }
 
-static bool keep_frame(struct sink *sink, const struct pipeline *pipeline)
+static bool record_frame(struct sink *sink, const struct pipeline *pipeline)
 {
 	struct rewind *rewind = CONTAINER_OF(sink, struct rewind, sink);
 	const struct source_tick *latest = &pipeline->latest;
@@ -29,7 +28,7 @@ static bool keep_frame(struct sink *sink, const struct pipeline *pipeline)
 void rewind_init(struct rewind *rewind, struct monitor *monitor, struct tui *tui,
 		 struct tui_context *context)
 {
-	static const struct sink_ops ops = { .on_frame = keep_frame };
+	static const struct sink_ops ops = { .on_frame = record_frame };
 
 	*rewind = (struct rewind){
 		.sink.ops = &ops, .monitor = monitor, .tui = tui, .context = context
@@ -53,7 +52,7 @@ void rewind_set_budget(struct rewind *rewind, size_t budget)
 	rewind_done(rewind);
 	byte_store_init_memory(&rewind->history, budget);
 	rewind->recorder = budget ? recorder_new((struct recorder_options){
-					    .key_spacing = budget / KEYS_IN_THE_HISTORY })
+					    .key_spacing = budget / MIN_KEY_FRAMES })
 				  : NULL;
 }
 

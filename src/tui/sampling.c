@@ -13,9 +13,9 @@ static void stop_sampler(struct sampling *sampling)
 void sampling_stop(struct sampling *sampling)
 {
 	stop_sampler(sampling);
-	profile_free(sampling->news->profile);
-	*sampling->news = (struct sampling_result){ sampling->news->counts_cycles };
-	sampling->wish.pid = 0;
+	profile_free(sampling->result->profile);
+	*sampling->result = (struct sampling_result){ sampling->result->counts_cycles };
+	sampling->request.pid = 0;
 }
 
 static bool find_event(const struct plan *plan, struct sampler_request *request,
@@ -33,56 +33,56 @@ static bool find_event(const struct plan *plan, struct sampler_request *request,
 static void start(struct sampling *sampling)
 {
 	struct monitor *monitor = sampling->monitor;
-	const struct sampling_request *wish = &sampling->wish;
-	struct sample_source_request request = {
-		.sampling = { .callers = wish->callers, .ipc = sampling->news->counts_cycles },
-		.pid = wish->pid,
-		.tid = wish->tid,
+	const struct sampling_request *request = &sampling->request;
+	struct sample_source_request source = {
+		.sampling = { .callers = request->callers, .ipc = sampling->result->counts_cycles },
+		.pid = request->pid,
+		.tid = request->tid,
 	};
 
-	text_copy(request.sampling.name, sizeof(request.sampling.name), wish->event);
-	if (!find_event(monitor->plan, &request.sampling, &sampling->news->end))
+	text_copy(source.sampling.name, sizeof(source.sampling.name), request->event);
+	if (!find_event(monitor->plan, &source.sampling, &sampling->result->end))
 		return;
-	request.or_clock = request.sampling.event.class == EVENT_CORE;
-	sampling->live = live_profile_start(&request, &sampling->news->end);
-	monitor->wants.sampling = sampling->live && (request.or_clock || request.sampling.ipc);
+	source.or_clock = source.sampling.event.class == EVENT_CORE;
+	sampling->live = live_profile_start(&source, &sampling->result->end);
+	monitor->wants.sampling = sampling->live && (source.or_clock || source.sampling.ipc);
 }
 
-static bool is_same_wish(const struct sampling_request *a, const struct sampling_request *b)
+static bool is_same_request(const struct sampling_request *a, const struct sampling_request *b)
 {
 	return a->pid == b->pid && a->tid == b->tid && a->callers == b->callers &&
 	       !strcmp(a->event, b->event);
 }
 
-static void take_news(struct sampling *sampling)
+static void take_result(struct sampling *sampling)
 {
-	struct sampling_result *news = sampling->news;
-	struct profile *profile = live_profile_take(sampling->live, &news->end);
+	struct sampling_result *result = sampling->result;
+	struct profile *profile = live_profile_take(sampling->live, &result->end);
 
 	if (profile) {
-		profile_free(news->profile);
-		news->profile = profile;
+		profile_free(result->profile);
+		result->profile = profile;
 	}
-	if (*news->end.text)
+	if (*result->end.text)
 		stop_sampler(sampling);
 }
 
-void sampling_follow(struct sampling *sampling, const struct sampling_request *wish, bool paused)
+void sampling_update(struct sampling *sampling, const struct sampling_request *request, bool paused)
 {
 	const struct monitor *monitor = sampling->monitor;
 
-	sampling->news->counts_cycles = monitor->findings.diagnosis.healthy;
-	if (!is_same_wish(wish, &sampling->wish)) {
+	sampling->result->counts_cycles = monitor->findings.diagnosis.healthy;
+	if (!is_same_request(request, &sampling->request)) {
 		sampling_stop(sampling);
-		sampling->wish = *wish;
-		if (wish->pid)
+		sampling->request = *request;
+		if (request->pid)
 			start(sampling);
 	}
 	if (sampling->live)
 		live_profile_set_refresh(sampling->live, monitor->source.due,
 					 monitor->wants.interval_ns);
 	if (sampling->live && !paused)
-		take_news(sampling);
+		take_result(sampling);
 }
 
 int sampling_fd(const struct sampling *sampling)

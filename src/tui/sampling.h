@@ -1,4 +1,4 @@
-/* Samples whatever the Functions pane asks for, and nothing while it is closed. */
+/* This samples what the Functions pane asks for, and nothing while the pane is closed. */
 #pragma once
 
 #include "pipeline/monitor.h"
@@ -9,14 +9,15 @@ struct live_profile;
 
 struct sampling {
 	struct monitor *monitor;
-	struct sampling_result *news;
-	struct sampling_request wish; /* that is being met */
+	struct sampling_result *result;
+	struct sampling_request request; /* The sampler was started for this request. */
 	struct live_profile *live;
 };
 
-/* Starts, stops or restarts as the wish has changed, and takes the news unless `paused`. */
-void sampling_follow(struct sampling *sampling, const struct sampling_request *wish, bool paused);
+/* Restarts or stops sampling if the request changed. Takes any new profile unless `paused`. */
+void sampling_update(struct sampling *sampling, const struct sampling_request *request,
+		     bool paused);
 
-/* Readable when news should not wait for the next frame; -1 while nothing is sampled. */
+/* Returns a descriptor that is readable when a result should be drawn at once, or -1 if idle. */
 int sampling_fd(const struct sampling *sampling);
 void sampling_stop(struct sampling *sampling);

@@ -1,4 +1,4 @@
-/* The screen as a sink of the pipeline. Each function gives the status to exit with. */
+/* These run the screen as a sink of the pipeline, and return the exit status. */
 #pragma once
 
 #include "pipeline/monitor.h"
