@@ -7,6 +7,13 @@ as_capable() { as_nobody --inh-caps +perfmon,+bpf --ambient-caps +perfmon,+bpf "
 
 online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
 
+# rotate_every MS: how long a group keeps its counters when they are multiplexed. Debian's is 4.
+rotate_every() {
+	for file in /sys/bus/event_source/devices/cpu*/perf_event_mux_interval_ms; do
+		echo "$1" >"$file"
+	done
+}
+
 await() { until "$@"; do sleep 0.05; done; }
 
 # start CPU NAME KIND PHASE: a load of nobody's, in a cgroup of its name. Its id is left in $!.
@@ -104,6 +111,7 @@ run_case() {
 		await rmdir "$cgroup" 2>/dev/null
 	done
 	for switch in /sys/devices/system/cpu/cpu*/online; do echo 1 >"$switch"; done
+	rotate_every 4
 	rm -r /tmp/case
 	cat /tmp/out
 }

@@ -88,7 +88,10 @@ def assert_views_shown(case, tasks, cpus, cgroups):
 # The task engine attaches a thread after the first frame in which it ran. What the thread does
 # meanwhile makes the next frame partial, so the third is the first that must be whole.
 FRAMES = "-n $([ $engine = task ] && echo 3 || echo 1)"
-ALL_VIEWS = r"look 4; press '\t'; look 3; tail -n 2 used >cpus; press '\t'; look 3; cat cpus"
+# A turn of 4 ms on a counter is about one task's time slice, so it samples a CPU's mix poorly:
+# chance then moves a frame's estimate by up to 6%. The cases that judge a CPU take turns of 1 ms.
+ALL_VIEWS = r"""look 4; rotate_every 1; press '\t'; look 3; tail -n 2 used >cpus
+    rotate_every 4; press '\t'; look 3; cat cpus"""
 
 
 @cases(MIXED + "screen root ptop\n" + ALL_VIEWS, BOTH_KERNELS)
@@ -136,6 +139,7 @@ def test_printed_tasks(case):
 
 
 @cases(MIXED + """ptop --engine $engine --view cgroups --format json -d 3 -n 1
+    rotate_every 1
     ptop --engine $engine --view cpus --format json -d 2 -n 2 | tee frames |
         while read -r _; do usage; done >used
     tail -n 1 frames; cat used""", variants=ENGINES, in_turn=True)
@@ -227,7 +231,8 @@ def test_profile_gives_each_function_its_share_and_ipc(case):
         assert functions[name]["ipc"] == pytest.approx(ipc[name], rel=0.01)
 
 
-@cases(MIXED + r"""as_$user ptop serve --engine $engine --listen :9477 -d 1 2>/dev/null &
+@cases(MIXED + r"""[ $user = nobody ] || rotate_every 1
+    as_$user ptop serve --engine $engine --listen :9477 -d 1 2>/dev/null &
     reads() {
         wget -q -O page http://127.0.0.1:9477/metrics 2>/dev/null &&
             [ "$(sed -n 's/^ptop_reads_total //p' page)" -ge $1 ]
