@@ -42,7 +42,7 @@ def outputs(lab):
 
 
 def test_the_sampler(outputs):
-    assert "[  PASSED  ] 10 test(s)" in outputs["library"], outputs["library"]
+    assert "[  PASSED  ] 11 test(s)" in outputs["library"], outputs["library"]
     assert re.match(r"long loop: [1-9]\d+ cycles samples", outputs["example"])
 
 

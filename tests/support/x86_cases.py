@@ -53,7 +53,9 @@ def cases(script, machines=MODELS, variants=({},), cpus=2, in_turn=False):
         for settings in variants if takes_all else [variants[index % len(variants)]]:
             variables = "".join(f"{name}='{value}'\n" for name, value in settings.items())
             found.append(pytest.param(Case(model, options, variables + script, settings, None),
-                                      id="-".join([machine, *settings.values()])))
+                                      id="-".join([machine, *settings.values()]),
+                                      # It may wait for many boots, each of which has a limit.
+                                      marks=pytest.mark.timeout(0)))
     return pytest.mark.parametrize("case", found, indirect=True)
 
 
