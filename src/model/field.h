@@ -52,6 +52,8 @@ enum input {
 
 #define FIRST_SUMMED_INPUT INPUT_RUN_DELAY
 #define INPUT_BIT(input) (1U << (input))
+#define TIME_INPUTS (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))
+#define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
 
 struct input_info {
 	const char *name; /* NULL if it only stands in for an event */

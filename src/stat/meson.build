@@ -1,2 +1,1 @@
-sources += files(
-  'derived.c', 'report.c', 'results.c', 'run.c', 'selection.c', 'tally.c')
+sources += files('derived.c', 'report.c', 'run.c', 'selection.c', 'tally.c')

@@ -1,8 +1,8 @@
-/* Where `ptop stat` prints, and what goes around its lines. */
+/* Prints a tally as `perf stat` would, in its order, to the output that was asked for. */
 #pragma once
 
 #include "stat/options.h"
-#include "stat/results.h"
+#include "stat/tally.h"
 
 struct stat_report {
 	const struct stat_options *options;

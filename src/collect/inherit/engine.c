@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <uthash.h>
 
 #include "counter/kernel.h"
 #include "counter/online.h"
@@ -17,19 +16,12 @@
 #define LOOK_REST_FACTOR 20 /* keeps the looks under 5% of a CPU */
 #define KEY_FIELD_BITS 21
 
-struct followed {
-	pid_t tid;
-	struct counted_target *counted;
-	bool listed;
-	UT_hash_handle hh;
-};
-
 struct inherit_engine {
 	struct engine engine;
 	struct inherit_setup *setup;
 	VEC(struct counted_target *) targets; /* in the order of their rows, as of the last tick */
 	VEC(struct row_name) rows;            /* of the last tick */
-	struct followed *followed;            /* threads with open groups, by id */
+	struct counted_target *followed;      /* threads with open groups, by id */
 	VEC(uint64_t) start_times;            /* of the request's ids, to tell when one is reused */
 	struct load load;
 	uint64_t cpus_listed_at; /* 0 unless every CPU is to be counted */
@@ -185,25 +177,23 @@ static void follow_thread(struct inherit_engine *self, pid_t tid, bool late)
 	const struct inherit_request *request = self->setup->request;
 	/* Inheritance would charge a new thread to the one that made it. */
 	bool inherit = !request->no_inherit && request->split != SPLIT_THREAD;
-	struct followed *followed;
+	struct counted_target *counted;
 	size_t counter;
 	uint64_t cpu_ns = 0, delay_ns;
 
-	HASH_FIND_INT(self->followed, &tid, followed);
-	if (followed) {
-		followed->listed = true;
+	HASH_FIND_INT(self->followed, &tid, counted);
+	if (counted) {
+		counted->listed = true;
 		return;
 	}
-	struct counted_target *counted = add_target(
+	counted = add_target(
 		self, (struct group_target){ .pid = tid, .cpu = ANY_CPU, .inherit = inherit });
-
 	if (target_open_error(counted, &counter) == ESRCH) {
 		target_free(self->targets.items[--self->targets.len]);
 		return;
 	}
-	followed = xcalloc(1, sizeof(*followed));
-	*followed = (struct followed){ .tid = tid, .counted = counted, .listed = true };
-	HASH_ADD_INT(self->followed, tid, followed);
+	counted->listed = true;
+	HASH_ADD_INT(self->followed, target.pid, counted);
 	if (!late)
 		return;
 	proc_read_schedstat(tid, tid, &cpu_ns, &delay_ns);
@@ -331,8 +321,8 @@ static void take_tick(struct engine *engine, struct tick *tick)
 	vec_each(counted, &self->targets)
 		target_read(*counted, load);
 	/* Threads rename themselves. */
-	for (struct followed *each = self->followed; each; each = each->hh.next)
-		name_row(&each->counted->row, self->setup->request->split, each->counted->target);
+	for (struct counted_target *each = self->followed; each; each = each->hh.next)
+		name_row(&each->row, self->setup->request->split, each->target);
 	add_samples(self, false, tick);
 }
 
@@ -343,21 +333,20 @@ void inherit_engine_totals(struct engine *engine, struct tick *tick)
 
 static void look_for_threads(struct inherit_engine *self)
 {
-	struct followed *followed, *next;
+	struct counted_target *followed, *next;
 
 	for (followed = self->followed; followed; followed = followed->hh.next)
 		followed->listed = false;
 	follow_tasks(self, true);
 	HASH_ITER(hh, self->followed, followed, next) {
+		pid_t tid = followed->target.pid;
 		struct proc_stat stat;
 
 		/* A listing can skip a live thread while another one ends. */
-		if (followed->listed || proc_read_stat(followed->tid, followed->tid, &stat))
+		if (followed->listed || proc_read_stat(tid, tid, &stat))
 			continue;
-		target_retire(followed->counted);
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
+		target_retire(followed);
 		HASH_DEL(self->followed, followed);
-		free(followed);
 	}
 }
 
@@ -392,13 +381,8 @@ static bool finished(const struct engine *engine)
 static void free_engine(struct engine *engine)
 {
 	struct inherit_engine *self = (struct inherit_engine *)engine;
-	struct followed *followed = self->followed;
 
 	HASH_CLEAR(hh, self->followed);
-	for (struct followed *next; followed; followed = next) {
-		next = followed->hh.next;
-		free(followed);
-	}
 	vec_each(counted, &self->targets)
 		target_free(*counted);
 	vec_free(&self->targets);

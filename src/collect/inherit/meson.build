@@ -1,2 +1,1 @@
-sources += files(
-  'engine.c', 'inputs.c', 'setup.c', 'target.c')
+sources += files('engine.c', 'setup.c', 'target.c')

@@ -26,8 +26,7 @@ bool accounts_plan(struct accounts *accounts, struct switch_settings *settings, 
 
 	*settings = (struct switch_settings){
 		.hierarchy = cgroups_hierarchy(accounts->cgroups),
-		.with_times = !!(plan->inputs &
-				 (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))),
+		.with_times = !!(plan->inputs & TIME_INPUTS),
 	};
 	accounts_forget_counts(accounts);
 	accounts->columns.len = 0;

@@ -1,7 +1,23 @@
 /* Finds the processes and threads that the task engine is to follow. */
 #pragma once
 
-#include "collect/task/followed_tasks.h"
+#include "collect/task/budget.h"
+
+struct ignored_process;
+
+struct followed_tasks {
+	struct tracking tracking;
+	struct budget budget;
+	const struct targets *targets;
+	struct process *processes;       /* by pid */
+	struct ignored_process *ignored; /* pids that are not to be watched */
+	proc_entries entries;
+	uint64_t forks, earlier_forks;
+	uint64_t ticks;
+	pid_t last_pid;
+	uint64_t look_due, look_pause;
+	uint64_t paused_since; /* on ptop's own CPU clock */
+};
 
 struct process *discovery_find(const struct followed_tasks *tasks, pid_t pid);
 

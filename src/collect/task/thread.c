@@ -7,8 +7,6 @@
 #include "util/text.h"
 
 #define ALL_INPUTS (INPUT_BIT(INPUT_COUNT) - 1)
-#define STAT_INPUTS (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))
-#define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
 
 static bool read_cpu_time(struct thread *thread, const struct tracking *tracking)
 {
@@ -60,7 +58,7 @@ static unsigned read_totals(const struct thread *thread, const struct tracking *
 			    uint64_t *totals)
 {
 	unsigned needed = tracking->set->plan->inputs;
-	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : STAT_INPUTS);
+	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : TIME_INPUTS);
 
 	totals[INPUT_CPU_TIME] = thread->cpu_ns;
 	totals[INPUT_USER_TIME] = thread->stat.user_ns;
@@ -121,7 +119,7 @@ void thread_measure(struct thread *thread, const struct tracking *tracking, bool
 	if (thread->dead || !thread_needs_sample(thread, tracking))
 		return;
 	thread->stat_is_old = true;
-	if (shown || tracking->set->plan->inputs & STAT_INPUTS)
+	if (shown || tracking->set->plan->inputs & TIME_INPUTS)
 		thread->dead = !thread_refresh(thread);
 }
 
