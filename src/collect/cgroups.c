@@ -4,7 +4,7 @@
 #include "counter/kernel.h"
 
 #define ROOT_ID 1
-#define REPORTS_FOR_A_WALK_IN_PASSING 10
+#define REPORTS_FOR_A_BACKGROUND_WALK 10
 
 void cgroups_init(struct cgroups *cgroups, const struct collector_wants *wants)
 {
@@ -74,7 +74,7 @@ void cgroups_walk(struct cgroups *cgroups)
 	vec_each(entry, &entries) {
 		struct cgroup *cgroup = find_or_add(cgroups, entry->id, entry->parent_id);
 
-		/* One that a slot named first may stand before its parent. */
+		/* BPF may have reported it before its parent, so it moves to the end. */
 		if (!cgroup->path) {
 			HASH_DEL(cgroups->all, cgroup);
 			HASH_ADD(hh, cgroups->all, id, sizeof(cgroup->id), cgroup);
@@ -121,7 +121,7 @@ void cgroups_post(struct cgroups *cgroups, uint64_t id, uint64_t parent_id, size
 	account_add(&find_or_add(cgroups, id, parent_id)->pending, core_type, readings, measures);
 }
 
-/* One that came and went unlisted counts in its nearest known ancestor. */
+/* A cgroup that was removed before any walk saw it counts in its nearest known ancestor. */
 static const struct cgroup *nearest_listed(const struct cgroups *cgroups,
 					   const struct cgroup *cgroup)
 {
@@ -135,7 +135,7 @@ static const struct cgroup *nearest_listed(const struct cgroups *cgroups,
 void cgroups_report_posted(struct cgroups *cgroups, struct tick *tick)
 {
 	if (cgroups->wants->cgroups ||
-	    (are_wanted(cgroups) && cgroups->reports++ % REPORTS_FOR_A_WALK_IN_PASSING == 0))
+	    (are_wanted(cgroups) && cgroups->reports++ % REPORTS_FOR_A_BACKGROUND_WALK == 0))
 		cgroups_walk(cgroups);
 	for (const struct cgroup *cgroup = cgroups->all; are_wanted(cgroups) && cgroup;
 	     cgroup = cgroup->hh.next) {

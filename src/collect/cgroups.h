@@ -1,4 +1,4 @@
-/* The cgroups that exist, and what the switch engine has posted to them. */
+/* The cgroups that exist, and the counts that the switch engine has charged to them. */
 #pragma once
 
 #include <uthash.h>
@@ -11,7 +11,7 @@ struct cgroup_counters;
 
 struct cgroup {
 	uint64_t id, parent_id;
-	char *path;        /* NULL if it has only been seen in slots */
+	char *path;        /* NULL if only the BPF program has reported it */
 	const char *below; /* the end of the path */
 	struct account *pending;
 	struct cgroup_counters *counters; /* the task engine's */

@@ -20,8 +20,8 @@ struct collector {
 	struct engine *engine;
 	struct engine_choice choice;
 	struct health health;
-	bool weighs_engines;      /* again for each plan, since its events decide what each costs */
-	uint64_t last_dropped_id; /* of a replaced engine's tasks, until a tick has said so */
+	bool weighs_engines;      /* it chooses again for each plan, whose events set the costs */
+	uint64_t last_dropped_id; /* a replaced engine's last task, until a tick reports it */
 	unsigned reopenings;
 	uint64_t ticked_at, own_cpu_ns, boot_time_ns;
 };
@@ -119,7 +119,7 @@ static bool is_cheap(struct collector *collector, struct engine *switch_engine)
 	return cheap;
 }
 
-/* NULL if it cannot run, or with `if_cheap` if it costs too much. All counters are then closed. */
+/* Closes all counters and gives NULL if it cannot run, or with `if_cheap` costs too much. */
 static struct engine *load_switch_engine(struct collector *collector, const struct plan *plan,
 					 bool if_cheap, struct error *error)
 {
@@ -452,8 +452,7 @@ bool plan_has_working_hardware(const struct plan *plan, enum scope scope)
 				continue;
 			hardware |= plan->counters.items[i].event.class == EVENT_CORE;
 			whole &= sets[scope].members[i].status == PTOP_EXACT;
-			/* Another program can starve a task's groups, but a CPU's take turns with
-			 * it. */
+			/* Other programs can starve a task's groups, but not a CPU's. */
 			whole &= !health.counters.items[i].never_runs ||
 				 probe_open(&plan->counters.items[i].event, SCOPE_CPU, &cores)
 						 .finding == FOUND_OK;

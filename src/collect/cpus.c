@@ -134,7 +134,7 @@ static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint6
 						  interval_ns);
 	if (!cpu->online || !all)
 		return;
-	/* The kernel's figures are whole ticks, so only their shares fit the interval. */
+	/* /proc/stat counts whole timer ticks, so its times are scaled to fit the interval. */
 	double stretch = (double)interval_ns / (double)all;
 	uint64_t busy = (uint64_t)((double)(user + system) * stretch + 0.5);
 

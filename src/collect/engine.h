@@ -28,7 +28,7 @@ struct collector_wants {
 	bool memory;
 	bool cgroups;            /* the cgroups view is on show */
 	bool only_cgroups;       /* and no other view ever will be */
-	bool cgroups_in_passing; /* rewind keeps cgroups if they cost little; their list may lag */
+	bool cgroups_in_passing; /* for rewind: report them if cheap, even from an old list */
 	bool one_user;           /* counters go to this user's tasks only */
 	uid_t user;
 	bool sampling;      /* a sampler on a task wants the core's counters too */

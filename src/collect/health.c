@@ -10,7 +10,7 @@
 #define LONGEST_PROBE_PAUSE (30 * NS_PER_S)
 #define DOUBT_TICKS 30
 #define ENOUGH_TO_JUDGE_NS (10 * NS_PER_MS)
-#define ENOUGH_FOR_A_CYCLE_NS NS_PER_MS
+#define ENOUGH_TO_JUDGE_ZERO_NS NS_PER_MS
 
 static void probe_counter(struct counter_health *counter, const struct event *event,
 			  const struct core_pmus *cores)
@@ -66,8 +66,7 @@ static bool opens_differently(const struct health *health, const struct counter_
 		const struct counter_health *known = &health->counters.items[i];
 		struct member member;
 
-		/* Closing a tracepoint waits for every CPU, and a breakpoint needs a scarce slot.
-		 */
+		/* Closing a tracepoint is slow, and a breakpoint takes a scarce register. */
 		if (!(plan->groups.items[counter->group].scopes & SCOPE_BIT(set->scope)) ||
 		    (known->opens[set->scope] == PTOP_EXACT &&
 		     counter->event.class == EVENT_SOFTWARE &&
@@ -94,26 +93,27 @@ static void add_over_targets(struct reading *sum, const struct tick *tick, size_
 	}
 }
 
-static bool never_pauses(const struct event *event)
+static bool counts_whenever_running(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_HARDWARE &&
 	       (event->attr.config == PERF_COUNT_HW_CPU_CYCLES ||
 		event->attr.config == PERF_COUNT_HW_INSTRUCTIONS);
 }
 
-static bool gives_cause(struct counter_health *counter, const struct event *event, enum scope scope)
+static bool looks_wrong(struct counter_health *counter, const struct event *event, enum scope scope)
 {
 	struct reading sum = counter->unjudged[scope];
 	bool counted_before = counter->counted_lately[scope];
-	uint64_t enough_ns = !sum.raw && sum.running && never_pauses(event) ? ENOUGH_FOR_A_CYCLE_NS
-									    : ENOUGH_TO_JUDGE_NS;
+	uint64_t enough_ns = !sum.raw && sum.running && counts_whenever_running(event)
+				     ? ENOUGH_TO_JUDGE_ZERO_NS
+				     : ENOUGH_TO_JUDGE_NS;
 
 	counter->has_counted |= sum.raw > 0;
 	if (event->class != EVENT_CORE || (sum.running ? sum.running : sum.enabled) < enough_ns)
 		return false;
 	counter->unjudged[scope] = (struct reading){ 0 };
 	counter->counted_lately[scope] = sum.raw > 0;
-	/* No work says what a raw code must count, but its falling silent is a sign. */
+	/* No probe can check a raw code, but it is suspect if it has stopped counting. */
 	if (!probe_can_force(event) && counted_before && !sum.raw)
 		return true;
 	return !sum.running || probe_doubts(event, sum.raw, sum.running);
@@ -132,9 +132,9 @@ bool health_review(struct health *health, const struct counter_set *sets, struct
 		add_over_targets(&counter->unjudged[SCOPE_TASK], tick, i, ROW_THREAD,
 				 health->counts_tasks);
 		add_over_targets(&counter->unjudged[SCOPE_CPU], tick, i, ROW_CPU, true);
-		bool odd = gives_cause(counter, event, SCOPE_TASK);
+		bool odd = looks_wrong(counter, event, SCOPE_TASK);
 
-		odd |= gives_cause(counter, event, SCOPE_CPU);
+		odd |= looks_wrong(counter, event, SCOPE_CPU);
 		if (odd && !counter->doubt)
 			health->probe_due = 0;
 		counter->doubt = odd ? DOUBT_TICKS : counter->doubt - (counter->doubt > 0);
@@ -147,8 +147,7 @@ bool health_review(struct health *health, const struct counter_set *sets, struct
 				tick->counters[scope].items[i].status = PTOP_UNRELIABLE;
 	}
 	if ((cause || may_recover) && now >= health->probe_due) {
-		/* A quiet target can give cause for ever, so each probe waits longer than the last.
-		 */
+		/* A quiet target can look wrong for ever, so the pause between probes grows. */
 		health->probe_pause = MIN(health->probe_pause + CHECK_PAUSE,
 					  may_recover ? 2 * CHECK_PAUSE : LONGEST_PROBE_PAUSE);
 		health->probe_due = now + health->probe_pause;

@@ -1,8 +1,8 @@
 /*
- * Keeps track of which of a plan's counters can be believed.
+ * Keeps track of which of a plan's counters can be trusted.
  *
- * Probing takes the core's counters for a moment, so a counter that works is probed again only
- * when its own counts give cause.
+ * A probe counts known work, and takes the core's counters for a moment. So a counter that works
+ * is probed again only when its own counts look wrong.
  */
 #pragma once
 
@@ -11,12 +11,12 @@
 struct counter_health {
 	enum ptop_status opens[SCOPE_COUNT];
 	enum event_mode modes[SCOPE_COUNT];
-	struct reading unjudged[SCOPE_COUNT]; /* too little time so far to go by */
+	struct reading unjudged[SCOPE_COUNT]; /* counts over too short a time to judge */
 	bool probed, faulty;
 	bool never_runs;
 	bool has_counted;
 	bool counted_lately[SCOPE_COUNT];
-	unsigned doubt; /* ticks until its odd counts are news again */
+	unsigned doubt; /* ticks before odd counts cause an immediate probe again */
 };
 
 struct health {
@@ -27,14 +27,12 @@ struct health {
 	bool has_rivals; /* another program's groups leave too few counters for the tasks' */
 };
 
-/* Probes freshly prepared sets, marks what fails, and splits what never runs. Needs the PMU free.
- */
+/* Probes new sets, marks what fails, and splits what never runs. The PMU must be free. */
 void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT]);
 void health_done(struct health *health);
 
 /* Marks raw codes that have yet to count. Gives whether the counters should be examined again. */
 bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick);
 
-/* For counters that were not examined: probes those whose counts give cause, and marks what fails.
- */
+/* For `stat`, which skips health_examine: probes counters that look wrong, and marks failures. */
 void health_check_counts(struct health *health, const struct counter_set *set, struct tick *tick);

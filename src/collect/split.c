@@ -12,8 +12,7 @@ struct splitting {
 	struct member *members;
 	size_t core_type;
 	int cpu;
-	bool pinned; /* the trials go ahead of other programs' groups, unless those are pinned too
-		      */
+	bool pinned; /* the trials go ahead of other programs' unpinned groups */
 	bool has_rivals;
 };
 

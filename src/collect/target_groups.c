@@ -127,8 +127,7 @@ void target_groups_pause_core(struct target_groups *groups, bool paused)
 
 /*
  * The kernel freezes a CPU's groups when it goes offline, and leaves them frozen when it returns.
- * This compares their enabled time with the clock, marks what they missed, and gives false if any
- * did.
+ * This marks the time that they missed by the clock, and gives false if there is any.
  */
 static bool check_cpu_times(const struct target_groups *groups, uint64_t now,
 			    struct reading *readings)
@@ -158,8 +157,8 @@ static bool check_cpu_times(const struct target_groups *groups, uint64_t now,
 			reading->unwatched += missed;
 			sound = false;
 		} else if (reading->status == PTOP_EXACT && was_paused && span > reading->enabled) {
-			reading->enabled =
-				span; /* the kernel's time stood still during the pauses */
+			/* The kernel's time stood still during the pauses. */
+			reading->enabled = span;
 		}
 	}
 	return sound;

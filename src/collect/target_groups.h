@@ -9,8 +9,7 @@ struct target_groups {
 	struct residency *residency;
 	size_t descriptors;
 	int error; /* the first errno of an open that failed on this target */
-	/* A CPU's groups that were enabled for less time than these clocks show have been frozen.
-	 */
+	/* A CPU's groups are frozen if they were enabled for less time than these clocks show. */
 	uint64_t read_at, core_enabled_ns, core_enabled_at;
 	bool core_paused, core_was_paused; /* now; and at some time since the last read */
 	size_t group_count;

@@ -106,8 +106,7 @@ uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
 	period = MAX(period, SHORTEST_PERIOD);
 	if (turns->due)
 		turns->paused = !turns->paused;
-	/* The view on the screen gets three quarters. Uneven turns cannot lock onto a task's
-	 * rhythm. */
+	/* The view on screen gets three quarters. Jitter avoids locking onto a task's period. */
 	uint64_t turn = turns->paused == (wants->view == SCOPE_TASK) ? period * 3 / 4 : period / 4;
 
 	turns->jitter = turns->jitter * 1664525U + 1013904223U;

@@ -56,7 +56,7 @@ enum input {
 #define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
 
 struct input_info {
-	const char *name; /* NULL if it only stands in for an event */
+	const char *name; /* NULL if it only replaces an event that cannot be counted */
 	double scale;     /* from the count to what a formula sees */
 };
 

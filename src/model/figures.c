@@ -85,7 +85,7 @@ enum alert figures_alert(const struct figures *figures, struct ref ref)
 	return ref.kind == REF_METRIC ? figures->metrics[ref.index].alert : ALERT_NONE;
 }
 
-/* A sliver of the time says nothing of the rest, and its count would mostly be a false zero. */
+/* A count over less than 1% of the time is dropped: scaled up, it is mostly a false zero. */
 static void drop_low_coverage(struct count *count)
 {
 	if (count->status == PTOP_PARTIAL && count->counted_ns < count->total_ns / 100)
@@ -126,7 +126,7 @@ static struct value look_up(size_t name, const void *context)
 	if (operand.kind == REF_COUNTER &&
 	    !count_suits_ratios(&figures_counter(evaluation->figures, operand.index)->count))
 		return value_unknown(PTOP_NOT_SUPPORTED);
-	/* Time passes for a sleeper too, and its rates are still idle. */
+	/* The interval is exact even for a task that slept, but its rates must come out as idle. */
 	if (!evaluation->figures->ran && value.status == PTOP_EXACT)
 		value.status = PTOP_IDLE;
 	return value;

@@ -12,7 +12,7 @@ enum alert {
 
 struct measure {
 	struct count count;
-	bool from_proc; /* an input stands in for the counter */
+	bool from_proc; /* an input from /proc replaces the counter */
 };
 
 struct metric_result {
@@ -26,7 +26,7 @@ struct figures {
 	VEC(struct pool) pools; /* for each core type, one for each counter; empty with no PMU */
 	enum scope scope;
 	bool ran;
-	bool never_judged;     /* idle time is no work */
+	bool never_judged;     /* the row is never highlighted, because it is idle time */
 	bool active;           /* it ran enough for its ratios to mean something */
 	struct value coverage; /* of the least covered counter, in percent */
 };

@@ -47,7 +47,7 @@ const char *row_name(const struct row *row)
 	return row->task ? row->task->info.name : row->sum ? row->sum->label : names[row->kind];
 }
 
-/* A zero is no truer than the counter that would have counted it. */
+/* Where a counter or an input is not available, even a row that did not run gets no zero. */
 void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
 			  uint64_t interval_ns)
 {

@@ -13,9 +13,9 @@ struct task {
 	struct figures *figures;     /* NULL if it did not run in this frame */
 	uint64_t last_ran;           /* the number of that frame */
 	bool folded;                 /* it has exited, and a row for its name stands for it */
-	struct rollup_node *lineage; /* where its totals go */
+	struct rollup_node *lineage; /* its row in the totals by ancestry */
 	uint64_t lineage_name;
-	bool listed; /* by the whole tick that is being taken in */
+	bool listed; /* the whole tick that is being applied describes it */
 	UT_hash_handle hh;
 };
 

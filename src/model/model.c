@@ -119,7 +119,7 @@ static struct task *update_task(struct model *model, const struct task_info *inf
 	return task;
 }
 
-/* A whole tick alone says which tasks there are. Threads go with their process. */
+/* A whole tick lists every task, so any other has gone. Threads go with their process. */
 static void mark_unlisted_as_gone(struct model *model, const struct tick *tick)
 {
 	for (struct task *task = model->tasks; task; task = task->hh.next)

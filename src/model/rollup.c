@@ -28,7 +28,7 @@ struct rollup_node *rollup_node(struct rollup *rollup, const struct plan *plan, 
 		return node;
 	node = xcalloc(1, sizeof(*node));
 	node->id = id;
-	/* Each sample is added to every ancestor, and a recording may come from anyone. */
+	/* Each sample is added to every ancestor, so a hostile recording must not nest deeply. */
 	node->parent = parent && parent->depth == MAX_ROLLUP_DEPTH ? parent->parent : parent;
 	node->depth = node->parent ? node->parent->depth + 1 : 0;
 	node->label = xstrdup(label);

@@ -45,8 +45,7 @@ enum row_kind {
 	ROW_IDLE,
 	ROW_OUTSIDE, /* tasks of other PID namespaces */
 	ROW_UNATTRIBUTED,
-	/* These two are sums that the model makes. The inherit engine's tasks come as totals too.
-	 */
+	/* The model makes these two sums. The inherit engine's tasks are ROW_TOTAL too. */
 	ROW_EXITED,
 	ROW_TOTAL,
 };
@@ -86,9 +85,9 @@ struct tick_summary {
 	const char *engine;
 	const char *engine_reason, *engine_brief; /* why that one: a sentence, and a few words */
 	bool overflowed;                          /* the switch engine's tables were full */
-	bool some_unseen; /* so a task with no sample may have run all the same */
+	bool some_unseen; /* counts were lost, so a task with no sample may have run */
 	bool cgroups_hold_descendants;
-	size_t threads_watched, threads_waiting; /* the latter for want of descriptors */
+	size_t threads_watched, threads_waiting; /* threads with counters, and waiting for them */
 	size_t tasks_missed; /* they started and ended between the task engine's looks */
 	bool taking_turns;
 	unsigned reopenings;     /* how often counters have appeared, vanished or been regrouped */
@@ -96,7 +95,7 @@ struct tick_summary {
 };
 
 struct tick {
-	/* If not 0, the tick is whole: it is that frame, and it describes every task there is. */
+	/* If not 0, the tick is whole: it describes every task, and this is its frame's number. */
 	uint64_t number;
 	uint64_t last_dropped_id; /* tasks up to this id belonged to an engine that was replaced */
 	struct tick_summary summary;
@@ -117,8 +116,7 @@ void tick_add_task(struct tick *tick, const struct task_info *info);
 /* Gives the sample's readings, all idle. They move when another sample is added. */
 struct reading *tick_add_sample(struct tick *tick, struct sample sample);
 
-/* Adds a target's rows of readings, one for each core type. Later rows that are empty are left out.
- */
+/* Adds a sample for each core type's row of readings, except for empty rows after the first. */
 void tick_add_samples(struct tick *tick, struct sample sample, const struct reading *rows,
 		      size_t core_types);
 

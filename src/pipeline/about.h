@@ -1,4 +1,4 @@
-/* A recording's account of itself: gathering it, and putting it into words. */
+/* What a recording says about its machine and options: gathering it, and showing it as a page. */
 #pragma once
 
 #include "doctor/diagnosis.h"

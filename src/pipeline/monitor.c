@@ -86,7 +86,7 @@ struct plan *monitor_review(struct monitor *monitor)
 	bool reopened = frame->summary.reopenings != monitor->reopenings;
 
 	monitor->reviewed = true;
-	/* A plan without hardware events would never notice them coming. */
+	/* An unhealthy machine is polled, since a software plan would not see counters appear. */
 	if (!reopened && (was_healthy || now_ns() < findings->examined_at + REVIEW_PAUSE))
 		return NULL;
 	monitor->reopenings = frame->summary.reopenings;
@@ -294,9 +294,9 @@ void monitor_describe(struct monitor *monitor)
 
 void monitor_drop_first_interval(struct monitor *monitor)
 {
+	/* The first of these ticks attaches to the tasks that have run so far. */
 	if (monitor_attaches_late(monitor))
-		monitor_restart_interval(
-			monitor); /* this attaches to the tasks that have run so far */
+		monitor_restart_interval(monitor);
 	if (!monitor->child.pid && collector_engine(monitor->collector)->engine == ENGINE_TASK)
 		monitor_restart_interval(monitor);
 }

@@ -1,5 +1,4 @@
-/* The live source: it makes plans from the configuration, and takes the collector's ticks on time.
- */
+/* The live source. It makes plans from the configuration, and takes the collector's ticks. */
 #pragma once
 
 #include "config/config.h"
@@ -29,7 +28,7 @@ struct monitor {
 	bool stops_command;  /* the user quit, so ptop stops the command instead of waiting */
 	bool new_plan;       /* no tick has been given for this plan yet */
 	bool reviewed;       /* monitor_review has seen the latest tick */
-	unsigned reopenings; /* as of the findings */
+	unsigned reopenings; /* the collector's count when the findings were made */
 	size_t recent_peak;  /* of the samples in a tick */
 };
 

@@ -23,6 +23,6 @@ void printer_begin(struct printer *printer);
 /* Gives the status to exit with. */
 int printer_close(struct printer *printer, int status);
 
-/* For the screen to leave behind. */
+/* Prints the table that stays in the terminal after the screen has closed. */
 void print_table_frame(const struct frame *frame, const struct view_options *view,
 		       const char *notice);

@@ -33,8 +33,8 @@ static bool open_path(struct record_file *file, bool replace, struct error *erro
 		file->draft = xstrdup(path);
 	} else if (exists && !stat(path, &status) && !S_ISREG(status.st_mode) &&
 		   !S_ISBLK(status.st_mode)) {
-		file->fd =
-			open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC); /* it holds nothing to lose */
+		/* A pipe or a character device holds nothing that could be lost. */
+		file->fd = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
 	} else if (exists && (!replace || !(stat(path, &status) || S_ISREG(status.st_mode)))) {
 		return fail(error, "%s exists (choose another name%s)", path,
 			    replace ? "" : ", or replace it with --force");

@@ -1,11 +1,11 @@
-/* `ptop replay`: the command line laid over what a recording says of itself, and printing it. */
+/* `ptop replay`: merges the command line's options with the recorded ones, and prints frames. */
 #pragma once
 
 #include "pipeline/options.h"
 #include "pipeline/replay_source.h"
 
 struct replay {
-	struct options *options; /* with the recorded view laid under the command line's */
+	struct options *options; /* the recorded view fills what the command line left out */
 	struct recording_input input;
 	struct replan replan;
 	struct replay_source source; /* it holds the first frame */

@@ -7,12 +7,12 @@
 #include "util/utf8.h"
 
 #define LABEL_SIZE 4096
-/* A name keeps its place this long, which bounds how many series come and go. */
-#define TENURE_NS (600 * NS_PER_S)
-#define HEAT_HALF_LIFE_S 60
+/* A name keeps its series at least this long, which bounds how many series come and go. */
+#define LEAST_NAMED_NS (600 * NS_PER_S)
+#define RECENT_HALF_LIFE_S 60
 #define REMEMBERED_FOR_EACH_NAMED 10
 
-/* A row that ran under a name that has no place. */
+/* A row that ran, and whose name has no series of its own. */
 struct candidate {
 	const struct row *row;
 	size_t depth;
@@ -32,7 +32,7 @@ static void label_of(char label[LABEL_SIZE], const struct row *row)
 		snprintf(label, LABEL_SIZE, "%d", row->cpu);
 	else
 		utf8_copy_printable(label, LABEL_SIZE, row_name(row));
-	/* As in "kworker/3:1-events", where the rest changes all the time. */
+	/* The part after the slash changes all the time, as in "kworker/3:1-events". */
 	if (row->task && row->task->info.kernel_thread)
 		label[strcspn(label, "/")] = '\0';
 }
@@ -102,7 +102,7 @@ static bool has_named_ancestors(const struct adding *adding, const struct row *r
 	return true;
 }
 
-static struct series *coldest(const struct adding *adding, bool named)
+static struct series *least_busy(const struct adding *adding, bool named)
 {
 	const struct cumulative *cumulative = adding->cumulative;
 	struct series *found = NULL;
@@ -110,27 +110,27 @@ static struct series *coldest(const struct adding *adding, bool named)
 	for (struct series *series = cumulative->series[adding->kind]; series;
 	     series = series->hh.next)
 		if (series->named == named && strcmp(series->label, SERIES_OTHER) != 0 &&
-		    (!named || cumulative->elapsed_ns - series->named_at_ns >= TENURE_NS) &&
-		    (!found || series->heat < found->heat))
+		    (!named || cumulative->elapsed_ns - series->named_at_ns >= LEAST_NAMED_NS) &&
+		    (!found || series->recent_cpu_ns < found->recent_cpu_ns))
 			found = series;
 	return found;
 }
 
-/* Gives whether a place is free, or has been freed for something that used this much CPU time. */
-static bool make_place(const struct adding *adding, uint64_t cpu_ns)
+/* Gives whether another name fits, after evicting one that is far less busy if need be. */
+static bool make_room(const struct adding *adding, uint64_t cpu_ns)
 {
 	struct cumulative *cumulative = adding->cumulative;
 
 	if (cumulative->named[adding->kind] < cumulative->most_named)
 		return true;
-	struct series *loser = coldest(adding, true);
+	struct series *evicted = least_busy(adding, true);
 
-	if (!loser || 2 * loser->heat >= (double)cpu_ns)
+	if (!evicted || 2 * evicted->recent_cpu_ns >= (double)cpu_ns)
 		return false;
 	if (HASH_COUNT(cumulative->series[adding->kind]) >
 	    (REMEMBERED_FOR_EACH_NAMED + 1) * cumulative->most_named)
-		remove_series(cumulative, adding->kind, coldest(adding, false));
-	loser->named = false;
+		remove_series(cumulative, adding->kind, least_busy(adding, false));
+	evicted->named = false;
 	cumulative->named[adding->kind]--;
 	return true;
 }
@@ -164,7 +164,7 @@ static void give_names(const struct adding *adding)
 		if (is_named(adding, label) || !strcmp(label, SERIES_OTHER) ||
 		    !has_named_ancestors(adding, candidate->row))
 			continue;
-		if (adding->kind != SERIES_CPU && !make_place(adding, candidate->cpu_ns)) {
+		if (adding->kind != SERIES_CPU && !make_room(adding, candidate->cpu_ns)) {
 			if (adding->kind == SERIES_COMMAND)
 				break;
 			continue;
@@ -220,7 +220,7 @@ static void add_kind(const struct adding *adding)
 {
 	const struct frame *frame = adding->frame;
 	struct series *const *first = &adding->cumulative->series[adding->kind];
-	double kept = exp2(-ns_to_seconds(frame->summary.interval_ns) / HEAT_HALF_LIFE_S);
+	double kept = exp2(-ns_to_seconds(frame->summary.interval_ns) / RECENT_HALF_LIFE_S);
 
 	give_names(adding);
 	for (struct series *series = *first; series; series = series->hh.next) {
@@ -233,7 +233,7 @@ static void add_kind(const struct adding *adding)
 	for (struct series *series = *first; series; series = series->hh.next) {
 		uint64_t cpu_ns = series->figures.measures[INPUT_CPU_TIME].count.value;
 
-		series->heat = kept * series->heat + (1 - kept) * (double)cpu_ns;
+		series->recent_cpu_ns = kept * series->recent_cpu_ns + (1 - kept) * (double)cpu_ns;
 		if (series->present)
 			advance(series, frame);
 	}

@@ -15,17 +15,17 @@ enum series_kind {
 /* One of a row's measures, over all frames. */
 struct series_total {
 	uint64_t value;
-	uint64_t missed_ns; /* that the row ran without being counted */
+	uint64_t missed_ns; /* time in which the row ran without being counted */
 	bool was_counted, was_unknown;
 	struct count latest;
 };
 
 struct series {
 	char *label;  /* valid UTF-8 with no control character */
-	bool named;   /* else its work goes to "other", and its sums wait in case it comes back */
+	bool named;   /* if not, its work goes to "other", and its sums are kept for later */
 	bool present; /* in the latest frame */
 	uint64_t named_at_ns;
-	double heat; /* its recent CPU time */
+	double recent_cpu_ns; /* a moving average, for each frame */
 	struct figures figures;
 	UT_hash_handle hh;
 	struct series_total measures[];
@@ -44,7 +44,7 @@ struct cumulative {
 void cumulative_add(struct cumulative *cumulative, const struct frame *frame);
 void cumulative_done(struct cumulative *cumulative);
 
-/* Standing still must mean that nothing happened, and zero that nothing ever did. */
+/* Omit a series while its count is unknown: Prometheus would read a flat one as idle. */
 static inline bool series_total_known(const struct series_total *total)
 {
 	return status_has_number(total->latest.status) &&

@@ -20,7 +20,7 @@
 #define LOOPBACK "127.0.0.1"
 #define MAX_CLIENTS 256
 
-/* Only numbers, so that no name server is ever asked. */
+/* It accepts only numeric addresses, so that no name server is ever asked. */
 static struct addrinfo *parse_address(const char *text)
 {
 	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
@@ -90,7 +90,7 @@ __attribute__((noreturn)) static void serve(int listener, int pages)
 	static const int ignored[] = { SIGINT, SIGQUIT, SIGHUP, SIGTERM, SIGPIPE };
 	struct error error;
 
-	/* It ends when the pipe closes, so that a signal to both never looks like a crash. */
+	/* This process ends when the pipe closes, so a signal to both never looks like a crash. */
 	for (size_t i = 0; i < ARRAY_LEN(ignored); i++)
 		signal(ignored[i], SIG_IGN);
 	prctl(PR_SET_NAME, "ptop-http");

@@ -23,7 +23,7 @@ struct publisher {
 int publisher_start(struct publisher *publisher, const char *address, struct error *error);
 void publisher_stop(struct publisher *publisher);
 
-/* Takes over the text, of that length. The page before it must have gone. */
+/* Takes over the text, of that length. The previous page must have been sent in full. */
 void publisher_give(struct publisher *publisher, char *page, size_t length);
 
 /* What to wait for; POLLERR then means that the process has ended. Sending never blocks. */

@@ -60,8 +60,7 @@ static bool is_comparable(const struct line *line, size_t other)
 	       (event_same_levels(mine, theirs) && !strcmp(mine->pmu, theirs->pmu));
 }
 
-/* A figure has no mark of its own, so it is left out where its two sides would cover different
- * work. */
+/* A derived figure cannot be marked, so it is left out if its operands cover different work. */
 static struct value value_of_cell(const struct tally_cell *cell)
 {
 	if (!count_suits_ratios(&cell->sum) ||
@@ -71,7 +70,7 @@ static struct value value_of_cell(const struct tally_cell *cell)
 			       cell->sum.status };
 }
 
-/* The one in the line's own group, which shares its time window; else the first that counted. */
+/* Prefers the event in the line's own group, which ran at the same times, to the first counted. */
 static size_t find_partner(const struct line *line, const char *name)
 {
 	const struct plan *plan = line->setup->set.plan;

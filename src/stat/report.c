@@ -218,7 +218,7 @@ static void explain_gaps(const struct tally *tally, FILE *out)
 {
 	const struct inherit_setup *setup = tally->setup;
 	size_t count = setup->set.plan->counters.len, starved = count;
-	bool lied = false;
+	bool unreliable = false;
 
 	for (size_t i = 0; i < count; i++) {
 		const char *name = setup->set.plan->counters.items[i].name;
@@ -227,7 +227,7 @@ static void explain_gaps(const struct tally *tally, FILE *out)
 		if (starved == count && setup->set.members[i].event.class == EVENT_CORE &&
 		    any_row_has(tally, i, PTOP_NOT_COUNTED))
 			starved = i;
-		lied |= any_row_has(tally, i, PTOP_UNRELIABLE);
+		unreliable |= any_row_has(tally, i, PTOP_UNRELIABLE);
 		if (setup->set.members[i].status == PTOP_DENIED &&
 		    any_row_has(tally, i, PTOP_DENIED))
 			refusal_explain(&note, name, &setup->set.members[i], setup->set.scope);
@@ -244,7 +244,7 @@ static void explain_gaps(const struct tally *tally, FILE *out)
 		fputs("ptop: most of the CPU time was not counted; the kernel stops counting a task "
 		      "that runs a set-user-id program (run it as its owner, or count with -a)\n",
 		      out);
-	if (lied)
+	if (unreliable)
 		fputs("ptop: some counters open, but do not count known work (see `ptop doctor`)\n",
 		      out);
 	if (starved < count)

@@ -274,33 +274,27 @@ static int run_all(struct stat_report *output, struct tally *tally)
 	return outcome.status;
 }
 
-static int count_selection(const struct stat_options *options, const struct selection *selection)
+int stat_run(struct stat_options *options)
 {
+	struct selection selection;
 	struct inherit_setup setup;
+	struct tally tally = { .setup = &setup, .selection = &selection };
 	struct stat_report output;
 	struct error error;
 	int status;
 
 	/* The output is opened first, or a descriptor of ptop's own could pass for --log-fd's. */
-	if (!stat_report_open(&output, options, selection->counted.plan, &error))
-		return report(&error, EXIT_FAILURE);
-	if (inherit_setup_init(&setup, &options->request, &selection->counted, &error))
-		status = run_all(&output,
-				 &(struct tally){ .setup = &setup, .selection = selection });
-	else
+	if (!selection_init(&selection, options, &error)) {
+		status = report(&error, EXIT_USAGE);
+	} else if (!stat_report_open(&output, options, selection.counted.plan, &error)) {
 		status = report(&error, EXIT_FAILURE);
-	inherit_setup_done(&setup);
-	return stat_report_close(&output, status);
-}
-
-int stat_run(struct stat_options *options)
-{
-	struct selection selection;
-	struct error error;
-	int status = selection_init(&selection, options, &error)
-			     ? count_selection(options, &selection)
-			     : report(&error, EXIT_USAGE);
-
+	} else {
+		status = inherit_setup_init(&setup, &options->request, &selection.counted, &error)
+				 ? run_all(&output, &tally)
+				 : report(&error, EXIT_FAILURE);
+		inherit_setup_done(&setup);
+		status = stat_report_close(&output, status);
+	}
 	selection_done(&selection);
 	return status;
 }

@@ -1,5 +1,4 @@
-/* `ptop stat`: each run is a pipeline, from the inherit engine to a sink that tallies and prints.
- */
+/* `ptop stat`: each run is a pipeline from the inherit engine to a sink that sums and prints. */
 #pragma once
 
 #include "stat/options.h"

@@ -139,26 +139,26 @@ static bool place_metrics(struct selector *selector)
 	return !needs_line || add_events(selector, "duration_time");
 }
 
-static void extend_cgroups(struct selection *selection)
+static void extend_cgroups(struct inherit_plan *counted)
 {
-	while (selection->counted.cgroups.len < selection->counted.plan->counters.len)
-		*vec_push(&selection->counted.cgroups) = xstrdup("");
+	while (counted->cgroups.len < counted->plan->counters.len)
+		*vec_push(&counted->cgroups) = xstrdup("");
 }
 
 /* One name is for all the events since the last -G; a list has a name for each. */
 static bool add_cgroups(struct selector *selector, const char *list)
 {
-	struct selection *selection = selector->selection;
-	size_t count = selection->counted.plan->counters.len;
+	struct inherit_plan *counted = &selector->selection->counted;
+	size_t count = counted->plan->counters.len;
 	bool for_all = selector->first_unplaced < count && !strchr(list, ',');
 
 	if (!count)
 		return fail(selector->error, "-G must follow the -e or -M that it is for");
-	extend_cgroups(selection);
+	extend_cgroups(counted);
 	if (selector->first_unplaced < count)
 		selector->next_in_list = selector->first_unplaced;
 	for (size_t i = selector->first_unplaced; for_all && i < count; i++)
-		replace_string(&selection->counted.cgroups.items[i], list);
+		replace_string(&counted->cgroups.items[i], list);
 	selector->first_unplaced = count;
 	for (const char *at = list;; at++) {
 		size_t length = strcspn(at, ",");
@@ -166,7 +166,7 @@ static bool add_cgroups(struct selector *selector, const char *list)
 		if (selector->next_in_list == count)
 			return fail(selector->error, "-G names more cgroups than there are events "
 						     "(repeat the event for each cgroup)");
-		char **cgroup = &selection->counted.cgroups.items[selector->next_in_list++];
+		char **cgroup = &counted->cgroups.items[selector->next_in_list++];
 
 		free(*cgroup);
 		*cgroup = xstrndup(at, length);
@@ -178,14 +178,14 @@ static bool add_cgroups(struct selector *selector, const char *list)
 
 static bool check_cgroups(struct selection *selection, struct error *error)
 {
-	const struct plan *plan = selection->counted.plan;
+	struct inherit_plan *counted = &selection->counted;
+	const struct plan *plan = counted->plan;
 
-	if (!selection->counted.cgroups.len)
+	if (!counted->cgroups.len)
 		return true;
-	extend_cgroups(selection);
+	extend_cgroups(counted);
 	for (size_t i = 1; i < plan->counters.len; i++) {
-		if (!strcmp(selection->counted.cgroups.items[i],
-			    selection->counted.cgroups.items[i - 1]))
+		if (!strcmp(counted->cgroups.items[i], counted->cgroups.items[i - 1]))
 			continue;
 		if (selection->metrics.len)
 			return fail(error,
@@ -216,25 +216,24 @@ static bool only_packages_count(const struct plan *plan)
 
 static bool select_all(struct selector *selector)
 {
-	struct selection *selection = selector->selection;
+	struct inherit_plan *counted = &selector->selection->counted;
 	const struct stat_options *options = selector->options;
 
 	if ((options->metric_lists.len || options->config_path) && !load_config(selector))
 		return false;
-	selection->counted.plan = options->metric_lists.len
-					  ? plan_metrics(selector)
-					  : xcalloc(1, sizeof(*selection->counted.plan));
-	if (!selection->counted.plan)
+	counted->plan = options->metric_lists.len ? plan_metrics(selector)
+						  : xcalloc(1, sizeof(*counted->plan));
+	if (!counted->plan)
 		return false;
-	selection->counted.plan->scopes = ALL_SCOPES;
-	selection->counted.metric_groups = selection->counted.plan->groups.len;
+	counted->plan->scopes = ALL_SCOPES;
+	counted->metric_groups = counted->plan->groups.len;
 	if (!place_metrics(selector))
 		return false;
 	vec_each(choice, &options->choices)
 		if (!(choice->of_cgroups ? add_cgroups : add_events)(selector, choice->list))
 			return false;
-	return (selection->counted.plan->counters.len || add_default_events(selector)) &&
-	       add_detail(selector) && check_cgroups(selection, selector->error);
+	return (counted->plan->counters.len || add_default_events(selector)) &&
+	       add_detail(selector) && check_cgroups(selector->selection, selector->error);
 }
 
 bool selection_init(struct selection *selection, struct stat_options *options, struct error *error)

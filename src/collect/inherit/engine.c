@@ -13,7 +13,7 @@
 
 #define END_LOOK_PERIOD (100 * NS_PER_MS)
 #define THREAD_LOOK_PERIOD (10 * NS_PER_MS)
-#define LOOK_REST_FACTOR 20 /* keeps the looks under 5% of a CPU */
+#define LOOK_REST_FACTOR 20 /* keeps polling under 5% of a CPU */
 #define KEY_FIELD_BITS 21
 
 struct inherit_engine {
@@ -126,8 +126,7 @@ static bool open_cpus(struct inherit_engine *self, struct error *error)
 		add_target(self, (struct group_target){ .pid = ANY_TASK, .cpu = cpu });
 	}
 	self->cpus_listed_at = list ? 0 : now_ns();
-	/* Looking wakes a CPU up, so it is done between reads only if one is known to be offline.
-	 */
+	/* Polling wakes a CPU up, so it is done only if some CPU is offline and may return. */
 	if (!list && cpuset_count(&online) < cpuset_count(&present))
 		self->next_look = 0;
 	return true;
@@ -197,8 +196,8 @@ static void follow_thread(struct inherit_engine *self, pid_t tid, bool late)
 	if (!late)
 		return;
 	proc_read_schedstat(tid, tid, &cpu_ns, &delay_ns);
-	counted->missed_ns =
-		MAX(cpu_ns, 1); /* a running thread's time lags, and may still read 0 */
+	/* A running thread's time lags, and may still read 0. */
+	counted->missed_ns = MAX(cpu_ns, 1);
 	target_start(counted, NULL);
 }
 

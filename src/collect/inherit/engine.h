@@ -1,6 +1,6 @@
 /*
  * The inherit engine, for `ptop stat`. Like perf, it opens counters that a thread's children
- * inherit, or counters on whole CPUs, and makes no probe unless a count gives cause.
+ * inherit, or counters on whole CPUs. It probes a counter only if its count looks wrong.
  *
  * Its ticks describe no tasks. A sample's id is the index of the row that it is summed into.
  */
@@ -12,8 +12,7 @@
 /* Opens the counters, stopped. `command` is the pid of the command before its exec, or 0. */
 struct engine *inherit_engine_new(struct inherit_setup *setup, pid_t command, struct error *error);
 
-/* Adds samples for the whole run, up to the last tick. perf too scales only once, over all of it.
- */
+/* Adds samples for the whole run up to the last tick, so that they are scaled once, as in perf. */
 void inherit_engine_totals(struct engine *engine, struct tick *tick);
 
 const struct row_name *inherit_engine_row(const struct engine *engine, size_t index);

@@ -11,12 +11,11 @@ struct inherit_setup {
 	struct counter_set set;
 	struct health health;
 	unsigned inputs;     /* those that a metric needs, or that replace a refused event */
-	struct member clock; /* times the target for them */
+	struct member clock; /* measures the time that those inputs cover */
 	VEC(int) cgroup_fds; /* for each of the plan's groups, or -1; empty without -G */
 };
 
-/* Fails if permission is why nothing can count. Call inherit_setup_done afterwards in either case.
- */
+/* Fails if nothing can count for lack of permission. Call inherit_setup_done in either case. */
 bool inherit_setup_init(struct inherit_setup *setup, const struct inherit_request *request,
 			const struct inherit_plan *counted, struct error *error);
 void inherit_setup_done(struct inherit_setup *setup);

@@ -54,8 +54,7 @@ int target_open_error(const struct counted_target *self, size_t *counter)
 		const struct group *group = self->groups->items[i];
 		int error = group ? group_open_error(group) : ENOMEM;
 		enum ptop_status status = status_of_open_error(error);
-		/* One core type may lack an event, and a thread may have ended. Neither is a
-		 * failure. */
+		/* It is no failure if one core type lacks an event, or a thread has ended. */
 		bool unexplained = status == PTOP_NOT_SUPPORTED && set->cores->count < 2 &&
 				   (error != ENODEV || self->target.cpu != ANY_CPU);
 
@@ -119,7 +118,7 @@ static struct input_totals totals_now(const struct counted_target *self, const s
 	return load ? totals_of_cpu(self->target.cpu, load) : (struct input_totals){ 0 };
 }
 
-/* The thread's own clock starts first and is read last, so alone it is never the smaller. */
+/* The thread's own clock starts first and is read last, so only children can exceed it. */
 static void start_inputs(struct counted_target *self, const struct load *load)
 {
 	self->first_inputs = totals_now(self, load);

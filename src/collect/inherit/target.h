@@ -54,7 +54,7 @@ struct counted_target {
 struct counted_target *target_open(const struct inherit_setup *setup, struct group_target target);
 void target_free(struct counted_target *self);
 
-/* The errno that keeps the whole target from counting, or 0; and the counter that it struck. */
+/* The errno that keeps the whole target from counting, or 0. `counter` is the one that failed. */
 int target_open_error(const struct counted_target *self, size_t *counter);
 
 /* `load` may be NULL unless the target is a CPU whose times are needed. */

@@ -109,7 +109,7 @@ static void read_slot(const struct accounts *accounts, const struct switch_slot 
 		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_paused);
 }
 
-/* The kernel adds to a task's wait while it is off the CPU too, so this goes by its totals. */
+/* Run delay grows while a task is off the CPU, so it is taken from the task's totals. */
 static uint64_t take_run_delay(struct table_thread *thread, const struct switch_slot *slot)
 {
 	uint64_t before = thread->seen_ns ? thread->run_delay : slot->first_run_delay;
@@ -117,7 +117,7 @@ static uint64_t take_run_delay(struct table_thread *thread, const struct switch_
 
 	if (slot->closed_ns < thread->seen_ns)
 		return 0;
-	/* More than has passed: another thread's exec has taken over this id. */
+	/* If the delay exceeds the time passed, another thread's exec has taken over this id. */
 	if (thread->seen_ns && change > slot->closed_ns - thread->seen_ns + NS_PER_S / 100)
 		change = excess(slot->last_run_delay, slot->first_run_delay);
 	thread->seen_ns = slot->closed_ns;
@@ -182,7 +182,7 @@ void accounts_post(struct accounts *accounts, const struct drained *drained, boo
 	for (size_t i = 0; i < drained_count(drained); i++)
 		if (drained_slot(drained, i)->closed_ns)
 			*vec_push(&slots) = drained_slot(drained, i);
-	/* Then parents come before their children, and a pid's old owner before its new one. */
+	/* Sorted by time, parents precede their children, and a pid's old owner its new one. */
 	vec_sort(&slots, compare_openings);
 	vec_each(slot, &slots)
 		post_slot(accounts, *slot, core_was_paused, readings);
@@ -215,7 +215,7 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 							       ROW_UNATTRIBUTED };
 	size_t first = tick->samples.len;
 
-	/* Births and deaths went into the overflow too. */
+	/* The overflow slot also hid which tasks started and ended. */
 	if (accounts->overflowed)
 		task_table_scan(accounts->table);
 	task_table_report(accounts->table, tick);

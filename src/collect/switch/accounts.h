@@ -1,4 +1,4 @@
-/* Posts every slot to one account: a thread's, idle time, other namespaces, or the overflow. */
+/* Adds each slot to one account: a thread's, idle time, other namespaces, or the overflow. */
 #pragma once
 
 #include "collect/cpus.h"
@@ -18,7 +18,7 @@ struct accounts {
 	struct cgroups *cgroups;
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct account *special[SPECIAL_ACCOUNTS];
-	double clock_rate; /* counters' nanoseconds for each of the program's, which are adjusted */
+	double clock_rate; /* converts the BPF program's nanoseconds to the counters' */
 	bool overflowed;
 	bool incomplete;
 };

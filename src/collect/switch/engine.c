@@ -7,7 +7,7 @@
 #include "util/clock.h"
 
 #define MEASURING_SLEEPS 16
-#define LEAST_SWITCHES_A_SECOND 1000 /* on each CPU: a quiet moment says little about the next */
+#define LEAST_SWITCHES_A_SECOND 1000 /* on each CPU, in case it is measured while quiet */
 #define LONGEST_PAUSE (1500 * NS_PER_MS)
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
 #define FIRST_PAUSE (100 * NS_PER_MS)
@@ -95,7 +95,7 @@ static void drain(struct switch_engine *self, bool core_was_paused)
 	self->accounts.clock_rate = clock_rate(self);
 	accounts_post(&self->accounts, &drained, core_was_paused);
 	self->cost_ns += drained.cost_ns;
-	/* Between ticks only if the tables would otherwise fill. */
+	/* The next drain comes before the next tick only if the tables would otherwise fill. */
 	double pause =
 		(double)(now - self->drained_at) * AIMED_FULLNESS / fmax(drained.fullness, 1e-9);
 

@@ -25,9 +25,8 @@ void program_free(struct program *program);
 
 /*
  * An `fd` of -1 removes the counter. Two kinds of count are read straight from the kernel's memory:
- * a software event's, which is always current, and one that the read of the counter before it has
- * just updated. On Intel, each read of a top-down metric takes six register accesses and updates
- * all.
+ * a software event's, which is always current, and one that reading the previous counter updated.
+ * On Intel, reading one top-down metric takes six register accesses, and updates all of them.
  */
 bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,
 			 bool updated_with_previous);

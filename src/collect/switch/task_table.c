@@ -36,8 +36,7 @@ static void mark_changed(struct task_table *table, struct table_process *process
 
 static void unlist(struct task_table *table, struct table_process *process)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `current` means that it is in there
-	 */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a current process is listed */
 	HASH_DEL(table->processes, process);
 	process->current = false;
 }
@@ -151,7 +150,10 @@ void task_table_init(struct task_table *table, const struct targets *targets,
 		     const struct collector_wants *wants, struct cgroups *cgroups,
 		     uint64_t *last_id)
 {
-	*table = (struct task_table){ targets, wants, cgroups, .last_id = last_id,
+	*table = (struct task_table){ .targets = targets,
+				      .wants = wants,
+				      .cgroups = cgroups,
+				      .last_id = last_id,
 				      .boot_offset_ns = read_boot_offset() };
 	task_table_scan(table);
 	vec_each(pid, &targets->pids)
@@ -233,8 +235,11 @@ static struct table_thread *find_or_add_thread(struct task_table *table,
 		thread->info.gone = true;
 	thread = xcalloc(1, sizeof(*thread));
 	thread->process = process;
-	thread->info = (struct task_info){ ++*table->last_id, process->info.id, process->info.pid,
-					   tid, .start_ns = start_ns };
+	thread->info = (struct task_info){ .id = ++*table->last_id,
+					   .process_id = process->info.id,
+					   .pid = process->info.pid,
+					   .tid = tid,
+					   .start_ns = start_ns };
 	vec_push(&process->threads);
 	memmove(&process->threads.items[place + 1], &process->threads.items[place],
 		(process->threads.len - 1 - place) * sizeof(thread));
@@ -274,7 +279,7 @@ static struct table_thread *released_thread_in(const struct table_process *proce
 	return NULL;
 }
 
-/* A task that was preempted after being reaped. Rare, and nearly always among the changed. */
+/* Finds a task that ran after it was reaped. That is rare, and it is nearly always in `changed`. */
 static struct table_thread *find_released(const struct task_table *table,
 					  const struct switch_slot *slot)
 {
@@ -381,7 +386,7 @@ void task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 
 /* The rest makes a tick from the table. It reads /proc only for what the slots do not hold. */
 
-/* For what can change without a trace: a command line, or reclaimed memory. */
+/* A command line or reclaimed memory can change with no sign in a slot, so both are polled. */
 #define REFRESH_TICKS 8
 
 static void refresh_stat(const struct task_table *table, struct table_process *process)
@@ -400,16 +405,11 @@ static void refresh_stat(const struct task_table *table, struct table_process *p
 	process->info.threads = stat.threads;
 }
 
-static bool is_inspected(const struct task_table *table, const struct table_process *process)
-{
-	return table->wants->inspected == process->info.id;
-}
-
 static void announce_process(struct task_table *table, struct table_process *process, bool ran,
 			     struct tick *tick)
 {
 	const struct collector_wants *wants = table->wants;
-	bool inspected = is_inspected(table, process);
+	bool inspected = wants->inspected == process->info.id;
 	bool alive = !process->ending;
 	char text[PROC_TEXT_SIZE];
 
@@ -516,7 +516,7 @@ static void describe_process(struct task_table *table, struct table_process *pro
 			     struct tick *tick)
 {
 	const struct collector_wants *wants = table->wants;
-	bool inspected = is_inspected(table, process);
+	bool inspected = wants->inspected == process->info.id;
 
 	if (process->changed || (process->stat_is_old && (wants->memory || inspected)) ||
 	    (!process->has_cmdline && (wants->all_cmdlines || inspected)) ||

@@ -1,6 +1,6 @@
 /*
- * Tells how many tasks came and went unseen. Each task takes the next process id of its PID
- * namespace, so this works where the machine's count of forks includes other containers' tasks.
+ * Counts the tasks that started and ended between two ticks, from the pids that ptop's namespace
+ * gave out. The machine's count of forks would include other containers' tasks.
  */
 #pragma once
 

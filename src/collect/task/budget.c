@@ -87,7 +87,7 @@ void budget_distribute(struct budget *budget, struct process *processes, struct 
 
 	if (tracking->set->descriptors)
 		gather(processes, tracking->wants, &holders, &waiting);
-	budget->watched = holders.len;
+	budget->counted = holders.len;
 	budget->waiting = 0;
 	vec_sort(&waiting, busiest_first);
 	if (tracking->descriptors + waiting.len * tracking->set->descriptors > budget->limit)
@@ -97,12 +97,12 @@ void budget_distribute(struct budget *budget, struct process *processes, struct 
 			continue;
 		while (!candidate->process->denied && !has_room(budget, tracking) &&
 		       evict_for(candidate->thread, &holders, tracking)) {
-			budget->watched--;
+			budget->counted--;
 			budget->waiting++;
 		}
 		budget->waiting += !budget_attach(budget, candidate->process, candidate->thread,
 						  tracking, false);
-		budget->watched += candidate->thread->groups != NULL;
+		budget->counted += candidate->thread->groups != NULL;
 	}
 	vec_free(&holders);
 	vec_free(&waiting);

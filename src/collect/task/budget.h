@@ -5,7 +5,7 @@
 
 struct budget {
 	size_t limit;
-	size_t watched, waiting; /* threads, after the last sharing out */
+	size_t counted, waiting; /* threads with and without groups, after budget_distribute */
 };
 
 /* Attaches the threads that want it, taking descriptors from much quieter ones if need be. */

@@ -75,7 +75,9 @@ static void open_groups(struct cgroup_events *events, const struct cgroups *cgro
 
 	free(path);
 	for (size_t i = 0; directory >= 0 && i < load->cpus.len; i++) {
-		struct group_target target = { -1, load->cpus.items[i].cpu, .in_cgroup = true,
+		struct group_target target = { .pid = ANY_TASK,
+					       .cpu = load->cpus.items[i].cpu,
+					       .in_cgroup = true,
 					       .cgroup_fd = directory };
 		struct cgroup_cpu cpu = {
 			target.cpu, target_groups_open(&events->set, target),
@@ -111,13 +113,13 @@ static bool sample_cpus(struct cgroup_events *events, const struct cgroup *cgrou
 	bool sound = follows_cpus(counters, load);
 
 	vec_each(cpu, &counters->cpus) {
-		struct reading readings[1];
+		struct reading time;
 		struct reading *own =
 			add_sample(cgroup, core_pmus_index_of(events->set.cores, cpu->cpu), tick);
 
 		sound &= target_groups_read(cpu->groups, own + INPUT_COUNT);
-		if (cpu->clock && group_read(cpu->clock, readings))
-			own[INPUT_CPU_TIME] = readings[0];
+		if (cpu->clock && group_read(cpu->clock, &time))
+			own[INPUT_CPU_TIME] = time;
 	}
 	if (!sound)
 		close_groups(events, counters);
@@ -179,8 +181,7 @@ void cgroup_events_tick(struct cgroup_events *events, struct cgroups *cgroups,
 	cgroups_walk(cgroups);
 	for (struct cgroup *cgroup = cgroups->all; cgroup; cgroup = cgroup->hh.next)
 		sample(events, cgroups, cgroup, load, tick);
-	/* After all reads, so that every cgroup has the same interval. The upper levels come first.
-	 */
+	/* Groups open after all reads, so that all have one interval. Parents come first. */
 	for (struct cgroup *cgroup = cgroups->all; cgroup; cgroup = cgroup->hh.next) {
 		if (cgroup->exists)
 			open_groups(events, cgroups, cgroup, load, budget);

@@ -123,7 +123,7 @@ static void attach_new_task(struct followed_tasks *tasks, pid_t tid)
 }
 
 /* A child is often found before its exec, and may end before the tick. */
-static bool refresh_newborns(struct followed_tasks *tasks)
+static bool refresh_new_processes(struct followed_tasks *tasks)
 {
 	char cmdline[PROC_TEXT_SIZE];
 	bool any = false;
@@ -164,5 +164,5 @@ bool discovery_look(struct followed_tasks *tasks)
 	     process && HASH_COUNT(tasks->processes) <= MOST_SNAPSHOTS; process = process->hh.next)
 		if (process->announced || process->target)
 			process_snapshot(process);
-	return refresh_newborns(tasks) || descriptors != tasks->tracking.descriptors;
+	return refresh_new_processes(tasks) || descriptors != tasks->tracking.descriptors;
 }

@@ -10,7 +10,7 @@ struct followed_tasks {
 	struct budget budget;
 	const struct targets *targets;
 	struct process *processes;       /* by pid */
-	struct ignored_process *ignored; /* pids that are not to be watched */
+	struct ignored_process *ignored; /* processes that are not among the targets */
 	proc_entries entries;
 	uint64_t forks, earlier_forks;
 	uint64_t ticks;
@@ -27,6 +27,6 @@ struct process *discovery_add(struct followed_tasks *tasks, pid_t pid, bool may_
 /* Lists /proc, and adds the processes that belong. */
 void discovery_scan(struct followed_tasks *tasks, bool may_be_new);
 
-/* Attaches to what the targets have started since the last look. Gives whether any is young. */
+/* Attaches to the tasks that the targets have started. Gives whether anything has changed. */
 bool discovery_look(struct followed_tasks *tasks);
 void discovery_done(struct followed_tasks *tasks);

@@ -18,7 +18,7 @@
 #define QUICK_LOOK (5 * NS_PER_MS)
 #define SLOW_LOOK (100 * NS_PER_MS)
 
-/* A sleeper's memory and cgroup can change; those on show are read again at every Nth tick. */
+/* A sleeping process's memory and cgroup can change, so shown ones are read every Nth tick. */
 #define SLEEPER_REFRESH_TICKS 8
 
 struct task_engine {
@@ -242,7 +242,7 @@ static void add_new_processes(struct followed_tasks *tasks, struct tick *tick)
 			advance(tasks, process, tick);
 }
 
-/* Attaching finds out who is denied, which the samples before it could not know. */
+/* Only attaching shows that a process is denied, so this corrects its samples afterwards. */
 static void mark_denied(struct followed_tasks *tasks, struct tick *tick)
 {
 	const struct process *process = NULL;
@@ -285,7 +285,7 @@ static void tick_tasks(struct followed_tasks *tasks, uint64_t forks, struct tick
 	budget_distribute(&tasks->budget, tasks->processes, &tasks->tracking);
 	mark_denied(tasks, tick);
 	refresh_sleepers(tasks, any_ended, tick);
-	tick->summary.threads_watched = tasks->budget.watched;
+	tick->summary.threads_watched = tasks->budget.counted;
 	tick->summary.threads_waiting = tasks->budget.waiting;
 	if (!tasks->tracking.has_schedstat)
 		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);

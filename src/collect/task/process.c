@@ -173,7 +173,7 @@ static uint64_t read_clock(const struct process *process)
 	return clock_ns;
 }
 
-/* The clock's time beyond that of the living threads. */
+/* The part of the process's CPU clock that threads which have ended used. */
 static int64_t departed_time(const struct process *process, uint64_t clock_ns)
 {
 	vec_each(thread, &process->threads)
@@ -194,7 +194,7 @@ void process_list_threads(struct process *process, struct tracking *tracking)
 	process->departed_least = departed_time(process, before);
 	process->departed_most = departed_time(process, read_clock(process));
 	process->listed = true;
-	/* It ran after all, and which of its threads did cannot be told. */
+	/* The process ran meanwhile, and there is no telling which of its threads did. */
 	if (before != process->clock_ns)
 		vec_each(thread, &process->threads)
 			(*thread)->known = 0;
@@ -212,7 +212,7 @@ static bool measure_threads(struct process *process, const struct tracking *trac
 		if (thread->ran_last_time != recent)
 			continue;
 		thread_measure(thread, tracking, process_shows_threads(process, tracking));
-		/* A thread that calls exec takes over the first thread's id, with its own totals.
+		/* A thread that calls exec takes the first thread's id, but keeps its own totals.
 		 */
 		if (thread->tid == process->pid && thread->known && process->threads.len > 1 &&
 		    thread->cpu_ns - thread->totals[INPUT_CPU_TIME] > most_ns)
@@ -249,7 +249,7 @@ struct thread_totals {
 };
 
 static struct thread_totals sample_threads(struct process *process, struct tracking *tracking,
-					   const struct thread_setting *setting, struct tick *tick)
+					   const struct process_state *owner, struct tick *tick)
 {
 	struct thread_totals totals = { .complete = process->threads.len };
 	size_t kept = 0;
@@ -261,7 +261,7 @@ static struct thread_totals sample_threads(struct process *process, struct track
 
 		thread->ran_last_time = thread_needs_sample(thread, tracking);
 		if (thread->ran_last_time)
-			account = thread_sample(thread, tracking, setting, tick);
+			account = thread_sample(thread, tracking, owner, tick);
 		else
 			thread->counted_last_time = false;
 		totals.cpu_ns += account.cpu_ns;
@@ -287,7 +287,7 @@ static void mark_unseen_time(const struct tracking *tracking, uint64_t unseen_ns
 	counter_set_unknown(tracking->set, PTOP_UNMONITORED, unseen_ns, readings + INPUT_COUNT);
 }
 
-static bool refresh_identity(struct process *process, struct thread_setting *setting)
+static bool refresh_identity(struct process *process, struct process_state *owner)
 {
 	struct proc_stat before = process->stat;
 	uid_t uid = process->uid;
@@ -295,11 +295,11 @@ static bool refresh_identity(struct process *process, struct thread_setting *set
 	if (!process_refresh(process))
 		return false;
 	proc_read_owner(process->pid, &process->uid);
-	setting->process_id = process->id;
-	setting->renamed = strcmp(before.name, process->stat.name) != 0;
-	setting->changed_user = uid != process->uid;
-	setting->denied = process->denied;
-	if (setting->renamed || setting->changed_user)
+	owner->process_id = process->id;
+	owner->renamed = strcmp(before.name, process->stat.name) != 0;
+	owner->changed_user = uid != process->uid;
+	owner->denied = process->denied;
+	if (owner->renamed || owner->changed_user)
 		process->denied = false;
 	return true;
 }
@@ -307,9 +307,9 @@ static bool refresh_identity(struct process *process, struct thread_setting *set
 bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,
 		    struct tick *tick)
 {
-	struct thread_setting setting;
+	struct process_state owner;
 
-	if (process->next_clock_ns < process->clock_ns || !refresh_identity(process, &setting))
+	if (process->next_clock_ns < process->clock_ns || !refresh_identity(process, &owner))
 		return false;
 	uint64_t ran_ns = process->next_clock_ns - process->clock_ns;
 	int64_t departed_ns = survey_threads(process, tracking);
@@ -318,7 +318,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	process_read_memory(process, tracking->wants);
 	process_announce(process, true, with_cgroup, tick);
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
-	struct thread_totals totals = sample_threads(process, tracking, &setting, tick);
+	struct thread_totals totals = sample_threads(process, tracking, &owner, tick);
 	struct reading *readings = tick_readings(tick, index);
 
 	readings[INPUT_CPU_TIME] = reading_whole(ran_ns, ran_ns);
@@ -339,7 +339,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	return true;
 }
 
-static bool has_watched_thread(const struct process *process)
+static bool has_counted_thread(const struct process *process)
 {
 	vec_each(thread, &process->threads)
 		if ((*thread)->groups)
@@ -349,10 +349,10 @@ static bool has_watched_thread(const struct process *process)
 
 void process_sample_last(struct process *process, struct tracking *tracking, struct tick *tick)
 {
-	struct thread_setting setting = { .process_id = process->id, .denied = process->denied };
+	struct process_state owner = { .process_id = process->id, .denied = process->denied };
 	bool worth_a_row =
 		!process->end_sampled && (process->target || process->ran_last_time ||
-					  process->is_new || has_watched_thread(process));
+					  process->is_new || has_counted_thread(process));
 	size_t index = tick->samples.len;
 
 	process->gone = true;
@@ -367,11 +367,11 @@ void process_sample_last(struct process *process, struct tracking *tracking, str
 	if (!worth_a_row)
 		return;
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
-	struct thread_totals totals = sample_threads(process, tracking, &setting, tick);
+	struct thread_totals totals = sample_threads(process, tracking, &owner, tick);
 	struct reading *readings = tick_readings(tick, index);
-	/* Its clock went with it, so nothing shows whether it made threads at the last. */
+	/* Its CPU clock is gone, so threads that it made just before the end would be missed. */
 	bool in_doubt = !totals.complete || (process->ever_threaded && tracking->tasks_were_born);
-	/* A set-user-id program stops the counters, which a look between ticks gives away. */
+	/* A set-user-id program stops the counters. The last snapshot of the clock shows that. */
 	uint64_t seen_ns = excess(process->snapshot.clock_ns, process->clock_ns);
 	uint64_t unseen_ns = excess(seen_ns, totals.cpu_ns + seen_ns / 4 + CLOCK_LAG_NS);
 

@@ -25,7 +25,7 @@ struct process {
 	bool gone;
 	bool end_sampled; /* a tick has held the last of its work */
 	bool announced, has_cmdline, has_cgroup, has_memory;
-	char *early_cmdline; /* of one that may not live until the tick */
+	char *early_cmdline; /* read between ticks, in case it ends before the next */
 	struct {
 		uint64_t clock_ns;
 		char name[PROC_NAME_SIZE];

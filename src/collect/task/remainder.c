@@ -77,8 +77,7 @@ void remainder_read_totals(struct remainder *remainder, const struct counter_set
 		target_groups_read(remainder->tree_counters, totals + INPUT_COUNT);
 }
 
-/* The longest that any counter was enabled, over the samples of the thread that starts at `first`.
- */
+/* The longest time that any counter was enabled, for the thread whose samples start at `first`. */
 static uint64_t time_by_counters(const struct tick *tick, size_t first)
 {
 	const struct sample *samples = tick->samples.items;
@@ -96,7 +95,7 @@ static uint64_t time_by_counters(const struct tick *tick, size_t first)
 	return longest;
 }
 
-/* A process's clock and its counters differ a little; the greater keeps that out of the rest. */
+/* A process's clock and counters differ a little. Taking the greater avoids a false remainder. */
 static uint64_t time_in_tasks(const struct tick *tick)
 {
 	uint64_t total = 0, by_clock = 0, by_counters = 0;
@@ -161,14 +160,14 @@ static bool subtract_tasks(struct remainder *remainder, const struct plan *plan,
 	return any;
 }
 
-/* With no total to subtract from, the row can say only that some work is missing. */
-static void add_unknown_row(struct tick *tick)
+static struct reading *add_unknown_row(struct tick *tick)
 {
 	struct reading *readings =
-		tick_add_sample(tick, (struct sample){ ROW_UNATTRIBUTED, 0, NULL });
+		tick_add_sample(tick, (struct sample){ .kind = ROW_UNATTRIBUTED });
 
 	for (size_t i = INPUT_CPU_TIME; i < tick->measures; i++)
 		readings[i] = reading_unknown(PTOP_UNMONITORED, 0);
+	return readings;
 }
 
 void remainder_add_row(struct remainder *remainder, const struct plan *plan, struct tick *tick)
@@ -177,6 +176,7 @@ void remainder_add_row(struct remainder *remainder, const struct plan *plan, str
 	size_t missed = remainder->of_all_tasks ? births_missed(&remainder->births, tick) : 0;
 
 	tick->summary.tasks_missed = missed;
+	/* With no total to subtract from, the row can say only that some work is missing. */
 	if (totals[INPUT_CPU_TIME].status != PTOP_EXACT) {
 		if (missed)
 			add_unknown_row(tick);
@@ -194,12 +194,11 @@ void remainder_add_row(struct remainder *remainder, const struct plan *plan, str
 		noise_ns += tick->samples.items[i].kind == ROW_CPU ? 2 * CPU_TIME_STEP : 0;
 	if (left_ns <= noise_ns && !events_left && !missed)
 		return;
-	struct reading *readings =
-		tick_add_sample(tick, (struct sample){ ROW_UNATTRIBUTED, 0, NULL });
+	struct reading *readings = add_unknown_row(tick);
 
-	for (size_t i = INPUT_CPU_TIME; i < tick->measures; i++)
-		readings[i] = i < INPUT_COUNT ? reading_unknown(PTOP_UNMONITORED, 0) : totals[i];
-	/* A difference between two kinds of clock is no exact figure. */
+	for (size_t i = INPUT_COUNT; i < tick->measures; i++)
+		readings[i] = totals[i];
+	/* The time is a difference between two kinds of clock, so it is marked as partial. */
 	readings[INPUT_CPU_TIME] = reading_whole(left_ns, left_ns + 1);
 	readings[INPUT_CPU_TIME].unwatched = 1;
 }

@@ -140,10 +140,10 @@ void thread_announce(struct thread *thread, uint64_t process_id, struct tick *ti
 }
 
 /*
- * Executing a set-user-id program, or exec in another thread, stops a thread's counters without
- * a word. Gives the time that they have missed, or 0 if they seem sound.
+ * Executing a set-user-id program, or exec in another thread, stops a thread's counters with no
+ * error. Gives the time that they have missed, or 0 if they seem to work.
  */
-static uint64_t time_missed(const struct thread *thread, const struct thread_setting *setting,
+static uint64_t time_missed(const struct thread *thread, const struct process_state *owner,
 			    uint64_t ran_ns, uint64_t counted_ns)
 {
 	uint64_t missed = excess(ran_ns, counted_ns + thread->unwatched_ns);
@@ -151,29 +151,29 @@ static uint64_t time_missed(const struct thread *thread, const struct thread_set
 
 	if (!counted_ns)
 		tolerance = thread->counted_last_time ? CLOCK_LAG_NS : 0;
-	else if (setting->changed_user)
+	else if (owner->changed_user)
 		tolerance = NS_PER_MS / 2 + ran_ns / 50;
-	else if (setting->renamed)
+	else if (owner->renamed)
 		tolerance = CLOCK_LAG_NS + ran_ns / 4; /* counters stop during context switches */
 	return missed > tolerance ? missed : 0;
 }
 
 /* Gives the time that the counters covered. */
 static uint64_t sample_counters(struct thread *thread, struct tracking *tracking,
-				const struct thread_setting *setting, uint64_t ran_ns,
+				const struct process_state *owner, uint64_t ran_ns,
 				struct reading *readings)
 {
 	size_t count = tracking->set->plan->counters.len;
 
 	if (!thread->groups) {
-		counter_set_unknown(tracking->set, setting->denied ? PTOP_DENIED : PTOP_UNMONITORED,
+		counter_set_unknown(tracking->set, owner->denied ? PTOP_DENIED : PTOP_UNMONITORED,
 				    ran_ns, readings);
 		return 0;
 	}
 	bool sound = target_groups_read(thread->groups, readings);
 	uint64_t counted_ns = counter_set_time(tracking->set, readings);
 	uint64_t missed =
-		tracking->has_schedstat ? time_missed(thread, setting, ran_ns, counted_ns) : 0;
+		tracking->has_schedstat ? time_missed(thread, owner, ran_ns, counted_ns) : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (readings[i].status == PTOP_EXACT)
@@ -206,32 +206,32 @@ static void sample_inputs(struct thread *thread, const struct tracking *tracking
 }
 
 struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
-				    const struct thread_setting *setting, struct tick *tick)
+				    const struct process_state *owner, struct tick *tick)
 {
 	size_t core_types = tracking->set->core_types;
 	struct reading *readings = xcalloc(core_types * tick->measures, sizeof(*readings));
 	bool measured = has_baseline(thread) && !thread->dead;
 	uint64_t unwatched_ns = thread->unwatched_ns;
-	bool watched = thread->groups;
+	bool had_groups = thread->groups;
 	struct thread_account account = {
 		.cpu_ns = measured ? thread->cpu_ns - thread->totals[INPUT_CPU_TIME] : 0,
-		.complete = measured || watched,
+		.complete = measured || had_groups,
 	};
 	uint64_t counted_ns =
-		sample_counters(thread, tracking, setting, account.cpu_ns, readings + INPUT_COUNT);
+		sample_counters(thread, tracking, owner, account.cpu_ns, readings + INPUT_COUNT);
 
 	if (!measured)
 		account.cpu_ns = counted_ns + unwatched_ns;
-	/* With no interval to go by, a thread's whole life says how busy it may be. */
+	/* Without a baseline, the thread's total CPU time is the best guess at how busy it is. */
 	thread->recent_cpu_ns +=
 		has_baseline(thread) ? account.cpu_ns : MIN(thread->cpu_ns / 1000, NS_PER_MS);
 	sample_inputs(thread, tracking, account.cpu_ns, readings);
 	/* Counters stop during context switches, so their time is only a lower bound. */
-	if (!measured && watched)
+	if (!measured && had_groups)
 		readings[INPUT_CPU_TIME] = reading_at_least(account.cpu_ns);
 	tick_add_samples(tick, (struct sample){ ROW_THREAD, thread->id }, readings, core_types);
 	free(readings);
-	thread_announce(thread, setting->process_id, tick);
+	thread_announce(thread, owner->process_id, tick);
 	thread->unwatched_ns = 0;
 	thread->is_new = false;
 	thread->wants_groups = !thread->groups && !thread->dead && thread->stat.state != 'Z';
@@ -240,7 +240,9 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 
 int thread_attach(struct thread *thread, struct tracking *tracking, bool at_exec)
 {
-	struct group_target target = { .pid = thread->tid, .cpu = -1, .enable_on_exec = at_exec };
+	struct group_target target = { .pid = thread->tid,
+				       .cpu = ANY_CPU,
+				       .enable_on_exec = at_exec };
 	struct target_groups *groups = target_groups_open(tracking->set, target);
 	struct thread now = *thread;
 	int error = groups->error;

@@ -24,7 +24,7 @@ struct thread {
 	unsigned known;                /* which of those were read */
 	uint64_t cpu_ns, run_delay_ns; /* as last measured */
 	struct target_groups *groups;
-	uint64_t unwatched_ns;  /* what it ran in this interval before its watch was opened */
+	uint64_t unwatched_ns;  /* what it ran in this interval before its groups opened */
 	uint64_t recent_cpu_ns; /* recent CPU time, halved at each tick */
 	bool wants_groups;
 	bool is_new;
@@ -32,11 +32,11 @@ struct thread {
 	bool ran_last_time;
 	bool dead;
 	bool announced;
-	bool stat_is_old; /* it has run since, while no row showed it */
+	bool stat_is_old; /* it has run since `stat` was last read */
 };
 
 /* What is known of a thread's process in this interval. */
-struct thread_setting {
+struct process_state {
 	uint64_t process_id;
 	bool denied;
 	bool renamed;
@@ -62,7 +62,7 @@ bool thread_needs_sample(const struct thread *thread, const struct tracking *tra
 
 /* Adds the thread's description and sample to the tick, and starts its next interval. */
 struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
-				    const struct thread_setting *setting, struct tick *tick);
+				    const struct process_state *owner, struct tick *tick);
 void thread_announce(struct thread *thread, uint64_t process_id, struct tick *tick);
 
 /* 0 or the errno of the failed open. */
