@@ -82,6 +82,10 @@ bool section_find_key(const struct section *section, const char *name, enum key 
 bool section_set(struct section *section, enum key key, const char *value, struct place place,
 		 struct error *error);
 
+/* Parses ini text, and merges its settings into the document. */
+bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
+		       struct error *error);
+
 /* Writes the document as one ini file that reads back the same. */
 void document_print(const struct document *document, FILE *out);
 void document_done(struct document *document);

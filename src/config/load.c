@@ -4,7 +4,6 @@
 
 #include "config/builtin.h"
 #include "config/config.h"
-#include "config/reader.h"
 #include "config/text_file.h"
 #include "config/values.h"
 #include "counter/kernel.h"

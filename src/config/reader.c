@@ -4,15 +4,15 @@
  * indented lines, cuts section names at 49 bytes, never reports an empty section, and knows no
  * quotes. So it gets one trimmed line at a time, and headers and values are read here.
  */
-#include "config/reader.h"
-
 #include <ini.h>
 
+#include "config/document.h"
 #include "model/formula.h"
 #include "util/suggest.h"
 #include "util/text.h"
 
 #define MAX_NAME 64
+#define CONFIG_MAX_LINE 8192
 
 struct reader {
 	struct document *document;

@@ -9,8 +9,23 @@
 
 #include <ptop/ptop.h>
 
+#include "counter/member.h"
 #include "counter/ring_record.h"
-#include "counter/sampler_config.h"
+
+#define SAMPLER_FREQUENCY 4000
+
+struct sampler_request {
+	char name[EVENT_NAME_SIZE];
+	struct event event;
+	uint32_t frequency; /* with neither, SAMPLER_FREQUENCY */
+	uint64_t period;
+	size_t ring_bytes; /* 0 for the usual */
+	bool callers;
+	bool inherit;
+	bool enable_on_exec;
+	bool tracks; /* also record mappings, names, forks and exits */
+	bool ipc;    /* also read cycles and instructions, where that can be done */
+};
 
 struct sampler;
 

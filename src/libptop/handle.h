@@ -1,13 +1,15 @@
-/* The definition of libptop's opaque struct ptop_group. */
+/* The definition of libptop's opaque struct ptop_group, and what groups and samplers share. */
 #pragma once
 
 #include <ptop/ptop.h>
 
+#include "counter/event_list.h"
 #include "counter/group.h"
 #include "counter/pool.h"
 #include "libptop/registers.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+#define MAX_STRUCT_SIZE 4096
 
 /* One of the target's groups: a cgroup has one on each CPU, and other targets have one in all. */
 struct handle_part {
@@ -32,18 +34,14 @@ struct ptop_group {
 	struct handle_part parts[];
 };
 
-/* An event to be opened, with the name that a failure calls it by. */
-struct wanted_event {
-	char name[EVENT_NAME_SIZE];
-	struct event event;
-};
-
-/* Gives `count`, or a negative errno. The options have been checked. */
-int handle_open(struct ptop_group **handle, const struct wanted_event *events, size_t count,
-		const struct ptop_options *options, const struct core_pmus *cores);
-
 /* The calling thread's, which ptop_error shows. */
 struct error *handle_error(void);
 
 /* Sets the text of ptop_error, and evaluates to the negative errno. */
 #define refuse(cause, ...) (error_set(handle_error(), __VA_ARGS__), -(cause))
+
+/* Copies a struct from an older or newer header. False if it sets a member that is unknown here. */
+bool copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size);
+
+/* `flags` choose the privilege levels, unless the name does. */
+bool parse_name(struct event *event, const struct event_list_item *item, uint32_t flags);

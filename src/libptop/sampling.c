@@ -5,7 +5,6 @@
 
 #include "counter/sampler.h"
 #include "libptop/handle.h"
-#include "libptop/request.h"
 #include "util/text.h"
 
 #define KNOWN_FLAGS (PTOP_USER | PTOP_KERNEL | PTOP_INHERIT | PTOP_ENABLE_ON_EXEC | PTOP_CALLERS)

@@ -29,6 +29,10 @@ struct vocabulary {
 	unsigned unknown; /* the value of a word that this release does not know */
 };
 
+/* What a recording calls the values of ptop's enums. A word, once released, never changes. */
+extern const struct vocabulary input_words, scope_words, status_words, mode_words, class_words,
+	tool_words, comparison_words, totals_words;
+
 #define CODE_NUMBER(codec, tag, lvalue) \
 	((lvalue) = (__typeof__(lvalue))code_number(codec, tag, (uint64_t)(lvalue)))
 #define CODE_FLAG(codec, tag, lvalue) ((lvalue) = code_number(codec, tag, lvalue) != 0)

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "store/plan_codec.h"
-#include "store/words.h"
 
 /* The fields of keys and frames. */
 enum {

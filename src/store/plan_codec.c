@@ -1,7 +1,6 @@
 #include "store/plan_codec.h"
 
 #include "store/bounds.h"
-#include "store/words.h"
 
 #define MAX_DECIMALS 9
 

@@ -1,6 +1,6 @@
-#include "store/words.h"
-
+/* The vocabularies that codec.h declares. */
 #include "model/model.h"
+#include "store/codec.h"
 
 static const char *const input_names[] = {
 	[INPUT_INTERVAL] = "interval",
