@@ -292,7 +292,7 @@ bool binder_init(struct binder *binder, struct plan *plan, const struct config *
 		adopt_recorded_groups(binder, config->recorded);
 		return true;
 	}
-	if (events && !config_event_groups(config, events, &binder->own, error))
+	if (events && !config_event_groups(config, events, &binder->own, false, error))
 		return false;
 	for (size_t i = 0; i < configured_count(binder) + binder->own.len; i++)
 		*vec_push(&binder->planned) = UNPLANNED;

@@ -181,8 +181,8 @@ static void join_topdown_groups(group_defs *groups)
 	groups->len--;
 }
 
-static bool read_events(const struct config *config, const char *text, group_defs *groups,
-			bool one_group, struct error *error)
+bool config_event_groups(const struct config *config, const char *text, group_defs *groups,
+			 bool one_group, struct error *error)
 {
 	struct event_list list = { .at = text };
 	struct event_list_item item;
@@ -204,15 +204,4 @@ static bool read_events(const struct config *config, const char *text, group_def
 		after_bare_name = bare_name;
 	}
 	return !result && (group || fail(error, "the list of events is empty (name at least one)"));
-}
-
-bool config_event_groups(const struct config *config, const char *list, group_defs *groups,
-			 struct error *error)
-{
-	return read_events(config, list, groups, false, error);
-}
-
-bool config_add_group(struct config *config, const char *list, struct error *error)
-{
-	return read_events(config, list, &config->groups, true, error);
 }

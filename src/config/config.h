@@ -78,13 +78,10 @@ const struct screen_def *config_screen(const struct config *config, const char *
 bool config_event(const struct config *config, const char *name, struct event *event,
 		  struct error *error);
 
-/* Appends a group for each pair of braces, and for each event outside them. */
-bool config_event_groups(const struct config *config, const char *list, group_defs *groups,
-			 struct error *error);
+/* Appends a group for each pair of braces, and for each event outside them; or one for all. */
+bool config_event_groups(const struct config *config, const char *text, group_defs *groups,
+			 bool one_group, struct error *error);
 void group_defs_done(group_defs *groups);
-
-/* Adds one group with all of the listed events to the configuration's own. */
-bool config_add_group(struct config *config, const char *list, struct error *error);
 
 /* Whether a name is a metric, an event, or else a field (in a column) or an input (in a formula).
  */

@@ -98,7 +98,7 @@ static bool check_alias(const struct section *section, struct error *error)
 static bool check_events(struct config *config, const char *value, struct error *error)
 {
 	char *list = without_quotes(value);
-	bool valid = config_add_group(config, list, error);
+	bool valid = config_event_groups(config, list, &config->groups, true, error);
 
 	free(list);
 	return valid;

@@ -22,18 +22,13 @@ typedef VEC(struct named_event) named_events;
 
 static size_t plan_metric(struct planner *planner, const struct metric_def *def, enum scope scope);
 
-static bool names_event(const struct planner *planner, const char *name)
-{
-	return input_find(name) < 0 && !config_metric(planner->config, name);
-}
-
 static named_events events_of(const struct planner *planner, const struct formula *formula)
 {
 	named_events events = { 0 };
 	struct error ignored;
 
 	vec_each(name, &formula->names) {
-		if (!names_event(planner, *name))
+		if (input_find(*name) >= 0 || config_metric(planner->config, *name))
 			continue;
 		struct named_event *event = vec_push(&events);
 

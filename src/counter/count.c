@@ -1,22 +1,17 @@
 #include "counter/count.h"
 
-const char *status_name(enum ptop_status status)
-{
-	static const char *const names[STATUS_COUNT] = {
-		[PTOP_IDLE] = "idle",
-		[PTOP_EXACT] = "exact",
-		[PTOP_SCALED] = "scaled",
-		[PTOP_PARTIAL] = "partial",
-		[PTOP_UNDEFINED] = "undefined",
-		[PTOP_NOT_COUNTED] = "not_counted",
-		[PTOP_UNMONITORED] = "unmonitored",
-		[PTOP_UNRELIABLE] = "unreliable",
-		[PTOP_DENIED] = "denied",
-		[PTOP_NOT_SUPPORTED] = "not_supported",
-	};
-
-	return names[status];
-}
+const char *const status_names[STATUS_COUNT] = {
+	[PTOP_IDLE] = "idle",
+	[PTOP_EXACT] = "exact",
+	[PTOP_SCALED] = "scaled",
+	[PTOP_PARTIAL] = "partial",
+	[PTOP_UNDEFINED] = "undefined",
+	[PTOP_NOT_COUNTED] = "not_counted",
+	[PTOP_UNMONITORED] = "unmonitored",
+	[PTOP_UNRELIABLE] = "unreliable",
+	[PTOP_DENIED] = "denied",
+	[PTOP_NOT_SUPPORTED] = "not_supported",
+};
 
 static uint64_t extrapolate(const struct reading *reading)
 {

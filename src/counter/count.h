@@ -50,7 +50,13 @@ static inline uint64_t count_round(long double estimate)
 							  : (uint64_t)(estimate + 0.5L);
 }
 
-const char *status_name(enum ptop_status status);
+/* Output and recordings hold these words, so they never change. */
+extern const char *const status_names[STATUS_COUNT];
+
+static inline const char *status_name(enum ptop_status status)
+{
+	return status_names[status];
+}
 
 /* Extends a target's reading by the interval that followed it. A zeroed reading is empty. */
 void reading_add(struct reading *total, const struct reading *next);

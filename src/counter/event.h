@@ -31,6 +31,11 @@ enum event_mode {
 	MODE_KERNEL,
 };
 
+struct pmu_code {
+	uint32_t type;
+	uint64_t config;
+};
+
 struct event {
 	struct perf_event_attr attr;
 	enum event_class class;
@@ -39,10 +44,7 @@ struct event {
 	char unit[32];
 	double scale; /* units for each count */
 	/* A name that several core PMUs list has a code for each. */
-	struct {
-		uint32_t type;
-		uint64_t config;
-	} variants[MAX_CORE_PMUS];
+	struct pmu_code variants[MAX_CORE_PMUS];
 	size_t variant_count;
 	bool raw;           /* The user gave a bare code, which no table confirms. */
 	bool must_count;    /* a built-in code for something that all work causes */

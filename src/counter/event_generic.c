@@ -6,49 +6,41 @@
 #include "counter/event_kinds.h"
 #include "util/text.h"
 
-#define HARDWARE(id)  \
-	KIND_HARDWARE \
-	}             \
-	, PERF_COUNT_HW_##id
-#define SOFTWARE(id)  \
-	KIND_SOFTWARE \
-	}             \
-	, PERF_COUNT_SW_##id
-#define TOOL(id)  \
-	KIND_TOOL \
-	}         \
-	, TOOL_##id
+#define HARDWARE(id) KIND_HARDWARE, PERF_COUNT_HW_##id
+#define SOFTWARE(id) KIND_SOFTWARE, PERF_COUNT_SW_##id
+#define TOOL(id) KIND_TOOL, TOOL_##id
 
 /* clang-format off */
 static const struct generic {
-	struct event_entry entry;
+	const char *name, *alias, *description;
+	enum event_kind kind;
 	unsigned config;
 } generics[] = {
-	{ { "cycles", "cpu-cycles", "Core clock cycles", HARDWARE(CPU_CYCLES) },
-	{ { "instructions", NULL, "Instructions finished", HARDWARE(INSTRUCTIONS) },
-	{ { "branches", "branch-instructions", "Branches finished", HARDWARE(BRANCH_INSTRUCTIONS) },
-	{ { "branch-misses", NULL, "Mispredicted branches", HARDWARE(BRANCH_MISSES) },
-	{ { "cache-references", NULL, "Cache accesses; the level depends on the CPU", HARDWARE(CACHE_REFERENCES) },
-	{ { "cache-misses", NULL, "Cache misses; the level depends on the CPU", HARDWARE(CACHE_MISSES) },
-	{ { "stalled-cycles-frontend", "idle-cycles-frontend", "Cycles with no instruction to issue", HARDWARE(STALLED_CYCLES_FRONTEND) },
-	{ { "stalled-cycles-backend", "idle-cycles-backend", "Cycles waiting for data or a unit", HARDWARE(STALLED_CYCLES_BACKEND) },
-	{ { "ref-cycles", NULL, "Cycles at the nominal frequency", HARDWARE(REF_CPU_CYCLES) },
-	{ { "bus-cycles", NULL, "Bus clock cycles", HARDWARE(BUS_CYCLES) },
-	{ { "task-clock", NULL, "Time on a CPU, in nanoseconds", SOFTWARE(TASK_CLOCK) },
-	{ { "cpu-clock", NULL, "A CPU's clock, in nanoseconds", SOFTWARE(CPU_CLOCK) },
-	{ { "page-faults", "faults", "Page faults", SOFTWARE(PAGE_FAULTS) },
-	{ { "minor-faults", NULL, "Page faults served from memory", SOFTWARE(PAGE_FAULTS_MIN) },
-	{ { "major-faults", NULL, "Page faults that waited for storage", SOFTWARE(PAGE_FAULTS_MAJ) },
-	{ { "context-switches", "cs", "Switches from one task to another", SOFTWARE(CONTEXT_SWITCHES) },
-	{ { "cpu-migrations", "migrations", "Moves of a task to another CPU", SOFTWARE(CPU_MIGRATIONS) },
-	{ { "alignment-faults", NULL, "Unaligned accesses that the kernel repaired", SOFTWARE(ALIGNMENT_FAULTS) },
-	{ { "emulation-faults", NULL, "Instructions that the kernel emulated", SOFTWARE(EMULATION_FAULTS) },
-	{ { "cgroup-switches", NULL, "Switches to a task of another cgroup", SOFTWARE(CGROUP_SWITCHES) },
-	{ { "dummy", NULL, "A placeholder that counts nothing", SOFTWARE(DUMMY) },
-	{ { "bpf-output", NULL, "A channel for BPF programs; counts nothing", SOFTWARE(BPF_OUTPUT) },
-	{ { "duration_time", NULL, "Elapsed time, in nanoseconds", TOOL(DURATION_TIME) },
-	{ { "user_time", NULL, "CPU time in user mode, in nanoseconds", TOOL(USER_TIME) },
-	{ { "system_time", NULL, "CPU time in the kernel, in nanoseconds", TOOL(SYSTEM_TIME) },
+	{ "cycles", "cpu-cycles", "Core clock cycles", HARDWARE(CPU_CYCLES) },
+	{ "instructions", NULL, "Instructions finished", HARDWARE(INSTRUCTIONS) },
+	{ "branches", "branch-instructions", "Branches finished", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", NULL, "Mispredicted branches", HARDWARE(BRANCH_MISSES) },
+	{ "cache-references", NULL, "Cache accesses; the level depends on the CPU", HARDWARE(CACHE_REFERENCES) },
+	{ "cache-misses", NULL, "Cache misses; the level depends on the CPU", HARDWARE(CACHE_MISSES) },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", "Cycles with no instruction to issue", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", "idle-cycles-backend", "Cycles waiting for data or a unit", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "ref-cycles", NULL, "Cycles at the nominal frequency", HARDWARE(REF_CPU_CYCLES) },
+	{ "bus-cycles", NULL, "Bus clock cycles", HARDWARE(BUS_CYCLES) },
+	{ "task-clock", NULL, "Time on a CPU, in nanoseconds", SOFTWARE(TASK_CLOCK) },
+	{ "cpu-clock", NULL, "A CPU's clock, in nanoseconds", SOFTWARE(CPU_CLOCK) },
+	{ "page-faults", "faults", "Page faults", SOFTWARE(PAGE_FAULTS) },
+	{ "minor-faults", NULL, "Page faults served from memory", SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "major-faults", NULL, "Page faults that waited for storage", SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "context-switches", "cs", "Switches from one task to another", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", "migrations", "Moves of a task to another CPU", SOFTWARE(CPU_MIGRATIONS) },
+	{ "alignment-faults", NULL, "Unaligned accesses that the kernel repaired", SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", NULL, "Instructions that the kernel emulated", SOFTWARE(EMULATION_FAULTS) },
+	{ "cgroup-switches", NULL, "Switches to a task of another cgroup", SOFTWARE(CGROUP_SWITCHES) },
+	{ "dummy", NULL, "A placeholder that counts nothing", SOFTWARE(DUMMY) },
+	{ "bpf-output", NULL, "A channel for BPF programs; counts nothing", SOFTWARE(BPF_OUTPUT) },
+	{ "duration_time", NULL, "Elapsed time, in nanoseconds", TOOL(DURATION_TIME) },
+	{ "user_time", NULL, "CPU time in user mode, in nanoseconds", TOOL(USER_TIME) },
+	{ "system_time", NULL, "CPU time in the kernel, in nanoseconds", TOOL(SYSTEM_TIME) },
 };
 /* clang-format on */
 
@@ -148,7 +140,7 @@ static bool parse_raw(struct event *event, const char *name)
 bool generic_parse(struct event *event, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(generics); i++) {
-		const struct event_entry *entry = &generics[i].entry;
+		const struct generic *entry = &generics[i];
 		bool hardware = entry->kind == KIND_HARDWARE;
 
 		if (!text_iequal(name, entry->name) &&
@@ -158,7 +150,7 @@ bool generic_parse(struct event *event, const char *name)
 			       : entry->kind == KIND_TOOL ? EVENT_TOOL
 							  : EVENT_SOFTWARE;
 		event->attr.type = hardware ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
-		event->attr.config = generics[i].config;
+		event->attr.config = entry->config;
 		if (event->class == EVENT_TOOL || event_is_clock(event))
 			text_copy(event->unit, sizeof(event->unit), "ns");
 		return true;
@@ -189,9 +181,10 @@ static void each_of_cache(const struct cache *cache, event_visitor *visit, void 
 
 void generic_each(enum event_kind kind, event_visitor *visit, void *context)
 {
-	for (size_t i = 0; i < ARRAY_LEN(generics); i++)
-		if (generics[i].entry.kind == kind)
-			visit(&generics[i].entry, context);
+	for (const struct generic *at = generics; at < generics + ARRAY_LEN(generics); at++)
+		if (at->kind == kind)
+			visit(&(struct event_entry){ at->name, at->alias, at->description, kind },
+			      context);
 	for (size_t i = 0; kind == KIND_CACHE && i < ARRAY_LEN(caches); i++)
 		each_of_cache(&caches[i], visit, context);
 }

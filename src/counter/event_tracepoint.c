@@ -7,19 +7,18 @@
 #include "counter/kernel.h"
 #include "util/file.h"
 
+#define EVENTS "/sys/kernel/tracing/events"
+#define DEBUGFS_EVENTS "/sys/kernel/debug/tracing/events"
+
 /* Where the events are, or NULL with errno set. */
 static const char *find_events(void)
 {
-	static const char *const places[] = { "/sys/kernel/tracing/events",
-					      "/sys/kernel/debug/tracing/events" };
-	int first_error = 0;
+	if (file_exists("%s" EVENTS, kernel_root()))
+		return EVENTS;
+	int first_error = errno;
 
-	for (size_t i = 0; i < ARRAY_LEN(places); i++) {
-		if (file_exists("%s%s", kernel_root(), places[i]))
-			return places[i];
-		if (!i)
-			first_error = errno;
-	}
+	if (file_exists("%s" DEBUGFS_EVENTS, kernel_root()))
+		return DEBUGFS_EVENTS;
 	errno = first_error;
 	return NULL;
 }

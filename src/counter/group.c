@@ -43,20 +43,14 @@ struct opening {
 	const struct core_pmus *cores;
 	struct group_target target;
 	short core_type;
+	const struct pmu *core; /* of that type; NULL for ANY_CORE_TYPE */
 	int leader; /* index of the slot that leads the kernel group being built, or -1 */
 };
-
-static int open_on(const struct group_target *target, const struct perf_event_attr *attr,
-		   int leader)
-{
-	if (target->in_cgroup)
-		return kernel_counter_open_cgroup(attr, target->cgroup_fd, target->cpu, leader);
-	return kernel_counter_open(attr, target->pid, target->cpu, leader);
-}
 
 static int open_slot(struct opening *opening, struct perf_event_attr attr, short member)
 {
 	struct group *group = opening->group;
+	const struct group_target *target = &opening->target;
 	bool leads = opening->leader < 0;
 	struct slot *slots = reallocarray(group->slots, group->slot_count + 1, sizeof(*slots));
 
@@ -66,9 +60,12 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	attr.read_format = GROUP_READ_FORMAT;
 	attr.disabled = leads; /* x86 leaves disabled siblings out of its check that a group fits */
 	attr.pinned = attr.pinned && leads;
-	attr.inherit = opening->target.inherit;
-	attr.enable_on_exec = leads && opening->target.enable_on_exec;
-	int fd = open_on(&opening->target, &attr, leads ? -1 : slots[opening->leader].fd);
+	attr.inherit = target->inherit;
+	attr.enable_on_exec = leads && target->enable_on_exec;
+	int leader = leads ? -1 : slots[opening->leader].fd;
+	int fd = target->in_cgroup
+			 ? kernel_counter_open_cgroup(&attr, target->cgroup_fd, target->cpu, leader)
+			 : kernel_counter_open(&attr, target->pid, target->cpu, leader);
 
 	if (fd < 0)
 		return -fd;
@@ -79,16 +76,10 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	return 0;
 }
 
-static const struct pmu *current_core_pmu(const struct opening *opening)
-{
-	return opening->core_type == ANY_CORE_TYPE ? NULL
-						   : &opening->cores->pmus[opening->core_type];
-}
-
 static int open_member(struct opening *opening, short index)
 {
 	const struct member *member = &opening->members[index];
-	const struct pmu *core = current_core_pmu(opening);
+	const struct pmu *core = opening->core;
 	int leader = opening->leader;
 	int error = leader < 0 ? EINVAL : open_slot(opening, member_attr(member, core), index);
 
@@ -114,8 +105,8 @@ static void record_outcome(struct opening *opening, short index, int error)
 		(uint8_t)(opening->core_type == ANY_CORE_TYPE ? 0U : 1U << opening->core_type);
 
 	if (!error) {
-		group->slots[group->slot_count - 1].topdown = member_is_topdown_metric(
-			&opening->members[index], current_core_pmu(opening));
+		group->slots[group->slot_count - 1].topdown =
+			member_is_topdown_metric(&opening->members[index], opening->core);
 		state->status = PTOP_EXACT;
 		state->counting_types |= type_bit;
 		return;
@@ -150,7 +141,7 @@ static bool core_type_is_wanted(const struct opening *opening, const struct pmu 
 
 static bool belongs_to_core_type(const struct opening *opening, const struct member *member)
 {
-	const struct pmu *core = current_core_pmu(opening);
+	const struct pmu *core = opening->core;
 	bool by_core_type = opening->cores->count > 1 && member->event.class == EVENT_CORE;
 	int cpu = opening->target.cpu;
 
@@ -182,6 +173,7 @@ static void open_core_type(struct opening *opening, short core_type)
 	size_t count = opening->group->member_count;
 
 	opening->core_type = core_type;
+	opening->core = core_type == ANY_CORE_TYPE ? NULL : &opening->cores->pmus[core_type];
 	for (unsigned part = 0; part < count; part++) {
 		opening->leader = -1;
 		for (enum rank rank = RANK_SLOTS; rank < RANK_COUNT; rank++) {
@@ -191,7 +183,7 @@ static void open_core_type(struct opening *opening, short core_type)
 				if (member->parts[core_type == ANY_CORE_TYPE ? 0 : core_type] ==
 					    part &&
 				    belongs_to_core_type(opening, member) &&
-				    rank_of(member, current_core_pmu(opening)) == rank)
+				    rank_of(member, opening->core) == rank)
 					record_outcome(opening, i, open_member(opening, i));
 			}
 		}
@@ -202,7 +194,7 @@ struct group *group_open(const struct member *members, size_t count, const struc
 			 struct group_target target)
 {
 	struct group *group = calloc(1, sizeof(*group) + count * sizeof(group->members[0]));
-	struct opening opening = { group, members, cores, target, ANY_CORE_TYPE, -1 };
+	struct opening opening = { group, members, cores, .target = target };
 
 	if (!group)
 		return NULL;

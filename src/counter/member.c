@@ -179,13 +179,6 @@ static int try_fallbacks(struct member *member, enum scope scope, const struct c
 	return error;
 }
 
-static void find_pmu(struct member *member)
-{
-	if (member->event.class != EVENT_OTHER ||
-	    !pmu_read(&member->pmu, kernel_root(), member->event.pmu))
-		member->pmu.all_cpus = true;
-}
-
 /* Before Linux 6.6, Arm's driver lets no generic event choose its core PMU. */
 static bool refuses_extended_type(const struct pmu *core)
 {
@@ -218,7 +211,8 @@ void member_prepare(struct member *member, const struct event *event, enum scope
 		    const struct core_pmus *cores)
 {
 	*member = (struct member){ .event = *event, .status = event->encoded };
-	find_pmu(member);
+	if (event->class != EVENT_OTHER || !pmu_read(&member->pmu, kernel_root(), event->pmu))
+		member->pmu.all_cpus = true;
 	if (event->class == EVENT_TOOL || (member->pmu.package && scope == SCOPE_TASK))
 		member->status = PTOP_NOT_SUPPORTED;
 	if (member->status != PTOP_EXACT)

@@ -14,10 +14,7 @@ enum scope {
 struct member {
 	struct event event; /* with the exclusion bits that the kernel accepted */
 	/* Core PMUs' own codes for a generic event, where the kernel's choice will not do. */
-	struct {
-		uint32_t type;
-		uint64_t config;
-	} own_codes[MAX_CORE_PMUS];
+	struct pmu_code own_codes[MAX_CORE_PMUS];
 	size_t own_code_count;
 	enum ptop_status status; /* PTOP_EXACT if it opens; otherwise groups leave it out */
 	int error;               /* the errno behind another status, or 0 */

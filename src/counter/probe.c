@@ -142,19 +142,6 @@ static void count_work(struct group *group, const struct event *event, struct pr
 		proof->finding = FOUND_IMPLAUSIBLE;
 }
 
-static bool count_work_on(const struct member *member, const struct core_pmus *cores, int cpu,
-			  struct proof *proof)
-{
-	struct group *group =
-		group_open(member, 1, cores, (struct group_target){ .pid = 0, .cpu = cpu });
-	bool opened = group && group_descriptors(group);
-
-	if (opened)
-		count_work(group, &member->event, proof);
-	group_close(group);
-	return opened;
-}
-
 void probe_on_each_core_type(const struct core_pmus *cores, core_type_trial *trial, void *context)
 {
 	cpu_set_t allowed, any;
@@ -187,13 +174,17 @@ static void prove_on_core_type(size_t core_type, int cpu, void *context)
 {
 	struct proving *proving = context;
 	struct proof proof = proving->untried;
+	struct group *group = group_open(proving->member, 1, proving->cores,
+					 (struct group_target){ .pid = 0, .cpu = cpu });
 
 	(void)core_type;
-	if (!count_work_on(proving->member, proving->cores, cpu, &proof))
-		return;
-	if (!proving->any || proof.finding > proving->worst.finding)
-		proving->worst = proof;
-	proving->any = true;
+	if (group && group_descriptors(group)) {
+		count_work(group, &proving->member->event, &proof);
+		if (!proving->any || proof.finding > proving->worst.finding)
+			proving->worst = proof;
+		proving->any = true;
+	}
+	group_close(group);
 }
 
 struct proof probe_event(const struct event *event, const struct core_pmus *cores)

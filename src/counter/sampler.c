@@ -199,19 +199,23 @@ static void find_way_to_ipc(struct sampler_config *config, const struct core_pmu
 	config->has_ipc_event = config->has_ipc_event || prepare_reading(ipc_event, cycles, cores);
 }
 
+static int refuse_event(const struct member *member, const char *name, struct error *error)
+{
+	refusal_explain(error, name, member, SCOPE_TASK);
+	sampler_reword(error);
+	return -refusal_errno(member);
+}
+
 static int refuse_sampling(const struct member *member, const char *name, struct error *error)
 {
-	if ((member->error == EOPNOTSUPP || member->error == EINVAL) &&
-	    !event_is_clock(&member->event)) {
-		error_set(error,
-			  "cannot sample %s: it counts here, but cannot interrupt the CPU "
-			  "(sample cpu-clock)",
-			  name);
-	} else {
-		refusal_explain(error, name, member, SCOPE_TASK);
-		sampler_reword(error);
-	}
-	return -refusal_errno(member);
+	if ((member->error != EOPNOTSUPP && member->error != EINVAL) ||
+	    event_is_clock(&member->event))
+		return refuse_event(member, name, error);
+	error_set(
+		error,
+		"cannot sample %s: it counts here, but cannot interrupt the CPU (sample cpu-clock)",
+		name);
+	return -member->error;
 }
 
 static int sampler_config_find(struct sampler_config *config, const struct sampler_request *request,
@@ -226,11 +230,8 @@ static int sampler_config_find(struct sampler_config *config, const struct sampl
 	event.attr.precise_ip = 0;
 	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
 	member_prepare(sampled, &event, SCOPE_TASK, cores);
-	if (sampled->status != PTOP_EXACT) {
-		refusal_explain(error, request->name, sampled, SCOPE_TASK);
-		sampler_reword(error);
-		return -refusal_errno(sampled);
-	}
+	if (sampled->status != PTOP_EXACT)
+		return refuse_event(sampled, request->name, error);
 	event = sampled->event;
 	event.attr.sample_period = request->period;
 	if (!request->period)
@@ -259,12 +260,9 @@ static int sampler_config_find(struct sampler_config *config, const struct sampl
 static int find_buffers(struct sampler *sampler)
 {
 	struct cpuset online;
-	size_t count = 1;
 
 	online_cpus(&online);
-	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		count += cpuset_has(&online, cpu);
-	sampler->buffers = calloc(count, sizeof(*sampler->buffers));
+	sampler->buffers = calloc(cpuset_count(&online) + 1, sizeof(*sampler->buffers));
 	if (!sampler->buffers)
 		return -ENOMEM;
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {

@@ -126,18 +126,12 @@ static void add_pmu(const char *name, void *context)
 		facts->pmus[facts->pmu_count++] = fact;
 }
 
-static bool has_cgroups(const char *root)
-{
-	struct cgroup_mount mount;
-
-	cgroup_mount_find(&mount, root);
-	return mount.kind != CGROUP_NONE;
-}
-
 void facts_read(struct facts *facts, const char *root)
 {
 	struct pmu_search search = { facts, root };
+	struct cgroup_mount mount;
 
+	cgroup_mount_find(&mount, root);
 	*facts = (struct facts){
 		.docker = file_exists("%s/.dockerenv", root),
 		.podman = file_exists("%s/run/.containerenv", root),
@@ -145,7 +139,7 @@ void facts_read(struct facts *facts, const char *root)
 		.nmi_watchdog = sysctl_number(root, "nmi_watchdog"),
 		.mlock_kb = sysctl_number(root, "perf_event_mlock_kb"),
 		.max_sample_rate = sysctl_number(root, "perf_event_max_sample_rate"),
-		.has_cgroups = has_cgroups(root),
+		.has_cgroups = mount.kind != CGROUP_NONE,
 	};
 	READ_FACT(release, "/proc/sys/kernel/osrelease");
 	READ_FACT(kernel_version, "/proc/version");

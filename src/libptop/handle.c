@@ -32,12 +32,6 @@ struct request {
 	struct ptop_options options;
 	struct core_pmus cores;
 	struct wanted_event events[GROUP_MAX_MEMBERS];
-	size_t count;
-};
-
-struct opening {
-	const struct ptop_options *options;
-	const struct core_pmus *cores;
 	struct member members[GROUP_MAX_MEMBERS];
 	size_t count;
 	bool uses_core;
@@ -56,26 +50,26 @@ EXPORTED const char *ptop_error(void)
 	return handle_error()->text;
 }
 
-static int prepare_members(struct opening *opening, const struct wanted_event *events)
+static int prepare_members(struct request *request)
 {
-	enum scope scope = opening->options->target == PTOP_TARGET_THREAD ? SCOPE_TASK : SCOPE_CPU;
+	enum scope scope = request->options.target == PTOP_TARGET_THREAD ? SCOPE_TASK : SCOPE_CPU;
 	bool any_counts = false;
 
-	for (size_t i = 0; i < opening->count; i++) {
-		struct event event = events[i].event;
+	for (size_t i = 0; i < request->count; i++) {
+		struct event event = request->events[i].event;
 
-		if (opening->options->flags & PTOP_PINNED)
+		if (request->options.flags & PTOP_PINNED)
 			event.attr.pinned = 1;
-		if (opening->own_thread && event.class == EVENT_CORE)
+		if (request->own_thread && event.class == EVENT_CORE)
 			registers_request(&event.attr);
-		member_prepare(&opening->members[i], &event, scope, opening->cores);
-		opening->uses_core |= event.class == EVENT_CORE;
-		any_counts |= opening->members[i].status == PTOP_EXACT;
+		member_prepare(&request->members[i], &event, scope, &request->cores);
+		request->uses_core |= event.class == EVENT_CORE;
+		any_counts |= request->members[i].status == PTOP_EXACT;
 	}
 	if (any_counts)
 		return 0;
-	refusal_explain(handle_error(), events[0].name, &opening->members[0], scope);
-	return -refusal_errno(&opening->members[0]);
+	refusal_explain(handle_error(), request->events[0].name, &request->members[0], scope);
+	return -refusal_errno(&request->members[0]);
 }
 
 static int refuse_target(const struct ptop_options *options, int cause)
@@ -91,10 +85,10 @@ static int refuse_target(const struct ptop_options *options, int cause)
 	return -cause;
 }
 
-static int add_part(struct ptop_group *handle, const struct opening *opening,
+static int add_part(struct ptop_group *handle, const struct request *request,
 		    struct group_target target)
 {
-	struct group *group = group_open(opening->members, opening->count, opening->cores, target);
+	struct group *group = group_open(request->members, request->count, &request->cores, target);
 
 	if (!group)
 		return refuse(ENOMEM, "out of memory");
@@ -103,42 +97,42 @@ static int add_part(struct ptop_group *handle, const struct opening *opening,
 	*part = (struct handle_part){
 		.group = group,
 		.core_type =
-			target.cpu == ANY_CPU ? 0 : core_pmus_index_of(opening->cores, target.cpu),
-		.totals = calloc(handle->core_types * opening->count, sizeof(*part->totals)),
+			target.cpu == ANY_CPU ? 0 : core_pmus_index_of(&request->cores, target.cpu),
+		.totals = calloc(handle->core_types * request->count, sizeof(*part->totals)),
 	};
 	if (!part->totals)
 		return refuse(ENOMEM, "out of memory");
-	if (opening->uses_core && target.cpu == ANY_CPU)
-		handle->residency = residency_open(opening->cores, target);
+	if (request->uses_core && target.cpu == ANY_CPU)
+		handle->residency = residency_open(&request->cores, target);
 	int cause = group_open_error(group);
 
 	/* One core type may lack an event. Any other failure makes the whole open fail. */
 	if (cause && status_of_open_error(cause) != PTOP_NOT_SUPPORTED &&
 	    status_of_open_error(cause) != PTOP_NOT_COUNTED)
-		return refuse_target(opening->options, cause);
+		return refuse_target(&request->options, cause);
 	return 0;
 }
 
-static int add_cgroup_parts(struct ptop_group *handle, const struct opening *opening,
+static int add_cgroup_parts(struct ptop_group *handle, const struct request *request,
 			    const struct cpuset *online)
 {
 	struct group_target target = { .pid = -1, .stopped = true, .in_cgroup = true };
 	int result = 0;
 
-	target.cgroup_fd = cgroup_dir_open(opening->options->cgroup, handle_error());
+	target.cgroup_fd = cgroup_dir_open(request->options.cgroup, handle_error());
 	if (target.cgroup_fd < 0)
 		return target.cgroup_fd;
 	for (target.cpu = 0; !result && target.cpu < MAX_CPUS; target.cpu++)
 		if (cpuset_has(online, target.cpu))
-			result = add_part(handle, opening, target);
+			result = add_part(handle, request, target);
 	close(target.cgroup_fd);
 	return result;
 }
 
-static int add_parts(struct ptop_group *handle, const struct opening *opening,
+static int add_parts(struct ptop_group *handle, const struct request *request,
 		     const struct cpuset *online)
 {
-	const struct ptop_options *options = opening->options;
+	const struct ptop_options *options = &request->options;
 	struct group_target target = {
 		.pid = (pid_t)options->id,
 		.cpu = -1,
@@ -148,14 +142,14 @@ static int add_parts(struct ptop_group *handle, const struct opening *opening,
 	};
 
 	if (options->target == PTOP_TARGET_CGROUP)
-		return add_cgroup_parts(handle, opening, online);
+		return add_cgroup_parts(handle, request, online);
 	if (options->target == PTOP_TARGET_CPU) {
 		target.pid = -1;
 		target.cpu = (int)options->id;
 		if (!cpuset_has(online, target.cpu))
 			return refuse_target(options, ENODEV);
 	}
-	return add_part(handle, opening, target);
+	return add_part(handle, request, target);
 }
 
 static int check_something_opened(const struct ptop_group *handle,
@@ -172,80 +166,57 @@ static int check_something_opened(const struct ptop_group *handle,
 	return refuse_target(options, cause);
 }
 
-static void choose_way_to_read(struct ptop_group *handle, const struct opening *opening)
+static void choose_way_to_read(struct ptop_group *handle, const struct request *request)
 {
-	bool in_registers = opening->own_thread;
+	bool in_registers = request->own_thread;
 	int fds[GROUP_MAX_MEMBERS];
 
-	for (size_t i = 0; i < opening->count; i++) {
-		const struct event *event = &opening->members[i].event;
+	for (size_t i = 0; i < request->count; i++) {
+		const struct event *event = &request->members[i].event;
 		enum event_mode mode = event_mode(event);
 
 		handle->levels[i] = (mode != MODE_KERNEL ? PTOP_USER : 0U) |
 				    (mode != MODE_USER ? PTOP_KERNEL : 0U);
 		/* Top-down metrics are packed into one register, which only the kernel unpacks. */
 		in_registers &=
-			event->class == EVENT_CORE && !member_needs_slots(&opening->members[i]);
+			event->class == EVENT_CORE && !member_needs_slots(&request->members[i]);
 	}
 	handle->plain_fd = -1;
 	if (handle->part_count != 1 || !group_is_plain(handle->parts[0].group, fds))
 		return;
 	handle->plain_fd = fds[0];
 	if (in_registers)
-		handle->registers = registers_map(fds, opening->count);
+		handle->registers = registers_map(fds, request->count);
 }
 
-static int open_prepared(struct ptop_group **result, const struct opening *opening)
+static int open_prepared(struct ptop_group **result, const struct request *request)
 {
 	struct cpuset online = { 0 };
-	size_t parts = 1;
 
-	if (opening->options->target != PTOP_TARGET_THREAD)
+	if (request->options.target != PTOP_TARGET_THREAD)
 		online_cpus(&online);
-	for (int cpu = 0; opening->options->cgroup && cpu < MAX_CPUS; cpu++)
-		parts += cpuset_has(&online, cpu);
+	size_t parts = 1 + (request->options.cgroup ? cpuset_count(&online) : 0);
 	struct ptop_group *handle = calloc(1, sizeof(*handle) + parts * sizeof(handle->parts[0]));
 
 	if (!handle)
 		return refuse(ENOMEM, "out of memory");
-	handle->event_count = opening->count;
-	handle->pool_rows = MAX(opening->cores->count, 1);
-	handle->core_types = opening->options->target == PTOP_TARGET_THREAD ? handle->pool_rows : 1;
-	handle->changes = calloc(handle->core_types * opening->count, sizeof(*handle->changes));
-	handle->pools = calloc(handle->pool_rows * opening->count, sizeof(*handle->pools));
-	int error = handle->changes && handle->pools ? add_parts(handle, opening, &online)
+	handle->event_count = request->count;
+	handle->pool_rows = MAX(request->cores.count, 1);
+	handle->core_types = request->options.target == PTOP_TARGET_THREAD ? handle->pool_rows : 1;
+	handle->changes = calloc(handle->core_types * request->count, sizeof(*handle->changes));
+	handle->pools = calloc(handle->pool_rows * request->count, sizeof(*handle->pools));
+	int error = handle->changes && handle->pools ? add_parts(handle, request, &online)
 						     : refuse(ENOMEM, "out of memory");
 
 	if (!error)
-		error = check_something_opened(handle, opening->options);
+		error = check_something_opened(handle, &request->options);
 	if (error) {
 		ptop_close(handle);
 		return error;
 	}
-	choose_way_to_read(handle, opening);
+	choose_way_to_read(handle, request);
 	*result = handle;
-	return (int)opening->count;
-}
-
-static int handle_open(struct ptop_group **handle, const struct wanted_event *events, size_t count,
-		       const struct ptop_options *options, const struct core_pmus *cores)
-{
-	struct opening *opening = calloc(1, sizeof(*opening));
-
-	if (!opening)
-		return refuse(ENOMEM, "out of memory");
-	opening->options = options;
-	opening->cores = cores;
-	opening->count = count;
-	opening->own_thread = options->target == PTOP_TARGET_THREAD &&
-			      !(options->flags & PTOP_INHERIT) &&
-			      (!options->id || options->id == gettid());
-	int result = prepare_members(opening, events);
-
-	if (!result)
-		result = open_prepared(handle, opening);
-	free(opening);
-	return result;
+	return (int)request->count;
 }
 
 bool copy_sized(void *ours, size_t our_size, const void *theirs, size_t their_size)
@@ -304,7 +275,12 @@ static int open_request(struct request *request, struct ptop_group **group)
 	if (options->flags & FOR_THREADS && options->target != PTOP_TARGET_THREAD)
 		return refuse(EINVAL, "only a thread can inherit or be enabled on exec "
 				      "(leave those flags out)");
-	return handle_open(group, request->events, request->count, options, &request->cores);
+	request->own_thread = options->target == PTOP_TARGET_THREAD &&
+			      !(options->flags & PTOP_INHERIT) &&
+			      (!options->id || options->id == gettid());
+	int error = prepare_members(request);
+
+	return error ? error : open_prepared(group, request);
 }
 
 static int refuse_too_many(void)

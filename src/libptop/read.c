@@ -4,6 +4,7 @@
 
 #include "counter/kernel.h"
 #include "libptop/handle.h"
+#include "util/clock.h"
 
 #define READ_RETRIES 8
 
@@ -48,12 +49,6 @@ static struct ptop_count publish(const struct count *count, uint32_t levels)
 				    count->counted_ns, count->status, levels };
 }
 
-static uint64_t since(uint64_t now, uint64_t then)
-{
-	/* A time that was worked out from the CPU's clock can be a little ahead of the kernel's. */
-	return now > then ? now - then : 0;
-}
-
 __attribute__((noinline)) static void correct(const struct ptop_group *group,
 					      const struct kernel_reply *reply,
 					      enum ptop_status status, struct ptop_count *counts)
@@ -62,9 +57,10 @@ __attribute__((noinline)) static void correct(const struct ptop_group *group,
 		struct reading reading = { .status = status };
 
 		if (status == PTOP_EXACT) {
-			reading.raw = since(reply->values[i], group->at_reset.values[i]);
-			reading.enabled = since(reply->enabled, group->at_reset.enabled);
-			reading.running = since(reply->running, group->at_reset.running);
+			reading.raw = excess(reply->values[i], group->at_reset.values[i]);
+			/* A time from the CPU's clock can be a little ahead of the kernel's. */
+			reading.enabled = excess(reply->enabled, group->at_reset.enabled);
+			reading.running = excess(reply->running, group->at_reset.running);
 		}
 		struct count count = count_from_reading(&reading);
 
@@ -90,7 +86,7 @@ static inline int read_plain(const struct ptop_group *group, struct ptop_count *
 	uint64_t time = reply.enabled - start->enabled;
 
 	for (size_t i = 0; i < group->event_count; i++) {
-		uint64_t raw = since(reply.values[i], start->values[i]);
+		uint64_t raw = excess(reply.values[i], start->values[i]);
 
 		counts[i] =
 			(struct ptop_count){ raw, raw, time, time, PTOP_EXACT, group->levels[i] };

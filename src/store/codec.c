@@ -162,7 +162,12 @@ void code_name(struct codec *codec, unsigned tag, const char **name)
 struct repetition codec_repeat(const struct codec *codec, unsigned tag, size_t count, size_t limit)
 {
 	if (!codec->out) {
-		count = count_fields(codec->in, tag);
+		struct span rest = codec->in;
+		struct wire_field field;
+
+		count = 0;
+		while (take_field(&rest, tag, &field))
+			count++;
 		if (count > limit)
 			decoding_fail(codec->decoding, "a list is longer than the limit");
 		count = codec->decoding->fault ? 0 : count;

@@ -7,21 +7,11 @@
 
 const bool compressor_has_zstd = true;
 
-struct compressor {
-	ZSTD_CCtx *packing;
-	ZSTD_DCtx *unpacking;
-};
-
-struct compressor *compressor_new(void)
-{
-	return xcalloc(1, sizeof(struct compressor));
-}
-
-void compressor_free(struct compressor *compressor)
+void compressor_done(struct compressor *compressor)
 {
 	ZSTD_freeCCtx(compressor->packing);
 	ZSTD_freeDCtx(compressor->unpacking);
-	free(compressor);
+	*compressor = (struct compressor){ 0 };
 }
 
 void compressor_pack(struct compressor *compressor, bytes *out, struct span plain)

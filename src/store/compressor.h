@@ -9,10 +9,13 @@ extern const bool compressor_has_zstd;
 #define COMPRESSOR_MISSING \
 	"recordings need libzstd, and this ptop was built without it (install it, and build again)"
 
-struct compressor;
+/* A zeroed compressor is ready for use, and so is one after compressor_done. */
+struct compressor {
+	struct ZSTD_CCtx_s *packing;
+	struct ZSTD_DCtx_s *unpacking;
+};
 
-struct compressor *compressor_new(void);
-void compressor_free(struct compressor *compressor);
+void compressor_done(struct compressor *compressor);
 
 /* Appends to `out`. Pieces that are packed one after another can be unpacked in one call. */
 void compressor_pack(struct compressor *compressor, bytes *out, struct span plain);

@@ -3,12 +3,7 @@
 
 const bool compressor_has_zstd = false;
 
-struct compressor *compressor_new(void)
-{
-	return NULL;
-}
-
-void compressor_free(struct compressor *compressor)
+void compressor_done(struct compressor *compressor)
 {
 	(void)compressor;
 }

@@ -139,18 +139,9 @@ void payload_put_cgroups(bytes *out, const struct tick *tick)
 		code_cgroup(&all, note);
 }
 
-static size_t put_tasks(bytes *out, const struct frame *frame, const task_list *base)
-{
-	size_t opened = field_open(out, TAG_TASKS);
-	size_t repeated_text = tasks_encode(out, frame, base);
-
-	field_close(out, opened);
-	return repeated_text;
-}
-
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups)
 {
-	put_tasks(out, frame, &(task_list){ 0 });
+	tasks_encode(out, TAG_TASKS, frame, &(task_list){ 0 });
 	put_bytes_field(out, TAG_CGROUPS, cgroups);
 }
 
@@ -168,7 +159,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	code_states(&codec, TAG_CPU_STATE, tick->counters[SCOPE_CPU].items, counters);
 	if (cgroups)
 		put_bytes_field(out, TAG_CGROUPS, span_of(cgroups));
-	sizes.repeated_text += put_tasks(out, frame, base);
+	sizes.repeated_text += tasks_encode(out, TAG_TASKS, frame, base);
 	size_t opened = field_open(out, TAG_SAMPLES);
 
 	samples_encode(out, &low_bits, tick);

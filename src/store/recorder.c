@@ -13,7 +13,7 @@
 
 struct recorder {
 	struct recorder_options options;
-	struct compressor *compressor;
+	struct compressor compressor;
 	bytes out, plain;
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
@@ -30,7 +30,6 @@ struct recorder *recorder_new(struct recorder_options options)
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->options = options;
-	recorder->compressor = compressor_new();
 	return recorder;
 }
 
@@ -38,7 +37,7 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	compressor_free(recorder->compressor);
+	compressor_done(&recorder->compressor);
 	task_list_clear(&recorder->key.tasks);
 	vec_free(&recorder->key.tasks);
 	vec_free(&recorder->key.start);
@@ -59,9 +58,9 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	vec_extend(out, RECORD_HEADER_SIZE);
 	if (rest.len - incompressible_at > MIN_SEPARATE_BYTES &&
 	    take_bytes(&rest, incompressible_at, &first))
-		compressor_pack(recorder->compressor, out, first);
+		compressor_pack(&recorder->compressor, out, first);
 	if (rest.len)
-		compressor_pack(recorder->compressor, out, rest);
+		compressor_pack(&recorder->compressor, out, rest);
 	size_t packed_size = out->len - start - RECORD_HEADER_SIZE;
 	bool fits = MAX(packed_size, recorder->plain.len) <= MAX_RECORD_BYTES;
 
@@ -96,8 +95,7 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	bytes *out = &recorder->out;
 
 	if (key_is_oversized(recorder, frame)) {
-		compressor_free(recorder->compressor);
-		recorder->compressor = compressor_new();
+		compressor_done(&recorder->compressor);
 		task_list_clear(&recorder->key.tasks);
 		vec_free(&recorder->key.tasks);
 	}

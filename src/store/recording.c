@@ -10,7 +10,7 @@
 
 struct recording {
 	struct byte_store *store;
-	struct compressor *compressor;
+	struct compressor compressor;
 	struct decoding decoding;
 	bytes packed, plain;
 	uint64_t offset;
@@ -29,7 +29,6 @@ struct recording *recording_new(struct byte_store *store)
 	struct recording *recording = xcalloc(1, sizeof(*recording));
 
 	recording->store = store;
-	recording->compressor = compressor_new();
 	recording->offset = store->begin;
 	return recording;
 }
@@ -50,7 +49,7 @@ void recording_free(struct recording *recording)
 	key_payload_free(recording->key_in_use);
 	tick_done(&recording->tick);
 	decoding_done(&recording->decoding);
-	compressor_free(recording->compressor);
+	compressor_done(&recording->compressor);
 	vec_free(&recording->packed);
 	vec_free(&recording->plain);
 	free(recording);
@@ -84,7 +83,7 @@ static bool unpack(struct recording *recording, const struct record_header *reco
 			     vec_extend(&recording->packed, record->packed_size),
 			     record->packed_size))
 		return note_damage(recording, record->offset, "a record cannot be read");
-	return compressor_unpack(recording->compressor,
+	return compressor_unpack(&recording->compressor,
 				 vec_extend(&recording->plain, record->plain_size),
 				 record->plain_size, span_of(&recording->packed)) ||
 	       note_damage(recording, record->offset, "a checksum is wrong");

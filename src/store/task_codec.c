@@ -166,7 +166,7 @@ static void encode_task(struct encoder *encoder, const struct cells *now, const 
 	put_varint(&encoder->masks, mask);
 }
 
-size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base)
+size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const task_list *base)
 {
 	struct encoder encoder = { .repeated_text = 0 };
 	const struct task *task = frame->tasks;
@@ -192,6 +192,8 @@ size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base
 		encode_task(&encoder, &now, &previous);
 		memcpy(previous.numbers, now.numbers, sizeof(now.numbers));
 	}
+	size_t opened = field_open(out, tag);
+
 	put_bytes_field(out, MASKS_TAG, span_of(&encoder.masks));
 	vec_free(&encoder.masks);
 	for (int column = FIRST_NUMBER; column < COLUMN_COUNT; column++) {
@@ -200,6 +202,7 @@ size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base
 					span_of(&encoder.columns[column]));
 		vec_free(&encoder.columns[column]);
 	}
+	field_close(out, opened);
 	return encoder.repeated_text;
 }
 

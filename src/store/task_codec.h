@@ -9,7 +9,7 @@ void task_list_copy(task_list *table, const struct frame *frame);
 void task_list_clear(task_list *table);
 
 /* Returns how many bytes of text later frames must repeat while they have the same base. */
-size_t tasks_encode(bytes *out, const struct frame *frame, const task_list *base);
+size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const task_list *base);
 
 /* Fills an empty table. */
 bool tasks_decode(task_list *table, struct span message, const task_list *base,

@@ -111,16 +111,6 @@ struct wire_field find_field(struct span message, unsigned tag)
 	return take_field(&message, tag, &field) ? field : (struct wire_field){ 0 };
 }
 
-size_t count_fields(struct span message, unsigned tag)
-{
-	struct wire_field field;
-	size_t count = 0;
-
-	while (take_field(&message, tag, &field))
-		count++;
-	return count;
-}
-
 bool message_is_whole(struct span message)
 {
 	struct wire_field field;

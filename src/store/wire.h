@@ -57,5 +57,4 @@ bool take_field(struct span *in, unsigned tag, struct wire_field *field);
 
 /* Returns the first field with that tag, or a zeroed field if there is none. */
 struct wire_field find_field(struct span message, unsigned tag);
-size_t count_fields(struct span message, unsigned tag);
 bool message_is_whole(struct span message);

@@ -13,18 +13,6 @@ static const char *const input_names[] = {
 	[INPUT_MIGRATIONS] = "migrations",
 };
 static const char *const scopes[] = { [SCOPE_TASK] = "task", [SCOPE_CPU] = "cpu" };
-static const char *const statuses[] = {
-	[PTOP_IDLE] = "idle",
-	[PTOP_EXACT] = "exact",
-	[PTOP_SCALED] = "scaled",
-	[PTOP_PARTIAL] = "partial",
-	[PTOP_UNDEFINED] = "undefined",
-	[PTOP_NOT_COUNTED] = "not_counted",
-	[PTOP_UNMONITORED] = "unmonitored",
-	[PTOP_UNRELIABLE] = "unreliable",
-	[PTOP_DENIED] = "denied",
-	[PTOP_NOT_SUPPORTED] = "not_supported",
-};
 static const char *const modes[] = {
 	[MODE_ALL] = "all",
 	[MODE_USER] = "user",
@@ -53,7 +41,6 @@ static const char *const totals[] = {
 
 _Static_assert(ARRAY_LEN(input_names) == INPUT_COUNT, "a new input needs a word");
 _Static_assert(ARRAY_LEN(scopes) == SCOPE_COUNT, "a new scope needs a word");
-_Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a word");
 
 #define WORDS(list) .words = (list), .count = ARRAY_LEN(list)
 
@@ -61,7 +48,7 @@ const struct vocabulary input_words = { WORDS(input_names), .usual = INPUT_COUNT
 					.unknown = INPUT_COUNT };
 const struct vocabulary scope_words = { WORDS(scopes), .usual = SCOPE_TASK,
 					.unknown = SCOPE_COUNT };
-const struct vocabulary status_words = { WORDS(statuses), .usual = PTOP_EXACT,
+const struct vocabulary status_words = { WORDS(status_names), .usual = PTOP_EXACT,
 					 .unknown = PTOP_UNMONITORED };
 const struct vocabulary mode_words = { WORDS(modes), .usual = MODE_ALL, .unknown = MODE_ALL };
 const struct vocabulary class_words = { WORDS(classes), .usual = EVENT_SOFTWARE,

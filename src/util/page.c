@@ -6,37 +6,18 @@
 
 #define MIN_TEXT_WIDTH 16
 
-static void add_line(struct page *page, enum tone tone, int indent, const char *label,
-		     const char *format, va_list args) PRINTF_LIKE(5, 0);
-
-static void add_line(struct page *page, enum tone tone, int indent, const char *label,
-		     const char *format, va_list args)
-{
-	char text[2048];
-
-	vsnprintf(text, sizeof(text), format, args);
-	*vec_push(&page->lines) = (struct page_line){
-		.tone = tone, .indent = indent, .label = xstrdup(label), .text = xstrdup(text)
-	};
-}
-
-void page_add(struct page *page, enum tone tone, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	add_line(page, tone, 0, "", format, args);
-	va_end(args);
-}
-
 void page_add_labelled(struct page *page, enum tone tone, int indent, const char *label,
 		       const char *format, ...)
 {
+	char text[2048];
 	va_list args;
 
 	va_start(args, format);
-	add_line(page, tone, indent, label, format, args);
+	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	*vec_push(&page->lines) = (struct page_line){
+		.tone = tone, .indent = indent, .label = xstrdup(label), .text = xstrdup(text)
+	};
 }
 
 void page_add_heading(struct page *page, const char *heading)

@@ -26,9 +26,9 @@ struct page {
 	VEC(struct page_line) lines;
 };
 
-void page_add(struct page *page, enum tone tone, const char *format, ...) PRINTF_LIKE(3, 4);
 void page_add_labelled(struct page *page, enum tone tone, int indent, const char *label,
 		       const char *format, ...) PRINTF_LIKE(5, 6);
+#define page_add(page, tone, ...) page_add_labelled(page, tone, 0, "", __VA_ARGS__)
 
 /* Adds a blank line before the heading, unless the page is empty. */
 void page_add_heading(struct page *page, const char *heading);

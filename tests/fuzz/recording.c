@@ -25,19 +25,19 @@ static bytes mutate_record(const uint8_t *data, struct record_header record)
 {
 	static uint8_t plain[MOST_PLAIN];
 	struct span packed = { data + record.offset + RECORD_HEADER_SIZE, record.packed_size };
-	struct compressor *compressor = compressor_new();
+	struct compressor compressor = { 0 };
 	bytes out = { 0 };
 
 	if (record.plain_size < MOST_PLAIN &&
-	    compressor_unpack(compressor, plain, record.plain_size, packed)) {
+	    compressor_unpack(&compressor, plain, record.plain_size, packed)) {
 		record.plain_size =
 			(uint32_t)LLVMFuzzerMutate(plain, record.plain_size, MOST_PLAIN);
 		vec_extend(&out, RECORD_HEADER_SIZE);
-		compressor_pack(compressor, &out, (struct span){ plain, record.plain_size });
+		compressor_pack(&compressor, &out, (struct span){ plain, record.plain_size });
 		record.packed_size = (uint32_t)(out.len - RECORD_HEADER_SIZE);
 		record_write_header(out.items, &record);
 	}
-	compressor_free(compressor);
+	compressor_done(&compressor);
 	return out;
 }
 
