@@ -37,3 +37,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		suggest_error(&suggestion, "option", "see --help", error);
 	return '?';
 }
+
+int print_text(const char *text)
+{
+	fputs(text, stdout);
+	return finish_output(stdout, "standard output", EXIT_SUCCESS);
+}

@@ -20,6 +20,9 @@ int run_list(int argc, char **argv);
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error);
 
+/* Prints help or the like on standard output, and gives the status to exit with. */
+int print_text(const char *text);
+
 extern const char monitor_usage[];
 
 /* Parses the arguments, and runs the command unless they are wrong or ask for help. */

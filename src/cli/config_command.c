@@ -27,7 +27,7 @@ static int show(const char *path, bool check_only)
 		document_print(&config->document, stdout);
 	}
 	config_free(config);
-	return EXIT_SUCCESS;
+	return finish_output(stdout, "standard output", EXIT_SUCCESS);
 }
 
 int run_config(int argc, char **argv)
@@ -42,7 +42,6 @@ int run_config(int argc, char **argv)
 	bool built_in = false, check_only = false, help = false;
 	const char *path = NULL;
 	struct error error;
-	int status = EXIT_SUCCESS;
 
 	for (int option; (option = next_option(argc, argv, "h", options, &error)) != -1;) {
 		if (option == '?')
@@ -60,8 +59,6 @@ int run_config(int argc, char **argv)
 	if (optind < argc || (built_in && check_only))
 		return report(&error, EXIT_USAGE);
 	if (help || built_in)
-		fputs(help ? usage : builtin_files[0].text, stdout);
-	else
-		status = show(path, check_only);
-	return finish_output(stdout, "standard output", status);
+		return print_text(help ? usage : builtin_files[0].text);
+	return show(path, check_only);
 }

@@ -184,25 +184,23 @@ int run_doctor(int argc, char **argv)
 {
 	struct doctor_options options = { .root = NULL };
 	struct examination examination;
-	struct diagnosis diagnosis = { .healthy = true };
+	struct diagnosis diagnosis;
 	struct error error;
 
 	if (!parse(&options, argc, argv, &error))
 		return report(&error, EXIT_USAGE);
-	if (options.help) {
-		fputs(usage, stdout);
-	} else {
-		signals_catch();
-		examine(&examination, options.root, false);
-		examine_monitor_path(&examination, wait_unless_ended);
-		try_engines(&examination);
-		if (options.verify)
-			return run_verification(&examination, options.json);
-		print_report(&examination, &options);
-		if (options.watch)
-			watch(&examination, &options);
-		diagnose(&diagnosis, &examination);
-	}
+	if (options.help)
+		return print_text(usage);
+	signals_catch();
+	examine(&examination, options.root, false);
+	examine_monitor_path(&examination, wait_unless_ended);
+	try_engines(&examination);
+	if (options.verify)
+		return run_verification(&examination, options.json);
+	print_report(&examination, &options);
+	if (options.watch)
+		watch(&examination, &options);
+	diagnose(&diagnosis, &examination);
 	return finish_output(stdout, "standard output",
 			     diagnosis.healthy ? EXIT_SUCCESS : EXIT_FAILURE);
 }

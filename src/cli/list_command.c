@@ -242,7 +242,7 @@ static int list(struct lister *lister, const char *path)
 		list_as_text(lister);
 	availability_done(&lister->availability);
 	config_free(config);
-	return EXIT_SUCCESS;
+	return finish_output(stdout, "standard output", EXIT_SUCCESS);
 }
 
 int run_list(int argc, char **argv)
@@ -272,7 +272,5 @@ int run_list(int argc, char **argv)
 		help |= option == 'h';
 	}
 	signal(SIGPIPE, SIG_IGN);
-	if (help)
-		fputs(usage, stdout);
-	return finish_output(stdout, "standard output", help ? EXIT_SUCCESS : list(&lister, path));
+	return help ? print_text(usage) : list(&lister, path);
 }

@@ -306,14 +306,12 @@ int options_run(enum command kind, const char *usage, int (*run)(struct options 
 	struct error error;
 	int status;
 
-	if (!parse(&options, argc, argv, &error)) {
+	if (!parse(&options, argc, argv, &error))
 		status = report(&error, EXIT_USAGE);
-	} else if (options.help || options.version) {
-		fputs(options.help ? usage : "ptop " PTOP_VERSION "\n", stdout);
-		status = finish_output(stdout, "standard output", EXIT_SUCCESS);
-	} else {
+	else if (options.help || options.version)
+		status = print_text(options.help ? usage : "ptop " PTOP_VERSION "\n");
+	else
 		status = run(&options);
-	}
 	vec_free(&options.targets.pids);
 	free(options.events);
 	return status;

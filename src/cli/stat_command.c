@@ -160,7 +160,28 @@ static bool take_form(struct stat_options *options, enum perf_form form, struct 
 	return *optarg || fail(error, "-x needs a separator, such as -x,");
 }
 
-static bool take_value(struct stat_options *options, int option, struct error *error)
+static void take_flag(struct stat_options *options, int option)
+{
+	struct inherit_request *request = &options->request;
+
+	if (option == 'e' || option == 'G')
+		*vec_push(&options->choices) = (struct stat_choice){ optarg, option == 'G' };
+	else if (option == 'M')
+		*vec_push(&options->metric_lists) = optarg;
+	else if (option == OPTION_CONFIG)
+		options->config_path = optarg;
+	else if (option == 'o')
+		options->output = optarg;
+	options->detail += option == 'd';
+	request->all_cpus |= option == 'a';
+	request->no_inherit |= option == 'i';
+	options->summary |= option == OPTION_SUMMARY;
+	options->append |= option == OPTION_APPEND;
+	options->no_big_num |= option == OPTION_NO_BIG_NUM;
+	options->help |= option == 'h';
+}
+
+static bool take_option(struct stat_options *options, int option, struct error *error)
 {
 	struct inherit_request *request = &options->request;
 	struct cpuset cpus;
@@ -201,29 +222,9 @@ static bool take_value(struct stat_options *options, int option, struct error *e
 	case OPTION_PER_THREAD:
 		return take_split(request, SPLIT_THREAD, error);
 	default:
+		take_flag(options, option);
 		return true;
 	}
-}
-
-static void take_flag(struct stat_options *options, int option)
-{
-	struct inherit_request *request = &options->request;
-
-	if (option == 'e' || option == 'G')
-		*vec_push(&options->choices) = (struct stat_choice){ optarg, option == 'G' };
-	else if (option == 'M')
-		*vec_push(&options->metric_lists) = optarg;
-	else if (option == OPTION_CONFIG)
-		options->config_path = optarg;
-	else if (option == 'o')
-		options->output = optarg;
-	options->detail += option == 'd';
-	request->all_cpus |= option == 'a';
-	request->no_inherit |= option == 'i';
-	options->summary |= option == OPTION_SUMMARY;
-	options->append |= option == OPTION_APPEND;
-	options->no_big_num |= option == OPTION_NO_BIG_NUM;
-	options->help |= option == 'h';
 }
 
 static bool check_targets(const struct stat_options *options, struct error *error)
@@ -273,9 +274,8 @@ static bool parse_options(struct stat_options *options, int argc, char **argv, s
 			break;
 		if (option == '?')
 			explain_perf_flag(argument, error);
-		if (option == '?' || !take_value(options, option, error))
+		if (option == '?' || !take_option(options, option, error))
 			return false;
-		take_flag(options, option);
 	}
 	request->command = optind < argc ? argv + optind : NULL;
 	if (request->command && strcmp(argv[optind - 1], "--") != 0 &&
@@ -288,27 +288,18 @@ static bool parse_options(struct stat_options *options, int argc, char **argv, s
 	return options->help || check_combination(options, error);
 }
 
-static void free_options(struct stat_options *options)
-{
-	vec_free(&options->choices);
-	vec_free(&options->metric_lists);
-	vec_free(&options->request.ids);
-}
-
 int run_stat(int argc, char **argv)
 {
 	struct stat_options options;
 	struct error error;
 	int status;
 
-	if (!parse_options(&options, argc, argv, &error)) {
+	if (!parse_options(&options, argc, argv, &error))
 		status = report(&error, EXIT_USAGE);
-	} else if (options.help) {
-		fputs(usage, stdout);
-		status = finish_output(stdout, "standard output", EXIT_SUCCESS);
-	} else {
-		status = stat_run(&options);
-	}
-	free_options(&options);
+	else
+		status = options.help ? print_text(usage) : stat_run(&options);
+	vec_free(&options.choices);
+	vec_free(&options.metric_lists);
+	vec_free(&options.request.ids);
 	return status;
 }
