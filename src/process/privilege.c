@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <grp.h>
 #include <linux/capability.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "process/signals.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -135,7 +134,6 @@ bool privilege_call_parser(void (*parse)(void *), void *argument, struct error *
 {
 	struct parser_call call = { .parse = parse, .argument = argument, .error = error };
 	struct capabilities held;
-	sigset_t all, usual;
 	pthread_t thread;
 
 	if (!get_capabilities(&held, error))
@@ -144,11 +142,8 @@ bool privilege_call_parser(void (*parse)(void *), void *argument, struct error *
 		parse(argument);
 		return true;
 	}
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &usual);
-	int cause = pthread_create(&thread, NULL, run_parser, &call);
+	int cause = start_thread(&thread, run_parser, &call);
 
-	pthread_sigmask(SIG_SETMASK, &usual, NULL);
 	if (cause)
 		return fail(error, "cannot start a thread to read symbols: %s", strerror(cause));
 	pthread_join(thread, NULL);

@@ -158,3 +158,18 @@ void signals_suspend(void)
 	raise(SIGTSTP);
 	catch (SIGTSTP, SA_RESTART);
 }
+
+int start_thread(pthread_t *joinable, void *(*run)(void *), void *argument)
+{
+	sigset_t all, usual;
+	pthread_t detached;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &usual);
+	int cause = pthread_create(joinable ? joinable : &detached, NULL, run, argument);
+
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	if (!cause && !joinable)
+		pthread_detach(detached);
+	return cause;
+}

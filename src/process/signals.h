@@ -2,6 +2,7 @@
 #pragma once
 
 #include <poll.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,3 +30,6 @@ struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline)
 
 /* Stops the process as Ctrl-Z would have, and returns when it is continued. */
 void signals_suspend(void);
+
+/* Starts a thread that takes no signals, detached if `joinable` is NULL. Returns 0 or an errno. */
+int start_thread(pthread_t *joinable, void *(*run)(void *), void *argument);

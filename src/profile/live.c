@@ -2,11 +2,13 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "process/privilege.h"
+#include "process/signals.h"
 #include "profile/summary.h"
 
 #define SLICES 10
@@ -203,7 +205,7 @@ struct live_profile *live_profile_start(const struct sample_source_request *requ
 	live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	live->users = 2;
 	pthread_mutex_init(&live->lock, NULL);
-	if (live->update_fd >= 0 && live->stop_fd >= 0 && run_detached(run, live))
+	if (live->update_fd >= 0 && live->stop_fd >= 0 && !start_thread(NULL, run, live))
 		return live;
 	error_set(error, "cannot start sampling: too many files or threads (see `ulimit -a`)");
 	live->users = 1;

@@ -1,14 +1,70 @@
 #include "profile/object.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "process/signals.h"
 #include "profile/elf_symbols.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 #define REREAD_PAUSES 50 /* a JIT's growing map may take one part in this many of a CPU */
+
+/* Reads an object's symbols on a detached thread. */
+struct loader {
+	atomic_bool done;
+	/* The loading thread owns these members until `done` is set. */
+	struct symbol_file symbol_file;
+	struct symtab table;
+	bool changed;
+	uint64_t cpu_ns;
+	char *path;
+	atomic_int users;
+};
+
+/* Frees it, with what is left in it, now or when its thread ends. */
+static void loader_release(struct loader *loader)
+{
+	if (!loader || --loader->users)
+		return;
+	symbol_file_done(&loader->symbol_file);
+	symtab_done(&loader->table);
+	free(loader->path);
+	free(loader);
+}
+
+static void load(struct loader *loader)
+{
+	uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	loader->changed = symbol_file_read(&loader->symbol_file, loader->path, &loader->table);
+	loader->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+	loader->done = true;
+}
+
+static void *run_loader(void *loader)
+{
+	load(loader);
+	loader_release(loader);
+	return NULL;
+}
+
+/* Takes over the symbol_file's descriptors. */
+static struct loader *loader_start(const struct symbol_file *symbol_file, const char *path)
+{
+	struct loader *loader = xcalloc(1, sizeof(*loader));
+
+	loader->symbol_file = *symbol_file;
+	loader->path = xstrdup(path);
+	loader->users = 2;
+	if (start_thread(NULL, run_loader, loader)) {
+		load(loader);
+		loader->users = 1;
+	}
+	return loader;
+}
 
 void objects_init(struct objects *objects, bool in_background)
 {

@@ -5,7 +5,7 @@
 
 #include <uthash.h>
 
-#include "profile/loader.h"
+#include "profile/symbol_file.h"
 
 struct object {
 	char *path;

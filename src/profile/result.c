@@ -79,14 +79,3 @@ bool function_ipc(const struct function *function, double *ipc)
 	*ipc = (double)function->instructions / (double)function->cycles;
 	return true;
 }
-
-struct call *call_from(struct call *call, const struct function *caller)
-{
-	vec_each(known, &call->callers)
-		if (known->function == caller)
-			return known;
-	struct call *added = vec_push(&call->callers);
-
-	added->function = caller;
-	return added;
-}

@@ -49,6 +49,3 @@ double profile_percent(const struct profile *profile, const struct call *call);
 
 /* False if too few samples read the counters in it. */
 bool function_ipc(const struct function *function, double *ipc);
-
-/* The branch of a tree for that caller, which is added if it is new. */
-struct call *call_from(struct call *call, const struct function *caller);

@@ -55,8 +55,8 @@ static struct entry *add_entry(struct summary *summary, struct location start,
 			       struct function function)
 {
 	struct entry *entry = xcalloc(1, sizeof(*entry)), *same;
-	bool is_jit = start.object->symbol_file.kind ==
-		      OBJECT_JIT; /* it compiles a function many times */
+	/* A JIT compiles a function many times. */
+	bool is_jit = start.object->symbol_file.kind == OBJECT_JIT;
 
 	entry->start = start;
 	entry->names = xasprintf("%" PRIx64 " %zu %s%s", is_jit ? 0 : function.offset,
@@ -103,6 +103,18 @@ static struct function *function_at(struct summary *summary, struct location loc
 	return entry->function;
 }
 
+/* The branch of a tree for that caller, which is added if it is new. */
+static struct call *call_from(struct call *call, const struct function *caller)
+{
+	vec_each(known, &call->callers)
+		if (known->function == caller)
+			return known;
+	struct call *added = vec_push(&call->callers);
+
+	added->function = caller;
+	return added;
+}
+
 static void add_stack(struct summary *summary, const struct stack *stack)
 {
 	struct function *function = function_at(summary, stack->locations[0]);
@@ -120,7 +132,7 @@ static void add_stack(struct summary *summary, const struct stack *stack)
 }
 
 /* Takes over the text. */
-static void add_note(struct profile *profile, char *text)
+static void keep_note(struct profile *profile, char *text)
 {
 	vec_each(note, &profile->notes) {
 		if (!strcmp(*note, text)) {
@@ -130,6 +142,8 @@ static void add_note(struct profile *profile, char *text)
 	}
 	*vec_push(&profile->notes) = text;
 }
+
+#define add_note(profile, ...) keep_note(profile, xasprintf(__VA_ARGS__))
 
 static void note_coverage(struct profile *profile, const struct ptop_sampler_totals *totals)
 {
@@ -141,17 +155,15 @@ static void note_coverage(struct profile *profile, const struct ptop_sampler_tot
 	if (totals->enabled_ns && !totals->running_ns && !profile->samples) {
 		profile->coverage = 0;
 		profile->status = PTOP_NOT_COUNTED;
-		add_note(
-			profile,
-			xasprintf(
-				"%s never got a counter (end what holds the PMU, or sample cpu-clock)",
-				profile->event));
+		add_note(profile,
+			 "%s never got a counter (end what holds the PMU, or sample cpu-clock)",
+			 profile->event);
 	} else if (coverage < FULL_COVERAGE &&
 		   totals->enabled_ns - totals->running_ns > SHORTEST_GAP) {
 		profile->coverage = coverage;
 		profile->status = PTOP_SCALED;
-		add_note(profile, xasprintf("%s had a counter for %.0f%% of the time",
-					    profile->event, floor(100 * coverage)));
+		add_note(profile, "%s had a counter for %.0f%% of the time", profile->event,
+			 floor(100 * coverage));
 	}
 }
 
@@ -159,21 +171,22 @@ static void note_gaps(struct profile *profile, const struct sample_source_facts 
 {
 	if (profile->lost)
 		add_note(profile,
-			 xasprintf("%" PRIu64 " samples were lost from a full ring of %zu KiB "
-				   "(sample less often)",
-				   profile->lost, facts->totals.ring_bytes >> 10));
+			 "%" PRIu64 " samples were lost from a full ring of %zu KiB "
+			 "(sample less often)",
+			 profile->lost, facts->totals.ring_bytes >> 10);
 	if (profile->throttles)
-		add_note(profile, xasprintf("the kernel throttled the sampling %" PRIu64
-					    " times (sample less often)",
-					    profile->throttles));
+		add_note(profile,
+			 "the kernel throttled the sampling %" PRIu64 " times (sample less often)",
+			 profile->throttles);
 	if (facts->missed_threads)
-		add_note(profile, xasprintf("%zu threads are left out: too many files are open "
-					    "(raise `ulimit -n`)",
-					    facts->missed_threads));
+		add_note(profile,
+			 "%zu threads are left out: too many files are open "
+			 "(raise `ulimit -n`)",
+			 facts->missed_threads);
 	if (facts->privileged_execs)
 		add_note(
 			profile,
-			xstrdup("a set-user-id program is left out (start it, and give its id to -p as root)"));
+			"a set-user-id program is left out (start it, and give its id to -p as root)");
 	if (profile->lost || profile->throttles || facts->missed_threads || facts->privileged_execs)
 		profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 }
@@ -186,12 +199,11 @@ static void note_brief_threads(struct profile *profile, const struct sample_sour
 		return;
 	profile->status = status_weakest(profile->status, PTOP_PARTIAL);
 	add_note(profile,
-		 xasprintf(
-			 "up to %.0f%% of the events are left out: threads ended before their next "
-			 "sample (%s)",
-			 ceil(100 * shortfall),
-			 facts->by_cpu ? "whole CPUs were sampled from then on; profile for longer"
-				       : "sample more often, or run as root to sample whole CPUs"));
+		 "up to %.0f%% of the events are left out: threads ended before their next "
+		 "sample (%s)",
+		 ceil(100 * shortfall),
+		 facts->by_cpu ? "whole CPUs were sampled from then on; profile for longer"
+			       : "sample more often, or run as root to sample whole CPUs");
 }
 
 static void note_precision(struct profile *profile, const struct sample_source_facts *facts)
@@ -201,14 +213,13 @@ static void note_precision(struct profile *profile, const struct sample_source_f
 	if (granted >= asked)
 		return;
 	if (granted)
-		add_note(profile,
-			 xasprintf("sampled with :%.*s, as this CPU has no :%.*s for the event",
-				   granted, "ppp", asked, "ppp"));
+		add_note(profile, "sampled with :%.*s, as this CPU has no :%.*s for the event",
+			 granted, "ppp", asked, "ppp");
 	else
 		add_note(profile,
-			 xasprintf("sampled without :%.*s, which this CPU lacks for the event; "
-				   "a sample may come some instructions late",
-				   asked, "ppp"));
+			 "sampled without :%.*s, which this CPU lacks for the event; "
+			 "a sample may come some instructions late",
+			 asked, "ppp");
 }
 
 static void note_facts(struct profile *profile, const struct sample_source_facts *facts)
@@ -228,11 +239,12 @@ static void note_facts(struct profile *profile, const struct sample_source_facts
 	note_brief_threads(profile, facts);
 	note_precision(profile, facts);
 	if (*facts->refusal.text)
-		add_note(profile, xasprintf("this is %s: %s", profile->event, facts->refusal.text));
+		add_note(profile, "this is %s: %s", profile->event, facts->refusal.text);
 	if (totals->frequency && totals->frequency < facts->asked_frequency)
-		add_note(profile, xasprintf("kernel.perf_event_max_sample_rate allows only %" PRIu32
-					    " samples a second",
-					    totals->frequency));
+		add_note(profile,
+			 "kernel.perf_event_max_sample_rate allows only %" PRIu32
+			 " samples a second",
+			 totals->frequency);
 }
 
 static void note_unnamed(struct profile *profile, const struct object *object)
@@ -243,13 +255,11 @@ static void note_unnamed(struct profile *profile, const struct object *object)
 	const char *name = kind == OBJECT_JIT ? "generated code" : object->path;
 
 	if (missing)
-		add_note(profile, xasprintf("no names: %s", missing));
+		add_note(profile, "no names: %s", missing);
 	else if (object->symbol_file.problem)
-		add_note(profile,
-			 xasprintf("no names for %s: %s", name, object->symbol_file.problem));
+		add_note(profile, "no names for %s: %s", name, object->symbol_file.problem);
 	else if (kind == OBJECT_FILE)
-		add_note(profile,
-			 xasprintf("names are missing from %s (install its debug symbols)", name));
+		add_note(profile, "names are missing from %s (install its debug symbols)", name);
 }
 
 /* Says why an object has no names, where enough samples went without. */
