@@ -11,6 +11,11 @@
 #define SET_PARANOID "sudo sysctl kernel.perf_event_paranoid="
 #define LOCKED_LEVEL 3
 
+static bool software_works(const struct examination *examination)
+{
+	return examination->events[EXAMINED_SOFTWARE].proof.finding == FOUND_OK;
+}
+
 static bool is_gvisor(const struct examination *examination)
 {
 	return examination->events[EXAMINED_SOFTWARE].proof.error == ENODEV;
@@ -37,8 +42,7 @@ static const char *open_failure(const struct examination *examination, const str
 	case FOUND_BLOCKED:
 		return "a sandbox refuses the call";
 	case FOUND_DENIED:
-		return examination->events[EXAMINED_SOFTWARE].proof.finding == FOUND_OK &&
-				       !event->hardware
+		return software_works(examination) && !event->hardware
 			       ? "needs kernel mode; for tasks, ptop takes it from /proc"
 			       : "no permission";
 	default:
@@ -187,17 +191,8 @@ static void diagnose_missing(struct diagnosis *diagnosis, const struct examinati
 	}
 	snprintf(cause, sizeof(cause), "%s offers no PMU", diagnosis->platform->name);
 	conclude(diagnosis, diagnosis->platform->is_virtual ? cause : "the kernel found no PMU",
-		 examination->events[EXAMINED_SOFTWARE].proof.finding == FOUND_OK
-			 ? ". Software events work"
-			 : "");
+		 software_works(examination) ? ". Software events work" : "");
 	advise_as(diagnosis, diagnosis->platform);
-}
-
-static void advise_on_watchdog(struct diagnosis *diagnosis, const struct facts *facts)
-{
-	if (facts->nmi_watchdog > 0)
-		advise(diagnosis, "The NMI watchdog holds one counter. To free it:",
-		       "sudo sysctl kernel.nmi_watchdog=0");
 }
 
 static void diagnose_faulty(struct diagnosis *diagnosis, enum finding finding)
@@ -269,8 +264,7 @@ static void advise_further(struct diagnosis *diagnosis, const struct examination
 	if (diagnosis->container && !root_would_be_privileged(facts) &&
 	    !(diagnosis->healthy && examination->counts_cpus))
 		advise_as(diagnosis, diagnosis->container);
-	else if (!examination->counts_cpus &&
-		 examination->events[EXAMINED_SOFTWARE].proof.finding == FOUND_OK)
+	else if (!examination->counts_cpus && software_works(examination))
 		advise(diagnosis, "To count whole CPUs and kernel mode too, run ptop as root, or:",
 		       SET_PARANOID "0");
 }
@@ -288,10 +282,9 @@ void diagnose(struct diagnosis *diagnosis, const struct examination *examination
 		.platform = platform_of(facts, is_gvisor(examination)),
 		.container = container_of(facts),
 		.healthy = worst == FOUND_OK,
-		.task_reach = examination->events[EXAMINED_SOFTWARE].proof.finding != FOUND_OK
-				      ? "none"
-			      : is_privileged(facts) ? "all"
-						     : "own",
+		.task_reach = !software_works(examination) ? "none"
+			      : is_privileged(facts)       ? "all"
+							   : "own",
 	};
 	if (worst == FOUND_OK) {
 		diagnose_healthy(diagnosis, examination);
@@ -313,7 +306,9 @@ void diagnose(struct diagnosis *diagnosis, const struct examination *examination
 		advise(diagnosis,
 		       "Stop whatever counts whole CPUs, such as `perf stat -a`, a monitoring agent or another ptop.",
 		       NULL);
-		advise_on_watchdog(diagnosis, facts);
+		if (facts->nmi_watchdog > 0)
+			advise(diagnosis, "The NMI watchdog holds one counter. To free it:",
+			       "sudo sysctl kernel.nmi_watchdog=0");
 	} else {
 		diagnose_faulty(diagnosis, worst);
 	}

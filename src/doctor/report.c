@@ -26,22 +26,13 @@ const char *pmu_fact_kind(const struct pmu_fact *pmu)
 	return pmu->core ? "core" : "other";
 }
 
-const char *wakeup_name(enum wakeup wakeup)
-{
-	return wakeup == WAKEUP_HALF_FULL      ? "half_full"
-	       : wakeup == WAKEUP_EVERY_SAMPLE ? "every_sample"
-					       : NULL;
-}
-
-const char *capability_name(size_t index, int *capability)
-{
-	static const char *const names[] = { "CAP_PERFMON", "CAP_BPF", "CAP_SYS_ADMIN",
-					     "CAP_SYS_PTRACE", NULL };
-	static const int numbers[] = { CAP_PERFMON, CAP_BPF, CAP_SYS_ADMIN, CAP_SYS_PTRACE, 0 };
-
-	*capability = numbers[index];
-	return names[index];
-}
+const struct capability reported_capabilities[] = {
+	{ "CAP_PERFMON", CAP_PERFMON },
+	{ "CAP_BPF", CAP_BPF },
+	{ "CAP_SYS_ADMIN", CAP_SYS_ADMIN },
+	{ "CAP_SYS_PTRACE", CAP_SYS_PTRACE },
+	{ 0 },
+};
 
 static void add_fact(struct page *page, const char *label, const char *text)
 {
@@ -79,17 +70,15 @@ static void add_pmus(struct page *page, const struct facts *facts, const char *l
 static void add_permissions(struct page *page, const struct facts *facts)
 {
 	char text[LINE_SIZE] = "";
-	const char *name;
-	int capability;
 
 	append_number(text, "perf_event_paranoid", facts->paranoid, "");
 	if (facts->seccomp)
 		text_append(text, sizeof(text), "%sa seccomp filter is on", *text ? ", " : "");
 	add_fact(page, "Permission", text);
 	*text = '\0';
-	for (size_t i = 0; (name = capability_name(i, &capability)); i++)
-		if (facts_have_capability(facts, capability))
-			text_append(text, sizeof(text), "%s%s", *text ? ", " : "", name);
+	for (const struct capability *each = reported_capabilities; each->name; each++)
+		if (facts_have_capability(facts, each->number))
+			text_append(text, sizeof(text), "%s%s", *text ? ", " : "", each->name);
 	add_fact(page, "Capabilities",
 		 *text || !facts->capabilities_known ? text
 		 : facts->user_namespace             ? "none outside this user namespace"
@@ -104,7 +93,7 @@ static void add_permissions(struct page *page, const struct facts *facts)
 	add_fact(page, "Limits", text);
 }
 
-void report_machine(struct page *page, const struct examination *examination)
+static void add_machine(struct page *page, const struct examination *examination)
 {
 	const struct facts *facts = &examination->facts;
 	struct diagnosis diagnosis;
@@ -203,7 +192,7 @@ void report_page(struct page *page, const struct examination *examination)
 
 	diagnose(&diagnosis, examination);
 	report_verdict(page, examination);
-	report_machine(page, examination);
+	add_machine(page, examination);
 	add_reach(page, examination, &diagnosis);
 	add_events(page, examination, true);
 	add_events(page, examination, false);
@@ -324,7 +313,7 @@ void verification_page(struct page *page, const struct verification *verificatio
 	char verdict[256];
 
 	page_add(page, TONE_PLAIN, "ptop %s: doctor --verify", PTOP_VERSION);
-	report_machine(page, examination);
+	add_machine(page, examination);
 	vec_each(run, &verification->runs)
 		add_run(page, run);
 	if (verification->omissions.len)

@@ -13,17 +13,18 @@ struct change {
 typedef VEC(struct change) changes;
 
 void report_verdict(struct page *page, const struct examination *examination);
-void report_machine(struct page *page, const struct examination *examination);
 void report_page(struct page *page, const struct examination *examination);
 void report_changes(changes *found, const struct examination *before,
 		    const struct examination *after);
 
 /* "core", "trace", "software" or "other". */
 const char *pmu_fact_kind(const struct pmu_fact *pmu);
-const char *wakeup_name(enum wakeup wakeup);
 
-/* The capabilities that matter to ptop; NULL after the last. */
-const char *capability_name(size_t index, int *capability);
+/* The capabilities that matter to ptop. The list ends with a NULL name. */
+extern const struct capability {
+	const char *name;
+	int number;
+} reported_capabilities[];
 
 void verification_verdict(char *text, size_t size, const struct verification *verification);
 void verification_page(struct page *page, const struct verification *verification,

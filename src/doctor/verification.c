@@ -196,30 +196,28 @@ static void judge(const struct verifier *verifier, struct verified_run *run,
 		  const struct core_type *type, const struct trial *trial,
 		  const struct trial_result *result)
 {
-	run->check_count = 0;
+	struct check *next = run->checks;
+
 	for (enum quantity quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-		struct expectation expected = { .basis = BASIS_ALONE }, known;
+		struct expectation alone = { .basis = BASIS_ALONE }, known;
 		struct expectation by_perf = { .basis = BASIS_PERF };
 		const struct value *values = result->values[quantity];
-		size_t before = run->check_count;
+		const struct check *first = next;
 
 		if (!(trial->quantities & QUANTITY_BIT(quantity)))
 			continue;
 		if (expect_of_work(quantity, &result->done, &known))
-			run->checks[run->check_count++] =
-				check_values(quantity, known, values, trial->copies);
-		else if (expect_of_rates(verifier, type, quantity, &result->done, &expected))
-			run->checks[run->check_count++] =
-				check_values(quantity, expected, values, trial->copies);
+			*next++ = check_values(quantity, known, values, trial->copies);
+		else if (expect_of_rates(verifier, type, quantity, &result->done, &alone))
+			*next++ = check_values(quantity, alone, values, trial->copies);
 		if (type && !run->multiplexed &&
 		    expect_of_rates(verifier, type, quantity, &result->done, &by_perf))
-			run->checks[run->check_count++] =
-				check_values(quantity, by_perf, values, 1);
+			*next++ = check_values(quantity, by_perf, values, 1);
 		/* With nothing to compare it with, a count must still have a number. */
-		if (run->check_count == before && !value_known(values[0]))
-			run->checks[run->check_count++] = check_values(
-				quantity, (struct expectation){ .basis = BASIS_WORK }, values, 1);
+		if (next == first && !value_known(values[0]))
+			*next++ = check_values(quantity, known, values, 1);
 	}
+	run->check_count = (size_t)(next - run->checks);
 }
 
 static bool is_worth_repeating(const struct verifier *verifier, const struct verified_run *run)

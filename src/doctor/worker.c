@@ -39,14 +39,14 @@ void kill_dependent(pid_t pid)
 		;
 }
 
-static void move_to(int cpu)
+/* A pid of 0 is the caller. */
+static bool move_to(pid_t pid, int cpu)
 {
 	cpu_set_t only;
 
 	CPU_ZERO(&only);
 	CPU_SET((size_t)cpu, &only);
-	if (sched_setaffinity(0, sizeof(only), &only))
-		_exit(EXIT_FAILURE);
+	return !sched_setaffinity(pid, sizeof(only), &only);
 }
 
 /* The sanitizer's own memory would add faults. */
@@ -70,7 +70,8 @@ static struct work_done do_work(const struct work_order *order, char *pages)
 	do {
 		if (order->cpu_count > 1 && done.cpu_ns >= hop_at) {
 			at = (at + 1) % order->cpu_count;
-			move_to(order->cpus[at]);
+			if (!move_to(0, order->cpus[at]))
+				_exit(EXIT_FAILURE);
 			hop_at = done.cpu_ns + stay_ns;
 		}
 		work_steady(LOOPS_IN_A_ROUND);
@@ -138,12 +139,9 @@ bool worker_run(struct worker *worker, const struct work_order *order, struct co
 		struct work_done *done, struct error *error)
 {
 	uint64_t deadline = now_ns() + TIMEOUT_NS;
-	cpu_set_t first;
 
 	/* It is moved while it sleeps, so that nothing is counted on the CPU of the last order. */
-	CPU_ZERO(&first);
-	CPU_SET((size_t)order->cpus[0], &first);
-	if (sched_setaffinity(worker->pid, sizeof(first), &first))
+	if (!move_to(worker->pid, order->cpus[0]))
 		return fail(error, "cannot move the work to CPU %d: %s", order->cpus[0],
 			    strerror(errno));
 	send(worker->socket, order, sizeof(*order), MSG_NOSIGNAL);

@@ -8,10 +8,7 @@
 
 static void write_number(struct json *json, const char *key, long number)
 {
-	if (number == UNKNOWN_NUMBER)
-		json_null(json, key);
-	else
-		json_real(json, key, (double)number);
+	json_real(json, key, number == UNKNOWN_NUMBER ? JSON_NULL : (double)number);
 }
 
 static void write_text(struct json *json, const char *key, const char *text)
@@ -21,9 +18,6 @@ static void write_text(struct json *json, const char *key, const char *text)
 
 static void write_facts(struct json *json, const struct facts *facts)
 {
-	const char *name;
-	int capability;
-
 	write_text(json, "kernel", facts->release);
 	write_text(json, "distribution", facts->distribution);
 	write_text(json, "cpu", facts->cpu.name);
@@ -41,9 +35,9 @@ static void write_facts(struct json *json, const struct facts *facts)
 	write_number(json, "nmi_watchdog", facts->nmi_watchdog);
 	json_bool(json, "seccomp", facts->seccomp);
 	json_open(json, "capabilities", '[');
-	for (size_t i = 0; (name = capability_name(i, &capability)); i++)
-		if (facts_have_capability(facts, capability))
-			json_string(json, NULL, name);
+	for (const struct capability *each = reported_capabilities; each->name; each++)
+		if (facts_have_capability(facts, each->number))
+			json_string(json, NULL, each->name);
 	json_close(json, ']');
 	json_open(json, "limits", '{');
 	write_number(json, "open_files", facts->open_files);
@@ -124,7 +118,10 @@ void print_examination(FILE *out, const struct examination *examination, const c
 	json_whole(&json, "version", 1);
 	json_string(&json, "verdict", diagnosis.verdict);
 	write_machine(&json, examination, &diagnosis);
-	json_string(&json, "wakeup_events_0", wakeup_name(examination->wakeup));
+	json_string(&json, "wakeup_events_0",
+		    examination->wakeup == WAKEUP_HALF_FULL      ? "half_full"
+		    : examination->wakeup == WAKEUP_EVERY_SAMPLE ? "every_sample"
+								 : NULL);
 	write_reach(&json, examination, &diagnosis);
 	write_events(&json, examination);
 	json_open(&json, "advice", '[');
@@ -143,22 +140,15 @@ void print_examination(FILE *out, const struct examination *examination, const c
 	fputc('\n', out);
 }
 
-static void write_if_known(struct json *json, const char *key, bool known, double number)
-{
-	if (known)
-		json_real(json, key, round(number));
-	else
-		json_null(json, key);
-}
-
 static void write_check(struct json *json, const struct check *check)
 {
 	json_open(json, NULL, '{');
 	json_string(json, "event", quantity_name(check->quantity));
 	json_string(json, "result", outcome_name(check->outcome));
 	json_string(json, "with", basis_name(check->expected.basis));
-	write_if_known(json, "expected", check->expected.number > 0, check->expected.number);
-	write_if_known(json, "got", value_known(check->got), check->got.number);
+	json_real(json, "expected",
+		  check->expected.number > 0 ? round(check->expected.number) : JSON_NULL);
+	json_real(json, "got", value_known(check->got) ? round(check->got.number) : JSON_NULL);
 	json_real(json, "tolerance", round(100 * check->tolerance) / 100);
 	json_string(json, "status", status_name(check->got.status));
 	json_real(json, "coverage", check->got.coverage);

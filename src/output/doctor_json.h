@@ -2,7 +2,6 @@
 #pragma once
 
 #include "doctor/report.h"
-#include "doctor/verification.h"
 
 /* With `found`, as for --watch, it adds the time and the changes since the last line. */
 void print_examination(FILE *out, const struct examination *examination, const changes *found);

@@ -65,10 +65,8 @@ static void write_counter(struct json *json, const struct frame *frame,
 		json_null(json, "value");
 		json_null(json, "raw");
 	}
-	if (known || count->status == PTOP_NOT_COUNTED)
-		json_real(json, "coverage", count_coverage(count));
-	else
-		json_null(json, "coverage");
+	json_real(json, "coverage",
+		  known || count->status == PTOP_NOT_COUNTED ? count_coverage(count) : JSON_NULL);
 	json_string(json, "status", status_name(count->status));
 	if (measure->from_proc)
 		json_string(json, "source", "proc");
@@ -105,8 +103,8 @@ static void write_metrics(struct json *json, const struct plan *plan, const stru
 		if (!(plan->metrics.items[i].scopes & SCOPE_BIT(figures->scope)))
 			continue;
 		if (part == METRIC_NUMBERS)
-			write_datum(json, name,
-				    (struct datum){ .type = DATUM_REAL, .value = result->value });
+			json_real(json, name,
+				  value_known(result->value) ? result->value.number : JSON_NULL);
 		else if (part == METRIC_STATUSES)
 			json_string(json, name, status_name(result->value.status));
 		else if (result->alert)

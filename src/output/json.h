@@ -1,11 +1,13 @@
 /* A streaming JSON writer: exact 64-bit numbers, always valid UTF-8, no allocation. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #define NUMBER_TEXT_SIZE 32
+#define JSON_NULL ((double)NAN) /* json_real writes this as null. */
 
 struct json {
 	FILE *out;

@@ -170,7 +170,6 @@ static void emit_sample(struct perf_pipe *pipe, const struct ring_record *record
 		put(body, record->sample.chain, length * WORD);
 	}
 	emit(pipe, PERF_RECORD_SAMPLE, record->misc, body);
-	pipe->samples++;
 }
 
 void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record)

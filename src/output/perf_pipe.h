@@ -8,7 +8,7 @@
 struct perf_pipe {
 	FILE *out;
 	const struct sampler *sampler;
-	uint64_t samples, lost;
+	uint64_t lost;
 	uint64_t time;      /* of the latest record; records made from /proc use it */
 	bool round_is_open; /* records have been written since the last round ended */
 };

@@ -20,10 +20,7 @@ static void put_function(struct json *json, const struct profile *profile,
 	json_open(json, NULL, '{');
 	put_call(json, profile, &function->root);
 	json_whole(json, "events", function->root.events);
-	if (function_ipc(function, &ipc))
-		json_real(json, "ipc", ipc);
-	else
-		json_null(json, "ipc");
+	json_real(json, "ipc", function_ipc(function, &ipc) ? ipc : JSON_NULL);
 	if (with_callers) {
 		json_open(json, "callers", '[');
 		vec_each(caller, &function->root.callers) {
