@@ -119,8 +119,8 @@ def assert_tasks_printed(case, frame, names=OVERVIEW):
         assert_printed(row, answer(case, name), LOADS[name].tolerance, names)
 
 
-@cases(MIXED + "as_$user ptop --engine $engine --format json -d 2 " + FRAMES, BOTH_KERNELS,
-       NOBODY + ENGINES + CAPABLE, in_turn=True)
+@cases(MIXED + "as_$user ptop --engine $engine --format json -d 2 " + FRAMES,
+       variants=NOBODY + ENGINES + CAPABLE, in_turn=True)
 def test_printed_tasks(case):
     frame = case.json[-1]
     assert_tasks_printed(case, frame)
@@ -136,6 +136,13 @@ def test_printed_tasks(case):
                 continue
             if row["metric_status"][name] in ("exact", "scaled"):
                 assert_printed(row, answer(case, "brief"), 0.03, [name])
+
+
+# On a hybrid CPU, Linux 6.1 takes about 14 ms to attach a thread, so the pool takes eight frames.
+@cases(MIXED + "ptop --engine $engine --format json -d 2 -n 12", ["alderlake:6.1"], ENGINES[1:])
+def test_a_pool_that_is_slow_to_attach_is_marked_until_it_is_whole(case):
+    assert rows(case.json[:1], command="pool")[0]["metric_status"]["ipc"] == "partial"
+    assert_tasks_printed(case, case.json[-1])
 
 
 @cases(MIXED + """ptop --engine $engine --view cgroups --format json -d 3 -n 1
@@ -183,7 +190,11 @@ def test_beside_another_perf(case):
         if (case.model, name) == ("alderlake", "hopper"):
             marks.add("partial")
         for metric in OVERVIEW:
-            if row["metric_status"][metric] not in marks:
+            status = row["metric_status"][metric]
+            if status == "partial" and status not in marks and case.model == "alderlake":
+                # With no E-core counter free, ptop may reopen its groups, which leaves a gap.
+                assert_near({metric: row["metrics"][metric]}, answer(case, name), 0.03, row)
+            elif status not in marks:
                 assert_printed(row, answer(case, name), 0.03, [metric])
 
 
