@@ -218,6 +218,7 @@ static bool id_is_alive(const struct inherit_engine *self, size_t index)
 	struct proc_stat stat;
 
 	/* A process whose first thread has ended looks like a zombie, and lives on. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each id has a start time */
 	return proc_read_stat(id, id, &stat) && stat.start_ns == self->start_times.items[index] &&
 	       (stat.state != 'Z' || (stat.threads > 1 && !request->ids_are_threads));
 }
@@ -345,6 +346,7 @@ static void look_for_threads(struct inherit_engine *self)
 		if (followed->listed || proc_read_stat(tid, tid, &stat))
 			continue;
 		target_retire(followed);
+		/* NOLINTNEXTLINE(clang-analyzer-core.*): it misreads uthash's links */
 		HASH_DEL(self->followed, followed);
 	}
 }
