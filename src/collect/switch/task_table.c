@@ -153,8 +153,8 @@ void task_table_init(struct task_table *table, const struct targets *targets,
 	*table = (struct task_table){ .targets = targets,
 				      .wants = wants,
 				      .cgroups = cgroups,
-				      .last_id = last_id,
 				      .boot_offset_ns = read_boot_offset() };
+	table->last_id = last_id;
 	task_table_scan(table);
 	vec_each(pid, &targets->pids)
 		add_target(table, *pid);
