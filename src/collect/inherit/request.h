@@ -1,6 +1,8 @@
 /* What the inherit engine is asked to count. These are `ptop stat`'s targets. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "model/plan.h"
 
 /* What one row of results sums. */
