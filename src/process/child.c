@@ -67,7 +67,7 @@ __attribute__((noreturn)) static void wait_and_exec(char **command, int gate, in
 {
 	char go;
 
-	if (read(gate, &go, 1) == 1) {
+	if (write(errno_pipe, "", 1) == 1 && read(gate, &go, 1) == 1) {
 		execvp(command[0], command);
 		int error = errno;
 
@@ -131,6 +131,7 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 {
 	int gate[2], errno_pipe[2];
 	pid_t pid = -1;
+	char ready;
 
 	if (!original.noted) {
 		note_original();
@@ -151,6 +152,9 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	}
 	close(gate[0]);
 	close(errno_pipe[1]);
+	/* The child's set-up must end before any counter opens, or it counts as the command's. */
+	while (read(errno_pipe[0], &ready, 1) < 0 && errno == EINTR)
+		;
 	*child = (struct child){
 		.pid = pid, .name = command[0], .gate = gate[1], .errno_pipe = errno_pipe[0]
 	};
