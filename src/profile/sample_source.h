@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "counter/sampler.h"
 #include "profile/maps.h"
 #include "util/clock.h"
@@ -11,11 +13,30 @@
 /* The files of a process that ends are opened at its first sample, so that must come soon. */
 #define SAMPLE_SOURCE_DRAIN_PERIOD (100 * NS_PER_MS)
 
+#define MOST_OTHER_PIDS 1023
+
+enum sample_target {
+	SAMPLE_TASKS, /* `pid` and `other_pids` with all that they start, or only `tid` */
+	SAMPLE_USER,
+	SAMPLE_CGROUP,
+	SAMPLE_CPU,
+	SAMPLE_MACHINE,
+};
+
+/* It refers to nothing outside itself. Only the fields that its target names are read. */
 struct sample_source_request {
 	struct sampler_request sampling;
 	bool or_clock; /* sample cpu-clock if the event cannot be sampled */
+	bool off_cpu;  /* sample waits, weighed by their nanoseconds, in place of the event */
+	enum sample_target target;
 	pid_t pid;
-	pid_t tid; /* only this thread; 0 is all, and all that they start */
+	pid_t tid; /* a thread of `pid`, or 0 */
+	pid_t other_pids[MOST_OTHER_PIDS];
+	size_t other_pid_count;
+	bool descendants; /* also the processes' descendants that exist already */
+	uid_t uid;
+	int cpu;
+	char cgroup[PATH_MAX]; /* a path from the hierarchy's root */
 };
 
 /* What the samples are of, and what they leave out. */

@@ -1,0 +1,39 @@
+/* One profile from start to end: it starts the command if there is one, samples, and summarizes. */
+#pragma once
+
+#include "profile/result.h"
+#include "profile/sample_source.h"
+
+/*
+ * Makes the request's event the best that works here: cycles, or else cpu-clock. IPC is read too if
+ * `wants_ipc` and the counters allow it.
+ */
+bool profile_choose_event(struct sample_source_request *request, bool wants_ipc,
+			  struct error *error);
+
+/* Takes the records in place of a histogram. The profile then has only its notes. */
+struct record_sink {
+	void (*start)(void *context, const struct sample_source *source);
+	ring_record_visitor *put;
+	bool (*end_round)(void *context); /* false ends the sampling */
+	void (*finish)(void *context, uint64_t lost);
+	void *context;
+};
+
+struct profile_run {
+	struct sample_source_request request; /* a command becomes its target */
+	char **command;                       /* or NULL */
+	int command_output;   /* a descriptor for what the command prints; 0 leaves it as it is */
+	uint64_t duration_ns; /* 0 is until the target ends */
+	bool by_process;      /* each stack ends with its process's name */
+	bool is_last;         /* privileges are dropped for good before symbols are read */
+	const struct record_sink *sink; /* or NULL */
+};
+
+struct profile_outcome {
+	struct profile *profile; /* to free; NULL after an error */
+	int status;              /* to exit with: the command's, or the error's */
+	int signal;              /* that asked ptop to end; or 0 */
+};
+
+struct profile_outcome profile_run(const struct profile_run *run, struct error *error);
