@@ -4,56 +4,39 @@
 #include "output/escape.h"
 #include "output/profile.h"
 
-/* A list of calls, from the caller being visited down to the sampled function. */
-struct call_path {
-	const struct call *call;
-	const struct call_path *callee;
-};
-
-struct folded_output {
-	FILE *out;
-	double samples_per_event;
-	uint64_t events, printed;
-};
+static void put_stack(FILE *out, const struct profile_stack *stack, uint64_t count)
+{
+	if (stack->process) {
+		escape_folded(out, stack->process);
+		fputc(';', out);
+	}
+	for (size_t level = stack->depth; level--;) {
+		escape_folded(out, stack->frames[level]->function->symbol);
+		fputc(level ? ';' : ' ', out);
+	}
+	fprintf(out, "%" PRIu64 "\n", count);
+}
 
 /*
  * Samples can have different periods. So each count is in proportion to the events of its stack,
  * and is rounded in such a way that the counts add up to the number of samples.
  */
-static void put_stack(struct folded_output *output, const struct call_path *path, uint64_t events)
-{
-	output->events += events;
-	uint64_t due = (uint64_t)round((double)output->events * output->samples_per_event);
-
-	if (due == output->printed)
-		return;
-	for (; path; path = path->callee) {
-		escape_folded(output->out, path->call->function->symbol);
-		fputc(path->callee ? ';' : ' ', output->out);
-	}
-	fprintf(output->out, "%" PRIu64 "\n", due - output->printed);
-	output->printed = due;
-}
-
-static void fold(struct folded_output *output, const struct call_path *path)
-{
-	uint64_t ending_here = path->call->events;
-
-	vec_each(caller, &path->call->callers) {
-		fold(output, &(struct call_path){ .call = caller, .callee = path });
-		ending_here -= caller->events;
-	}
-	put_stack(output, path, ending_here);
-}
-
 void profile_print_folded(FILE *out, const struct profile *profile)
 {
-	if (!profile->events)
-		return;
-	struct folded_output output = {
-		.out = out, .samples_per_event = (double)profile->samples / (double)profile->events
-	};
+	uint64_t events = 0, printed = 0;
 
-	for (size_t i = 0; i < profile->sampled_functions; i++)
-		fold(&output, &(struct call_path){ .call = &profile->functions.items[i]->root });
+	for (size_t i = 0; profile->events && i < profile->stacks.len; i++) {
+		const struct profile_stack *stack = profile->stacks.items[i];
+
+		events += stack->weight.events;
+		if (i + 1 < profile->stacks.len &&
+		    !stack_compare_names(stack, profile->stacks.items[i + 1]))
+			continue;
+		uint64_t due = (uint64_t)round((double)events * (double)profile->samples /
+					       (double)profile->events);
+
+		if (due != printed)
+			put_stack(out, stack, due - printed);
+		printed = due;
+	}
 }

@@ -8,22 +8,23 @@ static void put_call(struct json *json, const struct profile *profile, const str
 	json_string(json, "object", call->function->object);
 	if (call->function->has_offset)
 		json_whole(json, "offset", call->function->offset);
-	json_whole(json, "samples", call->samples);
-	json_real(json, "percent", profile_percent(profile, call));
+	json_whole(json, "samples", call->weight.samples);
+	json_real(json, "percent", profile_percent(profile, &call->weight));
 }
 
 static void put_function(struct json *json, const struct profile *profile,
 			 const struct function *function, bool with_callers)
 {
+	struct call root = function_callers(function);
 	double ipc;
 
 	json_open(json, NULL, '{');
-	put_call(json, profile, &function->root);
-	json_whole(json, "events", function->root.events);
-	json_real(json, "ipc", function_ipc(function, &ipc) ? ipc : JSON_NULL);
+	put_call(json, profile, &root);
+	json_whole(json, "events", function->self.events);
+	json_real(json, "ipc", weight_ipc(&function->self, &ipc) ? ipc : JSON_NULL);
 	if (with_callers) {
 		json_open(json, "callers", '[');
-		vec_each(caller, &function->root.callers) {
+		vec_each(caller, &root.callers) {
 			json_open(json, NULL, '{');
 			put_call(json, profile, caller);
 			json_close(json, '}');
@@ -31,6 +32,7 @@ static void put_function(struct json *json, const struct profile *profile,
 		json_close(json, ']');
 	}
 	json_close(json, '}');
+	call_done(&root);
 }
 
 void profile_print_json(FILE *out, const struct profile *profile, bool with_callers)

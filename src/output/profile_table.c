@@ -17,13 +17,13 @@ void profile_print_notes(FILE *out, const struct profile *profile, const char *p
 	}
 }
 
-static void print_line_start(FILE *out, const struct profile *profile, const struct call *call,
+static void print_line_start(FILE *out, const struct profile *profile, const struct weight *weight,
 			     const char *ipc, const char *object, int object_width)
 {
 	char share[PROFILE_CELL_SIZE];
 
-	profile_share(profile, call, share);
-	fprintf(out, "%7s %9" PRIu64 "  ", share, call->samples);
+	profile_share(profile, weight, share);
+	fprintf(out, "%7s %9" PRIu64 "  ", share, weight->samples);
 	if (profile->has_ipc)
 		fprintf(out, "%5s  ", ipc);
 	display_print(out, object);
@@ -33,13 +33,14 @@ static void print_line_start(FILE *out, const struct profile *profile, const str
 static void print_callers(FILE *out, const struct profile *profile, const struct function *function,
 			  int object_width)
 {
+	struct call root = function_callers(function);
 	call_lines lines = { 0 };
 
-	profile_call_lines(function, &lines);
+	profile_call_lines(&root, &lines);
 	vec_each(line, &lines) {
 		const struct call *call = line->first;
 
-		print_line_start(out, profile, call, "", "", object_width);
+		print_line_start(out, profile, &call->weight, "", "", object_width);
 		fprintf(out, "%*s", 2 * line->indent + 1, "");
 		for (int i = 0; i < line->length; i++, call = call->callers.items) {
 			fputs(" <- ", out);
@@ -48,6 +49,7 @@ static void print_callers(FILE *out, const struct profile *profile, const struct
 		fputc('\n', out);
 	}
 	vec_free(&lines);
+	call_done(&root);
 }
 
 void profile_print_table(FILE *out, const struct profile *profile)
@@ -72,8 +74,8 @@ void profile_print_table(FILE *out, const struct profile *profile)
 	for (size_t i = 0; i < profile->sampled_functions; i++) {
 		const struct function *function = profile->functions.items[i];
 
-		profile_ipc(function, ipc);
-		print_line_start(out, profile, &function->root, ipc, basename(function->object),
+		profile_ipc(&function->self, ipc);
+		print_line_start(out, profile, &function->self, ipc, basename(function->object),
 				 object_width);
 		display_print(out, function->symbol);
 		fputc('\n', out);

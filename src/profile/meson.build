@@ -3,7 +3,7 @@ libdw = dependency('libdw', required: get_option('symbols'))
 libiberty = cc.find_library('iberty', required: get_option('symbols'))
 
 sources += files(
-  'histogram.c', 'live.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
+  'annotation.c', 'histogram.c', 'live.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
   'sample_source.c', 'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
 
 if libdw.found() and libiberty.found()

@@ -1,29 +1,57 @@
-/* Samples by function, hottest first. It refers to nothing outside itself. */
+/* Samples by stack and by function. A profile outlives the sampling that made it. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "counter/event.h"
 #include "util/vec.h"
 
-struct function;
-
-/* The samples in one function that had these callers. A root stands for the function itself. */
-struct call {
-	const struct function *function;
+struct weight {
 	uint64_t samples;
 	uint64_t events; /* that the samples stand for; shares are of these */
-	VEC(struct call) callers;
+	uint64_t readings, cycles, instructions;
 };
+
+struct profile_stack;
 
 struct function {
 	char *symbol; /* untrusted; "file+0x1130" or a word in brackets unless it is `named` */
 	char *object;
 	bool named, has_offset;
+	bool kernel;
+	bool inlined; /* It stands for all the copies that were inlined in this object. */
 	uint64_t offset;
-	struct call root;
-	uint64_t readings, cycles, instructions;
+	const char *file; /* where its source is, or NULL; untrusted */
+	unsigned line;
+	size_t index; /* in the profile's functions */
+	/* The samples in its machine code. Inlined code counts for the function that holds it. */
+	struct weight self;
+	struct weight total;                 /* of the stacks that it is in, each counted once */
+	struct profile_stack *const *stacks; /* those that make up `self` */
+	size_t stack_count;
+};
+
+/*
+ * An address in a function. Inlined code has several frames at one address: those of the inlined
+ * functions, innermost first, and then that of the function that holds them.
+ */
+struct stack_frame {
+	struct function *function;
+	uint64_t address; /* in a file, its offset; in a caller, it lies within the call */
+	const char *file; /* or NULL; untrusted */
+	unsigned line;    /* or 0 */
+	size_t index;     /* in the profile's frames */
+};
+
+struct profile_stack {
+	struct weight weight;
+	const char *process; /* its name, or NULL; untrusted */
+	pid_t pid;           /* or 0 */
+	bool cut;            /* It does not reach its thread's first function. */
+	size_t depth;
+	const struct stack_frame *frames[]; /* innermost first; at least one */
 };
 
 struct profile {
@@ -36,16 +64,39 @@ struct profile {
 	double coverage; /* the share of the target's time in which the event had a counter */
 	enum ptop_status status;
 	bool has_ipc;
-	VEC(struct function *) functions; /* those that only call come last */
-	size_t sampled_functions;
+	double whole_stacks;              /* the share of the events whose stack is not cut */
+	VEC(struct function *) functions; /* by `self` and then by `total`, hottest first */
+	size_t sampled_functions;         /* the first so many have samples of their own */
+	VEC(struct stack_frame *) frames;
+	/* All differ. Those that differ only in addresses or pids are next to each other. */
+	VEC(struct profile_stack *) stacks;
 	VEC(char *) notes; /* on what is missing, and why; they may quote untrusted text */
+	VEC(char *) texts; /* the names of files and processes */
 };
 
 void profile_free(struct profile *profile);
 
-/* Orders the functions and their callers, and counts the samples. */
-void profile_sort(struct profile *profile);
-double profile_percent(const struct profile *profile, const struct call *call);
+/* Adds up the stacks, and puts them and the functions in order. */
+void profile_total(struct profile *profile);
 
-/* False if too few samples read the counters in it. */
-bool function_ipc(const struct function *function, double *ipc);
+void weight_add(struct weight *sum, const struct weight *more);
+double profile_percent(const struct profile *profile, const struct weight *weight);
+
+/* False if too few samples read the counters. */
+bool weight_ipc(const struct weight *weight, double *ipc);
+
+/* The index of the first frame that is not inlined: its function has the stack in `self`. */
+size_t stack_first_outlined(const struct profile_stack *stack);
+
+/* Is 0 if the two have the same functions and the same name of a process. */
+int stack_compare_names(const struct profile_stack *a, const struct profile_stack *b);
+
+/* A function's own samples that had these callers. A root stands for the function itself. */
+struct call {
+	const struct function *function;
+	struct weight weight;
+	VEC(struct call) callers; /* hottest first */
+};
+
+struct call function_callers(const struct function *function);
+void call_done(struct call *root);

@@ -23,11 +23,50 @@ struct entry {
 	struct entry *next;
 };
 
+/* The frames at one address. */
+struct site {
+	struct location location;
+	size_t first, count; /* among the profile's frames */
+	UT_hash_handle hh;
+};
+
+/* One of the profile's stacks or texts, so that it is kept only once. */
+struct kept {
+	void *item;
+	UT_hash_handle hh;
+};
+
 struct summary {
 	struct objects *objects;
 	struct profile *profile;
 	struct entry *by_start, *by_names, *all;
+	struct site *sites;
+	struct kept *stacks, *texts;
+	VEC(const struct stack_frame *) frames; /* of the stack that is being added */
 };
+
+#define free_table(table)                               \
+	do {                                            \
+		__typeof__(table) item = (table), next; \
+		HASH_CLEAR(hh, table);                  \
+		for (; item; item = next) {             \
+			next = item->hh.next;           \
+			free(item);                     \
+		}                                       \
+	} while (0)
+
+static const char *keep_text(struct summary *summary, const char *text)
+{
+	struct kept *kept;
+
+	HASH_FIND_STR(summary->texts, text, kept);
+	if (!kept) {
+		kept = xcalloc(1, sizeof(*kept));
+		kept->item = *vec_push(&summary->profile->texts) = xstrdup(text);
+		HASH_ADD_KEYPTR(hh, summary->texts, kept->item, strlen(text), kept);
+	}
+	return kept->item;
+}
 
 static struct function describe(struct location start, const char *name, bool ready)
 {
@@ -37,6 +76,7 @@ static struct function describe(struct location start, const char *name, bool re
 		.object = xstrdup(kind == OBJECT_JIT && name ? object->symbol_file.map_path
 							     : object->path),
 		.named = name,
+		.kernel = kind == OBJECT_KERNEL,
 		.has_offset = !name && start.offset != WHOLE_OBJECT,
 		.offset = start.offset,
 	};
@@ -75,7 +115,6 @@ static struct entry *add_entry(struct summary *summary, struct location start,
 	}
 	entry->function = xcalloc(1, sizeof(function));
 	*entry->function = function;
-	entry->function->root.function = entry->function;
 	*vec_push(&summary->profile->functions) = entry->function;
 	HASH_ADD_KEYPTR(by_names, summary->by_names, entry->names, length, entry);
 	return entry;
@@ -103,32 +142,76 @@ static struct function *function_at(struct summary *summary, struct location loc
 	return entry->function;
 }
 
-/* The branch of a tree for that caller, which is added if it is new. */
-static struct call *call_from(struct call *call, const struct function *caller)
+static void add_frame(struct profile *profile, struct stack_frame frame)
 {
-	vec_each(known, &call->callers)
-		if (known->function == caller)
-			return known;
-	struct call *added = vec_push(&call->callers);
+	struct stack_frame *added = xcalloc(1, sizeof(*added));
 
-	added->function = caller;
-	return added;
+	*added = frame;
+	added->index = profile->frames.len;
+	*vec_push(&profile->frames) = added;
 }
 
-static void add_stack(struct summary *summary, const struct stack *stack)
+static const struct site *site_at(struct summary *summary, struct location location)
 {
-	struct function *function = function_at(summary, stack->locations[0]);
-	struct call *call = &function->root;
+	struct profile *profile = summary->profile;
+	struct site *site;
 
-	function->readings += stack->readings;
-	function->cycles += stack->cycles;
-	function->instructions += stack->instructions;
-	for (size_t i = 0; stack->samples && i < stack->depth; i++) {
-		if (i)
-			call = call_from(call, function_at(summary, stack->locations[i]));
-		call->samples += stack->samples;
-		call->events += stack->events;
+	HASH_FIND(hh, summary->sites, &location, sizeof(location), site);
+	if (site)
+		return site;
+	site = xcalloc(1, sizeof(*site));
+	site->location = location;
+	site->first = profile->frames.len;
+	add_frame(profile, (struct stack_frame){ function_at(summary, location), location.offset });
+	site->count = profile->frames.len - site->first;
+	HASH_ADD(hh, summary->sites, location, sizeof(location), site);
+	return site;
+}
+
+/* Adds the weight to the stack that has the summary's frames and the rest of `head`. */
+static void keep_stack(struct summary *summary, const struct profile_stack *head)
+{
+	size_t size = summary->frames.len * sizeof(struct stack_frame *);
+	struct profile_stack *stack = xcalloc(1, sizeof(*stack) + size);
+	const void *key = &stack->process;
+	size_t key_size = sizeof(*stack) - offsetof(struct profile_stack, process) + size;
+	struct kept *kept;
+
+	stack->process = head->process;
+	stack->pid = head->pid;
+	stack->cut = head->cut;
+	stack->depth = summary->frames.len;
+	memcpy(stack->frames, summary->frames.items, size);
+	HASH_FIND(hh, summary->stacks, key, key_size, kept);
+	if (kept) {
+		free(stack);
+	} else {
+		kept = xcalloc(1, sizeof(*kept));
+		kept->item = *vec_push(&summary->profile->stacks) = stack;
+		HASH_ADD_KEYPTR(hh, summary->stacks, key, key_size, kept);
 	}
+	weight_add(&((struct profile_stack *)kept->item)->weight, &head->weight);
+}
+
+static void add_stack(struct summary *summary, const struct stack_histogram *histogram,
+		      const struct stack *stack)
+{
+	struct profile_stack head = { .weight = { stack->samples, stack->events, stack->readings,
+						  stack->cycles, stack->instructions } };
+	size_t depth = stack->depth;
+
+	if (histogram->by_process)
+		head.process = keep_text(summary, stack->locations[--depth].object->path);
+	summary->frames.len = 0;
+	for (size_t i = 0; i < depth; i++) {
+		const struct site *site = site_at(summary, stack->locations[i]);
+
+		for (size_t j = 0; j < site->count; j++)
+			*vec_push(&summary->frames) =
+				summary->profile->frames.items[site->first + j];
+	}
+	if (depth)
+		keep_stack(summary, &head);
 }
 
 /* Takes over the text. */
@@ -268,14 +351,14 @@ static void note_missing_names(const struct summary *summary)
 	struct profile *profile = summary->profile;
 
 	for (struct object *object = summary->objects->by_key; object; object = object->hh.next) {
-		struct call unnamed = { 0 };
+		struct weight unnamed = { 0 };
 
 		if (object->symbol_file.kind == OBJECT_LABEL || (object->found && !object->read) ||
 		    (!object->found && !object->sought_in))
 			continue;
 		for (const struct entry *entry = summary->all; entry; entry = entry->next)
 			if (entry->start.object == object && !entry->function->named)
-				unnamed.events += entry->function->root.events;
+				unnamed.events += entry->function->self.events;
 		if (profile_percent(profile, &unnamed) >= PERCENT_WORTH_A_NOTE)
 			note_unnamed(profile, object);
 	}
@@ -290,11 +373,15 @@ struct profile *summarize(struct objects *objects, const struct stack_histogram 
 	for (size_t i = 0; i < count; i++)
 		for (const struct stack *stack = histograms[i].stacks; stack;
 		     stack = stack->hh.next)
-			add_stack(&summary, stack);
-	profile_sort(summary.profile);
+			add_stack(&summary, &histograms[i], stack);
+	profile_total(summary.profile);
 	summary.profile->duration_ns = duration_ns;
 	note_facts(summary.profile, facts);
 	note_missing_names(&summary);
+	free_table(summary.sites);
+	free_table(summary.stacks);
+	free_table(summary.texts);
+	vec_free(&summary.frames);
 	HASH_CLEAR(by_start, summary.by_start);
 	HASH_CLEAR(by_names, summary.by_names);
 	for (struct entry *entry = summary.all, *next; entry; entry = next) {

@@ -22,10 +22,10 @@ void profile_headline(const struct profile *profile, char *text, size_t size)
 		 lost);
 }
 
-void profile_share(const struct profile *profile, const struct call *call,
+void profile_share(const struct profile *profile, const struct weight *weight,
 		   char text[PROFILE_CELL_SIZE])
 {
-	double percent = profile_percent(profile, call);
+	double percent = profile_percent(profile, weight);
 	const char *mark = status_mark(profile->status);
 
 	if (percent < 0.05)
@@ -34,11 +34,11 @@ void profile_share(const struct profile *profile, const struct call *call,
 		snprintf(text, PROFILE_CELL_SIZE, "%s%.1f%%", mark, percent);
 }
 
-void profile_ipc(const struct function *function, char text[PROFILE_CELL_SIZE])
+void profile_ipc(const struct weight *weight, char text[PROFILE_CELL_SIZE])
 {
 	double ipc;
 
-	if (function_ipc(function, &ipc))
+	if (weight_ipc(weight, &ipc))
 		snprintf(text, PROFILE_CELL_SIZE, "~%.2f", ipc);
 	else
 		text_copy(text, PROFILE_CELL_SIZE, "-");
@@ -54,7 +54,8 @@ const char *profile_why_empty(const struct profile *profile)
 
 static bool has_one_caller(const struct call *call)
 {
-	return call->callers.len == 1 && call->callers.items[0].samples == call->samples;
+	return call->callers.len == 1 &&
+	       call->callers.items[0].weight.samples == call->weight.samples;
 }
 
 static void add_callers(const struct call *call, int indent, uint64_t least, call_lines *lines)
@@ -63,7 +64,7 @@ static void add_callers(const struct call *call, int indent, uint64_t least, cal
 		struct call_line line = { .first = caller, .length = 1, .indent = indent };
 		const struct call *last = caller;
 
-		if (caller->events < least)
+		if (caller->weight.events < least)
 			return;
 		for (; has_one_caller(last); line.length++)
 			last = &last->callers.items[0];
@@ -72,7 +73,7 @@ static void add_callers(const struct call *call, int indent, uint64_t least, cal
 	}
 }
 
-void profile_call_lines(const struct function *function, call_lines *lines)
+void profile_call_lines(const struct call *root, call_lines *lines)
 {
-	add_callers(&function->root, 0, function->root.events / SMALLEST_PART, lines);
+	add_callers(root, 0, root->weight.events / SMALLEST_PART, lines);
 }

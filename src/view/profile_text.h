@@ -9,9 +9,9 @@
 void profile_headline(const struct profile *profile, char *text, size_t size);
 
 /* The share carries the mark of the profile's status. */
-void profile_share(const struct profile *profile, const struct call *call,
+void profile_share(const struct profile *profile, const struct weight *weight,
 		   char text[PROFILE_CELL_SIZE]);
-void profile_ipc(const struct function *function, char text[PROFILE_CELL_SIZE]);
+void profile_ipc(const struct weight *weight, char text[PROFILE_CELL_SIZE]);
 
 /* Explains why a profile has no samples. */
 const char *profile_why_empty(const struct profile *profile);
@@ -26,4 +26,4 @@ struct call_line {
 typedef VEC(struct call_line) call_lines;
 
 /* Appends the callers that have at least a twentieth of the function's samples. */
-void profile_call_lines(const struct function *function, call_lines *lines);
+void profile_call_lines(const struct call *root, call_lines *lines);

@@ -106,20 +106,20 @@ static void draw_titles(const struct columns *columns, const char *what, const c
 	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
 }
 
-static void draw_figures(const struct columns *columns, const struct call *call, const char *ipc,
-			 enum style style, struct pen *pen)
+static void draw_figures(const struct columns *columns, const struct weight *weight,
+			 const char *ipc, enum style style, struct pen *pen)
 {
 	char text[CELL_SIZE];
 
-	profile_share(columns->profile, call, text);
+	profile_share(columns->profile, weight, text);
 	pen_put_right(pen, style, text, SHARE_WIDTH);
 	struct pen bar = pen_take(pen, columns->bar);
-	int cells = (int)(profile_percent(columns->profile, call) * (BAR_WIDTH - 1) / 100 + 0.5);
+	int cells = (int)(profile_percent(columns->profile, weight) * (BAR_WIDTH - 1) / 100 + 0.5);
 
 	pen_take(&bar, 1);
 	while (cells--)
 		pen_put(&bar, style == STYLE_SELECTED ? style : STYLE_ACCENT, theme_glyphs()->bar);
-	format_grouped(text, call->samples);
+	format_grouped(text, weight->samples);
 	pen_put_right(pen, style, text, SAMPLES_WIDTH);
 	if (columns->profile->has_ipc)
 		pen_put_right(pen, style, ipc, IPC_WIDTH);
@@ -134,8 +134,8 @@ static void draw_function(const struct columns *columns, const struct function *
 
 	if (selected)
 		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, style, pen_room(&pen));
-	profile_ipc(function, ipc);
-	draw_figures(columns, &function->root, ipc, style, &pen);
+	profile_ipc(&function->self, ipc);
+	draw_figures(columns, &function->self, ipc, style, &pen);
 	struct pen symbol = pen_take(&pen, MAX(columns->symbol - 1, 0));
 
 	pen_put(&symbol, selected || !function->named ? style : STYLE_STRONG, function->symbol);
@@ -180,16 +180,17 @@ static void draw_list(struct functions_pane *pane, const struct columns *columns
 static void draw_callers(const struct columns *columns, const struct function *function,
 			 struct area area)
 {
+	struct call root = function_callers(function);
 	call_lines lines = { 0 };
 
 	draw_titles(columns, "CALLERS OF", function->symbol, pen_in(area_take_top(&area, 1), 0));
-	profile_call_lines(function, &lines);
+	profile_call_lines(&root, &lines);
 	for (int i = 0; i < area.height && i < (int)lines.len; i++) {
 		const struct call_line *line = &lines.items[i];
 		const struct call *call = line->first;
 		struct pen pen = pen_in(area, i);
 
-		draw_figures(columns, call, "", STYLE_PLAIN, &pen);
+		draw_figures(columns, &call->weight, "", STYLE_PLAIN, &pen);
 		pen_take(&pen, 2 * line->indent);
 		for (int step = 0; step < line->length; step++, call = call->callers.items) {
 			pen_put(&pen, STYLE_ACCENT, step ? " <- " : "<- ");
@@ -200,10 +201,11 @@ static void draw_callers(const struct columns *columns, const struct function *f
 
 	if (!lines.len)
 		pen_put(&pen, STYLE_QUIET,
-			function->root.callers.len
+			root.callers.len
 				? " No one caller has 5% of its samples."
 				: " None were found (build with -fno-omit-frame-pointer).");
 	vec_free(&lines);
+	call_done(&root);
 }
 
 static void draw_profile(struct functions_pane *pane, const struct profile *profile,
