@@ -2,23 +2,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "config/values.h"
 #include "counter/event_list.h"
-#include "counter/kernel.h"
-#include "counter/probe.h"
 #include "host/proc.h"
 #include "output/perf_pipe.h"
 #include "output/profile.h"
-#include "process/child.h"
-#include "process/descriptors.h"
-#include "process/privilege.h"
-#include "process/signals.h"
-#include "profile/summary.h"
+#include "profile/run.h"
 #include "profile/symbol_lists.h"
 #include "util/text.h"
 
@@ -59,12 +51,9 @@ enum profile_format {
 struct profile_options {
 	bool help;
 	/* Parsing leaves out its event, and the process of a thread or command. */
-	struct sample_source_request request;
+	struct profile_run run;
 	const char *event, *config, *output;
-	char **command;
-	uint64_t duration_ns;
 	enum profile_format format;
-	bool is_faulty; /* the named event opens, and fails its probe */
 };
 
 enum {
@@ -120,7 +109,7 @@ static bool take_duration(struct profile_options *options, struct error *error)
 	if (!text_to_double(optarg, &seconds) || !(seconds >= 0.001 && seconds <= LONGEST_DURATION))
 		return fail(error, "--duration: \"%s\" is not a number of seconds, 0.001 or more",
 			    optarg);
-	options->duration_ns = (uint64_t)(seconds * (double)NS_PER_S);
+	options->run.duration_ns = (uint64_t)(seconds * (double)NS_PER_S);
 	return true;
 }
 
@@ -136,12 +125,12 @@ static bool take_option(struct profile_options *options, int option, struct erro
 
 	switch (option) {
 	case 'p':
-		return take_id(&options->request.pid, "-p", error);
+		return take_id(&options->run.request.pid, "-p", error);
 	case 't':
-		return take_id(&options->request.tid, "-t", error);
+		return take_id(&options->run.request.tid, "-t", error);
 	case 'F':
 	case 'c':
-		return take_rate(&options->request.sampling, option, error);
+		return take_rate(&options->run.request.sampling, option, error);
 	case OPTION_DURATION:
 		return take_duration(options, error);
 	case OPTION_FORMAT:
@@ -154,7 +143,7 @@ static bool take_option(struct profile_options *options, int option, struct erro
 		options->event = optarg;
 		return true;
 	case 'g':
-		return options->request.sampling.callers = true;
+		return options->run.request.sampling.callers = true;
 	case 'o':
 		options->output = strcmp(optarg, "-") ? optarg : NULL;
 		return true;
@@ -177,9 +166,10 @@ static bool parse_options(struct profile_options *options, int argc, char **argv
 			return false;
 	if (options->help)
 		return true;
-	options->command = optind < argc ? argv + optind : NULL;
-	options->request.sampling.callers |= options->format == PROFILE_FOLDED;
-	int targets = !!options->command + !!options->request.pid + !!options->request.tid;
+	options->run.command = optind < argc ? argv + optind : NULL;
+	options->run.request.sampling.callers |= options->format == PROFILE_FOLDED;
+	int targets =
+		!!options->run.command + !!options->run.request.pid + !!options->run.request.tid;
 
 	if (targets != 1)
 		return fail(error, "%s: give one of -p PID, -t TID and -- COMMAND%s",
@@ -193,7 +183,7 @@ static bool parse_options(struct profile_options *options, int argc, char **argv
 
 static bool take_named_event(struct profile_options *options, struct error *error)
 {
-	struct sampler_request *sampling = &options->request.sampling;
+	struct sampler_request *sampling = &options->run.request.sampling;
 	struct event_list list = { .at = options->event };
 	struct event_list_item item, another;
 	int first = event_list_next(&list, &item, error);
@@ -212,62 +202,10 @@ static bool take_named_event(struct profile_options *options, struct error *erro
 	return known;
 }
 
-/* Sets the request's event: the one that was named, or else the best that works here. */
-static bool choose_event(struct profile_options *options, struct error *error)
+static bool find_target(struct sample_source_request *request, struct error *error)
 {
-	struct sampler_request *sampling = &options->request.sampling;
-	struct core_pmus cores;
-
-	if (options->event && !take_named_event(options, error))
-		return false;
-	core_pmus_read(&cores, kernel_root());
-	enum finding cycles = probe_named("cycles", &cores).finding;
-
-	sampling->ipc = options->format <= PROFILE_JSON && cycles == FOUND_OK &&
-			probe_named("instructions", &cores).finding == FOUND_OK;
-	if (options->event) {
-		struct event counted = sampling->event;
-
-		counted.attr.precise_ip = 0; /* x86 grants it only to samples */
-		/* A counter that opens and counts nothing would give an empty profile, as if all
-		 * were well. */
-		options->is_faulty =
-			counted.class == EVENT_CORE &&
-			finding_is_faulty(probe_can_force(&counted)
-						  ? probe_event(&counted, &cores).finding
-						  : cycles);
-		return true;
-	}
-	options->request.or_clock = cycles == FOUND_OK;
-	text_copy(sampling->name, sizeof(sampling->name),
-		  cycles == FOUND_OK ? "cycles" : "cpu-clock");
-	return event_parse(&sampling->event, sampling->name, error);
-}
-
-struct run {
-	struct profile_options options;
-	FILE *out;
-	struct child child;
-	struct sample_source *source;
-	struct spaces spaces;
-	struct stack_histogram histogram;
-	struct perf_pipe pipe;
-	int signal; /* that asked ptop to end */
-	int write_error;
-};
-
-static bool find_target(struct run *run, struct error *error)
-{
-	struct sample_source_request *request = &run->options.request;
 	pid_t id = request->tid ? request->tid : request->pid;
 
-	if (run->options.is_faulty)
-		return fail(error,
-			    "cannot sample %s: it opens here, but does not count known work "
-			    "(see `ptop doctor`, or sample cpu-clock)",
-			    request->sampling.name);
-	if (run->options.command)
-		return true;
 	if (!proc_matches_namespace())
 		return fail(error, "/proc belongs to another PID namespace (mount this one's)");
 	request->pid = proc_process_of(id);
@@ -279,167 +217,117 @@ static bool find_target(struct run *run, struct error *error)
 		    request->pid, id);
 }
 
-static bool open_output(struct run *run, struct error *error)
+static FILE *open_output(const struct profile_options *options, struct error *error)
 {
-	const struct profile_options *options = &run->options;
+	FILE *out = options->output ? fopen(options->output, "we")
+				    : fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
 
-	if (options->output) {
-		run->out = fopen(options->output, "we");
-		return run->out ||
-		       fail(error, "cannot write to %s: %s", options->output, strerror(errno));
-	}
-	run->out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
-	if (!run->out)
-		return fail(error, "cannot write to standard output: %s", strerror(errno));
+	if (!out)
+		error_set(error, "cannot write to %s: %s",
+			  options->output ? options->output : "standard output", strerror(errno));
 	/* What a command prints would spoil a format that a program reads. */
-	if (options->format != PROFILE_TABLE)
+	else if (!options->output && options->format != PROFILE_TABLE)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	return true;
+	return out;
 }
 
-static bool start(struct run *run, struct error *error)
-{
-	struct sample_source_request *request = &run->options.request;
+struct perf_output {
+	struct perf_pipe pipe;
+	int write_error;
+};
 
-	if (run->options.command) {
-		if (!child_make(&run->child, run->options.command, -1, error))
-			return false;
-		request->pid = run->child.pid;
-		request->sampling.enable_on_exec = true;
-	}
-	signals_catch();
-	descriptors_raise_limit();
-	run->source = sample_source_open(request, error);
-	if (run->source && run->options.format == PROFILE_PERF) {
-		run->pipe = (struct perf_pipe){ run->out, sample_source_sampler(run->source) };
-		perf_pipe_start(&run->pipe, sample_source_facts(run->source).event,
-				kallsyms_text_start());
-	}
-	return run->source;
+static void start_perf(void *context, const struct sample_source *source)
+{
+	struct perf_output *output = context;
+
+	output->pipe.sampler = sample_source_sampler(source);
+	perf_pipe_start(&output->pipe, sample_source_facts(source).event, kallsyms_text_start());
 }
 
-static void take_record(const struct ring_record *record, void *context)
+static void put_perf(const struct ring_record *record, void *context)
 {
-	struct run *run = context;
+	struct perf_output *output = context;
 
-	if (!run->pipe.out)
-		stack_histogram_add(&run->histogram, &run->spaces, record);
-	else if (!ferror(run->out))
-		perf_pipe_put(&run->pipe, record);
+	if (!ferror(output->pipe.out))
+		perf_pipe_put(&output->pipe, record);
 }
 
-static void drain(struct run *run)
+static bool end_perf_round(void *context)
 {
-	sample_source_drain(run->source, take_record, run);
-	if (run->pipe.out && !ferror(run->out))
-		perf_pipe_end_round(&run->pipe);
-	if (ferror(run->out) && !run->write_error)
-		run->write_error = errno;
+	struct perf_output *output = context;
+
+	if (!ferror(output->pipe.out))
+		perf_pipe_end_round(&output->pipe);
+	if (ferror(output->pipe.out) && !output->write_error)
+		output->write_error = errno;
+	return !output->write_error;
 }
 
-static bool is_over(struct run *run, struct signals signals)
+static void finish_perf(void *context, uint64_t lost)
 {
-	/* Ctrl-C reaches a command too, and is for the command to act on. */
-	if (signals.ending && (signals.from_kill || !run->child.pid)) {
-		run->signal = signals.ending;
-		return true;
-	}
-	if (!run->child.pid)
-		return sample_source_is_over(run->source);
-	child_reap_orphans(&run->child);
-	return child_has_ended(&run->child);
+	struct perf_output *output = context;
+
+	perf_pipe_finish(&output->pipe, lost);
 }
 
-/* Gives the time that it took. */
-static uint64_t sample_to_end(struct run *run)
+static void print(FILE *out, const struct profile *profile, const struct profile_options *options)
 {
-	uint64_t began = now_ns();
-	uint64_t end = run->options.duration_ns ? began + run->options.duration_ns : NEVER;
-	struct pollfd ring = { sampler_fd(sample_source_sampler(run->source)), POLLIN, 0 };
-
-	drain(run);
-	for (bool over = false; !over && !run->write_error && now_ns() < end;) {
-		over = is_over(run, signals_wait(&ring, 1,
-						 MIN(end, sample_source_next_drain(run->source))));
-		drain(run);
-	}
-	return now_ns() - began;
-}
-
-static void print(struct run *run, const struct sample_source_facts *facts, uint64_t duration_ns)
-{
-	enum profile_format format = run->options.format;
-	struct profile *profile =
-		summarize(&run->spaces.objects, &run->histogram, 1, facts, duration_ns);
+	enum profile_format format = options->format;
 
 	if (format == PROFILE_TABLE)
-		profile_print_table(run->out, profile);
+		profile_print_table(out, profile);
 	else if (format == PROFILE_JSON)
-		profile_print_json(run->out, profile, run->options.request.sampling.callers);
+		profile_print_json(out, profile, options->run.request.sampling.callers);
 	else if (format == PROFILE_FOLDED)
-		profile_print_folded(run->out, profile);
+		profile_print_folded(out, profile);
 	/* These two have no place for notes. */
 	if (format == PROFILE_FOLDED || format == PROFILE_PERF)
 		profile_print_notes(stderr, profile, "ptop: ");
-	profile_free(profile);
 }
 
-/* Ends a command that outlived the sampling, and gives the status to exit with. */
-static int finish_command(struct run *run)
+static int profile_into(FILE *out, const struct profile_options *options)
 {
-	if (child_has_ended(&run->child))
-		return child_reap(&run->child);
-	child_stop(&run->child, NULL);
-	/* Running out of the time that it was given is no failure of the command's. */
-	return run->signal ? STATUS_SIGNALLED + run->signal : EXIT_SUCCESS;
-}
-
-static int profile(struct run *run)
-{
+	struct perf_output perf = { .pipe.out = out };
+	const struct record_sink sink = { start_perf, put_perf, end_perf_round, finish_perf,
+					  &perf };
+	struct profile_run run = options->run;
 	struct error error;
-	int status = start(run, &error) ? child_release(&run->child, &error) : EXIT_FAILURE;
 
-	if (status) {
-		if (run->child.pid)
-			child_reap(&run->child);
-		return report(&error, status);
-	}
-	uint64_t duration_ns = sample_to_end(run);
-	struct sample_source_facts facts = sample_source_facts(run->source);
+	run.is_last = true;
+	run.by_process = options->format == PROFILE_FOLDED;
+	run.sink = options->format == PROFILE_PERF ? &sink : NULL;
+	struct profile_outcome outcome = profile_run(&run, &error);
 
-	if (run->pipe.out && !run->write_error)
-		perf_pipe_finish(&run->pipe, facts.totals.lost);
-	sample_source_close(run->source);
-	run->source = NULL;
-	if (run->child.pid)
-		status = finish_command(run);
-	if (!privilege_keep(NEEDS_SYMBOLS, &error))
-		return report(&error, EXIT_FAILURE);
-	print(run, &facts, duration_ns);
-	errno = run->write_error ? run->write_error : errno;
-	return finish_output(run->out,
-			     run->options.output ? run->options.output : "standard output", status);
+	if (!outcome.profile)
+		return report(&error, outcome.status);
+	print(out, outcome.profile, options);
+	profile_free(outcome.profile);
+	errno = perf.write_error ? perf.write_error : errno;
+	return finish_output(out, options->output ? options->output : "standard output",
+			     outcome.status);
 }
 
 int run_profile(int argc, char **argv)
 {
-	struct run run = { .histogram.depth = DEEPEST_STACK };
+	struct profile_options options = { 0 };
+	struct sample_source_request *request = &options.run.request;
 	struct error error;
 
-	if (!parse_options(&run.options, argc, argv, &error) ||
-	    (!run.options.help && !choose_event(&run.options, &error)))
+	if (!parse_options(&options, argc, argv, &error))
 		return report(&error, EXIT_USAGE);
-	if (run.options.help)
+	if (options.help)
 		return print_text(usage);
-	if (!find_target(&run, &error) || !open_output(&run, &error))
+	if (options.event && !take_named_event(&options, &error))
+		return report(&error, EXIT_USAGE);
+	if (!profile_choose_event(request, options.format <= PROFILE_JSON, &error) ||
+	    (!options.run.command && !find_target(request, &error)))
 		return report(&error, EXIT_FAILURE);
-	run.histogram.by_process = run.options.format == PROFILE_FOLDED;
-	spaces_init(&run.spaces, false);
-	int status = profile(&run);
+	FILE *out = open_output(&options, &error);
 
-	sample_source_close(run.source);
-	stack_histogram_clear(&run.histogram);
-	spaces_done(&run.spaces);
-	fclose(run.out);
+	if (!out)
+		return report(&error, EXIT_FAILURE);
+	int status = profile_into(out, &options);
+
+	fclose(out);
 	return status;
 }

@@ -4,7 +4,7 @@ libiberty = cc.find_library('iberty', required: get_option('symbols'))
 
 sources += files(
   'annotation.c', 'histogram.c', 'live.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
-  'sample_source.c', 'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
+  'run.c', 'sample_source.c', 'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
 
 if libdw.found() and libiberty.found()
   libraries += [libdw.partial_dependency(compile_args: true), libiberty]

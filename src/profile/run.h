@@ -5,8 +5,8 @@
 #include "profile/sample_source.h"
 
 /*
- * Makes the request's event the best that works here: cycles, or else cpu-clock. IPC is read too if
- * `wants_ipc` and the counters allow it.
+ * Checks the request's event; or if it has no name, makes it the best that works here: cycles, or
+ * else cpu-clock. IPC is read too if `wants_ipc` and the counters allow it.
  */
 bool profile_choose_event(struct sample_source_request *request, bool wants_ipc,
 			  struct error *error);
@@ -23,10 +23,10 @@ struct record_sink {
 struct profile_run {
 	struct sample_source_request request; /* a command becomes its target */
 	char **command;                       /* or NULL */
-	int command_output;   /* a descriptor for what the command prints; 0 leaves it as it is */
-	uint64_t duration_ns; /* 0 is until the target ends */
-	bool by_process;      /* each stack ends with its process's name */
-	bool is_last;         /* privileges are dropped for good before symbols are read */
+	int command_output;                   /* as child_make's `output`, but 0 is none */
+	uint64_t duration_ns;                 /* 0 is until the target ends */
+	bool by_process;                      /* each stack ends with its process's name */
+	bool is_last; /* privileges are dropped for good before symbols are read */
 	const struct record_sink *sink; /* or NULL */
 };
 
