@@ -59,6 +59,8 @@ static void prepare_for(struct collector *collector, enum engine_kind engine,
 	struct machine *machine = &collector->machine;
 
 	collector->choice.engine = engine;
+	if (plan->inputs & INPUT_BIT(INPUT_RUN_DELAY))
+		quotas_start(&machine->quotas);
 	collector->health.counts_tasks = tasks_expect_counters(collector);
 	prepare_sets(machine->sets, plan, &machine->cores, &collector->health, engine);
 }
@@ -285,6 +287,7 @@ void collector_tick(struct collector *collector, struct tick *tick)
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		counter_set_report(&machine->sets[scope], tick);
 	collector->engine->ops->tick(collector->engine, tick);
+	quotas_report(&machine->quotas, tick);
 	collector->health.counts_tasks = tasks_expect_counters(collector);
 	if (health_review(&collector->health, machine->sets, tick) || new_core_type)
 		reexamine(collector, new_core_type, tick);
@@ -324,6 +327,7 @@ void collector_free(struct collector *collector)
 	if (collector->engine)
 		collector->engine->ops->free(collector->engine);
 	cgroups_done(&collector->machine.cgroups);
+	quotas_done(&collector->machine.quotas);
 	cpus_done(&collector->machine.cpus);
 	load_done(&collector->machine.load);
 	free_sets(collector->machine.sets);

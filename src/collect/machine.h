@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/cgroups.h"
+#include "collect/quotas.h"
 #include "collect/turns.h"
 
 struct machine {
@@ -12,6 +13,7 @@ struct machine {
 	struct load load;
 	struct cpus cpus;
 	struct cgroups cgroups;
+	struct quotas quotas;
 	struct turns turns;
 	size_t descriptors; /* that counters may take */
 };

@@ -34,15 +34,24 @@ static void append_unescaped(char *out, const char *text)
 	}
 }
 
-static void consider_mount(struct cgroup_mount *mount, const char *root, char *line)
+static enum cgroup_kind kind_of_mount(const char *line, const char *controller)
 {
 	const char *type = strstr(line, " - cgroup");
 	const char *options = type ? strrchr(type, ' ') + 1 : "";
-	enum cgroup_kind kind = !type                               ? CGROUP_NONE
-				: text_after(type, " - cgroup2 ")   ? CGROUP_V2
-				: has_option(options, "perf_event") ? CGROUP_V1_PERF_EVENT
-				: has_option(options, "cpuacct")    ? CGROUP_V1_CPUACCT
-								    : CGROUP_NONE;
+
+	if (type && text_after(type, " - cgroup2 "))
+		return CGROUP_V2;
+	if (controller)
+		return has_option(options, controller) ? CGROUP_V1_NAMED : CGROUP_NONE;
+	if (has_option(options, "perf_event"))
+		return CGROUP_V1_PERF_EVENT;
+	return has_option(options, "cpuacct") ? CGROUP_V1_CPUACCT : CGROUP_NONE;
+}
+
+static void consider_mount(struct cgroup_mount *mount, const char *root, const char *controller,
+			   char *line)
+{
+	enum cgroup_kind kind = kind_of_mount(line, controller);
 	const char *fields[5] = { NULL };
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
@@ -60,6 +69,11 @@ static void consider_mount(struct cgroup_mount *mount, const char *root, char *l
 
 void cgroup_mount_find(struct cgroup_mount *mount, const char *root)
 {
+	cgroup_mount_find_for(mount, root, NULL);
+}
+
+void cgroup_mount_find_for(struct cgroup_mount *mount, const char *root, const char *controller)
+{
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/proc/self/mountinfo", root);
@@ -69,7 +83,7 @@ void cgroup_mount_find(struct cgroup_mount *mount, const char *root)
 
 	mount->kind = CGROUP_NONE;
 	while (file && getline(&line, &size, file) > 0)
-		consider_mount(mount, root, line);
+		consider_mount(mount, root, controller, line);
 	if (file)
 		fclose(file);
 	free(line);

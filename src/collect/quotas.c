@@ -1,0 +1,157 @@
+#include "collect/quotas.h"
+
+#include <sys/param.h>
+
+#include "counter/kernel.h"
+#include "host/cgroup_tree.h"
+#include "util/clock.h"
+
+/* A wait below this part of the interval is not worth reading any file for. */
+#define LEAST_WAIT_DIVISOR 100
+#define INTERVALS_FOR_A_SWEEP 64
+
+/*
+ * The kernel adds up the throttled time of each CPU. In a period in which the cgroup kept n CPUs
+ * busy, its quota and that sum together make n periods, which gives n.
+ */
+static uint64_t held_between(const struct cgroup_quota *before, const struct cgroup_quota *now)
+{
+	/* Counts that went back belong to a new cgroup of the same name. */
+	bool same = now->throttled_ns >= before->throttled_ns &&
+		    now->throttled_periods >= before->throttled_periods;
+	double summed = (double)(now->throttled_ns - (same ? before->throttled_ns : 0));
+	uint64_t periods = now->throttled_periods - (same ? before->throttled_periods : 0);
+	double cpus = (summed / (double)MAX(periods, 1) + (double)now->quota_ns) /
+		      (double)now->period_ns;
+
+	return (uint64_t)(summed / MAX(cpus, 1));
+}
+
+static struct quota *read_quota(struct quotas *quotas, const char *path)
+{
+	struct quota *quota;
+
+	HASH_FIND_STR(quotas->all, path, quota);
+	if (!quota) {
+		quota = xcalloc(1, sizeof(*quota));
+		quota->path = xstrdup(path);
+		HASH_ADD_KEYPTR(hh, quotas->all, quota->path, strlen(path), quota);
+	} else if (quota->read_in == quotas->interval) {
+		return quota;
+	}
+	struct cgroup_quota before = quota->now;
+
+	quota->read_in = quotas->interval;
+	quota->exists = cgroup_read_quota(&quotas->mount, path, &quota->now);
+	quota->held_ns = quota->now.quota_ns ? held_between(&before, &quota->now) : 0;
+	/* The kernel keeps the counts while a limit is lifted. */
+	if (quota->exists && !quota->now.quota_ns) {
+		quota->now.throttled_ns = before.throttled_ns;
+		quota->now.throttled_periods = before.throttled_periods;
+	}
+	return quota;
+}
+
+void quotas_start(struct quotas *quotas)
+{
+	const char *top = quotas->mount.top;
+	cgroup_entries entries = { 0 };
+
+	if (quotas->started)
+		return;
+	quotas->started = true;
+	cgroup_mount_find_for(&quotas->mount, kernel_root(), "cpu");
+	cgroup_walk(&quotas->mount, &entries);
+	vec_each(entry, &entries) {
+		char *path = xasprintf("%s%s", *top || *entry->below ? top : "/", entry->below);
+
+		read_quota(quotas, path);
+		free(path);
+	}
+	cgroup_entries_done(&entries);
+	quotas->interval++;
+}
+
+/* Only a cgroup that has been throttled has counts that need to be remembered. */
+static void sweep(struct quotas *quotas, bool all)
+{
+	struct quota *quota, *next;
+	struct cgroup_quota now;
+
+	HASH_ITER(hh, quotas->all, quota, next) {
+		if (!all && quota->now.throttled_ns &&
+		    cgroup_read_quota(&quotas->mount, quota->path, &now))
+			continue;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
+		HASH_DEL(quotas->all, quota);
+		vec_free(&quota->held);
+		free(quota->path);
+		free(quota);
+	}
+}
+
+void quotas_done(struct quotas *quotas)
+{
+	sweep(quotas, true);
+}
+
+const struct quota *quotas_read(struct quotas *quotas, const char *path)
+{
+	const struct quota *quota = read_quota(quotas, path);
+
+	return quota->exists ? quota : NULL;
+}
+
+/* Finds the cgroup that was held longest, among the process's own and those above it. */
+static bool find_tightest(struct quotas *quotas, pid_t pid, struct quota **tightest)
+{
+	char path[PATH_MAX];
+	bool known = false;
+
+	*tightest = NULL;
+	if (!cgroup_of_process(&quotas->mount, kernel_root(), pid, path))
+		return false;
+	for (char *slash; (slash = strrchr(path, '/'));) {
+		struct quota *quota = read_quota(quotas, path);
+
+		known |= quota->exists;
+		if (quota->held_ns > (*tightest ? (*tightest)->held_ns : 0))
+			*tightest = quota;
+		if (!path[1])
+			break;
+		slash[slash == path] = '\0';
+	}
+	return known;
+}
+
+struct reading quotas_throttled(struct quotas *quotas, pid_t pid, uint64_t run_delay_ns,
+				uint64_t interval_ns)
+{
+	if (run_delay_ns <= interval_ns / LEAST_WAIT_DIVISOR)
+		return reading_whole(0, interval_ns);
+	if (!quotas->started || quotas->mount.kind == CGROUP_NONE)
+		return reading_unknown(PTOP_NOT_SUPPORTED, interval_ns);
+	if (pid != quotas->last_pid) {
+		quotas->last_pid = pid;
+		quotas->last_known = find_tightest(quotas, pid, &quotas->last_tightest);
+		if (quotas->last_tightest)
+			*vec_push(&quotas->last_tightest->held) = pid;
+	}
+	if (!quotas->last_known)
+		return reading_unknown(PTOP_UNMONITORED, interval_ns);
+	if (!quotas->last_tightest)
+		return reading_whole(0, interval_ns);
+	/* A nanosecond less than all of the time marks it, and scaling gives that one back. */
+	return (struct reading){ excess(MIN(run_delay_ns, quotas->last_tightest->held_ns), 1),
+				 interval_ns, interval_ns - 1, .status = PTOP_EXACT };
+}
+
+void quotas_report(struct quotas *quotas, struct tick *tick)
+{
+	(void)tick;
+	for (struct quota *quota = quotas->all; quota; quota = quota->hh.next)
+		vec_free(&quota->held);
+	quotas->last_pid = 0;
+	if (++quotas->interval % INTERVALS_FOR_A_SWEEP == 0)
+		sweep(quotas, false);
+}
