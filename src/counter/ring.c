@@ -32,15 +32,21 @@ void ring_release(struct ring *ring, uint64_t size)
 	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
 }
 
-bool ring_peek(struct ring *ring, struct perf_event_header *header)
+bool ring_header(const struct ring *ring, struct perf_event_header *header)
 {
 	uint64_t unread = ring->head - ring->tail;
 
 	if (!unread)
 		return false;
 	ring_copy(ring, 0, header, sizeof(*header));
-	if (header->size >= sizeof(*header) && header->size <= unread && unread <= ring->size)
+	return header->size >= sizeof(*header) && header->size <= unread && unread <= ring->size;
+}
+
+bool ring_peek(struct ring *ring, struct perf_event_header *header)
+{
+	if (ring_header(ring, header))
 		return true;
-	ring_release(ring, unread);
+	if (ring->head != ring->tail)
+		ring_release(ring, ring->head - ring->tail);
 	return false;
 }

@@ -17,7 +17,10 @@ struct ring {
 /* Loads the head position, which makes the kernel's new records visible. */
 void ring_look(struct ring *ring);
 
-/* The oldest record's header. False if there is none, or if it is damaged: then all is dropped. */
+/* The oldest record's header. False if there is none, or if it is damaged. */
+bool ring_header(const struct ring *ring, struct perf_event_header *header);
+
+/* The same, but a damaged header drops all that the ring holds. */
 bool ring_peek(struct ring *ring, struct perf_event_header *header);
 
 /* Copies from within the oldest record, which may wrap around the ring's end. */

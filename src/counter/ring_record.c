@@ -80,6 +80,24 @@ static void take_counts(struct cursor *cursor, struct ring_record *record, uint6
 	}
 }
 
+static void take_user_state(struct cursor *cursor, struct user_state *user,
+			    const struct perf_event_attr *attr)
+{
+	user->wanted = true;
+	user->tables_only = attr->exclude_callchain_user;
+	user->abi = take_word(cursor);
+	if (user->abi != PERF_SAMPLE_REGS_ABI_NONE)
+		user->registers =
+			skip(cursor, (unsigned)__builtin_popcountll(attr->sample_regs_user), WORD);
+	uint64_t room = take_word(cursor);
+
+	user->stack = skip(cursor, room, 1);
+	uint64_t filled = room ? take_word(cursor) : 0;
+
+	cursor->overran |= filled > room;
+	user->stack_size = (size_t)filled;
+}
+
 static void parse_sample(struct cursor *cursor, struct ring_record *record,
 			 const struct perf_event_attr *attr)
 {
@@ -98,6 +116,8 @@ static void parse_sample(struct cursor *cursor, struct ring_record *record,
 		record->sample.chain = skip(cursor, length, WORD);
 		record->sample.chain_length = (size_t)length;
 	}
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+		take_user_state(cursor, &record->sample.user, attr);
 }
 
 static void parse_mapping(struct cursor *cursor, struct ring_record *record)

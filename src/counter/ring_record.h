@@ -15,6 +15,15 @@
 	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define RECORD_READ_LOST (1U << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
 
+/* The registers that unwinding needs, as a mask of the kernel's numbers for them. */
+#if defined(__x86_64__)
+#define RECORD_REGISTERS UINT64_C(0xff01ff) /* AX BX CX DX SI DI BP SP IP, and R8 to R15 */
+#elif defined(__aarch64__)
+#define RECORD_REGISTERS UINT64_C(0x1ffffffff) /* x0 to x30, SP and PC */
+#else
+#define RECORD_REGISTERS UINT64_C(0)
+#endif
+
 enum ring_record_kind {
 	RECORD_OTHER,
 	RECORD_SAMPLE,
@@ -46,13 +55,26 @@ struct ring_record_trailer {
 	uint64_t time, id;
 };
 
+/* A thread's state in user mode, when it was sampled or when it last entered the kernel. */
+struct user_state {
+	bool wanted;      /* The event asks for it. */
+	bool tables_only; /* The event asks that no frame pointer be followed. */
+	uint64_t abi;     /* PERF_SAMPLE_REGS_ABI_NONE for a thread that has no user mode */
+	const uint64_t *registers;
+	const char *stack; /* a copy, from the stack pointer upward */
+	size_t stack_size;
+};
+
+struct sampler;
+
 /* Its pointers are into the bytes that it was parsed from. */
 struct ring_record {
 	enum ring_record_kind kind;
 	uint16_t misc;
 	pid_t pid, tid;
 	uint64_t time, id;
-	size_t ring;  /* the index of its CPU's ring */
+	const struct sampler *sampler; /* that gave it, or NULL */
+	size_t ring;                   /* the index of its CPU's ring */
 	bool for_ipc; /* from the IPC event: it has counts, and is no sample of the event */
 	bool of_cpu;  /* a sample of a whole CPU, which may be any task's */
 	union {
@@ -62,6 +84,7 @@ struct ring_record {
 			uint64_t cycles, instructions;
 			size_t chain_length;
 			const uint64_t *chain;
+			struct user_state user;
 		} sample;
 		struct {
 			uint64_t start, length, offset;

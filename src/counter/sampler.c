@@ -21,6 +21,8 @@
 #define READ_RETRIES 8
 #define PRECISION_WITHOUT_SKID 2
 #define METER_FREQUENCY 1000
+#define LEAST_STACKS_IN_A_RING 32
+#define LEAST_STACK_BYTES 8192U
 
 enum role {
 	ROLE_SAMPLED,
@@ -111,6 +113,19 @@ static void set_frequency(struct perf_event_attr *attr, uint32_t frequency)
 	attr->sample_freq = frequency;
 	/* With a fixed period, this flag would make a software event sample every time. */
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static void set_callers(struct perf_event_attr *attr, const struct sampler_request *request)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Newer kernels want the permission for their own frames even if they are never sampled. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	if (!request->stack_bytes)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = RECORD_REGISTERS;
+	attr->sample_stack_user = request->stack_bytes;
+	attr->exclude_callchain_user = request->call_graph == CALL_GRAPH_DWARF;
 }
 
 static void set_tracking(struct perf_event_attr *attr)
@@ -237,9 +252,8 @@ static int sampler_config_find(struct sampler_config *config, const struct sampl
 	if (!request->period)
 		set_frequency(&event.attr,
 			      request->frequency ? request->frequency : SAMPLER_FREQUENCY);
-	event.attr.sample_type |= request->callers ? PERF_SAMPLE_CALLCHAIN : 0U;
-	/* Newer kernels want the permission for their own frames even if they are never sampled. */
-	event.attr.exclude_callchain_kernel = request->callers && event.attr.exclude_kernel;
+	if (request->callers)
+		set_callers(&event.attr, request);
 	event.attr.inherit = request->inherit;
 	event.attr.enable_on_exec = request->enable_on_exec;
 	if (!prepare(sampled, event, cores))
@@ -331,6 +345,19 @@ static int map_rings(struct sampler *sampler, size_t wanted)
 	}
 }
 
+/* A ring that holds only a few copies of a stack would lose samples at the least delay. */
+static void fit_stacks_to_rings(struct sampler *sampler)
+{
+	size_t most =
+		MAX(sampler->buffers[0].ring.size / LEAST_STACKS_IN_A_RING, LEAST_STACK_BYTES);
+
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		struct perf_event_attr *attr = &sampler->config.roles[role].event.attr;
+
+		attr->sample_stack_user = (uint32_t)MIN(attr->sample_stack_user, most);
+	}
+}
+
 static int make_rings(struct sampler *sampler, const struct sampler_request *request,
 		      struct error *error)
 {
@@ -340,12 +367,14 @@ static int make_rings(struct sampler *sampler, const struct sampler_request *req
 	if (!result)
 		result = map_rings(sampler,
 				   request->ring_bytes ? request->ring_bytes : USUAL_RING_BYTES);
-	if (result == -EPERM) {
+	if (!result) {
+		fit_stacks_to_rings(sampler);
+	} else if (result == -EPERM) {
 		error_set(error,
 			  "cannot sample %s: this user may lock no more memory (end other "
 			  "profilers, or raise `ulimit -l` or kernel.perf_event_mlock_kb)",
 			  request->name);
-	} else if (result) {
+	} else {
 		refusal_explain_target(error, request->name, -result);
 		sampler_reword(error);
 	}
@@ -590,21 +619,54 @@ static void classify_sample(struct sampler *sampler, struct cpu_buffer *buffer, 
 	sampler->has_exact_samples |= !record->for_ipc && record->misc & PERF_RECORD_MISC_EXACT_IP;
 }
 
-/* False for a record that is damaged, or from an event that has been closed. */
-static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring_record *record)
+/* Gives the event that wrote the oldest record; NULL if it is closed or the record is damaged. */
+static const struct sampler_counter *read_record(const struct sampler *sampler,
+						 const struct ring *ring,
+						 struct perf_event_header header, uint64_t *words,
+						 struct ring_record *record)
 {
 	size_t time_at, id_at;
 	uint64_t id;
 
-	if (!ring_record_locate(buffer->next, &time_at, &id_at) || !sampler->counters)
-		return false;
-	ring_copy(&buffer->ring, id_at, &id, sizeof(id));
-	ring_copy(&buffer->ring, 0, sampler->words, buffer->next.size);
+	if (!ring_record_locate(header, &time_at, &id_at) || !sampler->counters)
+		return NULL;
+	ring_copy(ring, id_at, &id, sizeof(id));
+	ring_copy(ring, 0, words, header.size);
 	const struct sampler_counter *counter = bsearch(
 		&id, sampler->counters, sampler->counter_count, sizeof(*counter), compare_ids);
 
-	if (!counter || !ring_record_parse(record, sampler->words, buffer->next.size,
+	if (!counter || !ring_record_parse(record, words, header.size,
 					   &sampler->config.roles[counter->role].event.attr))
+		return NULL;
+	record->sampler = sampler;
+	return counter;
+}
+
+void sampler_preview(const struct sampler *sampler,
+		     bool (*visit)(const struct ring_record *sample, void *context), void *context)
+{
+	uint64_t *words = malloc(RECORD_MAX_SIZE);
+	bool goes_on = words;
+
+	for (size_t i = 0; goes_on && i < sampler->buffer_count; i++) {
+		struct ring ring = sampler->buffers[i].ring;
+		struct perf_event_header header;
+		struct ring_record record;
+
+		for (; goes_on && ring_header(&ring, &header); ring.tail += header.size)
+			if (header.type == PERF_RECORD_SAMPLE &&
+			    read_record(sampler, &ring, header, words, &record))
+				goes_on = visit(&record, context);
+	}
+	free(words);
+}
+
+static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring_record *record)
+{
+	const struct sampler_counter *counter =
+		read_record(sampler, &buffer->ring, buffer->next, sampler->words, record);
+
+	if (!counter)
 		return false;
 	record->ring = (size_t)(buffer - sampler->buffers);
 	if (record->kind == RECORD_SAMPLE)

@@ -14,6 +14,13 @@
 
 #define SAMPLER_FREQUENCY 4000
 
+/* How the callers in user mode are found. */
+enum call_graph {
+	CALL_GRAPH_AUTO,  /* by unwinding tables, and by frame pointers where code has none */
+	CALL_GRAPH_FP,    /* by frame pointers */
+	CALL_GRAPH_DWARF, /* by unwinding tables */
+};
+
 struct sampler_request {
 	char name[EVENT_NAME_SIZE];
 	struct event event;
@@ -21,6 +28,9 @@ struct sampler_request {
 	uint64_t period;
 	size_t ring_bytes; /* 0 for the usual */
 	bool callers;
+	enum call_graph call_graph;
+	/* Each sample brings the user's registers and at most so much of the stack, to unwind. */
+	uint32_t stack_bytes;
 	bool inherit;
 	bool enable_on_exec;
 	bool tracks; /* also record mappings, names, forks and exits */
@@ -55,6 +65,13 @@ int sampler_fd(const struct sampler *sampler);
  * records that were waiting at the first call, so a loop over it always ends.
  */
 bool sampler_next(struct sampler *sampler, struct ring_record *record);
+
+/*
+ * Shows the samples that wait in the rings, in no order, and leaves them there. It stops when the
+ * visitor returns false. The record that sampler_next gave last stays valid.
+ */
+void sampler_preview(const struct sampler *sampler,
+		     bool (*visit)(const struct ring_record *sample, void *context), void *context);
 
 /* `count`, unless it is NULL, gets the number of events that the attached threads have had. */
 struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_t *count);

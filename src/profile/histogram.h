@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "profile/spaces.h"
+#include "profile/trace.h"
 
 struct stack {
 	uint64_t samples;
@@ -11,14 +11,16 @@ struct stack {
 	uint64_t readings, cycles, instructions;
 	size_t depth;
 	UT_hash_handle hh;
+	/* The members from here on are the key, and have no padding. */
+	struct object *process; /* a label with its name; NULL unless `by_process` */
+	pid_t pid;
+	enum stack_end end;
 	struct location locations[]; /* innermost first */
 };
 
-#define DEEPEST_STACK 256
-
 struct stack_histogram {
 	size_t depth;    /* the most locations that are kept of a stack; up to DEEPEST_STACK */
-	bool by_process; /* each stack ends with its process's name */
+	bool by_process; /* the stacks of different processes are kept apart */
 	struct stack *stacks;
 };
 
@@ -26,3 +28,11 @@ struct stack_histogram {
 void stack_histogram_add(struct stack_histogram *histogram, struct spaces *spaces,
 			 const struct ring_record *record);
 void stack_histogram_clear(struct stack_histogram *histogram);
+
+/*
+ * The two steps of adding a sample, for one whose weight is known only later. The first gives a
+ * stack with no weight, which belongs to no histogram, and which the caller frees.
+ */
+struct stack *stack_of_sample(const struct stack_histogram *histogram, struct spaces *spaces,
+			      const struct ring_record *sample);
+void stack_histogram_add_stack(struct stack_histogram *histogram, const struct stack *stack);

@@ -211,9 +211,9 @@ struct location spaces_locate(struct spaces *spaces, const struct ring_record *s
 				  (uintptr_t)(address - mapping->start + mapping->offset) };
 }
 
-struct location spaces_process(struct spaces *spaces, const struct ring_record *sample)
+struct object *spaces_process(struct spaces *spaces, const struct ring_record *sample)
 {
 	const struct space *space = find_space(spaces, sample->pid);
 
-	return (struct location){ space ? space->name : spaces->unknown, 0 };
+	return space ? space->name : spaces->unknown;
 }

@@ -28,4 +28,4 @@ struct location spaces_locate(struct spaces *spaces, const struct ring_record *s
 			      uint64_t address, enum level level);
 
 /* A label with the name of the sample's process. */
-struct location spaces_process(struct spaces *spaces, const struct ring_record *sample);
+struct object *spaces_process(struct spaces *spaces, const struct ring_record *sample);

@@ -193,25 +193,24 @@ static void keep_stack(struct summary *summary, const struct profile_stack *head
 	weight_add(&((struct profile_stack *)kept->item)->weight, &head->weight);
 }
 
-static void add_stack(struct summary *summary, const struct stack_histogram *histogram,
-		      const struct stack *stack)
+static void add_stack(struct summary *summary, const struct stack *stack)
 {
 	struct profile_stack head = { .weight = { stack->samples, stack->events, stack->readings,
-						  stack->cycles, stack->instructions } };
-	size_t depth = stack->depth;
+						  stack->cycles, stack->instructions },
+				      .pid = stack->pid,
+				      .cut = stack->end == STACK_CUT };
 
-	if (histogram->by_process)
-		head.process = keep_text(summary, stack->locations[--depth].object->path);
+	if (stack->process)
+		head.process = keep_text(summary, stack->process->path);
 	summary->frames.len = 0;
-	for (size_t i = 0; i < depth; i++) {
+	for (size_t i = 0; i < stack->depth; i++) {
 		const struct site *site = site_at(summary, stack->locations[i]);
 
 		for (size_t j = 0; j < site->count; j++)
 			*vec_push(&summary->frames) =
 				summary->profile->frames.items[site->first + j];
 	}
-	if (depth)
-		keep_stack(summary, &head);
+	keep_stack(summary, &head);
 }
 
 /* Takes over the text. */
@@ -373,7 +372,7 @@ struct profile *summarize(struct objects *objects, const struct stack_histogram 
 	for (size_t i = 0; i < count; i++)
 		for (const struct stack *stack = histograms[i].stacks; stack;
 		     stack = stack->hh.next)
-			add_stack(&summary, &histograms[i], stack);
+			add_stack(&summary, stack);
 	profile_total(summary.profile);
 	summary.profile->duration_ns = duration_ns;
 	note_facts(summary.profile, facts);
