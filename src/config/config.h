@@ -37,7 +37,7 @@ struct metric_def {
 
 struct screen_def {
 	const struct section *section;
-	string_list columns[SCOPE_COUNT];
+	string_list columns[COLUMN_LISTS];
 };
 
 struct config {

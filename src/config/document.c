@@ -28,6 +28,8 @@ static const struct {
 	[KEY_ALERT_WHEN] = { "alert_when", IN(METRIC) },
 	[KEY_COLUMNS] = { "columns", IN(SCREEN) },
 	[KEY_CPU_COLUMNS] = { "cpu_columns", IN(SCREEN) },
+	[KEY_CGROUP_COLUMNS] = { "cgroup_columns", IN(SCREEN) },
+	[KEY_THREAD_COLUMNS] = { "thread_columns", IN(SCREEN) },
 	[KEY_HELP] = { "help", IN(METRIC) | IN(SCREEN) },
 	[KEY_HINT] = { "hint", IN(METRIC) },
 };
@@ -38,6 +40,8 @@ static const struct {
 static const enum key dependent_keys[][2] = {
 	{ KEY_FORMULA, KEY_ALERT_WHEN },
 	{ KEY_COLUMNS, KEY_CPU_COLUMNS },
+	{ KEY_COLUMNS, KEY_CGROUP_COLUMNS },
+	{ KEY_COLUMNS, KEY_THREAD_COLUMNS },
 };
 
 static char *lower_case_copy(const char *name)

@@ -242,7 +242,11 @@ static bool check_screen(const struct config *config, struct screen_def *screen,
 	       CHECK(section, KEY_COLUMNS,
 		     check_columns(config, value, &screen->columns[SCOPE_TASK], error)) &&
 	       CHECK(section, KEY_CPU_COLUMNS,
-		     check_columns(config, value, &screen->columns[SCOPE_CPU], error));
+		     check_columns(config, value, &screen->columns[SCOPE_CPU], error)) &&
+	       CHECK(section, KEY_CGROUP_COLUMNS,
+		     check_columns(config, value, &screen->columns[COLUMNS_OF_CGROUPS], error)) &&
+	       CHECK(section, KEY_THREAD_COLUMNS,
+		     check_columns(config, value, &screen->columns[COLUMNS_OF_THREADS], error));
 }
 
 static void create_definitions(struct config *config)
@@ -402,10 +406,10 @@ void config_free(struct config *config)
 		free(metric->gate_text);
 	}
 	vec_each(screen, &config->screens) {
-		for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-			vec_each(name, &screen->columns[scope])
+		for (int list = 0; list < COLUMN_LISTS; list++) {
+			vec_each(name, &screen->columns[list])
 				free(*name);
-			vec_free(&screen->columns[scope]);
+			vec_free(&screen->columns[list]);
 		}
 	}
 	vec_free(&config->aliases);

@@ -186,10 +186,15 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	return column;
 }
 
-static bool add_column(struct planner *planner, const char *name, enum scope scope)
+static enum scope scope_of_list(unsigned list)
 {
-	struct ref column = plan_column(planner, name, scope);
-	refs *columns = &planner->plan->columns[scope];
+	return list < SCOPE_COUNT ? (enum scope)list : SCOPE_TASK;
+}
+
+static bool add_column(struct planner *planner, const char *name, unsigned list)
+{
+	struct ref column = plan_column(planner, name, scope_of_list(list));
+	refs *columns = &planner->plan->columns[list];
 
 	if (column.kind != REF_NONE && !refs_hold(columns, column))
 		*vec_push(columns) = column;
@@ -211,14 +216,13 @@ static bool fail_missing_events(const struct planner *planner, const char *name,
 	return false;
 }
 
-static bool plan_screen(struct planner *planner, const struct screen_def *screen, enum scope scope,
+static bool plan_screen(struct planner *planner, const struct screen_def *screen, unsigned list,
 			struct error *error)
 {
-	const string_list *names =
-		&screen->columns[screen->columns[scope].len ? scope : SCOPE_TASK];
+	const string_list *names = &screen->columns[screen->columns[list].len ? list : SCOPE_TASK];
 
 	vec_each(name, names)
-		if (!add_column(planner, *name, scope) && field_find(*name) < 0)
+		if (!add_column(planner, *name, list) && field_find(*name) < 0)
 			return fail_missing_events(planner, *name, error);
 	return true;
 }
@@ -255,10 +259,10 @@ static void plan_event_columns(struct planner *planner, enum scope scope)
 	add_column(planner, "command", scope);
 }
 
-static bool plan_extra_column(struct planner *planner, const char *name, enum scope scope,
+static bool plan_extra_column(struct planner *planner, const char *name, unsigned list,
 			      struct error *error)
 {
-	refs *columns = &planner->plan->columns[scope];
+	refs *columns = &planner->plan->columns[list];
 
 	vec_each(column, columns)
 		if (text_iequal(name, plan_name_of(planner->plan, *column)) ||
@@ -272,7 +276,7 @@ static bool plan_extra_column(struct planner *planner, const char *name, enum sc
 	}
 	if (!config_check_column(planner->config, name, error))
 		return false;
-	struct ref column = plan_column(planner, name, scope);
+	struct ref column = plan_column(planner, name, scope_of_list(list));
 
 	if (column.kind == REF_NONE && field_find(name) < 0)
 		return fail_missing_events(planner, name, error);
@@ -280,6 +284,18 @@ static bool plan_extra_column(struct planner *planner, const char *name, enum sc
 	if (column.kind > REF_FIELD && !refs_hold(columns, column))
 		refs_insert(columns, columns->len - (columns->len > 1), column);
 	return true;
+}
+
+static bool plan_further_lists(struct planner *planner, const struct plan_request *request,
+			       const struct screen_def *screen, struct error *error)
+{
+	if (request->cgroups && screen->columns[COLUMNS_OF_CGROUPS].len &&
+	    (!plan_screen(planner, screen, COLUMNS_OF_CGROUPS, error) ||
+	     (request->extra_column &&
+	      !plan_extra_column(planner, request->extra_column, COLUMNS_OF_CGROUPS, error))))
+		return false;
+	return !request->drill_down || !screen->columns[COLUMNS_OF_THREADS].len ||
+	       plan_screen(planner, screen, COLUMNS_OF_THREADS, error);
 }
 
 static bool plan_scope(struct planner *planner, const struct plan_request *request,
@@ -296,6 +312,8 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 		plan_event_columns(planner, scope);
 	if (request->extra_column &&
 	    !plan_extra_column(planner, request->extra_column, scope, error))
+		return false;
+	if (screen && scope == SCOPE_TASK && !plan_further_lists(planner, request, screen, error))
 		return false;
 	for (int i = 0;
 	     request->headlines && scope == request->headline_scope && i < HEADLINE_COUNT; i++)

@@ -10,6 +10,7 @@ struct plan_request {
 	unsigned scopes;
 	bool headlines;
 	enum scope headline_scope;
+	bool cgroups, drill_down; /* these may be shown, so their own columns are planned */
 };
 
 struct plan *plan_new(const struct config *config, const struct plan_request *request,

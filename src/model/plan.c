@@ -24,8 +24,8 @@ void plan_free(struct plan *plan)
 		bound_formula_done(&metric->value);
 		bound_formula_done(&metric->gate);
 	}
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		vec_free(&plan->columns[scope]);
+	for (int list = 0; list < COLUMN_LISTS; list++)
+		vec_free(&plan->columns[list]);
 	vec_free(&plan->counters);
 	vec_free(&plan->groups);
 	vec_free(&plan->metrics);

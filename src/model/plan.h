@@ -74,12 +74,22 @@ enum {
 	HEADLINE_COUNT
 };
 
+/* Each scope has a list of columns, and these follow. If one is empty, the tasks' list serves. */
+enum {
+	COLUMNS_OF_CGROUPS = SCOPE_COUNT,
+	COLUMNS_OF_THREADS, /* in the drill-down */
+	COLUMN_LISTS
+};
+
+/* The screen that needs no PMU and accounts for all of a thread's time. */
+#define TIME_SCREEN "time"
+
 struct plan {
 	char *screen; /* NULL when the columns are a list of events */
 	VEC(struct plan_counter) counters;
 	VEC(struct plan_group) groups;
 	VEC(struct plan_metric) metrics; /* each after those that it refers to */
-	refs columns[SCOPE_COUNT];
+	refs columns[COLUMN_LISTS];
 	struct ref headlines[HEADLINE_COUNT];
 	enum scope headline_scope;
 	unsigned scopes;

@@ -33,6 +33,8 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 		.headlines = serves_all_views(monitor),
 		.headline_scope =
 			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
+		.cgroups = serves_all_views(monitor) || options->view.cgroups,
+		.drill_down = serves_all_views(monitor),
 	};
 
 	return plan_new(config, &request, error);

@@ -15,8 +15,12 @@ static bool has_column(const struct plan *plan, const char *name)
 
 static struct plan_request request_like(const struct plan *recorded, const char *screen)
 {
-	return (struct plan_request){ screen, .scopes = recorded->scopes, .headlines = true,
-				      .headline_scope = recorded->headline_scope };
+	return (struct plan_request){ screen,
+				      .scopes = recorded->scopes,
+				      .headlines = true,
+				      .headline_scope = recorded->headline_scope,
+				      .cgroups = true,
+				      .drill_down = true };
 }
 
 bool replan_make(const struct replan *replan, const struct recorded_tick *recorded,

@@ -166,6 +166,8 @@ static void code_plan(struct codec *codec, struct plan *plan)
 	code_set(codec, 11, &plan->scopes, &scope_words);
 	code_set(codec, 12, &plan->inputs, &input_words);
 	code_real(codec, 13, &plan->min_cpu);
+	CODE_LIST(codec, 20, &plan->columns[COLUMNS_OF_CGROUPS], MAX_RECORDED_COLUMNS, code_ref);
+	CODE_LIST(codec, 21, &plan->columns[COLUMNS_OF_THREADS], MAX_RECORDED_COLUMNS, code_ref);
 }
 
 void plan_encode(bytes *out, const struct plan *plan)
@@ -212,8 +214,9 @@ static bool references_are_valid(struct plan *plan)
 
 	for (int i = 0; i < HEADLINE_COUNT; i++)
 		valid &= in_range(plan, plan->headlines[i], metrics);
+	for (int list = 0; list < COLUMN_LISTS; list++)
+		valid &= all_in_range(plan, &plan->columns[list], metrics);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++) {
-		valid &= all_in_range(plan, &plan->columns[scope], metrics);
 		for (size_t i = 0; i < metrics; i++) {
 			const struct plan_metric *metric = &plan->metrics.items[i];
 
@@ -242,8 +245,8 @@ struct plan *plan_decode(struct span message, struct decoding *decoding)
 
 	code_plan(&codec, plan);
 	codec_leave(&codec);
-	for (int scope = 0; scope < SCOPE_COUNT; scope++)
-		drop_unknown_columns(&plan->columns[scope]);
+	for (int list = 0; list < COLUMN_LISTS; list++)
+		drop_unknown_columns(&plan->columns[list]);
 	if (!references_are_valid(plan))
 		decoding_fail(decoding, "the plan refers to what it does not hold");
 	return plan;

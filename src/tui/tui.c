@@ -373,8 +373,9 @@ static struct action general_key(struct tui *tui, struct key key)
 	const struct frame *frame = tui->shared.frame;
 	size_t screens = context->screens.len;
 
-	if (key.code >= '1' && key.code <= '9')
-		return choose_screen(context, (size_t)(key.code - '1'));
+	for (size_t i = 0; key.code >= '0' && key.code <= '9' && i < screens; i++)
+		if (header_screen_key(context, i) == key.code)
+			return choose_screen(context, i);
 	switch (key.code) {
 	case 'q':
 	case F_KEY(10):

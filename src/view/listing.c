@@ -82,12 +82,22 @@ static bool is_shown(const struct row *row, const struct view_options *options)
 	return !*options->filter || row->kind == ROW_CPU || row_matches(row, options->filter);
 }
 
+static const refs *planned_columns(const struct plan *plan, const struct view_options *options)
+{
+	unsigned list = options->scope == SCOPE_CPU ? SCOPE_CPU
+			: options->cgroups          ? COLUMNS_OF_CGROUPS
+			: options->process_id       ? COLUMNS_OF_THREADS
+						    : options->scope;
+
+	return &plan->columns[plan->columns[list].len ? list : options->scope];
+}
+
 /* Sums omit the fields of a single task. Totals over the run add CPU time and cycles. */
 static void choose_sum_columns(refs *columns, const struct frame *frame,
 			       const struct view_options *options)
 {
 	const struct plan *plan = frame->plan;
-	const refs *planned = &plan->columns[SCOPE_TASK];
+	const refs *planned = planned_columns(plan, options);
 
 	if (!options->cgroups) {
 		*vec_push(columns) = field_ref(FIELD_PROCESSES);
@@ -107,7 +117,7 @@ static void choose_sum_columns(refs *columns, const struct frame *frame,
 static void choose_columns(refs *columns, const struct frame *frame,
 			   const struct view_options *options)
 {
-	const refs *planned = &frame->plan->columns[options->scope];
+	const refs *planned = planned_columns(frame->plan, options);
 	struct ref tid = field_ref(FIELD_TID);
 	struct ref core_type = field_ref(FIELD_CORE_TYPE);
 	bool has_core_types = frame->rows.len && frame->rows.items[0].core_type;

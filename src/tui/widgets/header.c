@@ -194,9 +194,22 @@ void header_draw_tab(const char *name, size_t id, bool is_current, struct pen *p
 	hotspot_add(pen, from, CLICK_TAB, id);
 }
 
+/* The time screen has 0, and the others count from 1 without it. */
+int header_screen_key(const struct tui_context *context, size_t screen)
+{
+	size_t number = 1;
+
+	if (!strcmp(context->screens.items[screen], TIME_SCREEN))
+		return '0';
+	for (size_t i = 0; i < screen; i++)
+		number += strcmp(context->screens.items[i], TIME_SCREEN) != 0;
+	return number <= 9 ? '0' + (int)number : 0;
+}
+
 static int screen_tab_width(const struct tui_context *context, size_t screen)
 {
-	return display_width(context->screens.items[screen]) + (screen < 9 ? 3 : 1);
+	return display_width(context->screens.items[screen]) +
+	       (header_screen_key(context, screen) ? 3 : 1);
 }
 
 void header_draw_screens(const struct tui_context *context, struct pen *pen)
@@ -218,9 +231,9 @@ void header_draw_screens(const struct tui_context *context, struct pen *pen)
 			break;
 		}
 		pen_put(pen, STYLE_PLAIN, " ");
-		if (i < 9)
-			pen_printf(pen, i == context->screen ? STYLE_SORTED : STYLE_QUIET, "%zu ",
-				   i + 1);
+		if (header_screen_key(context, i))
+			pen_printf(pen, i == context->screen ? STYLE_SORTED : STYLE_QUIET, "%c ",
+				   header_screen_key(context, i));
 		pen_put(pen, i == context->screen ? STYLE_SORTED : STYLE_PLAIN,
 			context->screens.items[i]);
 		hotspot_add(pen, from, CLICK_SCREEN, i);

@@ -11,3 +11,6 @@ void header_draw_notice(const char *notice, struct area *area);
 /* These two draw the parts of the line of tabs. A click on a tab gives its `id`. */
 void header_draw_tab(const char *name, size_t id, bool is_current, struct pen *pen);
 void header_draw_screens(const struct tui_context *context, struct pen *pen);
+
+/* Returns the digit that chooses a screen, or 0 if there is none. */
+int header_screen_key(const struct tui_context *context, size_t screen);

@@ -12,7 +12,7 @@ static const char *const keys[][2] = {
 	  "The hot functions of the process or thread, for the sort column's event. Enter shows "
 	  "their callers; Tab, left and right choose another event" },
 	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Counters" },
-	{ "1-9  [ ]", "Choose a screen; the previous and the next one" },
+	{ "0-9  [ ]", "Choose a screen; the previous and the next one" },
 	{ "Arrows", "Move; left and right bring hidden columns into sight" },
 	{ "F3 /  n", "Search; find the next" },
 	{ "F4 \\", "Filter by name, command line or id" },
