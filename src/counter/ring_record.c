@@ -178,6 +178,10 @@ static void parse_other(struct cursor *cursor, struct ring_record *record, uint3
 	case PERF_RECORD_THROTTLE:
 		record->kind = RECORD_THROTTLE;
 		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->kind = RECORD_SWITCH;
+		break;
 	default:
 		break;
 	}

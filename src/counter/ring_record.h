@@ -33,6 +33,7 @@ enum ring_record_kind {
 	RECORD_EXIT,
 	RECORD_LOST,
 	RECORD_THROTTLE,
+	RECORD_SWITCH, /* of its thread, onto a CPU or off it, as `misc` says */
 };
 
 enum level {

@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "counter/kernel.h"
 #include "counter/online.h"
 #include "counter/refusal.h"
 #include "counter/ring.h"
-#include "util/file.h"
+#include "counter/sampler_config.h"
+#include "counter/target.h"
 #include "util/text.h"
 
 /* kernel.perf_event_mlock_kb allows this much by default. */
@@ -20,25 +22,8 @@
 #define WAKE_UPS_IN_A_RING 4
 #define READ_RETRIES 8
 #define PRECISION_WITHOUT_SKID 2
-#define METER_FREQUENCY 1000
 #define LEAST_STACKS_IN_A_RING 32
 #define LEAST_STACK_BYTES 8192U
-
-enum role {
-	ROLE_SAMPLED,
-	ROLE_IPC,      /* cycles, sampled only for the counts that each sample reads */
-	ROLE_TRACKING, /* no samples: mappings and names, even where a core lacks the event */
-	ROLE_CPU,      /* the sampled event on a whole CPU, after sampler_add_cpus */
-	ROLE_COUNT,
-};
-
-/* The events that a sampler opens, in the forms that this kernel accepts. */
-struct sampler_config {
-	struct member roles[ROLE_COUNT];
-	bool has_ipc_event;
-	unsigned precision; /* the number of p modifiers, lowered to what every CPU grants */
-	struct member instructions; /* joins whichever role has PERF_SAMPLE_READ */
-};
 
 /* One CPU's ring. An event on this process owns it, so it outlives any thread that is sampled. */
 struct cpu_buffer {
@@ -76,201 +61,6 @@ struct sampler {
 	uint64_t words[RECORD_MAX_SIZE / sizeof(uint64_t)];
 };
 
-/* An event that counts nothing. */
-static struct perf_event_attr sampler_dummy_attr(void)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = RECORD_FIELDS,
-		.sample_id_all = 1,
-		.disabled = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
-}
-
-/* Changes an error from refusal.h to say "sample" where it says "count". */
-static void sampler_reword(struct error *error)
-{
-	struct error counting = *error;
-	const char *rest = text_after(counting.text, "cannot count ");
-
-	if (rest)
-		error_set(error, "cannot sample %s", rest);
-}
-
-static void set_frequency(struct perf_event_attr *attr, uint32_t frequency)
-{
-	long limit;
-
-	if (file_read_long(&limit, "%s/proc/sys/kernel/perf_event_max_sample_rate",
-			   kernel_root()) &&
-	    limit > 0 && frequency > (unsigned long)limit)
-		frequency = (uint32_t)limit;
-	attr->freq = 1;
-	attr->sample_freq = frequency;
-	/* With a fixed period, this flag would make a software event sample every time. */
-	attr->sample_type |= PERF_SAMPLE_PERIOD;
-}
-
-static void set_callers(struct perf_event_attr *attr, const struct sampler_request *request)
-{
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	/* Newer kernels want the permission for their own frames even if they are never sampled. */
-	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	if (!request->stack_bytes)
-		return;
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = RECORD_REGISTERS;
-	attr->sample_stack_user = request->stack_bytes;
-	attr->exclude_callchain_user = request->call_graph == CALL_GRAPH_DWARF;
-}
-
-static void set_tracking(struct perf_event_attr *attr)
-{
-	attr->mmap = attr->mmap2 = attr->build_id = 1;
-	attr->comm = attr->comm_exec = attr->task = 1;
-}
-
-static void set_whole_cpu(struct event *event)
-{
-	event->attr.inherit = event->attr.enable_on_exec = 0;
-	/* A clock also ticks on an idle CPU. Some hardware PMUs refuse this bit. */
-	event->attr.exclude_idle = event_is_clock(event);
-}
-
-/* Removes the attributes that newer kernels added, newest first, until the event opens. */
-static bool prepare(struct member *member, struct event event, const struct core_pmus *cores)
-{
-	event.attr.sample_type |= RECORD_FIELDS;
-	event.attr.sample_id_all = 1;
-	event.attr.read_format = RECORD_READ_FORMAT | RECORD_READ_LOST;
-	member_prepare(member, &event, SCOPE_TASK, cores);
-	if (member->error == EINVAL) {
-		event.attr.read_format = RECORD_READ_FORMAT;
-		member_prepare(member, &event, SCOPE_TASK, cores);
-	}
-	if (member->error == EINVAL && event.attr.build_id) {
-		event.attr.build_id = 0;
-		member_prepare(member, &event, SCOPE_TASK, cores);
-	}
-	return member->status == PTOP_EXACT;
-}
-
-/* A generic event at the same levels, and on the same core type, as the sampled one. */
-static struct event companion(const struct event *sampled, enum perf_hw_id id)
-{
-	struct event event = {
-		.attr = { .size = sizeof(event.attr),
-			  .type = PERF_TYPE_HARDWARE,
-			  .config = id,
-			  .exclude_user = sampled->attr.exclude_user,
-			  .exclude_kernel = sampled->attr.exclude_kernel,
-			  .exclude_hv = sampled->attr.exclude_hv,
-			  .exclude_guest = sampled->attr.exclude_guest },
-		.class = EVENT_CORE,
-		.levels_chosen = true,
-		.encoded = PTOP_EXACT,
-	};
-
-	if (sampled->class == EVENT_CORE)
-		text_copy(event.pmu, sizeof(event.pmu), sampled->pmu);
-	return event;
-}
-
-static bool prepare_reading(struct member *member, struct event event,
-			    const struct core_pmus *cores)
-{
-	event.attr.sample_type |= PERF_SAMPLE_READ;
-	return prepare(member, event, cores);
-}
-
-/*
- * Samples of cycles carry the counts themselves where they can. Other events get an IPC event
- * beside them; so do inherited ones before Linux 6.12, where an IPC event stays on its own thread.
- */
-static void find_way_to_ipc(struct sampler_config *config, const struct core_pmus *cores)
-{
-	struct member *ipc_event = &config->roles[ROLE_IPC];
-	const struct event *sampled = &config->roles[ROLE_SAMPLED].event;
-	struct event cycles = companion(sampled, PERF_COUNT_HW_CPU_CYCLES);
-	struct event instructions = companion(sampled, PERF_COUNT_HW_INSTRUCTIONS);
-
-	member_prepare(&config->instructions, &instructions, SCOPE_TASK, cores);
-	if (config->instructions.status != PTOP_EXACT)
-		return;
-	if (sampled->attr.type == cycles.attr.type && sampled->attr.config == cycles.attr.config &&
-	    prepare_reading(ipc_event, *sampled, cores)) {
-		config->roles[ROLE_SAMPLED] = *ipc_event;
-		return;
-	}
-	set_frequency(&cycles.attr, METER_FREQUENCY);
-	cycles.attr.enable_on_exec = sampled->attr.enable_on_exec;
-	cycles.attr.inherit = sampled->attr.inherit;
-	config->has_ipc_event = prepare_reading(ipc_event, cycles, cores);
-	cycles.attr.inherit = 0;
-	config->has_ipc_event = config->has_ipc_event || prepare_reading(ipc_event, cycles, cores);
-}
-
-static int refuse_event(const struct member *member, const char *name, struct error *error)
-{
-	refusal_explain(error, name, member, SCOPE_TASK);
-	sampler_reword(error);
-	return -refusal_errno(member);
-}
-
-static int refuse_sampling(const struct member *member, const char *name, struct error *error)
-{
-	if ((member->error != EOPNOTSUPP && member->error != EINVAL) ||
-	    event_is_clock(&member->event))
-		return refuse_event(member, name, error);
-	error_set(
-		error,
-		"cannot sample %s: it counts here, but cannot interrupt the CPU (sample cpu-clock)",
-		name);
-	return -member->error;
-}
-
-static int sampler_config_find(struct sampler_config *config, const struct sampler_request *request,
-			       const struct core_pmus *cores, struct error *error)
-{
-	struct member *sampled = &config->roles[ROLE_SAMPLED];
-	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
-	struct event event = request->event;
-
-	/* x86 refuses precision to an event with no period, and core types differ in it. */
-	config->precision = event.attr.precise_ip;
-	event.attr.precise_ip = 0;
-	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
-	member_prepare(sampled, &event, SCOPE_TASK, cores);
-	if (sampled->status != PTOP_EXACT)
-		return refuse_event(sampled, request->name, error);
-	event = sampled->event;
-	event.attr.sample_period = request->period;
-	if (!request->period)
-		set_frequency(&event.attr,
-			      request->frequency ? request->frequency : SAMPLER_FREQUENCY);
-	if (request->callers)
-		set_callers(&event.attr, request);
-	event.attr.inherit = request->inherit;
-	event.attr.enable_on_exec = request->enable_on_exec;
-	if (!prepare(sampled, event, cores))
-		return refuse_sampling(sampled, request->name, error);
-	config->roles[ROLE_CPU] = *sampled;
-	set_whole_cpu(&config->roles[ROLE_CPU].event);
-	if (request->ipc)
-		find_way_to_ipc(config, cores);
-	if (request->tracks) {
-		set_tracking(&tracking.attr);
-		tracking.attr.inherit = 1;
-		tracking.attr.enable_on_exec = request->enable_on_exec;
-		prepare(&config->roles[ROLE_TRACKING], tracking, cores);
-	}
-	return 0;
-}
-
 static int find_buffers(struct sampler *sampler)
 {
 	struct cpuset online;
@@ -292,6 +82,13 @@ static int find_buffers(struct sampler *sampler)
 	return 0;
 }
 
+/* The events of one ring, and of one group, must have the same clock. */
+static void set_clock(const struct sampler *sampler, struct perf_event_attr *attr)
+{
+	attr->use_clockid = sampler->config.monotonic;
+	attr->clockid = sampler->config.monotonic ? CLOCK_MONOTONIC : 0;
+}
+
 static int map_ring(const struct sampler *sampler, struct cpu_buffer *buffer, size_t size)
 {
 	struct perf_event_attr attr = sampler_dummy_attr();
@@ -300,6 +97,7 @@ static int map_ring(const struct sampler *sampler, struct cpu_buffer *buffer, si
 	/* With wakeup_events left at 0, the kernel would wake the reader only at half full. */
 	attr.watermark = 1;
 	attr.wakeup_watermark = (uint32_t)(size / WAKE_UPS_IN_A_RING);
+	set_clock(sampler, &attr);
 	buffer->fd = kernel_counter_open(&attr, getpid(), buffer->cpu, -1);
 	if (buffer->fd == -ESRCH) /* the first thread has ended */
 		buffer->fd = kernel_counter_open(&attr, 0, buffer->cpu, -1);
@@ -444,13 +242,20 @@ static struct sampler_counter *add_counter(struct sampler *sampler)
 	return &sampler->counters[sampler->counter_count++];
 }
 
+static int open_on(const struct perf_event_attr *attr, struct group_target target, int leader)
+{
+	return target.in_cgroup
+		       ? kernel_counter_open_cgroup(attr, target.cgroup_fd, target.cpu, leader)
+		       : kernel_counter_open(attr, target.pid, target.cpu, leader);
+}
+
 /* Falls to the highest precision that this CPU grants. */
-static int open_precisely(struct sampler_config *config, struct perf_event_attr attr, pid_t tid,
-			  int cpu)
+static int open_precisely(struct sampler_config *config, struct perf_event_attr attr,
+			  struct group_target target)
 {
 	for (unsigned precision = config->precision;; precision--) {
 		attr.precise_ip = precision & 3;
-		int fd = kernel_counter_open(&attr, tid, cpu, -1);
+		int fd = open_on(&attr, target, -1);
 
 		if (fd >= 0)
 			config->precision = precision;
@@ -459,8 +264,8 @@ static int open_precisely(struct sampler_config *config, struct perf_event_attr 
 	}
 }
 
-static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer, pid_t tid,
-			enum role role)
+static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer,
+			struct group_target target, enum role role)
 {
 	const struct member *member = &sampler->config.roles[role];
 	const struct pmu *core = member->event.class == EVENT_CORE ? buffer->core : NULL;
@@ -469,9 +274,16 @@ static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer, pid_
 	if (core && !member_on_core(member, core))
 		return 0;
 	attr.disabled = 1;
+	set_clock(sampler, &attr);
+	target.cpu = buffer->cpu;
+	if (target.pid == ANY_TASK) {
+		attr.inherit = attr.enable_on_exec = 0;
+		/* A clock also ticks on an idle CPU. Some hardware PMUs refuse this bit. */
+		attr.exclude_idle = event_is_clock(&member->event);
+	}
 	int fd = role == ROLE_SAMPLED || role == ROLE_CPU
-			 ? open_precisely(&sampler->config, attr, tid, buffer->cpu)
-			 : kernel_counter_open(&attr, tid, buffer->cpu, -1);
+			 ? open_precisely(&sampler->config, attr, target)
+			 : open_on(&attr, target, -1);
 
 	/* A core type may lack the event. Its time then shows as not sampled. */
 	if (fd < 0)
@@ -483,7 +295,7 @@ static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer, pid_
 		return -ENOMEM;
 	}
 	*counter = (struct sampler_counter){
-		.fd = fd, .instructions_fd = -1, .tid = tid, .role = role
+		.fd = fd, .instructions_fd = -1, .tid = target.pid, .role = role
 	};
 	int result = kernel_ring_join(fd, buffer->fd, &counter->id);
 
@@ -494,46 +306,82 @@ static int open_counter(struct sampler *sampler, struct cpu_buffer *buffer, pid_
 
 		/* If this fails, samples come without counts, and give no IPC. */
 		second.inherit = attr.inherit;
-		counter->instructions_fd = kernel_counter_open(&second, tid, buffer->cpu, fd);
+		set_clock(sampler, &second);
+		counter->instructions_fd = open_on(&second, target, fd);
 	}
 	return result || attr.enable_on_exec ? result : kernel_counter_enable(fd, true);
 }
 
-static int open_counters(struct sampler *sampler, pid_t tid, enum role role)
+static int open_counters(struct sampler *sampler, struct group_target target, enum role role)
 {
 	size_t first = sampler->counter_count;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < sampler->buffer_count; i++)
-		result = open_counter(sampler, &sampler->buffers[i], tid, role);
+		if (target.cpu == ANY_CPU || target.cpu == sampler->buffers[i].cpu)
+			result = open_counter(sampler, &sampler->buffers[i], target, role);
 	if (result)
 		close_counters_from(sampler, first);
 	return !result && sampler->counter_count == first ? -EOPNOTSUPP : result;
 }
 
-int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error)
+static int open_roles(struct sampler *sampler, struct group_target target, bool sampled)
 {
 	const struct sampler_config *config = &sampler->config;
-	char target[32];
+	size_t first = sampler->counter_count;
 	int result = 0;
 
+	/* Code that runs on one CPU, or in one cgroup, may have been mapped in another. */
 	if (config->roles[ROLE_TRACKING].event.attr.mmap)
-		result = open_counters(sampler, tid, ROLE_TRACKING);
+		result = open_counters(sampler, (struct group_target){ target.pid, ANY_CPU },
+				       ROLE_TRACKING);
 	if (!result && sampled)
-		result = open_counters(sampler, tid, ROLE_SAMPLED);
+		result = open_counters(sampler, target, ROLE_SAMPLED);
 	if (!result && sampled && config->has_ipc_event)
-		open_counters(sampler, tid, ROLE_IPC);
+		open_counters(sampler, target, ROLE_IPC);
+	if (result && target.pid == ANY_TASK)
+		close_counters_from(sampler, first);
+	return result;
+}
+
+int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error)
+{
+	int result = open_roles(sampler, (struct group_target){ tid, ANY_CPU }, sampled);
+	char name[32];
+
 	if (result) {
-		snprintf(target, sizeof(target), "thread %d", tid);
-		refusal_explain_target(error, target, -result);
+		snprintf(name, sizeof(name), "thread %d", tid);
+		refusal_explain_target(error, name, -result);
 		sampler_reword(error);
 	}
 	return result;
 }
 
+int sampler_attach_cpus(struct sampler *sampler, int cpu, int cgroup_fd, const char *name,
+			struct error *error)
+{
+	struct group_target target = { ANY_TASK, cpu, .in_cgroup = cgroup_fd >= 0,
+				       .cgroup_fd = cgroup_fd };
+	struct member refused = sampler->config.roles[ROLE_SAMPLED];
+	int result = cpu == ANY_CPU ? 0 : -ENODEV;
+
+	for (size_t i = 0; i < sampler->buffer_count; i++)
+		result = sampler->buffers[i].cpu == cpu ? 0 : result;
+	result = result ? result : open_roles(sampler, target, true);
+	if (!result)
+		return 0;
+	refused.error = -result;
+	if (result == -EACCES)
+		refusal_explain(error, name, &refused, SCOPE_CPU);
+	else
+		refusal_explain_target(error, name, -result);
+	sampler_reword(error);
+	return result;
+}
+
 bool sampler_add_cpus(struct sampler *sampler)
 {
-	return !open_counters(sampler, -1, ROLE_CPU);
+	return !open_counters(sampler, (struct group_target){ ANY_TASK, ANY_CPU }, ROLE_CPU);
 }
 
 int sampler_fd(const struct sampler *sampler)
@@ -762,7 +610,7 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_
 		struct counter_reply reply = read_counter(&sampler->counters[i]);
 
 		/* Each of a thread's events is enabled wherever it runs: take that time once. */
-		if (sampler->counters[i].tid != tid)
+		if (sampler->counters[i].tid != tid || tid == ANY_TASK)
 			thread_enabled = 0;
 		tid = sampler->counters[i].tid;
 		if (reply.enabled > thread_enabled) {

@@ -33,8 +33,9 @@ struct sampler_request {
 	uint32_t stack_bytes;
 	bool inherit;
 	bool enable_on_exec;
-	bool tracks; /* also record mappings, names, forks and exits */
-	bool ipc;    /* also read cycles and instructions, where that can be done */
+	bool tracks;   /* also record mappings, names, forks and exits */
+	bool switches; /* also record context switches; all times are then CLOCK_MONOTONIC's */
+	bool ipc;      /* also read cycles and instructions, where that can be done */
 };
 
 struct sampler;
@@ -46,6 +47,13 @@ void sampler_close(struct sampler *sampler);
 
 /* A thread that is not `sampled` is only tracked: it may map code for one that is. */
 int sampler_attach(struct sampler *sampler, pid_t tid, bool sampled, struct error *error);
+
+/*
+ * Samples whatever runs on one CPU, or with ANY_CPU on all, in place of attached threads. Unless
+ * `cgroup_fd` is -1, only that cgroup is sampled. All tasks are tracked. `name` is for the error.
+ */
+int sampler_attach_cpus(struct sampler *sampler, int cpu, int cgroup_fd, const char *name,
+			struct error *error);
 
 /*
  * Samples whole CPUs from now on. A thread's event starts with a full period, so it misses threads

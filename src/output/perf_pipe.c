@@ -214,6 +214,7 @@ void perf_pipe_put(struct perf_pipe *pipe, const struct ring_record *record)
 		put_word(&body, id_of(pipe, record->ring));
 		emit_with_trailer(pipe, PERF_RECORD_THROTTLE, record, &body);
 		break;
+	case RECORD_SWITCH:
 	case RECORD_OTHER:
 		break;
 	}
