@@ -53,6 +53,8 @@ struct count count_from_reading(const struct reading *reading)
 		count.value = whole ? reading->raw : extrapolate(reading);
 		count.counted_ns = whole ? reading->enabled : reading->running;
 		count.status = reading->unwatched ? PTOP_PARTIAL : whole ? PTOP_EXACT : PTOP_SCALED;
+		/* An input's reading may be an estimate already. */
+		count.status = status_weakest(count.status, reading->status);
 	}
 	return count;
 }

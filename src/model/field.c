@@ -28,6 +28,11 @@ const struct input_info inputs[INPUT_COUNT] = {
 	[INPUT_RUN_DELAY] = { "run_delay", 1e-9 },
 	[INPUT_VOLUNTARY_SWITCHES] = { "voluntary_switches", 1 },
 	[INPUT_FORCED_SWITCHES] = { "forced_switches", 1 },
+	[INPUT_IO_TIME] = { "io_time", 1e-9 },
+	[INPUT_LOCK_TIME] = { "lock_time", 1e-9 },
+	[INPUT_SLEEP_TIME] = { "sleep_time", 1e-9 },
+	[INPUT_THROTTLED_TIME] = { "throttled_time", 1e-9 },
+	[INPUT_CONTENDED_TIME] = { "contended_time", 1e-9 },
 };
 
 int field_find(const char *name)

@@ -47,6 +47,11 @@ enum input {
 	INPUT_VOLUNTARY_SWITCHES,
 	INPUT_FORCED_SWITCHES,
 	INPUT_MIGRATIONS,
+	INPUT_IO_TIME,
+	INPUT_LOCK_TIME,
+	INPUT_SLEEP_TIME,
+	INPUT_THROTTLED_TIME, /* a part of the run delay */
+	INPUT_CONTENDED_TIME, /* a part of the lock time */
 	INPUT_COUNT,
 };
 
@@ -54,6 +59,11 @@ enum input {
 #define INPUT_BIT(input) (1U << (input))
 #define TIME_INPUTS (INPUT_BIT(INPUT_USER_TIME) | INPUT_BIT(INPUT_SYSTEM_TIME))
 #define SWITCH_INPUTS (INPUT_BIT(INPUT_VOLUNTARY_SWITCHES) | INPUT_BIT(INPUT_FORCED_SWITCHES))
+/* An engine follows all of these if the plan uses one, and otherwise none. */
+#define BUDGET_INPUTS (INPUT_BIT(INPUT_COUNT) - INPUT_BIT(INPUT_IO_TIME))
+#define WAIT_INPUTS (BUDGET_INPUTS | INPUT_BIT(INPUT_RUN_DELAY))
+/* Those that depend on what a blocked thread waits for. */
+#define BLOCKED_INPUTS (BUDGET_INPUTS & ~INPUT_BIT(INPUT_THROTTLED_TIME))
 
 struct input_info {
 	const char *name; /* NULL if it only replaces an event that cannot be counted */

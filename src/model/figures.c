@@ -127,7 +127,8 @@ static struct value look_up(size_t name, const void *context)
 	    !count_suits_ratios(&figures_counter(evaluation->figures, operand.index)->count))
 		return value_unknown(PTOP_NOT_SUPPORTED);
 	/* The interval is exact even for a task that slept, but its rates must come out as idle. */
-	if (!evaluation->figures->ran && value.status == PTOP_EXACT)
+	if (!evaluation->figures->ran && value.status == PTOP_EXACT &&
+	    (!value.number || ref_equal(operand, (struct ref){ REF_INPUT, INPUT_INTERVAL })))
 		value.status = PTOP_IDLE;
 	return value;
 }
@@ -142,6 +143,19 @@ static struct value evaluate(const struct figures *figures, const struct plan *p
 	return formula_evaluate(&bound->formula, look_up, &evaluation);
 }
 
+/* A share of time spent waiting means something however little the row ran. */
+static bool is_about_waiting(const struct figures *figures, const struct plan_metric *metric)
+{
+	bool waits = false;
+
+	vec_each(operand, &metric->value.operands[figures->scope]) {
+		if (operand->kind != REF_INPUT)
+			return false;
+		waits |= WAIT_INPUTS & INPUT_BIT(operand->index);
+	}
+	return waits && figures->ran && !figures->never_judged;
+}
+
 static enum alert judge(const struct figures *figures, const struct plan *plan,
 			const struct plan_metric *metric, struct value value)
 {
@@ -149,7 +163,8 @@ static enum alert judge(const struct figures *figures, const struct plan *plan,
 			   : threshold_passed(metric->warn, value.number) ? ALERT_WARN
 									  : ALERT_NONE;
 
-	if (!alert || !figures->active || !value_known(value))
+	if (!alert || !(figures->active || is_about_waiting(figures, metric)) ||
+	    !value_known(value))
 		return ALERT_NONE;
 	if (!metric->gate.text)
 		return alert;

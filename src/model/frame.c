@@ -51,10 +51,11 @@ const char *row_name(const struct row *row)
 void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
 			  uint64_t interval_ns)
 {
+	unsigned missing = frame->summary.missing_inputs | ~tick_inputs(frame->plan);
 	size_t measure = INPUT_COUNT;
 
 	for (int input = 0; figures->scope == SCOPE_TASK && input < INPUT_COUNT; input++)
-		if (frame->summary.missing_inputs & INPUT_BIT(input))
+		if (missing & INPUT_BIT(input))
 			figures->measures[input].count =
 				(struct count){ .status = PTOP_NOT_SUPPORTED };
 	vec_each(state, &frame->counters[figures->scope]) {

@@ -11,12 +11,23 @@ enum {
 	SHARED_FIGURES
 };
 
+/* Tasks with no sample share their figures if their threads rest alike. */
+struct resting_figures {
+	struct resting_key {
+		struct resting resting;
+		uint32_t denied;
+	} key;
+	struct figures figures;
+	UT_hash_handle hh;
+};
+
 struct model {
 	const struct model_options *options;
 	struct frame frame;
 	struct rollup cgroups, exited;
 	struct totals totals;
 	struct task *tasks;
+	struct resting_figures *resting;
 	size_t taskless_rows; /* these lead the frame's rows */
 	VEC(struct figures) figures;
 	VEC(struct measure) measures;
@@ -58,6 +69,18 @@ static void free_pools(struct model *model)
 		vec_free(&figures->pools);
 }
 
+static void forget_resting(struct model *model)
+{
+	struct resting_figures *shared = model->resting;
+
+	HASH_CLEAR(hh, model->resting);
+	for (struct resting_figures *next; shared; shared = next) {
+		next = shared->hh.next;
+		figures_done(&shared->figures);
+		free(shared);
+	}
+}
+
 void model_free(struct model *model)
 {
 	if (!model)
@@ -66,6 +89,7 @@ void model_free(struct model *model)
 	rollup_clear(&model->cgroups);
 	rollup_clear(&model->exited);
 	remove_tasks(model, true);
+	forget_resting(model);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_free(&model->frame.counters[scope]);
 	vec_free(&model->frame.cpu_counts);
@@ -176,17 +200,19 @@ static void allocate_figures(struct model *model, const struct plan *plan, size_
 }
 
 static void take_cgroup_sample(struct model *model, const struct tick *tick, uint64_t id,
-			       const struct figures *figures)
+			       struct figures *figures)
 {
 	struct rollup_node *node = rollup_find(&model->cgroups, id);
+	const struct measure *measures = figures->measures;
 
+	figures->ran = measures[INPUT_CPU_TIME].count.status != PTOP_IDLE ||
+		       measures[INPUT_RUN_DELAY].count.value ||
+		       measures[INPUT_IO_TIME].count.value ||
+		       measures[INPUT_CONTENDED_TIME].count.value;
 	if (node && tick->summary.cgroups_hold_descendants)
 		figures_add(&node->figures, figures, model->frame.plan, 0);
 	else
 		rollup_add(node, figures, model->frame.plan);
-	if (node)
-		node->figures.ran =
-			node->figures.measures[INPUT_CPU_TIME].count.status != PTOP_IDLE;
 }
 
 /* Adds up the samples of the target at `index`, and gives the index of the next target's. */
@@ -229,6 +255,54 @@ static void take_target(struct model *model, const struct tick *tick, size_t ind
 		figures_add(task->process->figures, figures, plan, FIRST_SUMMED_INPUT);
 }
 
+static void add_resting(const struct frame *frame, struct figures *figures,
+			const struct resting *resting)
+{
+	struct waits waits = { .estimated = frame->summary.waits_sampled ? BLOCKED_INPUTS : 0 };
+	struct reading readings[INPUT_COUNT] = { 0 };
+
+	waits_add_resting(&waits, resting, frame->summary.interval_ns);
+	waits_to_readings(&waits, readings);
+	for (int input = 0; input < INPUT_COUNT; input++) {
+		struct count count = count_from_reading(&readings[input]);
+
+		if (count.value || count.status > PTOP_SCALED)
+			count_add(&figures->measures[input].count, &count);
+	}
+}
+
+static const struct figures *figures_without_sample(struct model *model, const struct task *task)
+{
+	const struct frame *frame = &model->frame;
+	struct resting_key key = { task->info.resting, task->process->info.denied };
+	struct resting_figures *shared;
+
+	if (!(frame->plan->inputs & BUDGET_INPUTS) || frame->summary.some_unseen ||
+	    !memcmp(&key.resting, &(struct resting){ 0 }, sizeof(key.resting)))
+		return &model->figures.items[key.denied ? IDLE_DENIED_TASK : IDLE_TASK];
+	HASH_FIND(hh, model->resting, &key, sizeof(key), shared);
+	if (shared)
+		return &shared->figures;
+	shared = xcalloc(1, sizeof(*shared));
+	shared->key = key;
+	HASH_ADD(hh, model->resting, key, sizeof(key), shared);
+	figures_init(&shared->figures, frame->plan, SCOPE_TASK);
+	add_resting(frame, &shared->figures, &key.resting);
+	frame_finish_figures(frame, &shared->figures, key.denied, frame->summary.interval_ns);
+	return &shared->figures;
+}
+
+static void add_all_resting(struct model *model)
+{
+	struct resting all = { 0 };
+
+	for (const struct task *task = model->tasks; task; task = task->hh.next)
+		if (task->process == task && !task->figures && !task->info.gone)
+			for (int i = 0; i < RESTING_KINDS; i++)
+				all.threads[i] += task->info.resting.threads[i];
+	add_resting(&model->frame, &model->figures.items[ALL_TASKS], &all);
+}
+
 static void sum_totals(struct model *model, const struct tick *tick)
 {
 	struct frame *frame = &model->frame;
@@ -245,6 +319,8 @@ static void sum_totals(struct model *model, const struct tick *tick)
 			figures_add(&figures[task ? ALL_TASKS : ALL_CPUS],
 				    &figures[SHARED_FIGURES + i], frame->plan, 0);
 	}
+	if (frame->plan->inputs & BUDGET_INPUTS)
+		add_all_resting(model);
 	frame->cpu_counts.len = 0;
 	for (size_t i = 0; i < frame->plan->counters.len; i++)
 		*vec_push(&frame->cpu_counts) = figures_counter(&figures[ALL_CPUS], i)->count;
@@ -267,16 +343,14 @@ static void list_task_rows(struct model *model)
 	frame->processes = frame->threads = 0;
 	for (const struct task *task = model->tasks; task; task = task->hh.next) {
 		bool is_process = task->process == task;
-		const struct figures *idle =
-			&model->figures
-				 .items[task->process->info.denied ? IDLE_DENIED_TASK : IDLE_TASK];
 
 		if (task->info.gone && !task->figures && !task->info.target)
 			continue;
 		*vec_push(&frame->rows) = (struct row){
 			.kind = is_process ? ROW_PROCESS : ROW_THREAD,
 			.task = task,
-			.figures = task->figures ? task->figures : idle,
+			.figures =
+				task->figures ? task->figures : figures_without_sample(model, task),
 		};
 		if (is_process && !task->info.gone) {
 			frame->processes++;
@@ -351,6 +425,7 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 			*vec_push(&frame->counters[scope]) = *state;
 	}
 	take_tasks(model, tick);
+	forget_resting(model);
 	rollup_clear(&model->exited);
 	rollup_clear(&model->cgroups);
 	vec_each(note, &tick->cgroups)
@@ -359,6 +434,11 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 	allocate_figures(model, plan, SHARED_FIGURES + tick->samples.len);
 	for (size_t i = 0; tick->summary.some_unseen && i < plan_measures(plan); i++)
 		model->figures.items[IDLE_TASK].measures[i].count.status = PTOP_UNMONITORED;
+	/* These two are for tasks of whose waits nothing is known. */
+	for (int input = 0; input < INPUT_COUNT; input++)
+		for (int i = IDLE_TASK; BLOCKED_INPUTS & INPUT_BIT(input) && i <= IDLE_DENIED_TASK;
+		     i++)
+			model->figures.items[i].measures[input].count.status = PTOP_UNMONITORED;
 }
 
 const struct frame *model_apply(struct model *model, const struct plan *plan,

@@ -1,6 +1,6 @@
 /*
  * One interval's raw changes. It holds no descriptors, and only what happened:
- * a task with no sample did not run.
+ * a task with no sample did not run, and was not held up.
  */
 #pragma once
 
@@ -8,8 +8,10 @@
 
 #include "host/proc.h"
 #include "model/plan.h"
+#include "model/waits.h"
 
 #define TASK_NAME_SIZE 64
+#define SHORT_NAME_SIZE 16
 
 /* What is known of a task, sent when it is first seen and when that changes. */
 struct task_info {
@@ -28,6 +30,9 @@ struct task_info {
 	bool exited;
 	bool gone; /* reaped: this is its last tick */
 	char name[TASK_NAME_SIZE];
+	/* The program that mostly had the CPU while it waited for one; only if it has a sample. */
+	char behind[SHORT_NAME_SIZE];
+	struct resting resting; /* its threads' waits, which go on until it next has a sample */
 	const char *user;
 	char *cmdline, *cgroup; /* NULL: not read this time */
 	uint64_t last_ran;      /* a frame's number; only in a whole tick */
@@ -87,6 +92,7 @@ struct tick_summary {
 	bool overflowed;                          /* the switch engine's tables were full */
 	bool some_unseen; /* counts were lost, so a task with no sample may have run */
 	bool cgroups_hold_descendants;
+	bool waits_sampled; /* a resting thread could have been woken without a sign */
 	size_t threads_watched, threads_waiting; /* threads with counters, and waiting for them */
 	size_t tasks_missed; /* they started and ended between the task engine's looks */
 	bool taking_turns;
@@ -106,6 +112,12 @@ struct tick {
 	VEC(struct reading) readings; /* `measures` for each sample */
 	size_t measures;
 };
+
+/* The inputs that ticks hold under this plan. The readings of the others mean nothing. */
+static inline unsigned tick_inputs(const struct plan *plan)
+{
+	return (INPUT_BIT(INPUT_COUNT) - 1) & ~(plan->inputs & BUDGET_INPUTS ? 0 : BUDGET_INPUTS);
+}
 
 void tick_reset(struct tick *tick, const struct plan *plan);
 void tick_done(struct tick *tick);

@@ -85,6 +85,7 @@ static void code_summary(struct codec *outer, struct tick_summary *summary)
 	CODE_FLAG(&codec, 9, summary->taking_turns);
 	CODE_NUMBER(&codec, 10, summary->reopenings);
 	code_set(&codec, 11, &summary->missing_inputs, &input_words);
+	CODE_FLAG(&codec, 12, summary->waits_sampled);
 	codec_leave(&codec);
 }
 
@@ -124,7 +125,8 @@ void payload_put_key_start(bytes *out, const struct about *about, const struct f
 	code_about(&codec, &own_about);
 	code_engine(&codec, &summary);
 	for (unsigned input = 0; input < INPUT_COUNT; input++)
-		code_word(&codec, TAG_INPUT, input, &input_words);
+		if (tick_inputs(frame->plan) & INPUT_BIT(input))
+			code_word(&codec, TAG_INPUT, input, &input_words);
 	size_t opened = field_open(out, TAG_PLAN);
 
 	plan_encode(out, frame->plan);
@@ -162,7 +164,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	sizes.repeated_text += tasks_encode(out, TAG_TASKS, frame, base);
 	size_t opened = field_open(out, TAG_SAMPLES);
 
-	samples_encode(out, &low_bits, tick);
+	samples_encode(out, &low_bits, tick, tick_inputs(frame->plan));
 	field_close(out, opened);
 	sizes.incompressible_at = out->len;
 	put_bytes_field(out, TAG_LOW_BITS, span_of(&low_bits));
@@ -172,7 +174,9 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 
 static size_t max_rows(const struct plan *plan)
 {
-	return MAX_RECORDED_FIGURES / (plan_measures(plan) + plan->metrics.len);
+	size_t recorded_inputs = (size_t)__builtin_popcount(tick_inputs(plan));
+
+	return MAX_RECORDED_FIGURES / (recorded_inputs + plan->counters.len + plan->metrics.len);
 }
 
 bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks)

@@ -188,8 +188,9 @@ static void put_core_indexes(bytes *out, const struct tick *tick)
 	field_close(out, opened);
 }
 
-void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
+void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsigned kept_inputs)
 {
+	size_t kept = tick->measures - INPUT_COUNT + (size_t)__builtin_popcount(kept_inputs);
 	uint64_t latest_ids[KIND_CODES] = { 0 };
 	struct reading_coder coder = { .out = low_bits };
 	bytes codes = { 0 };
@@ -217,13 +218,15 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick)
 	field_close(out, opened);
 	put_core_indexes(out, tick);
 	opened = field_open(out, TAG_SHAPES);
-	coder.shapes = vec_extend(out, tick->readings.len * PART_COUNT);
+	coder.shapes = vec_extend(out, tick->samples.len * kept * PART_COUNT);
 	index_kinds(&coder, span_of(&codes));
 	for (size_t i = 0; i < codes.len; i++) {
 		size_t index = coder.next_index[codes.items[i]]++;
 
-		for (size_t measure = 0; measure < tick->measures; measure++)
-			code_reading(&coder, measure, index, &tick_readings(tick, i)[measure]);
+		for (size_t measure = 0, place = 0; measure < tick->measures; measure++)
+			if (measure >= INPUT_COUNT || kept_inputs & INPUT_BIT(measure))
+				code_reading(&coder, place++, index,
+					     &tick_readings(tick, i)[measure]);
 	}
 	code_bits(&coder, 0, 7);
 	field_close(out, opened);

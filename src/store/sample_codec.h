@@ -15,7 +15,7 @@ struct input_order {
 	size_t count;
 };
 
-void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick);
+void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsigned kept_inputs);
 
 /* Adds the samples to a tick, which the caller has reset. */
 bool samples_decode(struct tick *tick, struct span message, struct span low_bits,

@@ -30,10 +30,19 @@ enum column {
 	COLUMN_USER = 15,
 	COLUMN_CMDLINE = 16,
 	COLUMN_CGROUP = 17,
-	COLUMN_COUNT,
+	COLUMN_BEHIND = 18,
+	COLUMN_RESTING = 19, /* the first of RESTING_KINDS, in the order of enum wait_kind */
+	COLUMN_COUNT = COLUMN_RESTING + RESTING_KINDS,
 	FIRST_NUMBER = COLUMN_CPU,
 	FIRST_TEXT = COLUMN_NAME,
 };
+
+_Static_assert(RESTING_KINDS == 4, "a new kind of rest needs a column");
+
+static bool is_text(int column)
+{
+	return column >= FIRST_TEXT && column < COLUMN_RESTING;
+}
 
 enum flag {
 	FLAG_KERNEL_THREAD = 1,
@@ -44,8 +53,8 @@ enum flag {
 };
 
 struct cells {
-	uint64_t numbers[FIRST_TEXT];
-	const char *texts[COLUMN_COUNT - FIRST_TEXT];
+	uint64_t numbers[COLUMN_COUNT];
+	const char *texts[COLUMN_RESTING - FIRST_TEXT];
 };
 
 static struct cells cells_of(const struct task_info *info)
@@ -69,8 +78,12 @@ static struct cells cells_of(const struct task_info *info)
 			[COLUMN_PID] = (uint32_t)info->pid,
 			[COLUMN_TID] = (uint32_t)info->tid,
 			[COLUMN_START] = info->start_ns,
+			[COLUMN_RESTING] = info->resting.threads[0],
+			[COLUMN_RESTING + 1] = info->resting.threads[1],
+			[COLUMN_RESTING + 2] = info->resting.threads[2],
+			[COLUMN_RESTING + 3] = info->resting.threads[3],
 		},
-		{ info->name, info->user, info->cmdline, info->cgroup },
+		{ info->name, info->user, info->cmdline, info->cgroup, info->behind },
 	};
 }
 
@@ -93,6 +106,8 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 	info->pid = (pid_t)numbers[COLUMN_PID];
 	info->tid = (pid_t)numbers[COLUMN_TID];
 	info->start_ns = numbers[COLUMN_START];
+	for (int i = 0; i < RESTING_KINDS; i++)
+		info->resting.threads[i] = (uint32_t)numbers[COLUMN_RESTING + i];
 }
 
 /* Allocates the table at once, since growing it would leave large holes in the heap. */
@@ -141,7 +156,7 @@ static void encode_task(struct encoder *encoder, const struct cells *now, const 
 {
 	uint64_t mask = 0;
 
-	for (int column = FIRST_NUMBER; column < FIRST_TEXT; column++) {
+	for (int column = FIRST_NUMBER; column < COLUMN_COUNT; column++) {
 		uint64_t difference = now->numbers[column] - base->numbers[column];
 
 		if (!difference)
@@ -149,7 +164,7 @@ static void encode_task(struct encoder *encoder, const struct cells *now, const 
 		mask |= 1U << column;
 		put_varint(&encoder->columns[column], zigzag(difference));
 	}
-	for (int column = FIRST_TEXT; column < COLUMN_COUNT; column++) {
+	for (int column = FIRST_TEXT; is_text(column); column++) {
 		const char *text = now->texts[column - FIRST_TEXT];
 		const char *before = base->texts[column - FIRST_TEXT];
 
@@ -170,7 +185,7 @@ size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const t
 {
 	struct encoder encoder = { .repeated_text = 0 };
 	const struct task *task = frame->tasks;
-	struct cells previous = { .numbers = { 0 } };
+	struct cells previous = { .texts[COLUMN_BEHIND - FIRST_TEXT] = "" };
 
 	/* The model keeps its tasks in order of arrival, so one pass pairs them with the base's. */
 	vec_each(info, base) {
@@ -214,6 +229,9 @@ static void set_text(struct task_info *info, int column, struct span text,
 	if (column == COLUMN_NAME) {
 		memset(info->name, 0, sizeof(info->name));
 		memcpy(info->name, text.at, MIN(text.len, sizeof(info->name) - 1));
+	} else if (column == COLUMN_BEHIND) {
+		memset(info->behind, 0, sizeof(info->behind));
+		memcpy(info->behind, text.at, MIN(text.len, sizeof(info->behind) - 1));
 	} else if (column == COLUMN_USER) {
 		info->user = decoding_intern(decoding, text);
 	} else {
@@ -235,7 +253,7 @@ static bool decode_task(struct task_info *info, uint64_t mask, struct span *colu
 			continue;
 		if (!take_varint(&columns[column], &number))
 			return false;
-		if (column < FIRST_TEXT)
+		if (!is_text(column))
 			cells.numbers[column] += unzigzag(number);
 		else if (take_bytes(&columns[column], number, &text))
 			set_text(info, column, text, decoding);

@@ -11,6 +11,11 @@ static const char *const input_names[] = {
 	[INPUT_VOLUNTARY_SWITCHES] = "voluntary_switches",
 	[INPUT_FORCED_SWITCHES] = "forced_switches",
 	[INPUT_MIGRATIONS] = "migrations",
+	[INPUT_IO_TIME] = "io_time",
+	[INPUT_LOCK_TIME] = "lock_time",
+	[INPUT_SLEEP_TIME] = "sleep_time",
+	[INPUT_THROTTLED_TIME] = "throttled_time",
+	[INPUT_CONTENDED_TIME] = "contended_time",
 };
 static const char *const scopes[] = { [SCOPE_TASK] = "task", [SCOPE_CPU] = "cpu" };
 static const char *const modes[] = {

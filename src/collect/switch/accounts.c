@@ -104,7 +104,8 @@ static void read_slot(const struct accounts *accounts, const struct switch_slot 
 	readings[INPUT_RUN_DELAY] = reading_whole(run_delay, time);
 	readings[INPUT_VOLUNTARY_SWITCHES] = reading_whole(slot->voluntary, time);
 	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
-	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	for (int input = INPUT_MIGRATIONS; input < INPUT_COUNT; input++)
+		readings[input] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	for (size_t i = 0; i < accounts->columns.len; i++)
 		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_paused);
 }

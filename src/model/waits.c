@@ -1,0 +1,51 @@
+#include "model/waits.h"
+
+#include "model/tick.h"
+
+void waits_add(struct waits *sum, const struct waits *term)
+{
+	for (int kind = 0; kind < WAIT_KINDS; kind++)
+		sum->ns[kind] += term->ns[kind];
+	sum->throttled_ns += term->throttled_ns;
+	sum->estimated |= term->estimated;
+	sum->throttling_unknown |= term->throttling_unknown;
+}
+
+void waits_add_resting(struct waits *waits, const struct resting *resting, uint64_t interval_ns)
+{
+	for (int i = 0; i < RESTING_KINDS; i++)
+		waits->ns[FIRST_RESTING_KIND + i] += resting->threads[i] * interval_ns;
+}
+
+void waits_to_readings(const struct waits *waits, struct reading *readings)
+{
+	const uint64_t *ns = waits->ns;
+	uint64_t lock_ns = ns[WAIT_CONTENDED] + ns[WAIT_LOCK] + ns[WAIT_ANY_FUTEX];
+	uint64_t named_ns = ns[WAIT_IO] + lock_ns + ns[WAIT_SLEEP];
+	uint64_t all_ns = ns[WAIT_NONE] + ns[WAIT_CPU] + named_ns + ns[WAIT_UNKNOWN];
+	const struct {
+		enum input input;
+		uint64_t amount_ns;
+		uint64_t known_ns, unknown_ns; /* of the waits that could have been of this kind */
+	} parts[] = {
+		{ INPUT_RUN_DELAY, ns[WAIT_CPU] },
+		{ INPUT_THROTTLED_TIME, waits->throttled_ns, waits->throttled_ns,
+		  waits->throttling_unknown ? ns[WAIT_CPU] : 0 },
+		{ INPUT_IO_TIME, ns[WAIT_IO], named_ns, ns[WAIT_UNKNOWN] },
+		{ INPUT_LOCK_TIME, lock_ns, named_ns, ns[WAIT_UNKNOWN] },
+		{ INPUT_SLEEP_TIME, ns[WAIT_SLEEP], named_ns, ns[WAIT_UNKNOWN] },
+		{ INPUT_CONTENDED_TIME, ns[WAIT_CONTENDED], named_ns - ns[WAIT_ANY_FUTEX],
+		  ns[WAIT_UNKNOWN] + ns[WAIT_ANY_FUTEX] },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+		struct reading *reading = &readings[parts[i].input];
+
+		*reading = reading_whole(parts[i].amount_ns, all_ns - parts[i].unknown_ns);
+		reading->unwatched = parts[i].unknown_ns;
+		if (parts[i].unknown_ns && !parts[i].known_ns)
+			*reading = reading_unknown(PTOP_UNMONITORED, all_ns);
+		else if (waits->estimated & INPUT_BIT(parts[i].input))
+			reading->status = PTOP_SCALED;
+	}
+}
