@@ -13,16 +13,18 @@
 #define NAME_INDENT 30
 
 static const char usage[] =
-	"Usage: ptop list [--json] [--config FILE] [PATTERN]\n"
+	"Usage: ptop list [--json | --raw-dump] [--config FILE] [PATTERN...]\n"
 	"\n"
 	"List events, metrics and screens, each with whether it counts here. PATTERN is\n"
-	"part of a name, a glob, or a kind: hardware, cache, software, tool, pmu, native,\n"
-	"tracepoint, alias, metric or screen. Native events and tracepoints are many, and\n"
-	"are listed only for a PATTERN.\n";
+	"part of a name, a glob, or a kind: hardware (hw), cache (hwcache), software (sw),\n"
+	"tool, pmu, native, tracepoint, alias, metric or screen. Native events and\n"
+	"tracepoints are many, and are listed only for a PATTERN or with --raw-dump, which\n"
+	"prints just the names of the events that count here.\n";
 
 struct lister {
 	const struct config *config;
-	const char *pattern;
+	VEC(const char *) patterns;
+	bool names_only;
 	struct availability availability;
 	struct json json; /* its file is NULL for text */
 	struct page page;
@@ -44,15 +46,32 @@ static const char *const kind_names[KIND_COUNT][2] = {
 	{ "tracepoint", "Tracepoints" },
 };
 
+static bool matches_pattern(const char *pattern, const char *kind, const char *name)
+{
+	/* These are perf's words for kinds, each with the kinds that it means. */
+	static const char *const perf_kinds[][2] = {
+		{ "hw", "hardware" },
+		{ "sw", "software tool" },
+		{ "hwcache", "cache" },
+		{ "metricgroup", "metric" },
+	};
+	const char *after_kind = text_iafter(pattern, kind);
+
+	for (size_t i = 0; i < ARRAY_LEN(perf_kinds); i++)
+		if (!strcmp(pattern, perf_kinds[i][0]))
+			return strstr(perf_kinds[i][1], kind);
+	return (after_kind && (!*after_kind || !strcmp(after_kind, "s"))) ||
+	       text_icontains(name, pattern) || !fnmatch(pattern, name, FNM_CASEFOLD);
+}
+
 static bool matches(const struct lister *lister, const char *kind, const char *name,
 		    const char *alias)
 {
-	const char *pattern = lister->pattern;
-	const char *after_kind = pattern ? text_iafter(pattern, kind) : NULL;
-
-	return !pattern || (after_kind && (!*after_kind || !strcmp(after_kind, "s"))) ||
-	       text_icontains(name, pattern) || !fnmatch(pattern, name, FNM_CASEFOLD) ||
-	       (alias && matches(lister, kind, alias, NULL));
+	vec_each(pattern, &lister->patterns)
+		if (matches_pattern(*pattern, kind, name) ||
+		    (alias && matches_pattern(*pattern, kind, alias)))
+			return true;
+	return !lister->patterns.len;
 }
 
 static void show(struct lister *lister, const struct item *item)
@@ -61,6 +80,10 @@ static void show(struct lister *lister, const struct item *item)
 	const char *description = item->description ? item->description : "";
 
 	lister->found++;
+	if (lister->names_only) {
+		printf("%s ", item->name);
+		return;
+	}
 	if (!json->out) {
 		if (lister->heading)
 			page_add_heading(&lister->page, lister->heading);
@@ -91,11 +114,17 @@ static void show_event(struct lister *lister, struct item item)
 
 	if (!matches(lister, item.kind, item.name, item.alias))
 		return;
+	/* Trying each of thousands of tracepoints would take a minute, and perf does not either. */
+	bool untried = lister->names_only && !strcmp(item.kind, "tracepoint");
+	enum finding finding = untried ? FOUND_OK
+			       : config_event(lister->config, item.name, &event, &error)
+				       ? availability_of(&lister->availability, &event)
+				       : FOUND_NOT_SUPPORTED;
+
 	item.key = "event";
-	item.status = finding_name(config_event(lister->config, item.name, &event, &error)
-					   ? availability_of(&lister->availability, &event)
-					   : FOUND_NOT_SUPPORTED);
-	show(lister, &item);
+	item.status = finding_name(finding);
+	if (!lister->names_only || finding != FOUND_NOT_SUPPORTED)
+		show(lister, &item);
 }
 
 static void visit_event(const struct event_entry *entry, void *lister)
@@ -108,7 +137,9 @@ static void visit_event(const struct event_entry *entry, void *lister)
 
 static void list_events(struct lister *lister)
 {
-	for (int kind = 0; kind < (lister->pattern ? KIND_COUNT : KIND_NATIVE); kind++) {
+	int end = lister->patterns.len || lister->names_only ? KIND_COUNT : KIND_NATIVE;
+
+	for (int kind = 0; kind < end; kind++) {
 		lister->heading = kind_names[kind][1];
 		event_each((enum event_kind)kind, visit_event, lister);
 	}
@@ -203,12 +234,12 @@ static void list_as_json(struct lister *lister)
 
 static void report_no_match(struct lister *lister)
 {
-	struct suggestion suggestion = suggest_for(lister->pattern);
+	struct suggestion suggestion = suggest_for(lister->patterns.items[0]);
 
 	event_suggest(&suggestion);
 	vec_each(metric, &lister->config->metrics)
 		suggest_consider(&suggestion, metric->section->name);
-	page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", lister->pattern);
+	page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", suggestion.typed);
 	if (*suggestion.best)
 		page_add(&lister->page, TONE_PLAIN, "Did you mean \"%s\"?", suggestion.best);
 }
@@ -218,13 +249,21 @@ static void list_as_text(struct lister *lister)
 	list_events(lister);
 	list_sections(lister, SECTION_METRIC);
 	list_sections(lister, SECTION_SCREEN);
-	if (!lister->pattern)
+	if (!lister->patterns.len)
 		page_add_heading(&lister->page,
 				 "`ptop list native` and `ptop list tracepoint` show more.");
 	else if (!lister->found)
 		report_no_match(lister);
 	page_print(&lister->page, stdout, output_width());
 	page_done(&lister->page);
+}
+
+static void list_names(struct lister *lister)
+{
+	list_events(lister);
+	if (lister->patterns.len)
+		list_sections(lister, SECTION_METRIC);
+	putchar('\n');
 }
 
 static int list(struct lister *lister, const char *path)
@@ -236,7 +275,9 @@ static int list(struct lister *lister, const char *path)
 		return report(&error, EXIT_USAGE);
 	lister->config = config;
 	availability_init(&lister->availability);
-	if (lister->json.out)
+	if (lister->names_only)
+		list_names(lister);
+	else if (lister->json.out)
 		list_as_json(lister);
 	else
 		list_as_text(lister);
@@ -249,6 +290,7 @@ int run_list(int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "raw-dump", no_argument, NULL, 'r' },
 		{ "config", required_argument, NULL, 'c' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -257,20 +299,26 @@ int run_list(int argc, char **argv)
 	const char *path = NULL;
 	struct error error;
 	bool help = false;
+	int option = 0;
 
-	while (optind < argc) {
-		int option = next_option(argc, argv, "h", known, &error);
-
-		if (option == -1 && optind < argc && lister.pattern)
-			error_set(&error, "unexpected \"%s\" (give one pattern)", argv[optind]);
-		if (option == '?' || (option == -1 && optind < argc && lister.pattern))
-			return report(&error, EXIT_USAGE);
+	while (optind < argc && option != '?') {
+		option = next_option(argc, argv, "h", known, &error);
 		if (option == -1 && optind < argc)
-			lister.pattern = argv[optind++];
+			*vec_push(&lister.patterns) = argv[optind++];
 		lister.json.out = option == 'j' ? stdout : lister.json.out;
+		lister.names_only |= option == 'r';
 		path = option == 'c' ? optarg : path;
 		help |= option == 'h';
 	}
+	bool valid = option != '?' &&
+		     (!lister.names_only || !lister.json.out ||
+		      fail(&error, "--json and --raw-dump cannot be combined (choose one)"));
+
 	signal(SIGPIPE, SIG_IGN);
-	return help ? print_text(usage) : list(&lister, path);
+	int status = !valid ? report(&error, EXIT_USAGE)
+		     : help ? print_text(usage)
+			    : list(&lister, path);
+
+	vec_free(&lister.patterns);
+	return status;
 }

@@ -44,8 +44,19 @@ int main(int argc, char **argv)
 {
 	privilege_hide_environment();
 	descriptors_fill_standard();
+	static char help_flag[] = "--help";
+
+	/* As in perf, `help` or `help COMMAND` prints the usage, and `top` is the live view. */
+	if (argc > 1 && !strcmp(argv[1], "help")) {
+		argc = argc > 2 ? 3 : 2;
+		argv[1] = argv[argc - 1];
+		argv[argc - 1] = help_flag;
+		argv[argc] = NULL;
+	}
 	if (argc < 2 || argv[1][0] == '-')
 		return run(&monitor, argc, argv);
+	if (!strcmp(argv[1], "top"))
+		return run(&monitor, argc - 1, argv + 1);
 	struct suggestion suggestion = suggest_for(argv[1]);
 	struct error error;
 

@@ -181,6 +181,29 @@ static void join_topdown_groups(group_defs *groups)
 	groups->len--;
 }
 
+static void keep_name(const struct event_entry *entry, void *names)
+{
+	*vec_push((string_list *)names) = xstrdup(entry->name);
+}
+
+/* Within braces the matches of a pattern join the group. Otherwise each gets a group of its own. */
+static bool add_matches(const struct config *config, group_defs *groups,
+			struct event_list_item item, bool apart, struct error *error)
+{
+	string_list names = { 0 };
+	bool added = event_each_match(item.name, keep_name, &names, error);
+
+	vec_each(name, &names) {
+		if (added && apart && name != names.items)
+			vec_push(groups)->scopes = ALL_SCOPES;
+		text_copy(item.name, sizeof(item.name), *name);
+		added = added && add_event(config, &groups->items[groups->len - 1], &item, error);
+		free(*name);
+	}
+	vec_free(&names);
+	return added;
+}
+
 bool config_event_groups(const struct config *config, const char *text, group_defs *groups,
 			 bool one_group, struct error *error)
 {
@@ -197,7 +220,9 @@ bool config_event_groups(const struct config *config, const char *text, group_de
 			group = vec_push(groups);
 			group->scopes = ALL_SCOPES;
 		}
-		if (!add_event(config, group, &item, error))
+		if (event_is_pattern(item.name)
+			    ? !add_matches(config, groups, item, bare_name, error)
+			    : !add_event(config, group, &item, error))
 			return false;
 		if (bare_name && after_bare_name)
 			join_topdown_groups(groups);

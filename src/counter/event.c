@@ -5,7 +5,9 @@
 #include "counter/event_kinds.h"
 #include "util/text.h"
 
-#define MODIFIERS "ukhGHpD"
+/* These are also libpfm4's settings or masks, as in UOPS_ISSUED:ANY:e and L2_LINES_IN:S. */
+#define AMBIGUOUS_MODIFIERS "IePSWb"
+#define MODIFIERS "ukhGHpD" AMBIGUOUS_MODIFIERS
 #define MAX_PRECISION 3
 
 static void choose_level(struct event *event, char letter)
@@ -47,8 +49,16 @@ bool event_apply_modifiers(struct event *event, const char *letters, struct erro
 			choose_guest(event, *at);
 		else if (*at == 'D')
 			attr->pinned = 1;
+		else if (*at == 'I')
+			attr->exclude_idle = 1;
+		else if (*at == 'e')
+			attr->exclusive = 1;
+		else if (*at == 'P')
+			event->most_precise = true;
+		else if (strchr("SWb", *at))
+			continue; /* They change how perf reads a counter, not what it counts. */
 		else if (*at != 'p')
-			return fail(error, "unknown modifier \"%c\" (use u, k, h, G, H, p or D)",
+			return fail(error, "unknown modifier \"%c\" (use letters of " MODIFIERS ")",
 				    *at);
 		else if (attr->precise_ip == MAX_PRECISION)
 			return fail(error, "too many p modifiers (use at most ppp)");
@@ -97,6 +107,34 @@ static bool parse_pmu_form(struct event *event, char *name, struct error *error)
 	       event_apply_modifiers(event, end + (*end == ':'), error);
 }
 
+/* perf's tables name AMD's events by the part of the core that they belong to. */
+static bool is_amd_name(const char *name)
+{
+	static const char *const parts[] = { "bp_", "de_", "ex_", "fp_",  "fpu_",     "ic_",
+					     "l2_", "l3_", "ls_", "umc_", "op_cache_" };
+
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (text_after(name, parts[i]))
+			return true;
+	return false;
+}
+
+static void explain_unknown(const char *name, struct error *error)
+{
+	struct suggestion suggestion = suggest_for(name);
+
+	event_suggest(&suggestion);
+	/* A name that is near to one of these is often another event. */
+	if (is_amd_name(name) || (!*suggestion.best && strchr(name, '.')))
+		error_set(error,
+			  "unknown event \"%s\" (ptop lacks perf's tables of names, so write the "
+			  "event's code as cpu/event=0xNN,umask=0xNN/; the CPU's manual and `perf "
+			  "list --details` give it, and `ptop list native` shows libpfm4's names)",
+			  name);
+	else
+		suggest_error(&suggestion, "event", "`ptop list` shows the known ones", error);
+}
+
 static bool parse_plain(struct event *event, char *name, struct error *error)
 {
 	const char *breakpoint = text_after(name, "mem:");
@@ -120,12 +158,8 @@ static bool parse_plain(struct event *event, char *name, struct error *error)
 		result = native_parse(event, name, error);
 	if (result == PARSE_NOT_MINE)
 		result = tracepoint_parse(event, name, error);
-	if (result == PARSE_NOT_MINE) {
-		struct suggestion suggestion = suggest_for(name);
-
-		event_suggest(&suggestion);
-		suggest_error(&suggestion, "event", "`ptop list` shows the known ones", error);
-	}
+	if (result == PARSE_NOT_MINE)
+		explain_unknown(name, error);
 	return result == PARSE_OK;
 }
 
@@ -145,7 +179,13 @@ bool event_parse(struct event *event, const char *name, struct error *error)
 	if (strchr(copy, '/') && !text_after(copy, "mem:"))
 		return parse_pmu_form(event, copy, error);
 	const char *modifiers = cut_modifiers(copy);
+	struct event native = *event;
 
+	if (strpbrk(modifiers, AMBIGUOUS_MODIFIERS) && !generic_parse(&(struct event){ 0 }, copy) &&
+	    native_parse(&native, name, error) == PARSE_OK) {
+		*event = native;
+		return true;
+	}
 	return parse_plain(event, copy, error) && event_apply_modifiers(event, modifiers, error);
 }
 
@@ -161,7 +201,8 @@ bool event_same_levels(const struct event *a, const struct event *b)
 {
 	return a->attr.exclude_user == b->attr.exclude_user &&
 	       a->attr.exclude_kernel == b->attr.exclude_kernel &&
-	       a->attr.exclude_host == b->attr.exclude_host;
+	       a->attr.exclude_host == b->attr.exclude_host &&
+	       a->attr.exclude_idle == b->attr.exclude_idle;
 }
 
 bool event_is_software(const struct event *event, enum perf_sw_ids id)

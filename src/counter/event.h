@@ -50,6 +50,9 @@ struct event {
 	bool must_count;    /* a built-in code for something that all work causes */
 	bool levels_chosen; /* The name has u, k or h, so ptop never falls back to user mode. */
 	bool guest_chosen;  /* by G or H */
+	bool most_precise;  /* by P: samples get the highest precision that the CPU has */
+	bool per_core;      /* by the term percore: a core's hardware threads are added up */
+	const char *filter; /* NULL, or the kernel's condition on a tracepoint's fields */
 	/* PTOP_EXACT, or why a well-formed name has no encoding on this machine. */
 	enum ptop_status encoded;
 };
@@ -98,4 +101,11 @@ struct event_entry {
 typedef void event_visitor(const struct event_entry *entry, void *context);
 
 void event_each(enum event_kind kind, event_visitor *visit, void *context);
+
+/* Whether the name is a pattern for tracepoints, as "sched:*" is. */
+bool event_is_pattern(const char *name);
+
+/* Visits each match, with the pattern's modifiers. False if there is none. */
+bool event_each_match(const char *pattern, event_visitor *visit, void *context,
+		      struct error *error);
 void event_suggest(struct suggestion *suggestion);

@@ -4,6 +4,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "counter/kernel.h"
@@ -11,6 +12,8 @@
 #include "util/text.h"
 
 #define ARM_FIRST_OWN_CODE 0x40
+#define INTEL_EVENT_AND_UMASK UINT64_C(0xffff)
+#define INTEL_CMASK UINT64_C(0xff000000)
 
 static bool ready;
 
@@ -129,17 +132,61 @@ static bool apply_settings(struct event *event, const char *name, const char *co
 	return !strcmp(unset, letters) || event_apply_modifiers(event, *on ? on : unset, error);
 }
 
+/*
+ * For these, libpfm4 4.13 gives the code of another event, or one that only new kernels know. The
+ * codes here are Intel's, as perf opens them.
+ */
+static void correct_code(struct perf_event_attr *attr, const char *full_name)
+{
+	static const struct {
+		const char *tables, *name;
+		uint64_t config, config1;
+	} corrections[] = {
+		{ "icl icx spr", "TOPDOWN:BACKEND_BOUND_SLOTS:", 0x02a4, 0 },
+		{ "spr", "TOPDOWN:BAD_SPEC_SLOTS:", 0x04a4, 0 },
+		{ "icl icx spr", "TOPDOWN:BR_MISPREDICT_SLOTS:", 0x08a4, 0 },
+		{ "spr", "TOPDOWN:MEMORY_BOUND_SLOTS:", 0x10a4, 0 },
+		{ "icl icx spr", "INST_RETIRED:ANY:", 0x00c0, 0 },
+		{ "spr", "CPU_CLK_UNHALTED:THREAD:", 0x003c, 0 },
+		{ "spr", "ARITH:IDIV_ACTIVE:", 0x10008b0, 0 },
+		{ "spr", "INT_MISC:UNKNOWN_BRANCH_CYCLES:", 0x40ad, 0x7 },
+		{ "spr", "MEM_TRANS_RETIRED:STORE_SAMPLE:", 0x02cd, 0 },
+		{ "spr", "UOPS_RETIRED:MS:", 0x04c2, 0x8 },
+		{ "icx", "MEM_LOAD_MISC_RETIRED:UC:", 0x04d4, 0 },
+	};
+	const char *name = strstr(full_name, "::");
+	char table[PMU_NAME_SIZE];
+
+	snprintf(table, sizeof(table), "%.*s", (int)strcspn(full_name, ":"), full_name);
+	for (size_t i = 0; name && i < ARRAY_LEN(corrections); i++) {
+		if (!strstr(corrections[i].tables, table) ||
+		    !text_after(name + 2, corrections[i].name))
+			continue;
+		attr->config &= ~INTEL_EVENT_AND_UMASK;
+		/* The user's own threshold stands. */
+		attr->config |= corrections[i].config &
+				(attr->config & INTEL_CMASK ? ~INTEL_CMASK : UINT64_MAX);
+		attr->config1 = corrections[i].config1;
+	}
+}
+
 enum parse_result native_parse(struct event *event, const char *name, struct error *error)
 {
 	/* With no size, libpfm4 takes it for the first version, which ends before config2. */
 	struct perf_event_attr attr = { .size = PERF_ATTR_SIZE_VER1 };
-	pfm_perf_encode_arg_t encoding = { .attr = &attr, .size = sizeof(encoding) };
+	char *full_name = NULL;
+	pfm_perf_encode_arg_t encoding = { .attr = &attr,
+					   .fstr = &full_name,
+					   .size = sizeof(encoding) };
 
 	if (strchr(name, ',') || !start())
 		return PARSE_NOT_MINE;
 	int result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH,
 					       PFM_OS_PERF_EVENT, &encoding);
 
+	if (result == PFM_SUCCESS && full_name)
+		correct_code(&attr, full_name);
+	free(full_name);
 	if (result == PFM_ERR_UMASK || result == PFM_ERR_ATTR_VAL || result == PFM_ERR_FEATCOMB) {
 		error_set(error, "event \"%s\": %s (`ptop list %.*s` shows its forms)", name,
 			  pfm_strerror(result), (int)strcspn(name, ".:"), name);

@@ -82,6 +82,10 @@ static bool apply_setting(struct event *event, char *term, struct error *error)
 	if (text && !text_to_u64(text, &value))
 		return fail(error, "term \"%s\" needs a number, such as 0x3c, not \"%s\"", key,
 			    text);
+	if (!strcmp(key, "percore")) {
+		event->per_core = value;
+		return true;
+	}
 	if (config_field(&event->attr, key)) {
 		*config_field(&event->attr, key) = value;
 		return true;
@@ -199,17 +203,19 @@ static bool apply_to_generic(struct event *event, const char *name, char *terms,
 	while (terms) {
 		char *term = text_trim(strsep(&terms, ","));
 
-		if (*term && !text_after(term, "name=") && !text_after(term, "period="))
-			return fail(error,
-				    "event \"%s\" takes only the terms name and period, not \"%s\"",
-				    name, term);
+		if (*term && !text_after(term, "name=") && !text_after(term, "period=") &&
+		    !text_after(term, "percore"))
+			return fail(
+				error,
+				"event \"%s\" takes only the terms name, period and percore, not \"%s\"",
+				name, term);
 		if (*term && !apply_setting(event, term, error))
 			return false;
 	}
 	return true;
 }
 
-bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error)
+static bool parse_terms(struct event *event, const char *pmu_name, char *terms, struct error *error)
 {
 	uint64_t identity = hash_terms(terms);
 	bool named = false;
@@ -237,6 +243,41 @@ bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct 
 	return true;
 }
 
+/* As in perf, "uncore_" may be left out, and "_*" may stand for the instances' numbers. */
+static bool find_pmu(struct pmu *pmu, const char *typed)
+{
+	char name[EVENT_NAME_SIZE];
+	size_t length = strlen(typed);
+
+	if (length > 1 && typed[length - 1] == '*')
+		length -= 1 + (size_t)(typed[length - 2] == '_');
+	snprintf(name, sizeof(name), "uncore_%.*s", (int)length, typed);
+	return pmu_read(pmu, kernel_root(), name + strlen("uncore_")) ||
+	       pmu_read(pmu, kernel_root(), name);
+}
+
+static void keep_first_name(const struct pmu *instance, void *name)
+{
+	if (!*(char *)name)
+		text_copy(name, PMU_NAME_SIZE, instance->name);
+}
+
+bool sysfs_parse(struct event *event, const char *pmu_name, char *terms, struct error *error)
+{
+	char first[PMU_NAME_SIZE] = "";
+	struct pmu pmu;
+
+	if (!find_pmu(&pmu, pmu_name))
+		return parse_terms(event, pmu_name, terms, error);
+	/* The instances of a device all have the same terms. */
+	if (pmu.instances)
+		pmu_each_instance(kernel_root(), pmu.name, keep_first_name, first);
+	bool parsed = parse_terms(event, *first ? first : pmu.name, terms, error);
+
+	text_copy(event->pmu, sizeof(event->pmu), pmu.name);
+	return parsed;
+}
+
 struct bare_search {
 	const char *name;
 	struct event *event;
@@ -255,6 +296,13 @@ static void parse_if_listed(const char *pmu, void *context)
 	    !file_exists(PMU_FILE "events/%s", kernel_root(), pmu, search->name) ||
 	    !choose_pmu(&own, pmu))
 		return;
+	size_t prefix = pmu_prefix_length(pmu);
+
+	if (search->result == PARSE_OK && own.class != EVENT_CORE && pmu[prefix] &&
+	    pmu_prefix_length(event->pmu) == prefix && !strncmp(event->pmu, pmu, prefix)) {
+		event->pmu[prefix] = '\0';
+		return;
+	}
 	if (search->result == PARSE_OK && (own.class != EVENT_CORE || event->class != EVENT_CORE)) {
 		error_set(search->error, "several PMUs have an event \"%s\" (write %s/%s/)",
 			  search->name, pmu, search->name);

@@ -1,11 +1,13 @@
 /* system:name events, from tracefs. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "counter/event_kinds.h"
 #include "counter/kernel.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define EVENTS "/sys/kernel/tracing/events"
 #define DEBUGFS_EVENTS "/sys/kernel/debug/tracing/events"
@@ -23,6 +25,13 @@ static const char *find_events(void)
 	return NULL;
 }
 
+static void explain_unreadable(const char *name, bool denied, struct error *error)
+{
+	error_set(error, "unknown event \"%s\" (if it is a tracepoint: %s)", name,
+		  denied ? "only root may read /sys/kernel/tracing here"
+			 : "run `sudo mount -t tracefs tracefs /sys/kernel/tracing`");
+}
+
 enum parse_result tracepoint_parse(struct event *event, const char *name, struct error *error)
 {
 	const char *colon = strchr(name, ':');
@@ -38,10 +47,7 @@ enum parse_result tracepoint_parse(struct event *event, const char *name, struct
 		return PARSE_NOT_MINE;
 	if (!events || !file_read_long(&id, "%s%s/%.*s/%s/id", kernel_root(), events, system_length,
 				       name, colon + 1)) {
-		error_set(error, "unknown event \"%s\" (if it is a tracepoint: %s)", name,
-			  events || errno == EACCES
-				  ? "only root may read /sys/kernel/tracing here"
-				  : "run `sudo mount -t tracefs tracefs /sys/kernel/tracing`");
+		explain_unreadable(name, events || errno == EACCES, error);
 		return PARSE_FAILED;
 	}
 	event->class = EVENT_SOFTWARE;
@@ -54,17 +60,23 @@ struct listing {
 	event_visitor *visit;
 	void *context;
 	const char *events;
+	const char *system_pattern, *name_pattern, *modifiers;
 	const char *system;
+	size_t found;
 };
 
 static void list_tracepoint(const char *file, void *context)
 {
-	const struct listing *listing = context;
+	struct listing *listing = context;
 	char name[EVENT_NAME_SIZE];
 
-	if (!file_exists("%s%s/%s/%s/id", kernel_root(), listing->events, listing->system, file))
+	if (fnmatch(listing->name_pattern, file, 0) ||
+	    !file_exists("%s%s/%s/%s/id", kernel_root(), listing->events, listing->system, file))
 		return;
 	snprintf(name, sizeof(name), "%s:%s", listing->system, file);
+	if (listing->modifiers)
+		text_append(name, sizeof(name), ":%s", listing->modifiers);
+	listing->found++;
 	listing->visit(&(struct event_entry){ name, NULL, "Kernel tracepoint", KIND_TRACEPOINT },
 		       listing->context);
 }
@@ -74,13 +86,38 @@ static void list_system(const char *system, void *context)
 	struct listing *listing = context;
 
 	listing->system = system;
-	directory_each(list_tracepoint, listing, "%s%s/%s", kernel_root(), listing->events, system);
+	if (!fnmatch(listing->system_pattern, system, 0))
+		directory_each(list_tracepoint, listing, "%s%s/%s", kernel_root(), listing->events,
+			       system);
+}
+
+bool event_is_pattern(const char *name)
+{
+	return strchr(name, ':') && strpbrk(name, "*?[") && !strchr(name, '/');
+}
+
+bool event_each_match(const char *pattern, event_visitor *visit, void *context, struct error *error)
+{
+	struct listing listing = { .visit = visit, .context = context, .events = find_events() };
+	char copy[EVENT_NAME_SIZE], *rest = copy;
+
+	text_copy(copy, sizeof(copy), pattern);
+	listing.system_pattern = strsep(&rest, ":");
+	listing.name_pattern = strsep(&rest, ":");
+	listing.modifiers = rest;
+	if (!listing.events ||
+	    !directory_each(list_system, &listing, "%s%s", kernel_root(), listing.events)) {
+		explain_unreadable(pattern, listing.events || errno == EACCES, error);
+		return false;
+	}
+	return listing.found ||
+	       fail(error, "no tracepoint matches \"%s\" (`ptop list tracepoint` shows them)",
+		    pattern);
 }
 
 void tracepoint_each(event_visitor *visit, void *context)
 {
-	struct listing listing = { visit, context, find_events(), NULL };
+	struct error error;
 
-	if (listing.events)
-		directory_each(list_system, &listing, "%s%s", kernel_root(), listing.events);
+	event_each_match("*:*", visit, context, &error);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "counter/kernel.h"
@@ -18,6 +19,7 @@ struct slot {
 	short core_type; /* which core PMU of a hybrid CPU */
 	short size;      /* of the kernel group that this slot leads; 0 for a sibling */
 	bool topdown; /* one of the counts that Intel derives from `slots` and a shared register */
+	bool of_instance; /* it is on one of the PMUs that its member adds up */
 	uint64_t value, enabled, running;
 };
 
@@ -25,6 +27,7 @@ struct member_state {
 	enum ptop_status status;
 	uint8_t counting_types;
 	uint8_t failed_types;
+	uint16_t instances;
 };
 
 struct group {
@@ -43,7 +46,8 @@ struct opening {
 	const struct core_pmus *cores;
 	struct group_target target;
 	short core_type;
-	const struct pmu *core; /* of that type; NULL for ANY_CORE_TYPE */
+	const struct pmu *core; /* of that type, or an instance of `prefix`; else NULL */
+	const char *prefix;
 	int leader; /* index of the slot that leads the kernel group being built, or -1 */
 };
 
@@ -60,6 +64,7 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	attr.read_format = GROUP_READ_FORMAT;
 	attr.disabled = leads; /* x86 leaves disabled siblings out of its check that a group fits */
 	attr.pinned = attr.pinned && leads;
+	attr.exclusive = attr.exclusive && leads;
 	attr.inherit = target->inherit;
 	attr.enable_on_exec = leads && target->enable_on_exec;
 	int leader = leads ? -1 : slots[opening->leader].fd;
@@ -67,6 +72,8 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 			 ? kernel_counter_open_cgroup(&attr, target->cgroup_fd, target->cpu, leader)
 			 : kernel_counter_open(&attr, target->pid, target->cpu, leader);
 
+	if (member != NO_MEMBER)
+		fd = member_apply_filter(&opening->members[member], fd);
 	if (fd < 0)
 		return -fd;
 	if (leads)
@@ -145,7 +152,7 @@ static bool belongs_to_core_type(const struct opening *opening, const struct mem
 	bool by_core_type = opening->cores->count > 1 && member->event.class == EVENT_CORE;
 	int cpu = opening->target.cpu;
 
-	if (member->status != PTOP_EXACT || by_core_type != (core != NULL))
+	if (member->status != PTOP_EXACT || member->pmu.instances || by_core_type != (core != NULL))
 		return false;
 	if (cpu >= 0 && !pmu_covers(core ? core : &member->pmu, cpu))
 		return false;
@@ -190,6 +197,56 @@ static void open_core_type(struct opening *opening, short core_type)
 	}
 }
 
+static bool sums_instances(const struct member *member, const char *prefix)
+{
+	return member->status == PTOP_EXACT && member->pmu.instances &&
+	       !strcmp(member->pmu.name, prefix);
+}
+
+static void open_instance(const struct pmu *instance, void *context)
+{
+	struct opening *opening = context;
+	struct group *group = opening->group;
+
+	if (opening->target.cpu >= 0 && !pmu_covers(instance, opening->target.cpu))
+		return;
+	opening->core = instance;
+	opening->leader = -1;
+	for (short i = 0; i < (short)group->member_count; i++) {
+		struct member_state *state = &group->members[i];
+
+		if (!sums_instances(&opening->members[i], opening->prefix) || state->failed_types)
+			continue;
+		int error = open_member(opening, i);
+
+		record_outcome(opening, i, error);
+		/* A sum that lacks an instance is unknown. */
+		state->failed_types = error != 0;
+		if (error)
+			continue;
+		group->slots[group->slot_count - 1].of_instance = true;
+		state->instances++;
+	}
+}
+
+/* Members that name the same prefix share a kernel group on each of its PMUs. */
+static void open_instances(struct opening *opening)
+{
+	const struct member *members = opening->members;
+
+	opening->core_type = ANY_CORE_TYPE;
+	for (size_t i = 0; i < opening->group->member_count; i++) {
+		size_t first = 0;
+
+		opening->prefix = members[i].pmu.name;
+		while (first <= i && !sums_instances(&members[first], opening->prefix))
+			first++;
+		if (first == i &&
+		    (opening->target.cpu < 0 || pmu_covers(&members[i].pmu, opening->target.cpu)))
+			pmu_each_instance(kernel_root(), opening->prefix, open_instance, opening);
+	}
+}
+
 struct group *group_open(const struct member *members, size_t count, const struct core_pmus *cores,
 			 struct group_target target)
 {
@@ -206,6 +263,7 @@ struct group *group_open(const struct member *members, size_t count, const struc
 	open_core_type(&opening, ANY_CORE_TYPE);
 	for (short core_type = 0; cores->count > 1 && core_type < (short)cores->count; core_type++)
 		open_core_type(&opening, core_type);
+	open_instances(&opening);
 	if (!target.enable_on_exec && !target.stopped)
 		group_enable(group, true);
 	return group;
@@ -271,7 +329,8 @@ static enum ptop_status read_kernel_group(struct slot *leader, struct reading *r
 			leader[i].value = reply.values[i];
 		}
 		reading->running += reply.running - leader->running;
-		reading->enabled = reply.enabled - leader->enabled;
+		reading->enabled = (leader[i].of_instance ? reading->enabled : 0) + reply.enabled -
+				   leader->enabled;
 	}
 	if (status == PTOP_EXACT) {
 		leader->enabled = reply.enabled;
@@ -297,6 +356,13 @@ static bool read_rows(struct group *group, struct reading *readings, size_t stri
 				     : 0;
 
 		sound &= read_kernel_group(leader, &readings[row * stride]) == PTOP_EXACT;
+	}
+	/* Instances count side by side, so their counts add up and their times do not. */
+	for (size_t i = 0; i < group->member_count; i++) {
+		if (group->members[i].instances < 2)
+			continue;
+		readings[i].enabled /= group->members[i].instances;
+		readings[i].running /= group->members[i].instances;
 	}
 	for (size_t i = 0; group->failed_to_start && i < group->member_count; i++)
 		readings[i].status = status_weakest(readings[i].status, PTOP_UNMONITORED);

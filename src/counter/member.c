@@ -112,6 +112,17 @@ bool member_is_topdown_metric(const struct member *member, const struct pmu *cor
 	return is_intel_metric(attr.type, attr.config) && member_needs_slots(member);
 }
 
+int member_apply_filter(const struct member *member, int fd)
+{
+	int error = fd >= 0 && member->event.filter
+			    ? kernel_counter_filter(fd, member->event.filter)
+			    : 0;
+
+	if (error)
+		kernel_counter_close(fd);
+	return error ? error : fd;
+}
+
 /* 0 or an errno. */
 static int try_on(const struct member *member, enum scope scope, const struct pmu *core)
 {
@@ -132,7 +143,8 @@ static int try_on(const struct member *member, enum scope scope, const struct pm
 			return -leader;
 	}
 	attr.disabled = leader < 0;
-	int fd = kernel_counter_open(&attr, pid, cpu, leader);
+	attr.exclusive = attr.exclusive && leader < 0;
+	int fd = member_apply_filter(member, kernel_counter_open(&attr, pid, cpu, leader));
 
 	if (fd >= 0)
 		kernel_counter_close(fd);

@@ -33,6 +33,9 @@ bool member_on_core(const struct member *member, const struct pmu *core);
 /* The attributes that select one core PMU of a hybrid CPU, or any when `core` is NULL. */
 struct perf_event_attr member_attr(const struct member *member, const struct pmu *core);
 
+/* Gives a descriptor that has just been opened its filter, or closes it and gives the failure. */
+int member_apply_filter(const struct member *member, int fd);
+
 /* Intel's top-down metrics open only in a group that `slots` leads. */
 bool member_needs_slots(const struct member *member);
 struct perf_event_attr member_slots_attr(const struct member *member, const struct pmu *core);

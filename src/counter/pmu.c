@@ -14,7 +14,7 @@ static bool read_cpus(struct pmu *pmu, const char *root, const char *file)
 	       cpuset_parse(&pmu->cpus, list);
 }
 
-bool pmu_read(struct pmu *pmu, const char *root, const char *name)
+static bool read_single(struct pmu *pmu, const char *root, const char *name)
 {
 	long type;
 
@@ -30,6 +30,61 @@ bool pmu_read(struct pmu *pmu, const char *root, const char *name)
 	pmu->all_cpus = !pmu->core && !pmu->package;
 	pmu->core |= !strcmp(name, "cpu");
 	return true;
+}
+
+size_t pmu_prefix_length(const char *name)
+{
+	const char *mark = strrchr(name, '_');
+
+	/* Some of Arm's devices are numbered by their address. */
+	if (mark && is_digit(mark[1]) && !mark[1 + strspn(mark + 1, "0123456789abcdef")])
+		return (size_t)(mark - name);
+	return strlen(name);
+}
+
+struct instance_search {
+	const char *root, *prefix;
+	pmu_visitor *visit;
+	void *context;
+};
+
+static void visit_if_instance(const char *name, void *context)
+{
+	const struct instance_search *search = context;
+	const char *number = text_after(name, search->prefix);
+	struct pmu pmu;
+
+	if (number && *number && number == name + pmu_prefix_length(name) &&
+	    read_single(&pmu, search->root, name) && !pmu.core)
+		search->visit(&pmu, search->context);
+}
+
+void pmu_each_instance(const char *root, const char *prefix, pmu_visitor *visit, void *context)
+{
+	directory_each(visit_if_instance, &(struct instance_search){ root, prefix, visit, context },
+		       "%s" PMU_DIRECTORY, root);
+}
+
+static void add_instance(const struct pmu *instance, void *context)
+{
+	struct pmu *sum = context;
+
+	if (!sum->instances)
+		*sum = *instance;
+	for (size_t i = 0; i < ARRAY_LEN(sum->cpus.words); i++)
+		sum->cpus.words[i] |= instance->cpus.words[i];
+	sum->instances++;
+}
+
+bool pmu_read(struct pmu *pmu, const char *root, const char *name)
+{
+	if (read_single(pmu, root, name))
+		return true;
+	if (*name)
+		pmu_each_instance(root, name, add_instance, pmu);
+	if (pmu->instances)
+		text_copy(pmu->name, sizeof(pmu->name), name);
+	return pmu->instances;
 }
 
 bool pmu_covers(const struct pmu *pmu, int cpu)
@@ -53,7 +108,7 @@ static void add_if_core(const char *name, void *context)
 	struct core_pmus *cores = search->cores;
 	struct pmu pmu;
 
-	if (cores->count < MAX_CORE_PMUS && pmu_read(&pmu, search->root, name) && pmu.core)
+	if (cores->count < MAX_CORE_PMUS && read_single(&pmu, search->root, name) && pmu.core)
 		cores->pmus[cores->count++] = pmu;
 }
 

@@ -17,6 +17,7 @@ struct pmu {
 	bool package;  /* counts for a whole package, through one CPU of each */
 	bool all_cpus; /* else `cpus` says where it opens */
 	struct cpuset cpus;
+	size_t instances; /* if not 0, the name is a prefix that stands for so many PMUs */
 };
 
 /* More than one on a hybrid CPU. */
@@ -25,7 +26,18 @@ struct core_pmus {
 	size_t count;
 };
 
+/*
+ * A device that exists several times has a PMU for each instance, as uncore_imc_0 and uncore_imc_1.
+ * Their prefix reads as one PMU, with the first one's type and the CPUs of all.
+ */
 bool pmu_read(struct pmu *pmu, const char *root, const char *name);
+
+typedef void pmu_visitor(const struct pmu *pmu, void *context);
+void pmu_each_instance(const char *root, const char *prefix, pmu_visitor *visit, void *context);
+
+/* The length of the name without an instance's number, such as "_1". */
+size_t pmu_prefix_length(const char *name);
+
 bool pmu_covers(const struct pmu *pmu, int cpu);
 
 /* False for a core type none of whose CPUs is online. The kernel then refuses its events. */

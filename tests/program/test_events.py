@@ -12,7 +12,8 @@ from support.programs import (Program, alone, needs_perf, needs_root, perf_stat,
                               total)
 
 FIELDS = ["type", "config", "config1", "config2", "bp_type", "exclude_user", "exclude_kernel",
-          "exclude_hv", "exclude_host", "exclude_guest", "precise_ip", "pinned"]
+          "exclude_hv", "exclude_host", "exclude_guest", "precise_ip", "pinned", "exclude_idle",
+          "exclusive"]
 SPLIT_PMU = pmu("test", 42, {**X86_FORMAT, "event": "config:0-7,32-35"},
                 {"loads": "event=0xcd,umask=0x1,ldlat=3"})
 
@@ -51,6 +52,7 @@ def without_extras(found):
     L2-write-miss dTLB-misses d-tlb-read-access iTLB-loads branch-load-misses node-stores
     r00c0 r1000001a0 r3c:u cycles:u cycles:k cycles:h cycles:uk cycles:G cycles:H cycles:GH
     cycles:p cycles:kppp cycles:D cycles:uG faults:u {cycles}:k {cycles:u}:k
+    cycles:I cycles:ue cycles:P cycles:S cycles:kW cycles:b mem:0x1000:w:I
     mem:0x1000 mem:0x1000:w mem:0x1000/8:rw mem:0x1000:x mem:4096/2:w:u""".split())
 def test_attributes_match_perfs(attrs, event):
     if os.path.exists("/sys/bus/event_source/devices/cpu_core"):
@@ -99,7 +101,8 @@ def test_native_names_and_the_screens_raw_codes_agree(attrs):
     ("L1-dcache-lods", '"L1-dcache-loads"'), ("test/evnt=1/", '"event"'), ("tset/loads/", '"test"'),
     ("test/laods/", '"loads"'), ("test/umask=0x100/", "8 bits"), ("test/event=x/", "number"),
     ("test/event=1", "closing"), ("mem:zz", "mem:ADDRESS"), ("cycles:pppp", "ppp"),
-    ("{a,{b}}", "nested"), ("sched:sched_switch", "mount -t tracefs"), ("x" * 300, "longer")])
+    ("{a,{b}}", "nested"), ("sched:sched_switch", "mount -t tracefs"), ("x" * 300, "longer"),
+    ("ex_ret_brn_misp", "cpu/event=0xNN,umask=0xNN/"), ("no_such.name", "perf list --details")])
 def test_a_wrong_name_is_explained(attrs, sim, tree, event, words):
     sim.scenario(f"root {tree(SPLIT_PMU)}")
     assert words in attrs(event, status=1)
@@ -221,5 +224,5 @@ def test_counters_that_others_hold_leave_the_software_screen(sim, spinner):
 def test_a_generic_event_takes_a_name_and_a_period(ptop, attrs):
     assert without_extras(attrs("faults/period=9,name=x/u")[0]) == without_extras(
         attrs("faults:u")[0])
-    assert "only the terms name and period" in attrs("cycles/edge/", status=1)
+    assert "only the terms name, period" in attrs("cycles/edge/", status=1)
     assert 'Did you mean "cycles"?' in ptop.run("list", "cylces").stdout

@@ -22,7 +22,7 @@ struct counter {
 	int fd, leader;
 	pid_t pid;
 	int cpu;
-	uint32_t type, core_type;
+	uint32_t type, core_type, pmu_type;
 	uint64_t config, read_format;
 	bool takes_counter, on, pinned, excludes_guests, dissolved;
 	uint64_t turn; /* a thread's groups get counters in this order */
@@ -184,13 +184,15 @@ static long double rate_of(const struct counter *counter, const char *who)
 {
 	const struct sim_core *core = find_core(counter->core_type);
 	double rate = 0;
+	char pmu[32];
 
+	snprintf(pmu, sizeof(pmu), "pmu%u", counter->pmu_type);
 	for (int i = 0; i < scenario.rule_count; i++) {
 		const struct sim_rule *rule = &scenario.rules[i];
 
 		if (!rule->missing && rule->type == counter->type &&
 		    rule->config == counter->config &&
-		    (!strcmp(rule->who, "*") || !strcmp(rule->who, who)))
+		    (!strcmp(rule->who, "*") || !strcmp(rule->who, who) || !strcmp(rule->who, pmu)))
 			rate = rule->rate;
 	}
 	if (counter->takes_counter && counter->excludes_guests)
@@ -257,6 +259,7 @@ static struct counter describe(const struct perf_event_attr *attr, pid_t pid, in
 	struct counter counter = { .pid = pid ? pid : gettid(),
 				   .cpu = cpu,
 				   .type = attr->type,
+				   .pmu_type = attr->type,
 				   .config = attr->config,
 				   .pinned = attr->pinned,
 				   .excludes_guests = attr->exclude_guest,
@@ -292,7 +295,8 @@ static bool is_missing(const struct counter *counter)
 
 		if (rule->missing && rule->type == counter->type &&
 		    rule->config == counter->config &&
-		    (!rule->core_type || rule->core_type == counter->core_type))
+		    (!rule->core_type || rule->core_type == counter->core_type ||
+		     rule->core_type == counter->pmu_type))
 			return true;
 	}
 	return (counter->takes_counter && !scenario.counters) ||
@@ -451,6 +455,13 @@ int kernel_counter_enable(int fd, bool enable)
 	catch_up_rivals_of(counter->pid, enable);
 	counter->on = enable;
 	return (int)leave(0);
+}
+
+/* A simulated event has no fields. */
+int kernel_counter_filter(int fd, const char *filter)
+{
+	(void)fd, (void)filter;
+	return -EINVAL;
 }
 
 void kernel_counter_close(int fd)

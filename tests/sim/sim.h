@@ -7,8 +7,8 @@
  *   rival N             another program's per-CPU groups take N, unless a pinned group needs them
  *   paranoid N          behave as for an ordinary user at this level
  *   refuse ERRNO        every open fails with this number
- *   rate WHO EVENT X    X events in each nanosecond. WHO is a task's name, cpuN, or *
- *   missing EVENT [T]   it does not open; with T, only on the core PMU of that type
+ *   rate WHO EVENT X    X events in each nanosecond. WHO is a task's name, cpuN, pmuT or *
+ *   missing EVENT [T]   it does not open; with T, only on the PMU of that type
  *   core T SHARE CPUS   a core PMU of type T; tasks spend that share of their time on its CPUs
  *                       With no CPUS, none is online, and its events fail with ENOMEM
  *   core-counters T N   that core PMU has N counters

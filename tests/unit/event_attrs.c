@@ -10,11 +10,11 @@ static void print_attrs(const struct event *event)
 
 	printf("{\"type\":%u,\"config\":%llu,\"config1\":%llu,\"config2\":%llu,\"bp_type\":%u,"
 	       "\"exclude_user\":%d,\"exclude_kernel\":%d,\"exclude_hv\":%d,\"exclude_host\":%d,"
-	       "\"exclude_guest\":%d,\"precise_ip\":%d,\"pinned\":%d,\"needs_slots\":%d}\n",
+	       "\"exclude_guest\":%d,\"precise_ip\":%d,\"pinned\":%d,\"exclude_idle\":%d,\"exclusive\":%d,\"needs_slots\":%d}\n",
 	       attr->type, attr->config, attr->config1, attr->config2, attr->bp_type,
 	       attr->exclude_user, attr->exclude_kernel, attr->exclude_hv, attr->exclude_host,
-	       attr->exclude_guest, attr->precise_ip, attr->pinned,
-	       member_needs_slots(&(struct member){ .event = *event }));
+	       attr->exclude_guest, attr->precise_ip, attr->pinned, attr->exclude_idle,
+	       attr->exclusive, member_needs_slots(&(struct member){ .event = *event }));
 }
 
 int main(int argc, char **argv)
