@@ -34,12 +34,12 @@ static size_t claim_descriptors(void)
 
 static void prepare_sets(struct counter_set sets[SCOPE_COUNT], const struct plan *plan,
 			 const struct core_pmus *cores, struct health *health,
-			 enum engine_kind engine)
+			 enum engine_kind engine, const struct counter_set *in_use)
 {
 	counter_set_init_for(&sets[SCOPE_TASK], plan, SCOPE_TASK, SCOPE_BIT(SCOPE_TASK), cores);
 	counter_set_init_for(&sets[SCOPE_CPU], plan, SCOPE_CPU,
 			     engine == ENGINE_SWITCH ? ALL_SCOPES : SCOPE_BIT(SCOPE_CPU), cores);
-	health_examine(health, sets);
+	health_examine(health, sets, in_use);
 }
 
 static void free_sets(struct counter_set sets[SCOPE_COUNT])
@@ -62,7 +62,7 @@ static void prepare_for(struct collector *collector, enum engine_kind engine,
 	if (plan->inputs & INPUT_BIT(INPUT_RUN_DELAY))
 		quotas_start(&machine->quotas);
 	collector->health.counts_tasks = tasks_expect_counters(collector);
-	prepare_sets(machine->sets, plan, &machine->cores, &collector->health, engine);
+	prepare_sets(machine->sets, plan, &machine->cores, &collector->health, engine, NULL);
 }
 
 static void close_counters(struct collector *collector)
@@ -240,7 +240,7 @@ static void reexamine(struct collector *collector, bool new_core_type, struct ti
 
 	collector_pause(collector, true);
 	prepare_sets(sets, machine->sets[SCOPE_TASK].plan, &machine->cores, &collector->health,
-		     collector->choice.engine);
+		     collector->choice.engine, &machine->sets[SCOPE_TASK]);
 	collector_pause(collector, false);
 	if (!new_core_type && counter_set_equal(&sets[SCOPE_TASK], &machine->sets[SCOPE_TASK]) &&
 	    counter_set_equal(&sets[SCOPE_CPU], &machine->sets[SCOPE_CPU])) {
@@ -447,7 +447,7 @@ bool plan_has_working_hardware(const struct plan *plan, enum scope scope)
 	bool found = false;
 
 	core_pmus_read(&cores, kernel_root());
-	prepare_sets(sets, plan, &cores, &health, ENGINE_TASK);
+	prepare_sets(sets, plan, &cores, &health, ENGINE_TASK, NULL);
 	vec_each(column, &plan->columns[scope]) {
 		bool hardware = false, whole = true;
 

@@ -11,6 +11,7 @@
 #define DOUBT_TICKS 30
 #define ENOUGH_TO_JUDGE_NS (10 * NS_PER_MS)
 #define ENOUGH_TO_JUDGE_ZERO_NS NS_PER_MS
+#define STARVED 100 /* times as long enabled as running */
 
 static void probe_counter(struct counter_health *counter, const struct event *event,
 			  const struct core_pmus *cores)
@@ -23,7 +24,8 @@ static void probe_counter(struct counter_health *counter, const struct event *ev
 	counter->has_counted |= proof.counted > 0;
 }
 
-void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
+void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT],
+		    const struct counter_set *in_use)
 {
 	const struct plan *plan = sets[0].plan;
 
@@ -47,7 +49,7 @@ void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT])
 	}
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		split_groups(&sets[scope], plan->groups.len);
-	health->has_rivals = health->counts_tasks && split_around_rivals(&sets[SCOPE_TASK]);
+	health->has_rivals = health->counts_tasks && split_around_rivals(&sets[SCOPE_TASK], in_use);
 	health->reopen_due = now_ns() + CHECK_PAUSE;
 }
 
@@ -107,16 +109,17 @@ static bool looks_wrong(struct counter_health *counter, const struct event *even
 	uint64_t enough_ns = !sum.raw && sum.running && counts_whenever_running(event)
 				     ? ENOUGH_TO_JUDGE_ZERO_NS
 				     : ENOUGH_TO_JUDGE_NS;
+	bool starved = sum.enabled >= MAX(enough_ns, STARVED * sum.running);
 
 	counter->has_counted |= sum.raw > 0;
-	if (event->class != EVENT_CORE || (sum.running ? sum.running : sum.enabled) < enough_ns)
+	if (event->class != EVENT_CORE || (sum.running < enough_ns && !starved))
 		return false;
 	counter->unjudged[scope] = (struct reading){ 0 };
 	counter->counted_lately[scope] = sum.raw > 0;
 	/* No probe can check a raw code, but it is suspect if it has stopped counting. */
 	if (!probe_can_force(event) && counted_before && !sum.raw)
 		return true;
-	return !sum.running || probe_doubts(event, sum.raw, sum.running);
+	return starved || probe_doubts(event, sum.raw, sum.running);
 }
 
 bool health_review(struct health *health, const struct counter_set *sets, struct tick *tick)

@@ -27,8 +27,12 @@ struct health {
 	bool has_rivals; /* another program's groups leave too few counters for the tasks' */
 };
 
-/* Probes new sets, marks what fails, and splits what never runs. The PMU must be free. */
-void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT]);
+/*
+ * Probes new sets, marks what fails, and splits what never runs. The PMU must be free. `in_use` is
+ * the tasks' set that the new one would replace, if it is of the same plan, or else NULL.
+ */
+void health_examine(struct health *health, struct counter_set sets[SCOPE_COUNT],
+		    const struct counter_set *in_use);
 void health_done(struct health *health);
 
 /* Marks raw codes that have yet to count. Gives whether the counters should be examined again. */

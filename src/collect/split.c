@@ -6,7 +6,7 @@ typedef uint64_t member_mask;
 
 /* One group on one core type. */
 struct splitting {
-	const struct counter_set *set;
+	const struct counter_set *set, *in_use;
 	size_t group_count; /* of the plan's first groups, which may be split */
 	const struct plan_group *group;
 	struct member *members;
@@ -116,6 +116,22 @@ static bool any_member_runs(const struct splitting *splitting)
 	return false;
 }
 
+/*
+ * A rival's groups rotate, so each trial finds different counters free. A new split at each check
+ * would reopen every task's groups, and lose counts each time. So the split in use stays if it
+ * runs.
+ */
+static bool split_in_use_runs(const struct splitting *splitting)
+{
+	if (!splitting->in_use)
+		return false;
+	const struct member *in_use = &splitting->in_use->members[splitting->group->first];
+
+	for (size_t i = 0; i < splitting->group->count; i++)
+		*part_of(splitting, i) = in_use[i].parts[splitting->core_type];
+	return every_part_runs(splitting);
+}
+
 static void split_on_core_type(size_t core_type, int cpu, void *context)
 {
 	struct splitting *splitting = context;
@@ -130,7 +146,7 @@ static void split_on_core_type(size_t core_type, int cpu, void *context)
 		    every_part_runs(splitting))
 			continue;
 		splitting->has_rivals = !splitting->pinned;
-		if (any_member_runs(splitting))
+		if (!split_in_use_runs(splitting) && any_member_runs(splitting))
 			split_group(splitting);
 	}
 }
@@ -143,9 +159,11 @@ void split_groups(struct counter_set *set, size_t count)
 			&(struct splitting){ .set = set, .group_count = count, .pinned = true });
 }
 
-bool split_around_rivals(struct counter_set *set)
+bool split_around_rivals(struct counter_set *set, const struct counter_set *in_use)
 {
-	struct splitting splitting = { .set = set, .group_count = set->plan->groups.len };
+	struct splitting splitting = { .set = set,
+				       .in_use = in_use,
+				       .group_count = set->plan->groups.len };
 
 	if (set->uses_core)
 		probe_on_each_core_type(set->cores, split_on_core_type, &splitting);

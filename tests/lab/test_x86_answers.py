@@ -190,11 +190,7 @@ def test_beside_another_perf(case):
         if (case.model, name) == ("alderlake", "hopper"):
             marks.add("partial")
         for metric in OVERVIEW:
-            status = row["metric_status"][metric]
-            if status == "partial" and status not in marks and case.model == "alderlake":
-                # With no E-core counter free, ptop may reopen its groups, which leaves a gap.
-                assert_near({metric: row["metrics"][metric]}, answer(case, name), 0.03, row)
-            elif status not in marks:
+            if row["metric_status"][metric] not in marks:
                 assert_printed(row, answer(case, name), 0.03, [metric])
 
 

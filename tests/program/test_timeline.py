@@ -173,7 +173,8 @@ def test_a_replay_plays_pauses_steps_and_jumps(terminal, ptop, long_file):
                              "-n", 1).stdout)
     for row in rows([frame], command="faulter"):
         count = row["counters"]["page-faults"]["value"]
-        assert faults_of(screen, "faulter").strip("*") == str(count)
+        screen.until(lambda: "faulter" in screen.text and
+                     faults_of(screen, "faulter").strip("*") == str(count))
     screen.click("━")
     expect([], 0)
     expect(["l"], 7199)
