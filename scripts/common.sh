@@ -14,6 +14,10 @@ test_packages=(libcmocka-dev python3-pytest python3-pytest-timeout python3-pytes
 
 say() { echo "${0##*/}: $*" >&2; }
 
+is_installed() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
 # Installs whichever of the packages are missing, and says so first.
 need_packages() {
 	local missing=() sudo=() package
@@ -23,8 +27,7 @@ need_packages() {
 		return 1
 	fi
 	for package; do
-		[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
-			missing+=("$package")
+		is_installed "$package" || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
 	say "installing missing packages: ${missing[*]}"
