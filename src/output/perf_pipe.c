@@ -103,7 +103,11 @@ static void emit_attr(struct perf_pipe *pipe, struct record_body *body)
 	/* The tracking event's records go under this event's ids too. */
 	padded.attr.mmap = padded.attr.mmap2 = padded.attr.comm = padded.attr.task = 1;
 	padded.attr.read_format = PERF_FORMAT_ID;
-	padded.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
+	padded.attr.sample_type &=
+		~(uint64_t)(PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	/* Stacks are unwound before they come here, and perf sees only their chains. */
+	padded.attr.sample_regs_user = padded.attr.sample_stack_user = 0;
+	padded.attr.exclude_callchain_user = 0;
 	padded.attr.sample_type |= PERF_SAMPLE_PERIOD;
 	put(body, padded.bytes, sizeof(padded.bytes));
 	for (size_t i = 0; i < sampler_ring_count(pipe->sampler); i++)

@@ -6,6 +6,12 @@
 #include <stdbool.h>
 
 #define ELFUTILS_FUNCTIONS(X)      \
+	X(dwarf_cfi_addrframe)     \
+	X(dwarf_cfi_end)           \
+	X(dwarf_frame_cfa)         \
+	X(dwarf_frame_info)        \
+	X(dwarf_frame_register)    \
+	X(dwarf_getcfi_elf)        \
 	X(dwelf_elf_gnu_build_id)  \
 	X(dwfl_begin)              \
 	X(dwfl_end)                \

@@ -1,26 +1,8 @@
 #include "profile/histogram.h"
 
-static void trace_sample(struct trace *trace, size_t most, struct spaces *spaces,
-			 const struct ring_record *record)
-{
-	struct call_walk walk = call_walk_of(record);
-	enum level level = ring_record_level(record);
-	uint64_t address = record->sample.address;
+#include <sys/param.h>
 
-	trace->end = STACK_UNCHECKED;
-	trace->depth = 1;
-	trace->locations[0] = spaces_locate(spaces, record, address, level);
-	while (trace->depth < most && call_walk_next(&walk, &address, &level)) {
-		/* A call may be a function's last instruction, so look just before its return. */
-		struct location caller =
-			spaces_locate(spaces, record, address - !walk.interrupted, level);
-
-		/* Code without frame pointers makes the rest of the kernel's chain wrong. */
-		if (caller.object == spaces->unknown)
-			break;
-		trace->locations[trace->depth++] = caller;
-	}
-}
+#define USUAL_BYTES ((size_t)32 << 20)
 
 static size_t size_of(size_t depth)
 {
@@ -54,6 +36,72 @@ static void add_weight(struct stack *sum, const struct stack *more)
 	sum->instructions += more->instructions;
 }
 
+/* A stack that waits for another with the same innermost location. */
+struct partner {
+	struct {
+		struct location location;
+		struct object *process;
+	} key;
+	struct stack *stack; /* or NULL */
+	UT_hash_handle hh;
+};
+
+/* Keeps one of the two, by chance in proportion to its events, and gives it the weight of both. */
+static void merge_pair(struct stack_histogram *histogram, struct stack *a, struct stack *b)
+{
+	double draw = erand48(histogram->random) * ((double)a->events + (double)b->events);
+	struct stack *kept = draw < (double)a->events ? a : b, *dropped = kept == a ? b : a;
+
+	add_weight(kept, dropped);
+	HASH_DEL(histogram->stacks, dropped);
+	histogram->bytes -= size_of(dropped->depth);
+	histogram->merged = true;
+	free(dropped);
+}
+
+/* Merges in pairs the stacks that have at most so many samples. False if that was all of them. */
+static bool merge_rare(struct stack_histogram *histogram, uint64_t most_samples, size_t goal)
+{
+	struct partner *room = xcalloc(HASH_COUNT(histogram->stacks), sizeof(*room));
+	struct partner *unused = room, *partners = NULL, *partner;
+	bool left_some = false;
+
+	for (struct stack *stack = histogram->stacks, *next; stack && histogram->bytes > goal;
+	     stack = next) {
+		next = stack->hh.next;
+		left_some |= stack->samples > most_samples;
+		if (!stack->samples || stack->samples > most_samples)
+			continue;
+		unused->key.location = stack->locations[0];
+		unused->key.process = stack->process;
+		HASH_FIND(hh, partners, &unused->key, sizeof(unused->key), partner);
+		if (!partner) {
+			partner = unused++;
+			HASH_ADD(hh, partners, key, sizeof(partner->key), partner);
+		}
+		if (partner->stack)
+			merge_pair(histogram, partner->stack, stack);
+		partner->stack = partner->stack ? NULL : stack;
+	}
+	HASH_CLEAR(hh, partners);
+	free(room);
+	return left_some;
+}
+
+/*
+ * In a compiler or an interpreter nearly every sample has a new stack. Merging the rarest keeps the
+ * memory level. Each location's own weight stays exact, and that of its callers stays unbiased.
+ */
+static void shrink(struct stack_histogram *histogram)
+{
+	size_t goal = histogram->most_bytes / 4 * 3;
+
+	for (uint64_t samples = 1; histogram->bytes > goal && merge_rare(histogram, samples, goal);)
+		samples *= 2;
+	/* Stacks that end in different places cannot be merged. */
+	histogram->most_bytes = MAX(histogram->most_bytes, histogram->bytes / 7 * 8);
+}
+
 void stack_histogram_add_stack(struct stack_histogram *histogram, const struct stack *stack)
 {
 	size_t size = size_of(stack->depth), key_size = size - offsetof(struct stack, process);
@@ -68,6 +116,11 @@ void stack_histogram_add_stack(struct stack_histogram *histogram, const struct s
 	}
 	kept = memcpy(xcalloc(1, size), stack, size);
 	HASH_ADD_KEYPTR_BYHASHVALUE(hh, histogram->stacks, &kept->process, key_size, hash, kept);
+	histogram->bytes += size;
+	if (!histogram->most_bytes)
+		histogram->most_bytes = USUAL_BYTES;
+	if (histogram->bytes > histogram->most_bytes)
+		shrink(histogram);
 }
 
 void stack_histogram_add(struct stack_histogram *histogram, struct spaces *spaces,
@@ -101,4 +154,6 @@ void stack_histogram_clear(struct stack_histogram *histogram)
 		next = stack->hh.next;
 		free(stack);
 	}
+	histogram->bytes = 0;
+	histogram->merged = false;
 }

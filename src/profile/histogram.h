@@ -19,9 +19,13 @@ struct stack {
 };
 
 struct stack_histogram {
-	size_t depth;    /* the most locations that are kept of a stack; up to DEEPEST_STACK */
-	bool by_process; /* the stacks of different processes are kept apart */
+	size_t depth;      /* the most locations that are kept of a stack; up to DEEPEST_STACK */
+	bool by_process;   /* the stacks of different processes are kept apart */
+	size_t most_bytes; /* 0 for the usual. Past it, rare stacks are merged. */
 	struct stack *stacks;
+	size_t bytes;
+	bool merged;
+	unsigned short random[3];
 };
 
 /* Takes any record. */

@@ -1,5 +1,7 @@
 #include "profile/spaces.h"
 
+#include "profile/unwind_cache.h"
+
 struct mapping {
 	uint64_t start, end, offset;
 	struct object *object;
@@ -21,6 +23,8 @@ void spaces_init(struct spaces *spaces, bool load_in_background)
 	spaces->kernel = objects_named(&spaces->objects, OBJECT_KERNEL, "[kernel]");
 	spaces->unknown = objects_named(&spaces->objects, OBJECT_LABEL, "[unknown]");
 	spaces->by_pid = NULL;
+	spaces->rules = NULL;
+	spaces->previewed_until = 0;
 }
 
 static void free_space(struct space *space)
@@ -39,6 +43,7 @@ void spaces_done(struct spaces *spaces)
 		next = space->hh.next;
 		free_space(space);
 	}
+	unwind_cache_free(spaces->rules);
 	objects_done(&spaces->objects);
 }
 
@@ -192,23 +197,44 @@ void spaces_follow(struct spaces *spaces, const struct ring_record *record)
 		follow_exit(spaces, record);
 }
 
-struct location spaces_locate(struct spaces *spaces, const struct ring_record *sample,
-			      uint64_t address, enum level level)
+static const struct mapping *mapping_at(const struct spaces *spaces, pid_t pid, uint64_t address,
+					enum level level)
 {
-	if (level == LEVEL_KERNEL)
-		return (struct location){ spaces->kernel, (uintptr_t)address };
-	const struct space *space = level == LEVEL_USER ? find_space(spaces, sample->pid) : NULL;
+	const struct space *space = level == LEVEL_USER ? find_space(spaces, pid) : NULL;
 	size_t index = space ? first_past(&space->mappings, address) : 0;
 
 	if (!space || index == space->mappings.len || space->mappings.items[index].start > address)
-		return (struct location){ spaces->unknown, 0 };
-	const struct mapping *mapping = &space->mappings.items[index];
+		return NULL;
+	return &space->mappings.items[index];
+}
 
-	object_find(
-		&spaces->objects, mapping->object,
-		&(struct task_mapping){ sample->pid, sample->tid, mapping->start, mapping->end });
+static struct location location_in(const struct spaces *spaces, const struct mapping *mapping,
+				   uint64_t address, enum level level)
+{
+	if (level == LEVEL_KERNEL)
+		return (struct location){ spaces->kernel, (uintptr_t)address };
+	if (!mapping)
+		return (struct location){ spaces->unknown, 0 };
 	return (struct location){ mapping->object,
 				  (uintptr_t)(address - mapping->start + mapping->offset) };
+}
+
+struct location spaces_look_up(const struct spaces *spaces, const struct ring_record *sample,
+			       uint64_t address, enum level level)
+{
+	return location_in(spaces, mapping_at(spaces, sample->pid, address, level), address, level);
+}
+
+struct location spaces_locate(struct spaces *spaces, const struct ring_record *sample,
+			      uint64_t address, enum level level)
+{
+	const struct mapping *mapping = mapping_at(spaces, sample->pid, address, level);
+
+	if (mapping)
+		object_find(&spaces->objects, mapping->object,
+			    &(struct task_mapping){ sample->pid, sample->tid, mapping->start,
+						    mapping->end });
+	return location_in(spaces, mapping, address, level);
 }
 
 struct object *spaces_process(struct spaces *spaces, const struct ring_record *sample)

@@ -1,0 +1,24 @@
+/* In place of unwind_table.c, in a build without libdw. */
+#include "profile/unwind_table.h"
+
+struct unwind_table *unwind_table_open(int fd)
+{
+	(void)fd;
+	return NULL;
+}
+
+struct unwind_table *unwind_table_open_vdso(void)
+{
+	return NULL;
+}
+
+void unwind_table_close(struct unwind_table *table)
+{
+	(void)table;
+}
+
+void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwind_rule *rule)
+{
+	(void)table, (void)offset;
+	*rule = (struct unwind_rule){ RULE_NONE };
+}
