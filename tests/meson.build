@@ -36,7 +36,7 @@ executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
 foreach name : ['check', 'count', 'estimate', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
-                'store', 'text', 'totals']
+                'statistics', 'store', 'text', 'totals']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
     link_whole: simulated_pmu,

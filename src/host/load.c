@@ -40,6 +40,7 @@ static void parse_cpu(struct load *load, const char *line)
 		.user_ns = times[USER] + times[NICE],
 		.system_ns = times[SYSTEM] + times[IRQ] + times[SOFTIRQ],
 		.unused_ns = times[IDLE] + times[IOWAIT] + times[STEAL],
+		.steal_ns = times[STEAL],
 	};
 }
 

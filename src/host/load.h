@@ -11,6 +11,7 @@ struct cpu_times {
 	uint64_t user_ns;
 	uint64_t system_ns; /* with interrupts */
 	uint64_t unused_ns; /* idle, waiting for I/O, or taken by the hypervisor */
+	uint64_t steal_ns;  /* the last of those */
 };
 
 struct load {

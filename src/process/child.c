@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -20,6 +21,10 @@
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 #define GRACE_SECONDS 5 /* from SIGTERM to SIGKILL */
+#define KIB UINT64_C(1024)
+#define GROWTH_IN_EXECVP (192 * KIB) /* what a child may still map after it has told its size */
+
+static int redirected_output = -1;
 
 /* ptop changes these settings for itself, and restores them for each command that it starts. */
 static struct {
@@ -63,11 +68,26 @@ static void keep_off_terminal(int output)
 			dup2(output, fd);
 }
 
+void child_redirect_all(int output)
+{
+	redirected_output = output;
+}
+
+static void redirect(int output)
+{
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+}
+
 __attribute__((noreturn)) static void wait_and_exec(char **command, int gate, int errno_pipe)
 {
+	struct rusage own;
 	char go;
 
-	if (write(errno_pipe, "", 1) == 1 && read(gate, &go, 1) == 1) {
+	/* This also brings the CPU time that /proc shows up to date. */
+	getrusage(RUSAGE_SELF, &own);
+	if (write(errno_pipe, &own, sizeof(own)) > 0 && read(gate, &go, 1) == 1) {
 		execvp(command[0], command);
 		int error = errno;
 
@@ -127,11 +147,29 @@ static bool leave_inherited_children(void)
 	return !successor && !prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
+static void read_first_thread(pid_t pid, struct child_account *totals)
+{
+	totals->has_run_delay =
+		proc_matches_namespace() &&
+		proc_read_schedstat(pid, pid, &totals->thread_cpu_ns, &totals->run_delay_ns) &&
+		totals->thread_cpu_ns;
+}
+
+static void read_reaped(struct child_account *totals)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	totals->user_ns = timeval_to_ns(usage.ru_utime);
+	totals->system_ns = timeval_to_ns(usage.ru_stime);
+	totals->forced_switches = (uint64_t)usage.ru_nivcsw;
+}
+
 bool child_make(struct child *child, char **command, int output, struct error *error)
 {
 	int gate[2], errno_pipe[2];
 	pid_t pid = -1;
-	char ready;
+	struct rusage ready = { 0 };
 
 	if (!original.noted) {
 		note_original();
@@ -144,7 +182,9 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 		return fail(error, "cannot start %s: %s", command[0], strerror(errno));
 	if (!pid) {
 		close(gate[1]);
-		if (output >= 0)
+		if (redirected_output >= 0)
+			redirect(redirected_output);
+		else if (output >= 0)
 			keep_off_terminal(output);
 		restore_original();
 		privilege_restore_environment();
@@ -153,11 +193,14 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	close(gate[0]);
 	close(errno_pipe[1]);
 	/* The child's set-up must end before any counter opens, or it counts as the command's. */
-	while (read(errno_pipe[0], &ready, 1) < 0 && errno == EINTR)
+	while (read(errno_pipe[0], &ready, sizeof(ready)) < 0 && errno == EINTR)
 		;
 	*child = (struct child){
 		.pid = pid, .name = command[0], .gate = gate[1], .errno_pipe = errno_pipe[0]
 	};
+	child->at_exec.max_rss_bytes = (uint64_t)ready.ru_maxrss * KIB + GROWTH_IN_EXECVP;
+	read_first_thread(pid, &child->at_exec);
+	read_reaped(&child->at_exec);
 	return true;
 }
 
@@ -251,13 +294,40 @@ void child_signal_all(const struct child *child, int signal)
 
 int child_reap(struct child *child)
 {
+	struct rusage usage = { 0 };
+	siginfo_t info;
 	int status = 0;
 
 	close_pipes(child);
-	while (waitpid(child->pid, &status, 0) < 0 && errno == EINTR)
+	while (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOWAIT) && errno == EINTR)
 		;
+	read_first_thread(child->pid, &child->at_end);
+	wait4(child->pid, &status, 0, &usage);
+	child->at_end.max_rss_bytes = (uint64_t)usage.ru_maxrss * KIB;
 	child->pid = 0;
 	return shell_status(status);
+}
+
+struct child_account child_account(const struct child *child)
+{
+	const struct child_account *start = &child->at_exec;
+	struct child_account account = child->at_end;
+
+	account.left_running = !child_none_left();
+	read_reaped(&account);
+	account.user_ns -= start->user_ns;
+	account.system_ns -= start->system_ns;
+	account.forced_switches -= start->forced_switches;
+	/* The set-up before the exec is ptop's work, and nearly all of it is the kernel's. */
+	uint64_t of_system_ns = MIN(start->thread_cpu_ns, account.system_ns);
+
+	account.system_ns -= of_system_ns;
+	account.user_ns = excess(account.user_ns, start->thread_cpu_ns - of_system_ns);
+	account.thread_cpu_ns = excess(account.thread_cpu_ns, start->thread_cpu_ns);
+	account.run_delay_ns = excess(account.run_delay_ns, start->run_delay_ns);
+	if (account.max_rss_bytes <= start->max_rss_bytes)
+		account.max_rss_bytes = 0;
+	return account;
 }
 
 /* Reaps the command and its descendants as they exit. Returns false if time runs out first. */
@@ -315,4 +385,25 @@ struct child_stop child_stop(struct child *child, struct capture *capture)
 	fputs("ptop: leaving a process that is another user's, or is blocked in the kernel\n",
 	      stderr);
 	return stop;
+}
+
+struct child_stop child_run(char **command, struct error *error)
+{
+	struct child_stop end = { .status = EXIT_FAILURE };
+	struct child child;
+
+	if (!child_make(&child, command, -1, error))
+		return end;
+	signals_catch();
+	end.status = child_release(&child, error);
+	if (end.status) {
+		child_reap(&child);
+		return end;
+	}
+	while (!end.signal && !child_has_ended(&child))
+		end.signal = signals_wait(NULL, 0, NEVER).ending;
+	end.status = end.signal ? child_stop(&child, NULL).status : child_reap(&child);
+	if (end.status)
+		error_set(error, "\"%s\" failed with status %d", command[0], end.status);
+	return end;
 }

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "process/capture.h"
@@ -10,12 +11,30 @@
 
 #define STATUS_SIGNALLED 128 /* A shell adds this to the number of a fatal signal. */
 
+/* What a command and its descendants used, from its exec to its end. */
+struct child_account {
+	uint64_t user_ns, system_ns, forced_switches;
+	/* The kernel keeps a wait in the run queue only for a thread. These are the first one's. */
+	bool has_run_delay;
+	uint64_t thread_cpu_ns, run_delay_ns;
+	/*
+	 * The peak of its largest process. The kernel starts that at the size of the copy of ptop
+	 * that the exec replaced, so a peak at or below that size is hidden, and given as 0.
+	 */
+	uint64_t max_rss_bytes;
+	bool left_running; /* some descendant has not ended, and its use is missing */
+};
+
 struct child {
 	pid_t pid; /* 0 if there is none */
 	const char *name;
-	int gate;       /* A byte written here lets the command exec. */
-	int errno_pipe; /* If the exec fails, its errno comes from here. */
+	int gate;                             /* A byte written here lets the command exec. */
+	int errno_pipe;                       /* If the exec fails, its errno comes from here. */
+	struct child_account at_exec, at_end; /* running totals, which child_account subtracts */
 };
+
+/* From now on, every command reads /dev/null, and writes both its outputs to this descriptor. */
+void child_redirect_all(int output);
 
 /*
  * With `output` other than -1, whatever would have reached the terminal goes there instead. Call it
@@ -45,6 +64,9 @@ void child_signal_all(const struct child *child, int signal);
  */
 int child_reap(struct child *child);
 
+/* Call it after child_reap, and before the next child_make. */
+struct child_account child_account(const struct child *child);
+
 struct child_stop {
 	int status; /* the command's, as child_reap gives it */
 	int signal; /* a signal that asked ptop to end meanwhile, or 0 */
@@ -56,3 +78,9 @@ struct child_stop {
  * command could not be killed.
  */
 struct child_stop child_stop(struct child *child, struct capture *capture);
+
+/*
+ * Runs a command to its end, uncounted. `error` is set if its status is not 0. The signal is also
+ * set by Ctrl-C.
+ */
+struct child_stop child_run(char **command, struct error *error);

@@ -1,1 +1,1 @@
-sources += files('derived.c', 'report.c', 'run.c', 'selection.c', 'tally.c')
+sources += files('conditions.c', 'derived.c', 'report.c', 'run.c', 'selection.c', 'tally.c')

@@ -5,6 +5,7 @@
 #include <locale.h>
 #include <math.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "counter/kernel.h"
@@ -295,6 +296,8 @@ bool stat_report_open(struct stat_report *report, const struct stat_options *opt
 			    .unit_width = 4,
 			    .has_spread = options->repeats > 1 },
 	};
+	if (options->repeats > 1)
+		report->started = machine_times_now();
 	vec_each(counter, &plan->counters)
 		report->layout.unit_width =
 			MAX(report->layout.unit_width, display_width(unit_of(&counter->event)));
@@ -379,6 +382,32 @@ static void print_table(const struct stat_report *report, const struct tally *ta
 	free(target);
 }
 
+static bool is_same_file(int a, int b)
+{
+	struct stat first, second;
+
+	return !fstat(a, &first) && !fstat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* Warnings go under the table. They never share a stream with CSV or JSON. */
+static void warn_of_conditions(struct stat_report *report, const struct tally *tally)
+{
+	const struct plan *plan = tally->setup->set.plan;
+	bool in_table = report->layout.form == FORM_TABLE;
+	warnings found = { 0 };
+
+	if (!in_table && is_same_file(fileno(report->layout.out), STDERR_FILENO))
+		return;
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
+		for (size_t i = 0; i < plan->counters.len; i++)
+			conditions_add_count(&report->conditions, plan->counters.items[i].name,
+					     &row->cells[INPUT_COUNT + i].sum);
+	conditions_warn(&report->conditions, 1, report->started, machine_times_now(), &found);
+	warnings_print(in_table ? report->layout.out : stderr, &found);
+	vec_free(&found);
+}
+
 bool stat_report_totals(struct stat_report *report, struct tally *tally,
 			const struct command_usage *usage)
 {
@@ -392,5 +421,7 @@ bool stat_report_totals(struct stat_report *report, struct tally *tally,
 		print_table(report, tally, usage);
 	else
 		print_lines(tally, &layout);
+	if (report->options->repeats > 1)
+		warn_of_conditions(report, tally);
 	return flush(report);
 }

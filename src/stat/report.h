@@ -1,6 +1,7 @@
 /* Prints a tally as `perf stat` would, in its order, to the output that was asked for. */
 #pragma once
 
+#include "stat/conditions.h"
 #include "stat/options.h"
 #include "stat/tally.h"
 
@@ -9,6 +10,8 @@ struct stat_report {
 	struct perf_layout layout;
 	const char *name; /* of the output, for errors */
 	uint64_t intervals;
+	struct conditions conditions; /* of the runs of -r */
+	struct machine_times started;
 };
 
 bool stat_report_open(struct stat_report *report, const struct stat_options *options,

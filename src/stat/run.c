@@ -6,7 +6,6 @@
 #include "pipeline/pipeline.h"
 #include "process/child.h"
 #include "process/descriptors.h"
-#include "stat/report.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -26,14 +25,6 @@ struct run {
 	bool gives_totals; /* the next tick is the whole run's */
 	int signal;        /* that asked ptop to end */
 	bool interrupted;  /* by that, by Ctrl-C, or by a closed output */
-};
-
-struct run_outcome {
-	int status;   /* to exit with */
-	bool counted; /* else an error has been reported */
-	bool last;    /* no run may follow */
-	bool has_usage;
-	struct command_usage usage;
 };
 
 static uint64_t end_of(const struct run *run)
@@ -157,11 +148,6 @@ static int count(struct run *run, struct error *error)
 	return 0;
 }
 
-static uint64_t timeval_to_ns(struct timeval time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * 1000;
-}
-
 static struct command_usage reaped_since(struct command_usage before)
 {
 	struct rusage usage = { 0 };
@@ -192,16 +178,15 @@ static void finish_command(struct run *run, struct command_usage before,
 	}
 	if (run->child.pid || !request_counts_command(request))
 		return;
-	bool all_ended = child_none_left();
-
+	outcome->account = child_account(&run->child);
 	outcome->usage = reaped_since(before);
 	outcome->has_usage = true;
 	if (by_itself && !request->delay_ns && !request->no_inherit)
-		target_take_usage(inherit_engine_command(run->engine), &outcome->usage, all_ended);
+		target_take_usage(inherit_engine_command(run->engine), &outcome->usage,
+				  !outcome->account.left_running);
 }
 
-/* Prints the intervals, and adds the totals to the tally. */
-static struct run_outcome run_once(struct stat_report *output, struct tally *tally)
+struct run_outcome stat_run_once(struct stat_report *output, struct tally *tally)
 {
 	static const struct source_ops source_ops = {
 		.service = service, .on_signals = on_signals, .next = next, .finished = finished
@@ -235,6 +220,7 @@ static struct run_outcome run_once(struct stat_report *output, struct tally *tal
 			finish_command(&run, before, &outcome);
 		run.gives_totals = true;
 		pipeline_step(&run.pipeline);
+		outcome.elapsed_ns = run.read_at - run.started_at;
 	} else {
 		report(&error, outcome.status);
 		if (run.child.pid)
@@ -266,10 +252,13 @@ static int run_all(struct stat_report *output, struct tally *tally)
 	struct run_outcome outcome;
 
 	/* Runs without end have no mean to wait for, so each is printed. */
-	do
-		outcome = run_once(output, tally);
-	while (outcome.counted && !outcome.last &&
-	       (repeats ? tally->elapsed.runs < repeats : print_totals(output, tally, &outcome)));
+	do {
+		outcome = stat_run_once(output, tally);
+		if (outcome.counted && !outcome.last)
+			conditions_add_run(&output->conditions, outcome.elapsed_ns,
+					   outcome.has_usage ? &outcome.account : NULL);
+	} while (outcome.counted && !outcome.last &&
+		 (repeats ? tally->elapsed.runs < repeats : print_totals(output, tally, &outcome)));
 	print_totals(output, tally, &outcome);
 	return outcome.status;
 }

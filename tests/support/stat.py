@@ -46,7 +46,8 @@ def field_shape(line):
 
 def shape(text, form):
     """What two runs have in common when their layout is the same."""
-    lines = [re.sub("^# started on .*", "# started", line) for line in text.splitlines()]
+    lines = [re.sub("^# started on .*", "# started", line) for line in text.splitlines()
+             if not line.startswith("ptop: warning: ")]
     if form:
         return [field_shape(line) for line in lines]
     # Whether a line has a spread, and so its padding, depends on the counts.
