@@ -15,3 +15,10 @@ executable('ptop-clock-pmu', 'clock_pmu.c', kernel_source,
   link_with: core,
   link_args: ['-Wl,--wrap=kernel_counter_open', '-Wl,--wrap=kernel_root'],
   dependencies: libraries)
+
+foreach name, flag : {'stacks': '-fomit-frame-pointer', 'stacks-fp': '-fno-omit-frame-pointer'}
+  executable(name, '../workload/stacks.c',
+    c_args: [flag, '-fno-optimize-sibling-calls'],
+    dependencies: dependency('threads'),
+    override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
+endforeach
