@@ -32,8 +32,8 @@ static char *explain(const struct ending *ending, double percent)
 {
 	if (ending->end == STACK_TOO_DEEP)
 		return xasprintf(
-			"%.0f%% of the stacks are cut: they are deeper than a sample's copy "
-			"of the stack, so the outermost functions' totals are too low",
+			"%.0f%% of the stacks are cut: they reach beyond a sample's copy of "
+			"the stack, so the outermost functions' totals are too low",
 			percent);
 	if (ending->object->symbol_file.kind == OBJECT_JIT)
 		return xasprintf(

@@ -223,13 +223,16 @@ static void follow_chain_beyond_copy(struct walk *walk, const struct unwind_rule
 	walk->trace->end = rule->kind == RULE_FIRST ? STACK_WHOLE : STACK_TOO_DEEP;
 }
 
-/* Whether the frame that could not be left reaches past the end of a copy. */
+/* Whether the frame that could not be left reaches beyond the copy. */
 static bool lacks_stack(const struct unwind_state *state, const struct unwind_rule *rule)
 {
 	uint64_t top = state->registers[rule->count ? REGISTER_CFA : REGISTER_FP];
 	uint64_t height = top + 2 * WORD - state->stack_start;
 
-	return state->stack_size && height > state->stack_size && height < INT32_MAX;
+	/* A handler on an alternate stack has interrupted code whose stack was not copied. */
+	if (state->registers[REGISTER_SP] - state->stack_start >= state->stack_size)
+		return true;
+	return height > state->stack_size && height < INT32_MAX;
 }
 
 /* `chain` is at the first caller in user mode. */
@@ -247,6 +250,9 @@ static void unwind(struct walk *walk, struct call_walk chain)
 			walk->trace->end = STACK_WHOLE;
 			return;
 		}
+		/* Nothing called the code that ends a signal, so its own address names it. */
+		if (rule->kind == RULE_SIGNAL && !state->interrupted)
+			walk->trace->locations[walk->trace->depth - 1].offset++;
 		bool left = rule->kind != RULE_NONE
 				    ? unwind_by_rule(state, rule)
 				    : !tables_only && (leave_python_trampoline(walk) ||
