@@ -29,6 +29,9 @@ static void take_record(const struct ring *ring, struct perf_event_header header
 		for (struct call_walk walk = call_walk_of(&record);
 		     call_walk_next(&walk, &address, &level);)
 			;
+	if (record.kind == RECORD_SAMPLE && record.sample.user.stack_size)
+		require(record.sample.user.stack + record.sample.user.stack_size <=
+			(char *)words + header.size);
 	free(words);
 }
 
@@ -40,8 +43,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	memcpy(&choice, data, sizeof(choice));
 	struct perf_event_attr attr = {
-		.sample_type = RECORD_FIELDS | (choice & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ |
-							  PERF_SAMPLE_CALLCHAIN)),
+		.sample_type =
+			RECORD_FIELDS | (choice & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ |
+						   PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)),
+		.sample_regs_user = RECORD_REGISTERS,
 		.read_format = RECORD_READ_FORMAT | (choice & 1 ? RECORD_READ_LOST : 0),
 	};
 	uint64_t start = choice >> 16 << 3;

@@ -22,3 +22,9 @@ foreach name, flag : {'stacks': '-fomit-frame-pointer', 'stacks-fp': '-fno-omit-
     dependencies: dependency('threads'),
     override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
 endforeach
+
+test('stacks', executable('stacks-test', 'stacks_test.c',
+  include_directories: includes,
+  link_whole: simulated_pmu,
+  link_with: core,
+  dependencies: [libraries, cmocka]))

@@ -26,3 +26,14 @@ int in_rust(int value)
 {
 	return 4 * local(value);
 }
+
+/* gcc describes this frame by DWARF expressions. */
+int realigned(int value);
+int realigned(int value)
+{
+	_Alignas(64) volatile char aligned[64];
+	volatile char *room = __builtin_alloca((unsigned)value);
+
+	*room = *aligned = 0;
+	return local(*room + *aligned) + 5;
+}
