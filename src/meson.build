@@ -1,6 +1,7 @@
 sources = [builtin_config]
 foreach folder : ['util', 'counter', 'host', 'process', 'model', 'config', 'collect', 'store',
-                  'profile', 'doctor', 'view', 'output', 'pipeline', 'stat', 'serve', 'tui', 'cli']
+                  'profile', 'doctor', 'view', 'output', 'pipeline', 'stat', 'compare',
+                  'serve', 'tui', 'cli']
   subdir(folder)
 endforeach
 

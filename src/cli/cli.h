@@ -7,6 +7,7 @@
 #include "util/message.h"
 
 int run_stat(int argc, char **argv);
+int run_compare(int argc, char **argv);
 int run_profile(int argc, char **argv);
 int run_monitor(int argc, char **argv);
 int run_record(int argc, char **argv);

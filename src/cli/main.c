@@ -20,6 +20,7 @@ static const struct subcommand monitor = { "", run_monitor,
 
 static const struct subcommand commands[] = {
 	{ "stat", run_stat, NEEDS_COUNTERS | NEEDS_COMMAND },
+	{ "compare", run_compare, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "profile", run_profile, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "config", run_config, NEEDS_NOTHING },
 	{ "record", run_record, NEEDS_MONITOR | NEEDS_COMMAND },

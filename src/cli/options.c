@@ -12,6 +12,7 @@ const char monitor_usage[] =
 	"Usage: ptop [OPTION...] [-- COMMAND...]\n"
 	"       ptop doctor   which counters work here, why not, and the fix\n"
 	"       ptop stat     count a command, with perf stat's flags and output\n"
+	"       ptop compare  say whether one command is faster than another, and why\n"
 	"       ptop profile  the functions in which a process spends an event\n"
 	"       ptop record   keep frames in a file\n"
 	"       ptop replay   look at them later, or elsewhere\n"

@@ -13,7 +13,7 @@
 #define CHUNK 65536
 #define CHUNKS_AT_ONCE 32 /* so that a flood cannot hold up the keys */
 
-static int open_store(void)
+int capture_open_store(void)
 {
 	const char *directory = secure_getenv("TMPDIR");
 	int fd = open(directory && *directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC,
@@ -26,7 +26,7 @@ bool capture_open(struct capture *capture, struct error *error)
 {
 	int ends[2];
 
-	*capture = (struct capture){ .from = -1, .into = -1, .store = open_store() };
+	*capture = (struct capture){ .from = -1, .into = -1, .store = capture_open_store() };
 	if (capture->store < 0 || pipe2(ends, O_CLOEXEC))
 		return fail(error, "cannot keep the command's output: %s (use -b)",
 			    strerror(errno));

@@ -11,6 +11,9 @@ struct capture {
 	bool stalled; /* the store is full, so the command has to wait */
 };
 
+/* Opens an empty temporary file that has no name. Returns -1 if it cannot. */
+int capture_open_store(void);
+
 bool capture_open(struct capture *capture, struct error *error);
 
 /* Call once the command has its own copy of `into`. */

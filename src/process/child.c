@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +10,8 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,14 +20,18 @@
 #include "process/privilege.h"
 #include "process/signals.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 #define GRACE_SECONDS 5 /* from SIGTERM to SIGKILL */
 #define KIB UINT64_C(1024)
-#define GROWTH_IN_EXECVP (192 * KIB) /* what a child may still map after it has told its size */
+#define SETTLING_NS (50 * NS_PER_MS)
+/* What a child may map after it has reported its size: the kernel counts pages in batches. */
+#define GROWTH_IN_EXECVE (128 * KIB)
+#define GROWTH_IN_EXECVP (1024 * KIB)
 
-static int redirected_output = -1;
+static int isolated_output = -1;
 
 /* ptop changes these settings for itself, and restores them for each command that it starts. */
 static struct {
@@ -68,9 +75,9 @@ static void keep_off_terminal(int output)
 			dup2(output, fd);
 }
 
-void child_redirect_all(int output)
+void child_isolate_all(int output)
 {
-	redirected_output = output;
+	isolated_output = output;
 }
 
 static void redirect(int output)
@@ -80,14 +87,41 @@ static void redirect(int output)
 	dup2(output, STDERR_FILENO);
 }
 
-__attribute__((noreturn)) static void wait_and_exec(char **command, int gate, int errno_pipe)
+/* Finds the file that execvp would run. It leaves `path` empty if it cannot tell. */
+static void find_program(const char *name, char path[PATH_MAX])
+{
+	struct stat status;
+
+	text_copy(path, PATH_MAX, name);
+	if (strchr(name, '/'))
+		return;
+	for (const char *rest = getenv("PATH"); rest && *rest;) {
+		int length = (int)strcspn(rest, ":");
+
+		snprintf(path, PATH_MAX, "%.*s%s%s", length, rest, length ? "/" : "", name);
+		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
+			return;
+		rest += length + (rest[length] == ':');
+	}
+	*path = '\0';
+}
+
+/*
+ * Each function of libc that it called would map more of libc, and raise the least peak memory that
+ * can be told. So it calls only syscall(), and its size at the exec is the one that it reports.
+ */
+__attribute__((noreturn)) static void wait_and_exec(const char *path, char **command, int gate,
+						    int errno_pipe)
 {
 	struct rusage own;
 	char go;
 
-	/* This also brings the CPU time that /proc shows up to date. */
-	getrusage(RUSAGE_SELF, &own);
-	if (write(errno_pipe, &own, sizeof(own)) > 0 && read(gate, &go, 1) == 1) {
+	privilege_restore_environment();
+	syscall(SYS_getrusage, RUSAGE_SELF, &own);
+	if (syscall(SYS_write, errno_pipe, &own, sizeof(own)) > 0 &&
+	    syscall(SYS_read, gate, &go, 1L) == 1) {
+		if (*path)
+			syscall(SYS_execve, path, command, environ);
 		execvp(command[0], command);
 		int error = errno;
 
@@ -95,6 +129,66 @@ __attribute__((noreturn)) static void wait_and_exec(char **command, int gate, in
 			_exit(STATUS_NOT_EXECUTABLE);
 	}
 	_exit(STATUS_NOT_FOUND);
+}
+
+/*
+ * The kernel counts the process that an exec replaces in the command's peak memory, and a fork of
+ * ptop that has set itself up has mapped more than a small command ever does. So a go-between does
+ * the set-up in ptop's own memory, and then forks a further child of ptop's that does little more
+ * than wait. Returns as fork does.
+ */
+static pid_t fork_isolated(int output, int unused_fd)
+{
+	static volatile long result;
+	/* NOLINTBEGIN(clang-analyzer-*fork): it makes only system calls */
+	pid_t go_between = vfork();
+
+	if (!go_between) {
+		close(unused_fd);
+		redirect(output);
+		restore_original();
+		long pid = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0L, 0L, 0L, 0L);
+
+		if (!pid)
+			return 0;
+		result = pid < 0 ? -errno : pid;
+		_exit(EXIT_SUCCESS);
+	}
+	/* NOLINTEND(clang-analyzer-*fork) */
+	if (go_between < 0)
+		return -1;
+	while (waitpid(go_between, NULL, 0) < 0 && errno == EINTR)
+		;
+	pid_t child = (pid_t)result;
+
+	result = 0;
+	errno = child ? -child : EINTR; /* A signal can end the go-between first. */
+	return child > 0 ? child : -1;
+}
+
+/* A child that was preempted on its way to the gate would add that wait to the command's. */
+static void wait_until_asleep(pid_t pid)
+{
+	uint64_t deadline = now_ns() + SETTLING_NS;
+	struct proc_stat stat;
+
+	while (proc_read_stat(pid, pid, &stat) && stat.state == 'R' && now_ns() < deadline)
+		sched_yield();
+}
+
+static pid_t fork_child(int output, int unused_fd)
+{
+	if (isolated_output >= 0)
+		return fork_isolated(isolated_output, unused_fd);
+	pid_t pid = fork();
+
+	if (pid)
+		return pid;
+	close(unused_fd);
+	if (output >= 0)
+		keep_off_terminal(output);
+	restore_original();
+	return 0;
 }
 
 static int shell_status(int wait_status)
@@ -170,26 +264,22 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	int gate[2], errno_pipe[2];
 	pid_t pid = -1;
 	struct rusage ready = { 0 };
+	char path[PATH_MAX] = "";
 
 	if (!original.noted) {
 		note_original();
 		if (!leave_inherited_children())
 			return fail(error, "cannot start %s: %s", command[0], strerror(errno));
 	}
+	if (isolated_output >= 0)
+		find_program(command[0], path);
 	/* The kernel then gives the command's orphans to ptop, so they remain its descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) || (pid = fork()) < 0)
+	if (pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) ||
+	    (pid = fork_child(output, gate[1])) < 0)
 		return fail(error, "cannot start %s: %s", command[0], strerror(errno));
-	if (!pid) {
-		close(gate[1]);
-		if (redirected_output >= 0)
-			redirect(redirected_output);
-		else if (output >= 0)
-			keep_off_terminal(output);
-		restore_original();
-		privilege_restore_environment();
-		wait_and_exec(command, gate[0], errno_pipe[1]);
-	}
+	if (!pid)
+		wait_and_exec(path, command, gate[0], errno_pipe[1]);
 	close(gate[0]);
 	close(errno_pipe[1]);
 	/* The child's set-up must end before any counter opens, or it counts as the command's. */
@@ -198,7 +288,10 @@ bool child_make(struct child *child, char **command, int output, struct error *e
 	*child = (struct child){
 		.pid = pid, .name = command[0], .gate = gate[1], .errno_pipe = errno_pipe[0]
 	};
-	child->at_exec.max_rss_bytes = (uint64_t)ready.ru_maxrss * KIB + GROWTH_IN_EXECVP;
+	child->at_exec.max_rss_bytes =
+		(uint64_t)ready.ru_maxrss * KIB + (*path ? GROWTH_IN_EXECVE : GROWTH_IN_EXECVP);
+	if (isolated_output >= 0)
+		wait_until_asleep(pid);
 	read_first_thread(pid, &child->at_exec);
 	read_reaped(&child->at_exec);
 	return true;
@@ -389,7 +482,7 @@ struct child_stop child_stop(struct child *child, struct capture *capture)
 
 struct child_stop child_run(char **command, struct error *error)
 {
-	struct child_stop end = { .status = EXIT_FAILURE };
+	struct child_stop end = { .status = EXIT_FAILURE, .never_ran = true };
 	struct child child;
 
 	if (!child_make(&child, command, -1, error))
@@ -400,6 +493,7 @@ struct child_stop child_run(char **command, struct error *error)
 		child_reap(&child);
 		return end;
 	}
+	end.never_ran = false;
 	while (!end.signal && !child_has_ended(&child))
 		end.signal = signals_wait(NULL, 0, NEVER).ending;
 	end.status = end.signal ? child_stop(&child, NULL).status : child_reap(&child);

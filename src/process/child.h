@@ -33,8 +33,11 @@ struct child {
 	struct child_account at_exec, at_end; /* running totals, which child_account subtracts */
 };
 
-/* From now on, every command reads /dev/null, and writes both its outputs to this descriptor. */
-void child_redirect_all(int output);
+/*
+ * From now on, every command is set apart from ptop so that its runs can be compared. It reads
+ * /dev/null, writes both its outputs to this descriptor, and starts from a small process.
+ */
+void child_isolate_all(int output);
 
 /*
  * With `output` other than -1, whatever would have reached the terminal goes there instead. Call it
@@ -70,6 +73,7 @@ struct child_account child_account(const struct child *child);
 struct child_stop {
 	int status; /* the command's, as child_reap gives it */
 	int signal; /* a signal that asked ptop to end meanwhile, or 0 */
+	bool never_ran;
 };
 
 /*

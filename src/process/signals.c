@@ -11,7 +11,7 @@
 
 #define STALL_SECONDS 1
 
-static volatile sig_atomic_t ending, from_kill, resized, suspend, child;
+static volatile sig_atomic_t ending, from_kill, resized, suspend, child, ending_seen;
 static void (*rescue_terminal)(void), (*restore_terminal_modes)(void);
 static volatile sig_atomic_t outputs[] = { STDOUT_FILENO, STDERR_FILENO, -1 };
 
@@ -65,7 +65,7 @@ static void note(int number, siginfo_t *info, void *context)
 	} else if (number == SIGTSTP) {
 		suspend = 1;
 	} else {
-		ending = number;
+		ending = ending_seen = number;
 		from_kill = info->si_code != SI_KERNEL || number == SIGHUP;
 		if (from_kill)
 			watch_for_stalls();
@@ -150,6 +150,11 @@ struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline)
 	ending = resized = suspend = child = 0;
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return taken;
+}
+
+int signals_ending_seen(void)
+{
+	return ending_seen;
 }
 
 void signals_suspend(void)

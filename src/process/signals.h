@@ -28,6 +28,9 @@ void signals_catch_for_screen(void (*rescue)(void), void (*restore_modes)(void))
 /* Sleeps until a descriptor is ready, a signal comes, or the monotonic clock reaches `deadline`. */
 struct signals signals_wait(struct pollfd *fds, size_t count, uint64_t deadline);
 
+/* The latest signal that asked ptop to end, even if a wait has taken it; or 0. */
+int signals_ending_seen(void);
+
 /* Stops the process as Ctrl-Z would have, and returns when it is continued. */
 void signals_suspend(void);
 
