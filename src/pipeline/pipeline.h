@@ -11,7 +11,7 @@
 #include "process/signals.h"
 
 #define MAX_SINKS 4
-#define FDS_FOR_A_SINK 3
+#define FDS_FOR_A_SINK 4
 
 /* The structure that holds a source or a sink as its `member`. */
 #define CONTAINER_OF(pointer, type, member) \

@@ -25,10 +25,18 @@ enum action_kind {
 	ACTION_REQUEST, /* Pass `request` on to the screen's caller. */
 };
 
+/* What the Functions pane samples at first. */
+enum opening {
+	OPENING_AS_SORTED,
+	OPENING_WAITS,
+	OPENING_MACHINE,
+};
+
 struct action {
 	enum action_kind kind;
 	enum page_id page;
 	const struct row *row;
+	enum opening opening;
 	enum dialog_kind dialog;
 	struct request request;
 	/* These go with any kind of action. */

@@ -23,6 +23,8 @@ struct timeline {
 
 struct sampling_result {
 	bool counts_cycles;
+	uint64_t request_number;
+	uint64_t profile_number; /* It changes whenever `profile` does. */
 	struct profile *profile; /* NULL until the first profile is ready */
 	struct error end;        /* why sampling has stopped; empty while it goes on */
 };

@@ -295,7 +295,8 @@ static void read_command_output(struct live_screen *ui)
 enum {
 	FD_KEYBOARD,
 	FD_COMMAND_OUTPUT,
-	FD_SAMPLES
+	FD_SAMPLES,
+	FD_PAGE
 };
 
 static uint64_t prepare(struct sink *sink, struct pollfd *fds)
@@ -314,6 +315,7 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	if (!paused)
 		fds[FD_SAMPLES] =
 			(struct pollfd){ .fd = sampling_fd(&ui->sampling), .events = POLLIN };
+	fds[FD_PAGE] = (struct pollfd){ .fd = tui_wait_fd(ui->tui), .events = POLLIN };
 	return paused ? NEVER : rewind_due(&ui->rewind);
 }
 
@@ -342,7 +344,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 		if (monitor->capture.stalled)
 			read_command_output(ui);
 	} else if (moved || fds[FD_KEYBOARD].revents || fds[FD_SAMPLES].revents ||
-		   signals.resized || signals.suspend) {
+		   fds[FD_PAGE].revents || signals.resized || signals.suspend) {
 		draw(ui);
 	}
 	return ACTION_CONTINUE;

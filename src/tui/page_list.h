@@ -2,12 +2,13 @@
 #pragma once
 
 /* Each line has a page's id, and the struct page_ops that its file in pages/ defines. */
-#define EACH_PAGE(PAGE)                    \
-	PAGE(PAGE_TASKS, tasks_page)       \
-	PAGE(PAGE_CPUS, cpus_page)         \
-	PAGE(PAGE_CGROUPS, cgroups_page)   \
-	PAGE(PAGE_COUNTERS, counters_page) \
-	PAGE(PAGE_DETAIL, detail_page)     \
+#define EACH_PAGE(PAGE)                      \
+	PAGE(PAGE_TASKS, tasks_page)         \
+	PAGE(PAGE_CPUS, cpus_page)           \
+	PAGE(PAGE_CGROUPS, cgroups_page)     \
+	PAGE(PAGE_COUNTERS, counters_page)   \
+	PAGE(PAGE_DETAIL, detail_page)       \
+	PAGE(PAGE_FUNCTIONS, functions_page) \
 	PAGE(PAGE_READER, reader_page)
 
 #define PAGE_ID(id, ops) id,

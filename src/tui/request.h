@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/frame.h"
+#include "profile/sample_source.h"
 
 enum travel {
 	TRAVEL_STEP,  /* by `amount` frames */
@@ -21,6 +22,7 @@ enum request_kind {
 	REQUEST_SIGNAL,
 	REQUEST_OUTPUT,
 	REQUEST_TRAVEL,
+	REQUEST_SAVE_PROFILE,
 	REQUEST_REDRAW,
 };
 
@@ -40,9 +42,9 @@ struct request {
 	} travel;
 };
 
-/* The Functions pane asks to have this sampled. A pid of 0 means that nothing is. */
+/* The Functions pane asks to have this sampled. */
 struct sampling_request {
-	pid_t pid, tid; /* A tid of 0 means the whole process. */
-	char event[EVENT_NAME_SIZE];
-	bool callers;
+	uint64_t number; /* It changes whenever the rest does. 0 means that nothing is sampled. */
+	struct sample_source_request source; /* Of its `sampling`, only the name is set. */
+	char title[128];                     /* the target in words; untrusted */
 };

@@ -1,7 +1,14 @@
 #include "tui/sampling.h"
 
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "output/profile.h"
 #include "profile/live.h"
 #include "util/text.h"
+
+#define MOST_SAVES_A_SECOND 1000
 
 static void stop_sampler(struct sampling *sampling)
 {
@@ -14,8 +21,10 @@ void sampling_stop(struct sampling *sampling)
 {
 	stop_sampler(sampling);
 	profile_free(sampling->result->profile);
-	*sampling->result = (struct sampling_result){ sampling->result->counts_cycles };
-	sampling->request.pid = 0;
+	*sampling->result = (struct sampling_result){
+		.counts_cycles = sampling->result->counts_cycles,
+		.profile_number = sampling->result->profile_number + 1,
+	};
 }
 
 static bool find_event(const struct plan *plan, struct sampler_request *request,
@@ -30,28 +39,17 @@ static bool find_event(const struct plan *plan, struct sampler_request *request,
 	return event_parse(&request->event, request->name, error);
 }
 
-static void start(struct sampling *sampling)
+static void start(struct sampling *sampling, struct sample_source_request source)
 {
 	struct monitor *monitor = sampling->monitor;
-	const struct sampling_request *request = &sampling->request;
-	struct sample_source_request source = {
-		.sampling = { .callers = request->callers, .ipc = sampling->result->counts_cycles },
-		.pid = request->pid,
-		.tid = request->tid,
-	};
 
-	text_copy(source.sampling.name, sizeof(source.sampling.name), request->event);
-	if (!find_event(monitor->plan, &source.sampling, &sampling->result->end))
+	source.sampling.callers = true;
+	source.sampling.ipc = sampling->result->counts_cycles && !source.off_cpu;
+	if (!source.off_cpu && !find_event(monitor->plan, &source.sampling, &sampling->result->end))
 		return;
-	source.or_clock = source.sampling.event.class == EVENT_CORE;
+	source.or_clock = !source.off_cpu && source.sampling.event.class == EVENT_CORE;
 	sampling->live = live_profile_start(&source, &sampling->result->end);
 	monitor->wants.sampling = sampling->live && (source.or_clock || source.sampling.ipc);
-}
-
-static bool is_same_request(const struct sampling_request *a, const struct sampling_request *b)
-{
-	return a->pid == b->pid && a->tid == b->tid && a->callers == b->callers &&
-	       !strcmp(a->event, b->event);
 }
 
 static void take_result(struct sampling *sampling)
@@ -62,6 +60,7 @@ static void take_result(struct sampling *sampling)
 	if (profile) {
 		profile_free(result->profile);
 		result->profile = profile;
+		result->profile_number++;
 	}
 	if (*result->end.text)
 		stop_sampler(sampling);
@@ -72,11 +71,12 @@ void sampling_update(struct sampling *sampling, const struct sampling_request *r
 	const struct monitor *monitor = sampling->monitor;
 
 	sampling->result->counts_cycles = monitor->findings.diagnosis.healthy;
-	if (!is_same_request(request, &sampling->request)) {
+	if (request->number != sampling->result->request_number) {
 		sampling_stop(sampling);
-		sampling->request = *request;
-		if (request->pid)
-			start(sampling);
+		sampling->result->request_number = request->number;
+		text_copy(sampling->title, sizeof(sampling->title), request->title);
+		if (request->number)
+			start(sampling, request->source);
 	}
 	if (sampling->live)
 		live_profile_set_refresh(sampling->live, monitor->source.due,

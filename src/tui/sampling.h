@@ -10,7 +10,7 @@ struct live_profile;
 struct sampling {
 	struct monitor *monitor;
 	struct sampling_result *result;
-	struct sampling_request request; /* The sampler was started for this request. */
+	char title[sizeof(((struct sampling_request *)0)->title)];
 	struct live_profile *live;
 };
 
@@ -21,3 +21,6 @@ void sampling_update(struct sampling *sampling, const struct sampling_request *r
 /* Returns a descriptor that is readable when a result should be drawn at once, or -1 if idle. */
 int sampling_fd(const struct sampling *sampling);
 void sampling_stop(struct sampling *sampling);
+
+/* Writes the profile on the screen to a new SVG file. Returns its path, to free, or NULL. */
+char *sampling_save(const struct sampling *sampling, struct error *error);

@@ -10,6 +10,7 @@
 static const struct {
 	short foreground, background;
 	attr_t with_colour, without_colour;
+	short shade; /* a softer background, for terminals with 256 colours */
 } styles[STYLE_COUNT] = {
 	[STYLE_PLAIN] = { DEFAULT, DEFAULT, A_NORMAL, A_NORMAL },
 	[STYLE_STRONG] = { DEFAULT, DEFAULT, A_BOLD, A_BOLD },
@@ -24,6 +25,19 @@ static const struct {
 	[STYLE_SORTED] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_BOLD | A_REVERSE },
 	[STYLE_SELECTED] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE },
 	[STYLE_BUTTON] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_REVERSE },
+	[STYLE_FRAME_WARM] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, 222 },
+	[STYLE_FRAME_WARM_2] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, 215 },
+	[STYLE_FRAME_WARM_3] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, 216 },
+	[STYLE_FRAME_WARM_4] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, 221 },
+	[STYLE_FRAME_KERNEL] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL, 153 },
+	[STYLE_FRAME_INLINED] = { COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL, 151 },
+	[STYLE_FRAME_NEUTRAL] = { COLOR_BLACK, COLOR_WHITE, A_NORMAL, A_NORMAL, 250 },
+	[STYLE_IPC_LOWEST] = { COLOR_BLACK, COLOR_RED, A_NORMAL, A_NORMAL, 203 },
+	[STYLE_IPC_LOW] = { COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, 215 },
+	[STYLE_IPC_HIGH] = { COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL, 151 },
+	[STYLE_IPC_HIGHEST] = { COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL, 111 },
+	[STYLE_FRAME_MATCH] = { COLOR_BLACK, COLOR_MAGENTA, A_NORMAL, A_BOLD | A_UNDERLINE, 213 },
+	[STYLE_FRAME_CURSOR] = { COLOR_WHITE, COLOR_BLUE, A_BOLD, A_BOLD | A_REVERSE, 26 },
 };
 
 static bool coloured;
@@ -35,7 +49,14 @@ void theme_start(void)
 	coloured = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
 		   use_default_colors() == OK;
 	for (short style = 1; coloured && style < STYLE_COUNT; style++)
-		init_pair(style, styles[style].foreground, styles[style].background);
+		init_pair(style, styles[style].foreground,
+			  COLORS >= 256 && styles[style].shade ? styles[style].shade
+							       : styles[style].background);
+}
+
+bool theme_has_colour(void)
+{
+	return coloured;
 }
 
 void theme_use(enum style style)
@@ -53,12 +74,14 @@ const struct glyphs *theme_glyphs(void)
 		.dot = "·", .rule = "│", .bar = "|", .up = "▲", .down = "▼", .left = "‹", .right = "›",
 		.trunk = "│ ", .branch = "├─", .last_branch = "└─", .corners = { "┌", "┐", "└", "┘" },
 		.edge = "─", .gap = "·", .times = "×", .played = "━", .knob = "●",
+		.frame_edge = "▏", .narrow = "░",
 		.ramp = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
 	};
 	static const struct glyphs ascii = {
 		.dot = "-", .rule = "|", .bar = "|", .up = "^", .down = "v", .left = "<", .right = ">",
 		.trunk = "| ", .branch = "|-", .last_branch = "`-", .corners = { "+", "+", "+", "+" },
 		.edge = "-", .gap = " ", .times = "x", .played = "=", .knob = "O",
+		.frame_edge = "|", .narrow = ":",
 		.ramp = { "_", ".", ",", ":", "-", "=", "+", "#" },
 	};
 	/* clang-format on */

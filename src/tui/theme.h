@@ -17,6 +17,20 @@ enum style {
 	STYLE_SORTED,
 	STYLE_SELECTED,
 	STYLE_BUTTON,
+	/* These fill the frames of a flame graph. */
+	STYLE_FRAME_WARM,
+	STYLE_FRAME_WARM_2,
+	STYLE_FRAME_WARM_3,
+	STYLE_FRAME_WARM_4,
+	STYLE_FRAME_KERNEL,
+	STYLE_FRAME_INLINED,
+	STYLE_FRAME_NEUTRAL,
+	STYLE_FRAME_MATCH,
+	STYLE_FRAME_CURSOR,
+	STYLE_IPC_LOWEST,
+	STYLE_IPC_LOW,
+	STYLE_IPC_HIGH,
+	STYLE_IPC_HIGHEST,
 	STYLE_COUNT,
 };
 
@@ -27,10 +41,12 @@ struct glyphs {
 	const char *trunk, *branch, *last_branch;
 	const char *corners[4], *edge, *gap, *times;
 	const char *played, *knob;
+	const char *frame_edge, *narrow;
 	const char *ramp[RAMP_STEPS];
 };
 
 void theme_start(void);
+bool theme_has_colour(void);
 void theme_use(enum style style);
 const struct glyphs *theme_glyphs(void);
 

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <sys/param.h>
 
-#include "tui/pages/page.h"
+#include "tui/pages/functions.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/header.h"
 #include "tui/widgets/help.h"
@@ -41,10 +41,14 @@ static bool is_open(const struct tui *tui, enum page_level level)
 	return tui->open[level] != NO_PAGE;
 }
 
-/* Returns the drill-down or the tab, even while a full-screen page covers it. */
+/* Returns the highest page that has a header, even while a full-screen page covers it. */
 static enum page_id base_page(const struct tui *tui)
 {
-	return tui->open[is_open(tui, LEVEL_DRILL_DOWN) ? LEVEL_DRILL_DOWN : LEVEL_TAB];
+	enum page_level level = LEVEL_PROFILE;
+
+	while (!is_open(tui, level))
+		level--;
+	return tui->open[level];
 }
 
 static enum page_id top_page(const struct tui *tui)
@@ -101,6 +105,8 @@ static void open_page(struct tui *tui, enum page_id id, struct page_subject subj
 {
 	for (enum page_level level = pages[id]->level; level < LEVEL_COUNT; level++)
 		close_level(tui, level);
+	subject.shared = &tui->shared;
+	subject.table = active_table(tui) ? active_table(tui) : tab_table(tui);
 	tui->open[pages[id]->level] = id;
 	if (pages[id]->open)
 		pages[id]->open(tui->states[id], &subject);
@@ -110,7 +116,8 @@ static void open_page(struct tui *tui, enum page_id id, struct page_subject subj
 static struct request carry_out(struct tui *tui, enum page_level level, struct action action)
 {
 	if (action.kind == ACTION_OPEN)
-		open_page(tui, action.page, (struct page_subject){ .row = action.row });
+		open_page(tui, action.page,
+			  (struct page_subject){ .row = action.row, .opening = action.opening });
 	else if (action.kind == ACTION_CLOSE)
 		close_level(tui, level);
 	if (action.message)
@@ -142,7 +149,8 @@ struct tui *tui_new(const struct tui_context *context, const struct view_options
 	}
 	tui->shared.context = context;
 	tui->open[LEVEL_TAB] = first;
-	tui->open[LEVEL_DRILL_DOWN] = tui->open[LEVEL_FULL_SCREEN] = NO_PAGE;
+	for (enum page_level level = LEVEL_DRILL_DOWN; level < LEVEL_COUNT; level++)
+		tui->open[level] = NO_PAGE;
 	return tui;
 }
 
@@ -271,6 +279,13 @@ struct tui_focus tui_focus(const struct tui *tui)
 	};
 }
 
+int tui_wait_fd(const struct tui *tui)
+{
+	enum page_id id = top_page(tui);
+
+	return pages[id]->wait_fd ? pages[id]->wait_fd(tui->states[id]) : -1;
+}
+
 /* A short screen drops parts of the header to make room for rows, the least useful first. */
 static void draw_tab_header(const struct tui *tui, struct area *area)
 {
@@ -366,6 +381,18 @@ static struct action choose_screen(const struct tui_context *context, size_t scr
 	return action_request((struct request){ REQUEST_SCREEN, .screen = screen });
 }
 
+/* A drill-down without a table is of a CPU. */
+static struct action show_functions(const struct tui *tui, enum opening opening)
+{
+	struct page_status status = status_of(tui, top_page(tui));
+	const struct row *row = status.table ? table_row(status.table)
+					     : frame_find(tui->shared.frame, status.inspected);
+
+	if (!row && !(status.table && status.table->cursor_is_away))
+		return action_say("Select a row first.");
+	return functions_action(&tui->shared, row, opening);
+}
+
 /* Handles the keys that work on every tab and drill-down. */
 static struct action general_key(struct tui *tui, struct key key)
 {
@@ -396,6 +423,12 @@ static struct action general_key(struct tui *tui, struct key key)
 		return next_tab(tui, key.code != '\t');
 	case CLICK_TAB:
 		return (struct action){ ACTION_OPEN, .page = (enum page_id)key.which };
+	case 'x':
+		return show_functions(tui, OPENING_AS_SORTED);
+	case 'w':
+		return show_functions(tui, OPENING_WAITS);
+	case 'a':
+		return functions_action(&tui->shared, NULL, OPENING_MACHINE);
 	case 'd':
 		return action_dialog(DIALOG_DELAY);
 	case CLICK_CPU:
@@ -407,11 +440,11 @@ static struct action general_key(struct tui *tui, struct key key)
 	case 'h':
 	case '?':
 	case F_KEY(1):
-		open_page(
-			tui, PAGE_READER,
-			(struct page_subject){
-				.title = "Help",
-				.text = help_text(frame->plan, &tab_table(tui)->listing.columns) });
+		open_page(tui, PAGE_READER,
+			  (struct page_subject){ .title = "Help",
+						 .text = help_text(frame->plan,
+								   &tab_table(tui)->listing.columns,
+								   is_open(tui, LEVEL_PROFILE)) });
 		break;
 	case 'n':
 		if (active_table(tui))

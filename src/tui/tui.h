@@ -40,6 +40,9 @@ void tui_draw(struct tui *tui);
 struct request tui_read_input(struct tui *tui);
 struct tui_focus tui_focus(const struct tui *tui);
 
+/* Returns a descriptor that is readable when the screen should be drawn again, or -1. */
+int tui_wait_fd(const struct tui *tui);
+
 /* Shows a message until the next key. */
 void tui_say(struct tui *tui, bool is_error, const char *format, ...) PRINTF_LIKE(3, 4);
 

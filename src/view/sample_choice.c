@@ -48,6 +48,42 @@ static struct ref counter_behind(const struct plan *plan, struct ref column)
 	return column;
 }
 
+static bool is_wait(enum input input)
+{
+	static const char *const waits[] = { "run_delay", "throttled_time", "io_time", "lock_time",
+					     "sleep_time" };
+
+	for (size_t i = 0; inputs[input].name && i < ARRAY_LEN(waits); i++)
+		if (!strcmp(inputs[input].name, waits[i]))
+			return true;
+	return false;
+}
+
+/* Whether the column is worked out from waits, and from nothing else but the interval. */
+static bool shows_waits(const struct plan *plan, struct ref column)
+{
+	bool found = false;
+
+	if (column.kind != REF_METRIC)
+		return column.kind == REF_INPUT && is_wait((enum input)column.index);
+	bool *by_metric = xcalloc(column.index + 1, sizeof(*by_metric));
+
+	for (size_t i = 0; i <= column.index; i++) {
+		found = false;
+		vec_each(operand, &plan->metrics.items[i].value.operands[SCOPE_TASK]) {
+			if (ref_equal(*operand, (struct ref){ REF_INPUT, INPUT_INTERVAL }))
+				continue;
+			found = operand->kind == REF_METRIC ? by_metric[operand->index]
+							    : shows_waits(plan, *operand);
+			if (!found)
+				break;
+		}
+		by_metric[i] = found;
+	}
+	free(by_metric);
+	return found;
+}
+
 /* An event in two groups has two names, such as "cycles" and "cycles#2". Returns the first. */
 static const char *first_name_of(const struct plan *plan, size_t counter)
 {
@@ -63,6 +99,8 @@ const char *sample_choice_for(const struct frame *frame, struct ref column, bool
 {
 	struct ref counter = counter_behind(frame->plan, column);
 
+	if (shows_waits(frame->plan, column))
+		return OFF_CPU_CHOICE;
 	if (counter.kind == REF_COUNTER && can_be_sampled(frame, counter.index))
 		return first_name_of(frame->plan, counter.index);
 	return counts_cycles ? "cycles" : "cpu-clock";
@@ -80,6 +118,8 @@ void sample_choices(const struct frame *frame, bool counts_cycles, event_names *
 {
 	add_once(names, sample_choice_for(frame, (struct ref){ REF_NONE }, counts_cycles));
 	vec_each(column, &frame->plan->columns[SCOPE_TASK])
-		add_once(names, sample_choice_for(frame, *column, counts_cycles));
+		if (!shows_waits(frame->plan, *column))
+			add_once(names, sample_choice_for(frame, *column, counts_cycles));
 	add_once(names, "page-faults");
+	add_once(names, OFF_CPU_CHOICE);
 }

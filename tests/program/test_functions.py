@@ -11,7 +11,7 @@ import pytest
 from support.programs import AS_NOBODY, alone, needs_root
 
 pytestmark = pytest.mark.usefixtures("symbols")
-ROW = r"^ *[~*]?([\d.]+)% [ |]*([\d,]+) (?: *~[\d.]+| *-)? +{}"
+ROW = r"^ *[~*]?([\d.]+)% +[~*]?[\d.]+% +([\d,]+)(?: *~[\d.]+| *-)? +›?\*?{}"
 
 
 def share(screen, symbol):
@@ -103,15 +103,20 @@ def test_one_thread_names_the_code_that_another_loads(terminal, ptop, hot_spots)
         pathlib.Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
 
 
-def test_callers_on_request(terminal, ptop, hot_spots):
+def test_callers_can_be_walked(terminal, ptop, hot_spots):
     screen = open_pane(terminal, ptop, hot_spots.start("say", "split=600").said())
     screen.until(lambda: sample_count(screen) > 1000 and share(screen, "thirty"))
-    assert "<-" not in screen.text
-    screen.press("down", "enter")
+    screen.press("down", "t")
     screen.until("CALLERS OF thirty")
-    screen.until("<- split <- run_step <- main")
-    screen.press("enter")
-    screen.until(lambda: "CALLERS" not in screen.text)
+    screen.until(lambda: re.search(r"- split *\n.*- run_step *\n.* main", screen.text))
+    screen.press("down", "left")
+    screen.until("+ split")
+    screen.press("z")
+    screen.until(lambda: re.search(r"CALLEES OF split *\n.*% +[-+ ] seventy *\n", screen.text))
+    screen.press("esc")
+    screen.until("CALLERS OF thirty")
+    screen.press("esc")
+    screen.until(lambda: "CALLERS" not in screen.text and share(screen, "thirty"))
 
 
 def test_a_pause_holds_it_and_old_samples_leave_it(terminal, ptop, hot_spots):
@@ -173,11 +178,11 @@ def test_any_size_and_any_name(terminal, ptop, hot_spots):
     pid = hot_spots.start("say", "jit=600:\x1b]0;x\x07漢字" + 300 * "w").said()
     try:
         screen = open_pane(terminal, ptop, pid)
-        screen.press("enter")
+        screen.press("t")
         screen.until("CALLERS OF ?]0;x?漢")
         for size in (1, 1), (10, 3), (30, 7), (45, 12), (200, 5), (20, 60), (160, 50):
             screen.resize(*size)
-            screen.press("down", "up")
+            screen.press("down", "up", "enter", "f", "up", "z", "right", "down", "l", "t")
         screen.until(lambda: share(screen, "?]0;x?") > 90)
         assert b"\x1b]0;x" not in screen.output
     finally:

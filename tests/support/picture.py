@@ -7,14 +7,20 @@ CELL = (9, 19)
 MARGIN = 8
 BLOCKS = "▁▂▃▄▅▆▇█"
 DARK = {"paper": "#14161b", "ink": "#d5d8de", "black": "#14161b", "red": "#d9434e",
-        "green": "#5fb865", "brown": "#e0b341", "cyan": "#4fb6c6", "white": "#ffffff"}
+        "green": "#5fb865", "brown": "#e0b341", "cyan": "#4fb6c6", "white": "#ffffff",
+        "blue": "#3b6fd4", "magenta": "#c678dd"}
 LIGHT = {"paper": "#ffffff", "ink": "#1c1e22", "black": "#000000", "red": "#cc0000",
-         "green": "#4e9a06", "brown": "#c4a000", "cyan": "#06989a", "white": "#ffffff"}
+         "green": "#4e9a06", "brown": "#c4a000", "cyan": "#06989a", "white": "#ffffff",
+         "blue": "#3465a4", "magenta": "#ad7fa8"}
+
+
+def rgb(colour, palette, default):
+    """pyte names the first eight colours, and gives the others in hexadecimal."""
+    return ImageColor.getrgb(palette.get(default if colour == "default" else colour, "#" + colour))
 
 
 def colours(cell, palette):
-    ink = ImageColor.getrgb(palette.get(cell.fg, palette["ink"]))
-    paper = ImageColor.getrgb(palette.get(cell.bg, palette["paper"]))
+    ink, paper = rgb(cell.fg, palette, "ink"), rgb(cell.bg, palette, "paper")
     if cell.italics:
         ink = tuple((3 * a + 2 * b) // 5 for a, b in zip(ink, paper))
     return (paper, ink) if cell.reverse else (ink, paper)

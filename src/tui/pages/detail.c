@@ -2,8 +2,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "tui/pages/page.h"
-#include "tui/widgets/functions_pane.h"
+#include "tui/pages/functions.h"
 #include "tui/widgets/graph.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -12,7 +11,6 @@
 #define LEAST_GRAPH_WIDTH 19
 #define MOST_GRAPH_HEIGHT 6
 #define LEAST_TABLE_HEIGHT 4
-#define LEAST_FUNCTIONS_HEIGHT 22
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 
@@ -20,10 +18,9 @@ struct detail {
 	row_key inspected;
 	struct table threads; /* the process, and then its threads; unused for a CPU */
 	size_t counters_part; /* which part of a long list of counters is shown */
-	struct functions_pane functions;
 };
 
-static const struct button process_buttons[] = {
+static const struct button buttons[] = {
 	{ "Esc", "Back", ESCAPE, 0 },
 	{ "F1", "Help", F_KEY(1), 0 },
 	{ "F6", "Sort", F_KEY(6), 50 },
@@ -34,23 +31,6 @@ static const struct button process_buttons[] = {
 	{ "F9", "Kill", F_KEY(9), 58 },
 	{ "F10", "Quit", F_KEY(10), 0 },
 	{ 0 },
-};
-static const struct button cpu_buttons[] = {
-	{ "Esc", "Back", ESCAPE, 0 },
-	{ "F1", "Help", F_KEY(1), 0 },
-	{ "F6", "Sort", F_KEY(6), 50 },
-	{ "Tab", "More counters", '\t', 76 },
-	{ "b", "Rewind", 'b', 93 },
-	{ "Z", "Pause", 'Z', 84 },
-	{ "F9", "Kill", F_KEY(9), 58 },
-	{ "F10", "Quit", F_KEY(10), 0 },
-	{ 0 },
-};
-static const struct button functions_buttons[] = {
-	{ "Esc", "Close", ESCAPE, 0 },   { "F1", "Help", F_KEY(1), 52 },
-	{ "Enter", "Callers", '\r', 0 }, { "Tab", "Event", '\t', 0 },
-	{ "Z", "Pause", 'Z', 60 },       { "F9", "Kill", F_KEY(9), 68 },
-	{ "F10", "Quit", F_KEY(10), 0 }, { 0 },
 };
 
 static struct value exact(double number)
@@ -206,22 +186,6 @@ static void draw_counters(struct detail *detail, const struct frame *frame,
 			     pen_in(area, (int)(i - first)));
 }
 
-/* Above the Functions pane, the table shows only the row that is sampled. */
-static void draw_with_functions(struct detail *detail, const struct shared_state *shared,
-				const struct row *row, struct area area)
-{
-	draw_identity(shared, row, &area);
-	draw_graphs(shared, row, &area, MIN(area.height - LEAST_FUNCTIONS_HEIGHT, area.height / 4));
-	bool is_listed = table_row(&detail->threads) &&
-			 row_key_of(table_row(&detail->threads)) == detail->functions.row;
-
-	detail->threads.rows_area = (struct area){ 0 };
-	if (is_listed && area.height > 8)
-		table_draw(&detail->threads, shared->frame, area_take_top(&area, 2));
-	area_take_top(&area, area.height > 12);
-	functions_draw(&detail->functions, shared, area);
-}
-
 static void detail_draw(void *state, const struct shared_state *shared, struct area area)
 {
 	struct detail *detail = state;
@@ -234,10 +198,6 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 
 		pen_put(&pen, STYLE_CAUTION,
 			" What you are inspecting was not there at this time.");
-		return;
-	}
-	if (functions_are_open(&detail->functions)) {
-		draw_with_functions(detail, shared, row, area);
 		return;
 	}
 	const struct row *chosen =
@@ -261,17 +221,6 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	vec_free(&counters);
 }
 
-static bool detail_draw_footer(void *state, const struct shared_state *shared, struct area *area)
-{
-	const struct detail *detail = state;
-
-	if (!functions_are_open(&detail->functions) || area->height <= 10)
-		return false;
-	functions_draw_selected(&detail->functions, shared->context->sampling.profile,
-				pen_in(area_take_bottom(area, 1), 0));
-	return true;
-}
-
 /* A thread's row opens the drill-down of its process. */
 static void detail_open(void *state, const struct page_subject *subject)
 {
@@ -284,11 +233,6 @@ static void detail_open(void *state, const struct page_subject *subject)
 	detail->threads.options.process_id = row->task ? row->task->process->info.id : 0;
 }
 
-static void detail_done(void *state)
-{
-	functions_close(&((struct detail *)state)->functions);
-}
-
 static bool is_of_process(const struct detail *detail)
 {
 	return detail->threads.options.process_id;
@@ -298,62 +242,39 @@ static struct page_status detail_status(void *state)
 {
 	struct detail *detail = state;
 
-	if (!is_of_process(detail))
-		return (struct page_status){ .buttons = cpu_buttons,
-					     .inspected = detail->inspected };
 	return (struct page_status){
-		.buttons = functions_are_open(&detail->functions) ? functions_buttons
-								  : process_buttons,
-		.table = &detail->threads,
+		.buttons = buttons,
+		.table = is_of_process(detail) ? &detail->threads : NULL,
 		.inspected = detail->inspected,
-		.sampling = &detail->functions.request,
 	};
 }
 
 static struct action detail_update(void *state, const struct shared_state *shared)
 {
 	struct detail *detail = state;
-	const struct listing *listing = &detail->threads.listing;
 
 	/* In the past the page stays open without its row, since a step may bring it back. */
-	if (showing(shared) != SHOWING_LIVE)
-		functions_close(&detail->functions);
-	else if (!frame_find(shared->frame, detail->inspected))
+	if (showing(shared) == SHOWING_LIVE && !frame_find(shared->frame, detail->inspected))
 		return (struct action){ ACTION_CLOSE,
 					.message = is_of_process(detail)
 							   ? "That process has ended."
 							   : "That CPU went offline." };
-	if (!functions_are_open(&detail->functions))
-		return HANDLED;
-	for (size_t i = 0; i < listing->lines.len; i++)
-		if (row_key_of(listing->lines.items[i].row) == detail->functions.row)
-			table_select(&detail->threads, i);
-	functions_follow_column(&detail->functions, shared, listing->sort);
 	return HANDLED;
 }
 
-static struct action show_functions(struct detail *detail, const struct shared_state *shared)
+static struct action show_functions(const struct detail *detail, const struct shared_state *shared)
 {
-	struct table *threads = &detail->threads;
-	const struct row *row = table_row(threads);
+	const struct row *row = is_of_process(detail)
+					? table_row(&detail->threads)
+					: frame_find(shared->frame, detail->inspected);
 
-	if (!row || !row->task)
-		return HANDLED;
-	if (showing(shared) != SHOWING_LIVE)
-		return action_say("Functions are sampled live, and are not in a recording.");
-	functions_open(&detail->functions, row);
-	/* The sort column chooses the event. Until the threads are sorted, the tab's is used. */
-	if (!*threads->options.sort && refs_hold(&threads->listing.columns, shared->tab_sort))
-		table_sort_by(threads, plan_name_of(shared->frame->plan, shared->tab_sort));
-	return (struct action){ ACTION_HANDLED, .unpause = true };
+	return row ? functions_action(shared, row, OPENING_AS_SORTED) : HANDLED;
 }
 
 static struct action detail_key(void *state, const struct shared_state *shared, struct key key)
 {
 	struct detail *detail = state;
 
-	if (functions_are_open(&detail->functions))
-		return functions_key(&detail->functions, shared, key);
 	switch (key.code) {
 	case '\r':
 		return show_functions(detail, shared);
@@ -372,10 +293,8 @@ const struct page_ops detail_page = {
 	.level = LEVEL_DRILL_DOWN,
 	.state_size = sizeof(struct detail),
 	.open = detail_open,
-	.done = detail_done,
 	.status = detail_status,
 	.update = detail_update,
 	.key = detail_key,
 	.draw = detail_draw,
-	.draw_footer = detail_draw_footer,
 };

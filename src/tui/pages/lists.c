@@ -1,5 +1,5 @@
 /* The Tasks, CPUs and Cgroups tabs. The state of each is one table. */
-#include "tui/pages/page.h"
+#include "tui/pages/functions.h"
 #include "util/text.h"
 
 static const struct button list_buttons[] = {
@@ -60,6 +60,7 @@ static void tasks_open(void *state, const struct page_subject *subject)
 	text_copy(table->options.cgroup, sizeof(table->options.cgroup), subject->row->sum->label);
 	table->options.totals = TOTALS_NONE;
 	table->selected = table->cursor = 0;
+	table->cursor_is_away = true;
 }
 
 static struct page_status list_status(void *state)
@@ -67,13 +68,33 @@ static struct page_status list_status(void *state)
 	return (struct page_status){ .buttons = list_buttons, .table = state };
 }
 
+/* A cgroup's tasks stand under a line for the whole cgroup, as threads do under their process. */
+static void draw_cgroup_line(const struct table *table, struct pen pen)
+{
+	enum style style = table->cursor_is_away ? STYLE_SELECTED : STYLE_PLAIN;
+	int from = pen.x;
+
+	pen_put(&pen, style, " Functions of the whole cgroup ");
+	pen_put(&pen, style, table->options.cgroup);
+	pen_pad(&pen, style, pen_room(&pen));
+	hotspot_add(&pen, from, CLICK_FUNCTION, 0);
+}
+
 static void list_draw(void *state, const struct shared_state *shared, struct area area)
 {
+	struct table *table = state;
+
+	/* The past has no functions. */
+	table->cursor_is_away &= showing(shared) == SHOWING_LIVE;
+	if (*table->options.cgroup && showing(shared) == SHOWING_LIVE)
+		draw_cgroup_line(table, pen_in(area_take_top(&area, 1), 0));
 	table_draw(state, shared->frame, area);
 }
 
-static struct action inspect(struct table *table)
+static struct action inspect(struct table *table, const struct shared_state *shared)
 {
+	if (table->cursor_is_away)
+		return functions_action(shared, NULL, OPENING_AS_SORTED);
 	table_select(table, table->cursor);
 	const struct row *row = table_row(table);
 
@@ -83,7 +104,7 @@ static struct action inspect(struct table *table)
 		return (struct action){ ACTION_OPEN, .page = PAGE_TASKS, .row = row };
 	if (row->task || row->kind == ROW_CPU)
 		return (struct action){ ACTION_OPEN, .page = PAGE_DETAIL, .row = row };
-	return action_say("This row is a sum, with no one process to inspect.");
+	return functions_action(shared, row, OPENING_AS_SORTED);
 }
 
 /* Escape clears the filter. If there is none, it goes back from a cgroup's tasks to the cgroups. */
@@ -96,13 +117,13 @@ static struct action go_back(struct table *table)
 	if (!leaves_cgroup)
 		return HANDLED;
 	*table->options.cgroup = '\0';
+	table->cursor_is_away = false;
 	return (struct action){ ACTION_OPEN, .page = PAGE_CGROUPS };
 }
 
 static struct action cpus_key(void *state, const struct shared_state *shared, struct key key)
 {
-	(void)shared;
-	return key.code == '\r' ? inspect(state) : IGNORED;
+	return key.code == '\r' ? inspect(state, shared) : IGNORED;
 }
 
 static struct action tasks_key(void *state, const struct shared_state *shared, struct key key)
@@ -110,10 +131,22 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 	struct table *table = state;
 	struct view_options *options = &table->options;
 
-	(void)shared;
 	switch (key.code) {
 	case '\r':
-		return inspect(table);
+		return inspect(table, shared);
+	case CLICK_FUNCTION:
+		return functions_action(shared, NULL, OPENING_AS_SORTED);
+	case SPECIAL(KEY_UP):
+		if (!*options->cgroup || table->cursor)
+			return IGNORED;
+		table->cursor_is_away = true;
+		table->selected = 0;
+		break;
+	case SPECIAL(KEY_DOWN):
+		if (!table->cursor_is_away)
+			return IGNORED;
+		table_select(table, 0);
+		break;
 	case ESCAPE:
 		return go_back(table);
 	case '\\':

@@ -7,6 +7,7 @@
 enum page_level {
 	LEVEL_TAB,         /* is drawn below the meters and the line of tabs */
 	LEVEL_DRILL_DOWN,  /* is drawn below the title line */
+	LEVEL_PROFILE,     /* is drawn there too, over a tab or a drill-down */
 	LEVEL_FULL_SCREEN, /* has no header */
 	LEVEL_COUNT,
 };
@@ -14,6 +15,10 @@ enum page_level {
 /* What a page is opened for. */
 struct page_subject {
 	const struct row *row;
+	enum opening opening;
+	/* The controller sets these. The table is that of the page below, or else the tab's. */
+	const struct shared_state *shared;
+	const struct table *table;
 	/* These are for the reader, which takes ownership of the text. */
 	const char *title;
 	struct page text;
@@ -44,6 +49,8 @@ struct page_ops {
 	/* Frees what the state holds, when the page closes. A tab keeps its state until the end. */
 	void (*done)(void *state);
 	struct page_status (*status)(void *state);
+	/* Returns a descriptor that is readable when the page should be drawn again, or -1. */
+	int (*wait_fd)(void *state);
 	/* Runs for an open page after each frame and each key, once its table is relisted. */
 	struct action (*update)(void *state, const struct shared_state *shared);
 	struct action (*key)(void *state, const struct shared_state *shared, struct key key);

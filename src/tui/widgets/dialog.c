@@ -179,7 +179,7 @@ struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const st
 	return HANDLED;
 }
 
-static void edit(char *text, size_t size, int key)
+void dialog_edit(char *text, size_t size, int key)
 {
 	size_t length = strlen(text);
 	char bytes[MB_LEN_MAX + 1] = "";
@@ -208,7 +208,7 @@ static struct action prompt_key(struct dialog *dialog, struct table *table, int 
 	if (kind == DIALOG_TIME && key == '\r' && *dialog->input)
 		return action_request((struct request){
 			REQUEST_TRAVEL, .travel = { TRAVEL_TIME, .time = dialog->input } });
-	edit(dialog->input, sizeof(dialog->input), key == ESCAPE ? CONTROL('u') : key);
+	dialog_edit(dialog->input, sizeof(dialog->input), key == ESCAPE ? CONTROL('u') : key);
 	if (movement) {
 		table_move(table, movement);
 	} else if (kind == DIALOG_FILTER) {

@@ -34,6 +34,9 @@ struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const st
 struct action dialog_key(struct dialog *dialog, struct table *table, const struct plan *plan,
 			 int key);
 
+/* Applies a key to a text that is being typed. */
+void dialog_edit(char *text, size_t size, int key);
+
 /* Draws the bottom line of the screen. The caller draws the menu, if there is one. */
 void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen);
 void menu_draw(struct menu *menu, struct area within);

@@ -2,356 +2,525 @@
 
 #include <sys/param.h>
 
-#include "util/clock.h"
+#include "tui/widgets/dialog.h"
 #include "util/text.h"
 #include "util/utf8.h"
-#include "view/cell.h"
 #include "view/profile_text.h"
-#include "view/sample_choice.h"
 
-#define SHARE_WIDTH 8
-#define SAMPLES_WIDTH 9
-#define IPC_WIDTH 7
-#define WIDEST_OBJECT 32
-#define BAR_WIDTH 20
-#define WIDTH_FOR_BARS 110
-#define MOST_NOTE_LINES 3
-#define MOST_CALLER_LINES 12
-#define SYMBOL_STEP 32 /* The column grows in steps, so that it seldom moves. */
+#define HEIGHT_FOR_TWO_VIEWS 12
+#define LEAST_LIST_HEIGHT 3
+#define WIDTH_FOR_LIST_AND_TREE 140
 
-struct columns {
-	const struct profile *profile;
-	int bar, symbol;
-};
-
-static void draw_events(const struct sampling_request *request, const struct shared_state *shared,
-			struct pen pen)
+static const struct function *listed_function(const struct functions_pane *pane)
 {
-	event_names names = { 0 };
-	size_t first = 0, current = 0;
-	int width = 0;
-
-	if (request->tid)
-		pen_printf(&pen, STYLE_STRONG, " Functions of thread %d ", request->tid);
-	else
-		pen_put(&pen, STYLE_STRONG, " Functions ");
-	sample_choices(shared->frame, shared->context->sampling.counts_cycles, &names);
-	for (size_t i = 0; i < names.len; i++)
-		current = strcmp(names.items[i], request->event) ? current : i;
-	/* The first events are left out until the chosen one fits on the line. */
-	for (size_t i = 0; i <= current; i++)
-		width += display_width(names.items[i]) + 2;
-	while (first < current && width > pen_room(&pen))
-		width -= display_width(names.items[first++]) + 2;
-	for (size_t i = first; i < names.len; i++) {
-		bool chosen = !strcmp(names.items[i], request->event);
-		int from = pen.x;
-
-		pen_printf(&pen, chosen ? STYLE_SORTED : STYLE_PLAIN, chosen ? "[%s]" : " %s ",
-			   names.items[i]);
-		hotspot_add(&pen, from, CLICK_EVENT, i);
-	}
-	vec_free(&names);
+	return pane->list.rows.items[pane->list.cursor];
 }
 
-static void draw_notes(const struct sampling_result *result, struct area *area)
+static void update_graph(struct functions_pane *pane)
 {
-	struct page notes = { 0 };
+	struct flame *flame = &pane->graph.flame;
 
-	if (*result->end.text)
-		page_add(&notes, TONE_BAD, "%s", result->end.text);
-	for (size_t i = 0; result->profile && i < result->profile->notes.len; i++)
-		page_add(&notes, TONE_PLAIN, "%s", result->profile->notes.items[i]);
-	struct page wrapped = page_wrap(&notes, area->width - 2, true);
-	int most = result->profile ? MIN(MOST_NOTE_LINES, area->height / 4) : area->height;
-	struct area block = area_take_top(area, MIN((int)wrapped.lines.len, most));
-
-	for (int i = 0; i < block.height; i++) {
-		const struct page_line *line = &wrapped.lines.items[i];
-		struct pen pen = pen_in(block, i);
-
-		pen_printf(&pen, line->tone == TONE_BAD ? STYLE_DANGER : STYLE_CAUTION, " %s",
-			   line->text);
-	}
-	page_done(&wrapped);
-	page_done(&notes);
+	if (pane->graph_is_behind)
+		flame_reveal(flame, call_tree_locate(&flame->tree, listed_function(pane)));
+	pane->graph_is_behind = false;
 }
 
-static struct columns fit_columns(const struct profile *profile, int width)
+static void update_outline(struct functions_pane *pane)
 {
-	struct columns columns = { .profile = profile,
-				   .bar = width >= WIDTH_FOR_BARS ? BAR_WIDTH : 0 };
-	int room = width - SHARE_WIDTH - SAMPLES_WIDTH - (profile->has_ipc ? IPC_WIDTH : 0) -
-		   columns.bar - 2;
-	int widest = 0;
-
-	for (size_t i = 0; i < profile->sampled_functions; i++)
-		widest = MAX(widest, (int)strlen(profile->functions.items[i]->symbol));
-	columns.symbol =
-		MIN(room - MIN(room / 3, WIDEST_OBJECT), (widest / SYMBOL_STEP + 2) * SYMBOL_STEP);
-	return columns;
-}
-
-static void draw_titles(const struct columns *columns, const char *what, const char *name,
-			struct pen pen)
-{
-	pen_printf(&pen, STYLE_HEADER, "%*s%*s%*s", SHARE_WIDTH, "SHARE", columns->bar, "",
-		   SAMPLES_WIDTH, "SAMPLES");
-	if (columns->profile->has_ipc)
-		pen_printf(&pen, STYLE_HEADER, "%*s", IPC_WIDTH, name ? "" : "IPC");
-	if (name)
-		pen_printf(&pen, STYLE_HEADER, "  %s %s", what, name);
-	else
-		pen_printf(&pen, STYLE_HEADER, "  %-*sOBJECT", MAX(columns->symbol, 0), what);
-	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
-}
-
-static void draw_figures(const struct columns *columns, const struct weight *weight,
-			 const char *ipc, enum style style, struct pen *pen)
-{
-	char text[CELL_SIZE];
-
-	profile_share(columns->profile, weight, text);
-	pen_put_right(pen, style, text, SHARE_WIDTH);
-	struct pen bar = pen_take(pen, columns->bar);
-	int cells = (int)(profile_percent(columns->profile, weight) * (BAR_WIDTH - 1) / 100 + 0.5);
-
-	pen_take(&bar, 1);
-	while (cells--)
-		pen_put(&bar, style == STYLE_SELECTED ? style : STYLE_ACCENT, theme_glyphs()->bar);
-	format_grouped(text, weight->samples);
-	pen_put_right(pen, style, text, SAMPLES_WIDTH);
-	if (columns->profile->has_ipc)
-		pen_put_right(pen, style, ipc, IPC_WIDTH);
-	pen_take(pen, 2);
-}
-
-static void draw_function(const struct columns *columns, const struct function *function,
-			  bool selected, struct pen pen)
-{
-	enum style style = selected ? STYLE_SELECTED : STYLE_PLAIN;
-	char ipc[PROFILE_CELL_SIZE];
-
-	if (selected)
-		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, style, pen_room(&pen));
-	profile_ipc(&function->self, ipc);
-	draw_figures(columns, &function->self, ipc, style, &pen);
-	struct pen symbol = pen_take(&pen, MAX(columns->symbol - 1, 0));
-
-	pen_put(&symbol, selected || !function->named ? style : STYLE_STRONG, function->symbol);
-	pen_take(&pen, 1);
-	pen_put(&pen, selected ? style : STYLE_QUIET, basename(function->object));
-}
-
-/* Static functions can share a name, so the one under the cursor is tried first. */
-static size_t find_picked(const struct functions_pane *pane, const struct profile *profile)
-{
-	size_t count = profile->sampled_functions, cursor = MIN(pane->cursor, count - 1);
-
-	for (size_t i = 0; pane->symbol && i < count; i++) {
-		const struct function *function = profile->functions.items[(cursor + i) % count];
-
-		if (!strcmp(function->symbol, pane->symbol) &&
-		    !strcmp(function->object, pane->object))
-			return (cursor + i) % count;
-	}
-	return cursor;
-}
-
-static void draw_list(struct functions_pane *pane, const struct columns *columns, struct area area)
-{
-	const struct profile *profile = columns->profile;
-	size_t count = profile->sampled_functions;
-
-	draw_titles(columns, "SYMBOL", NULL, pen_in(area_take_top(&area, 1), 0));
-	size_t height = (size_t)MAX(area.height, 1);
-
-	pane->height = area.height;
-	pane->top = MIN(MIN(pane->top, pane->cursor), MAX(count, height) - height);
-	pane->top = MAX(pane->top, MAX(pane->cursor + 1, height) - height);
-	for (size_t i = pane->top; i < count && i < pane->top + (size_t)area.height; i++) {
-		struct pen pen = pen_in(area, (int)(i - pane->top));
-
-		draw_function(columns, profile->functions.items[i], i == pane->cursor, pen);
-		hotspot_add(&(struct pen){ pen.y, pen.end, pen.end }, pen.x, CLICK_FUNCTION, i);
-	}
-}
-
-static void draw_callers(const struct columns *columns, const struct function *function,
-			 struct area area)
-{
-	struct call root = function_callers(function);
-	call_lines lines = { 0 };
-
-	draw_titles(columns, "CALLERS OF", function->symbol, pen_in(area_take_top(&area, 1), 0));
-	profile_call_lines(&root, &lines);
-	for (int i = 0; i < area.height && i < (int)lines.len; i++) {
-		const struct call_line *line = &lines.items[i];
-		const struct call *call = line->first;
-		struct pen pen = pen_in(area, i);
-
-		draw_figures(columns, &call->weight, "", STYLE_PLAIN, &pen);
-		pen_take(&pen, 2 * line->indent);
-		for (int step = 0; step < line->length; step++, call = call->callers.items) {
-			pen_put(&pen, STYLE_ACCENT, step ? " <- " : "<- ");
-			pen_put(&pen, STYLE_PLAIN, call->function->symbol);
-		}
-	}
-	struct pen pen = pen_in(area, 0);
-
-	if (!lines.len)
-		pen_put(&pen, STYLE_QUIET,
-			root.callers.len
-				? " No one caller has 5% of its samples."
-				: " None were found (build with -fno-omit-frame-pointer).");
-	vec_free(&lines);
-	call_done(&root);
-}
-
-static void draw_profile(struct functions_pane *pane, const struct profile *profile,
-			 struct area area)
-{
-	struct columns columns = fit_columns(profile, area.width);
-	struct area callers = area_take_bottom(
-		&area, pane->shows_callers ? MIN(area.height * 2 / 5, MOST_CALLER_LINES) : 0);
-
-	pane->cursor = find_picked(pane, profile);
-	draw_list(pane, &columns, area);
-	if (callers.height)
-		draw_callers(&columns, profile->functions.items[pane->cursor], callers);
-}
-
-void functions_draw(struct functions_pane *pane, const struct shared_state *shared,
-		    struct area area)
-{
-	const struct sampling_result *result = &shared->context->sampling;
-	const struct profile *profile = result->profile;
-	char headline[EVENT_NAME_SIZE + 128];
-
-	draw_events(&pane->request, shared, pen_in(area_take_top(&area, area.height > 4), 0));
-	struct pen pen = pen_in(area_take_top(&area, profile || !*result->end.text), 0);
-
-	if (profile) {
-		profile_headline(profile, headline, sizeof(headline));
-		pen_printf(&pen, STYLE_PLAIN, " %s, in the last %.1f s", headline,
-			   ns_to_seconds(profile->duration_ns));
-	} else {
-		pen_put(&pen, STYLE_QUIET, " Sampling...");
-	}
-	draw_notes(result, &area);
-	pen = pen_in(area, 0);
-	if (profile && profile->sampled_functions)
-		draw_profile(pane, profile, area);
-	else if (profile)
-		pen_printf(&pen, STYLE_QUIET, " %s", profile_why_empty(profile));
-}
-
-void functions_draw_selected(const struct functions_pane *pane, const struct profile *profile,
-			     struct pen pen)
-{
-	if (!profile || !profile->sampled_functions)
-		return;
-	const struct function *function = profile->functions.items[find_picked(pane, profile)];
-
-	pen_take(&pen, 1);
-	pen_put(&pen, STYLE_PLAIN, function->symbol);
-	pen_put(&pen, STYLE_QUIET, " in ");
-	pen_put(&pen, STYLE_QUIET, function->object);
+	if (pane->outline_is_behind)
+		call_outline_set(&pane->outline, pane->profile, listed_function(pane),
+				 !pane->shows_kernel_frames);
+	pane->outline_is_behind = false;
 }
 
 static void pick(struct functions_pane *pane, const struct function *function)
 {
-	replace_string(&pane->symbol, function ? function->symbol : NULL);
-	replace_string(&pane->object, function ? function->object : NULL);
+	function_name_set(&pane->picked, function);
+	function_list_select(&pane->list, function);
+	pane->graph_is_behind = pane->outline_is_behind = true;
 }
 
-static void choose_event(struct functions_pane *pane, const char *name)
+/* The graph keeps its own place, since a function can have many frames. */
+static void pick_frame(struct functions_pane *pane)
 {
-	if (!strcmp(name, pane->request.event))
+	if (pane->graph.flame.cursor->function)
+		pick(pane, pane->graph.flame.cursor->function);
+	pane->graph_is_behind = false;
+}
+
+void functions_set_profile(struct functions_pane *pane, const struct profile *profile)
+{
+	pane->profile = profile && profile->stacks.len ? profile : NULL;
+	function_search_run(&pane->search, pane->profile);
+	if (!pane->profile)
 		return;
-	text_copy(pane->request.event, sizeof(pane->request.event), name);
-	pane->cursor = 0;
-	pick(pane, NULL);
+	function_list_sort(&pane->list, profile);
+	function_list_select(&pane->list, function_name_find(&pane->picked, profile));
+	flame_set_profile(&pane->graph.flame, profile, !pane->shows_kernel_frames);
+	pane->outline_is_behind = true;
+	pane->graph_is_behind |= pane->view != VIEW_FLAME &&
+				 pane->graph.flame.cursor->function != listed_function(pane);
+	if (pane->source.annotation)
+		source_view_weigh(&pane->source, profile);
 }
 
-void functions_open(struct functions_pane *pane, const struct row *row)
+static void forget_walk(struct functions_pane *pane)
 {
-	pane->row = row_key_of(row);
-	pane->request.pid = row->task->info.pid;
-	pane->request.tid = row->kind == ROW_THREAD ? row->task->info.tid : 0;
+	vec_each(name, &pane->walked)
+		function_name_set(name, NULL);
+	vec_free(&pane->walked);
 }
 
-void functions_close(struct functions_pane *pane)
+void functions_start_afresh(struct functions_pane *pane)
 {
-	pick(pane, NULL);
-	*pane = (struct functions_pane){ 0 };
+	functions_set_profile(pane, NULL);
+	function_name_set(&pane->picked, NULL);
+	forget_walk(pane);
+	flame_done(&pane->graph.flame);
+	call_outline_done(&pane->outline);
+	source_view_close(&pane->source);
+	pane->list.cursor = 0;
+	pane->graph.top = pane->graph.most_rows = 0;
+	pane->graph_is_behind = true;
 }
 
-void functions_follow_column(struct functions_pane *pane, const struct shared_state *shared,
-			     struct ref column)
+void functions_done(struct functions_pane *pane)
 {
-	if (pane->plan == shared->frame->plan && ref_equal(pane->column, column))
-		return;
-	pane->plan = shared->frame->plan;
-	pane->column = column;
-	choose_event(pane, sample_choice_for(shared->frame, column,
-					     shared->context->sampling.counts_cycles));
+	functions_start_afresh(pane);
+	vec_free(&pane->list.rows);
 }
 
-static struct action step_event(struct functions_pane *pane, const struct shared_state *shared,
-				struct key key)
+int functions_fd(const struct functions_pane *pane)
 {
-	event_names names = { 0 };
-	size_t next = key.which;
+	const struct source_view *source = &pane->source;
 
-	sample_choices(shared->frame, shared->context->sampling.counts_cycles, &names);
-	for (size_t i = 0; key.code != CLICK_EVENT && i < names.len; i++)
-		if (!strcmp(names.items[i], pane->request.event))
-			next = i + (key.code == SPECIAL(KEY_LEFT) ? names.len - 1 : 1);
-	choose_event(pane, names.items[next % MAX(names.len, 1)]);
-	vec_free(&names);
-	return (struct action){ ACTION_HANDLED, .unpause = true };
+	return pane->profile && source->annotation && !source->text
+		       ? annotation_fd(source->annotation)
+		       : -1;
 }
 
-static void move_to(struct functions_pane *pane, const struct profile *profile, long line)
+static void focus(struct functions_pane *pane, enum pane_view view)
 {
-	if (!profile || !profile->sampled_functions)
-		return;
-	pane->cursor = MIN((size_t)MAX(line, 0), profile->sampled_functions - 1);
-	pick(pane, profile->functions.items[pane->cursor]);
+	if (view == VIEW_TREE && pane->view != VIEW_TREE)
+		pane->before_tree = pane->view;
+	if (view == VIEW_TREE && pane->profile)
+		function_name_set(&pane->picked, listed_function(pane));
+	if (view != VIEW_TREE)
+		forget_walk(pane);
+	source_view_close(&pane->source);
+	pane->view = view;
 }
 
-/* Callers stay in the samples when they are hidden again, so the sampler restarts only once. */
-static struct action toggle_callers(struct functions_pane *pane)
+/* Returns the frame or the line of the tree that has the cursor, or NULL in the list. */
+static const struct call_node *selected_node(struct functions_pane *pane)
 {
-	bool restarts = !pane->request.callers;
-
-	pane->shows_callers = !pane->shows_callers;
-	pane->request.callers = true;
-	return (struct action){ ACTION_HANDLED, .unpause = restarts };
+	if (pane->view == VIEW_LIST)
+		return NULL;
+	if (pane->view == VIEW_FLAME) {
+		update_graph(pane);
+		return pane->graph.flame.cursor;
+	}
+	update_outline(pane);
+	return pane->outline.lines.items[pane->outline.cursor].node;
 }
 
-struct action functions_key(struct functions_pane *pane, const struct shared_state *shared,
-			    struct key key)
+static struct action open_source(struct functions_pane *pane)
 {
-	const struct profile *profile = shared->context->sampling.profile;
-	int code = key.code;
+	const struct call_node *node = selected_node(pane);
 
-	if (code == '\r' || (code == CLICK_FUNCTION && key.which == pane->cursor && pane->symbol))
-		return toggle_callers(pane);
-	if (code == SPECIAL(KEY_LEFT) || code == SPECIAL(KEY_RIGHT) || code == '\t' ||
-	    code == CLICK_EVENT)
-		return step_event(pane, shared, key);
-	/* These keys do nothing here, because they would move the hidden list of threads. */
-	if (code == '/' || code == 'n' || code == 'F' || code == F_KEY(3))
-		return HANDLED;
-	if (code == ESCAPE || code == SPECIAL(KEY_BACKSPACE))
-		functions_close(pane);
-	else if (code == CLICK_FUNCTION)
-		move_to(pane, profile, (long)key.which);
-	else if (key_movement(code, 1))
-		move_to(pane, profile, (long)pane->cursor + key_movement(code, pane->height));
-	else
-		return IGNORED;
+	if (node && !node->function)
+		return action_say("This is not a function, so it has no source.");
+	if (!node)
+		function_name_set(&pane->picked, listed_function(pane));
+	source_view_open(&pane->source, pane->profile,
+			 node ? node->function : listed_function(pane), ANNOTATE_SOURCE);
 	return HANDLED;
+}
+
+/* Matches are visited in the list's order, so the hottest comes first. */
+static void pick_match(struct functions_pane *pane, size_t from)
+{
+	size_t count = pane->profile ? pane->list.rows.len : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct function *function = pane->list.rows.items[(from + i) % count];
+
+		if (function_matches(&pane->search, function)) {
+			pick(pane, function);
+			return;
+		}
+	}
+}
+
+static void clear_search(struct functions_pane *pane)
+{
+	*pane->search.text = '\0';
+	function_search_run(&pane->search, pane->profile);
+}
+
+/* A key that is no part of typing, such as an arrow or a click, ends it and has its own effect. */
+static bool type_key(struct functions_pane *pane, int code)
+{
+	if (code == F_KEY(3)) {
+		pick_match(pane, pane->list.cursor + 1);
+	} else if (code == ESCAPE) {
+		clear_search(pane);
+		pane->typing = false;
+	} else if (code == '\r' || (code >= SPECIAL(0) && code != SPECIAL(KEY_BACKSPACE))) {
+		pane->typing = false;
+		return code == '\r';
+	} else {
+		dialog_edit(pane->search.text, sizeof(pane->search.text), code);
+		function_search_run(&pane->search, pane->profile);
+		pick_match(pane, 0);
+	}
+	return true;
+}
+
+static void move_in_list(struct functions_pane *pane, long row)
+{
+	pick(pane, pane->list.rows.items[MIN((size_t)MAX(row, 0), pane->list.rows.len - 1)]);
+}
+
+static bool list_key(struct functions_pane *pane, int code)
+{
+	if (!key_movement(code, 1))
+		return false;
+	move_in_list(pane,
+		     (long)pane->list.cursor + key_movement(code, pane->list.scroller.height));
+	return true;
+}
+
+static bool flame_key(struct functions_pane *pane, int code)
+{
+	struct flame *flame = &pane->graph.flame;
+
+	update_graph(pane);
+	if (code == SPECIAL(KEY_LEFT) || code == SPECIAL(KEY_RIGHT))
+		flame_move_right(flame, code == SPECIAL(KEY_RIGHT));
+	else if (key_movement(code, 1))
+		flame_move_down(flame, key_movement(code, pane->graph.height));
+	else if (code == 'z' || code == '+' || code == '=')
+		flame_zoom_in(flame);
+	else if (code == '-')
+		flame_zoom_out(flame);
+	else
+		return false;
+	pick_frame(pane);
+	return true;
+}
+
+static void walk_to_cursor(struct functions_pane *pane)
+{
+	const struct function *function = selected_node(pane)->function;
+
+	if (!function || function == listed_function(pane))
+		return;
+	function_name_set(vec_push(&pane->walked), listed_function(pane));
+	pick(pane, function);
+}
+
+static bool tree_key(struct functions_pane *pane, int code)
+{
+	struct call_outline *outline = &pane->outline;
+
+	update_outline(pane);
+	if (code == SPECIAL(KEY_RIGHT) || code == '+' || code == '=')
+		call_outline_open(outline);
+	else if (code == SPECIAL(KEY_LEFT) || code == '-')
+		call_outline_close(outline);
+	else if (code == 'z' || code == 't')
+		walk_to_cursor(pane);
+	else if (key_movement(code, 1))
+		call_outline_move_to(outline,
+				     (long)outline->cursor +
+					     key_movement(code, pane->outline_scroller.height));
+	else
+		return false;
+	return true;
+}
+
+/* A click selects a frame, a second one zooms to it, and a third opens its source. */
+static struct action click_frame(struct functions_pane *pane, struct key key)
+{
+	struct flame *flame = &pane->graph.flame;
+	struct call_node *node = flame_graph_clicked(&pane->graph, key);
+	bool again = pane->view == VIEW_FLAME && node == flame->cursor;
+
+	if (!node)
+		return HANDLED;
+	focus(pane, VIEW_FLAME);
+	if (again && node == flame->zoom)
+		return node->function ? open_source(pane) : HANDLED;
+	flame_select(flame, node);
+	if (again || node->depth < flame->zoom->depth)
+		flame_zoom_in(flame);
+	pick_frame(pane);
+	return HANDLED;
+}
+
+static struct action click_function(struct functions_pane *pane, size_t row)
+{
+	if (pane->view == VIEW_LIST && row == pane->list.cursor && pane->picked.symbol)
+		return open_source(pane);
+	focus(pane, VIEW_LIST);
+	move_in_list(pane, (long)row);
+	return HANDLED;
+}
+
+/* A second click opens or closes a branch, or opens the source of a line that has none. */
+static struct action click_call(struct functions_pane *pane, size_t line)
+{
+	struct call_outline *outline = &pane->outline;
+	bool again = pane->view == VIEW_TREE && line == outline->cursor;
+
+	focus(pane, VIEW_TREE);
+	update_outline(pane);
+	call_outline_move_to(outline, (long)line);
+	if (again && !outline->lines.items[outline->cursor].has_children)
+		return open_source(pane);
+	if (again)
+		(outline->lines.items[outline->cursor].open ? call_outline_close
+							    : call_outline_open)(outline);
+	return HANDLED;
+}
+
+static void walk_back(struct functions_pane *pane)
+{
+	struct function_name *name = &pane->walked.items[--pane->walked.len];
+	const struct function *function = function_name_find(name, pane->profile);
+
+	if (function)
+		pick(pane, function);
+	function_name_set(name, NULL);
+}
+
+/* Undoes the latest step on the way in. */
+static bool go_back(struct functions_pane *pane)
+{
+	struct flame *flame = &pane->graph.flame;
+
+	if (!pane->profile)
+		return false;
+	if (pane->source.annotation)
+		source_view_close(&pane->source);
+	else if (*pane->search.text)
+		clear_search(pane);
+	else if (pane->walked.len)
+		walk_back(pane);
+	else if (pane->view == VIEW_TREE)
+		focus(pane, pane->before_tree);
+	else if (pane->view == VIEW_FLAME &&
+		 flame->zoom->total.events < flame->tree.root->total.events)
+		flame_zoom_to(flame, flame->tree.root);
+	else
+		return false;
+	return true;
+}
+
+static bool view_key(struct functions_pane *pane, struct key key)
+{
+	if (!pane->profile)
+		return false;
+	if (pane->source.annotation)
+		return source_view_key(&pane->source, pane->profile, key);
+	return pane->view == VIEW_LIST    ? list_key(pane, key.code)
+	       : pane->view == VIEW_FLAME ? flame_key(pane, key.code)
+					  : tree_key(pane, key.code);
+}
+
+static struct action toggle_kernel_frames(struct functions_pane *pane)
+{
+	pane->shows_kernel_frames = !pane->shows_kernel_frames;
+	functions_set_profile(pane, pane->profile);
+	if (pane->profile && pane->profile->mode == MODE_USER)
+		return action_say(
+			"These samples are of user mode only, so they have no kernel frames.");
+	return action_say(pane->shows_kernel_frames ? "Kernel frames are unfolded."
+						    : "Kernel frames are folded.");
+}
+
+/* Handles the keys that need samples. */
+static struct action profile_key(struct functions_pane *pane, struct key key)
+{
+	switch (key.code) {
+	case '\r':
+		return open_source(pane);
+	case 'n':
+		pick_match(pane, pane->list.cursor + 1);
+		return HANDLED;
+	case 'z':
+	case '+':
+		focus(pane, VIEW_FLAME);
+		flame_key(pane, key.code);
+		return HANDLED;
+	case 'i':
+		if (!pane->profile->has_ipc)
+			return action_say(
+				"These samples have no IPC, which needs counters of cycles and instructions.");
+		pane->graph.ignores_ipc = !pane->graph.ignores_ipc;
+		return HANDLED;
+	case CLICK_FRAME:
+		return click_frame(pane, key);
+	case CLICK_FUNCTION:
+		return click_function(pane, key.which);
+	case CLICK_CALL:
+		return click_call(pane, key.which);
+	default:
+		return IGNORED;
+	}
+}
+
+struct action functions_key(struct functions_pane *pane, struct key key)
+{
+	if (pane->typing ? type_key(pane, key.code) || view_key(pane, key) : view_key(pane, key))
+		return HANDLED;
+	switch (key.code) {
+	case ESCAPE:
+	case SPECIAL(KEY_BACKSPACE):
+		return go_back(pane) ? HANDLED : IGNORED;
+	case 'l':
+		focus(pane, VIEW_LIST);
+		break;
+	case 'f':
+		focus(pane, VIEW_FLAME);
+		break;
+	case 't':
+	case F_KEY(5):
+		focus(pane, VIEW_TREE);
+		break;
+	case '/':
+	case F_KEY(3):
+		source_view_close(&pane->source);
+		clear_search(pane);
+		pane->typing = true;
+		break;
+	case 'T':
+		pane->list.by_total = !pane->list.by_total;
+		if (pane->view == VIEW_LIST) {
+			function_name_set(&pane->picked, NULL);
+			pane->list.cursor = 0;
+		}
+		functions_set_profile(pane, pane->profile);
+		break;
+	case 'K':
+		return toggle_kernel_frames(pane);
+	default:
+		return pane->profile ? profile_key(pane, key) : IGNORED;
+	}
+	return HANDLED;
+}
+
+static struct profile_look look_of(const struct functions_pane *pane, enum pane_view view)
+{
+	return (struct profile_look){ pane->profile, &pane->search, pane->view == view };
+}
+
+static void draw_list_and_tree(struct functions_pane *pane, struct area area)
+{
+	struct profile_look list_look = look_of(pane, VIEW_LIST),
+			    tree_look = look_of(pane, VIEW_TREE);
+	struct area list = area, tree = area;
+	bool both = area.width >= WIDTH_FOR_LIST_AND_TREE;
+
+	if (both) {
+		list.width = area.width * 3 / 5 - 1;
+		tree.x += list.width + 1;
+		tree.width -= list.width + 1;
+	}
+	if (both || !tree_look.focused)
+		function_list_draw(&pane->list, &list_look, list);
+	if (both || tree_look.focused) {
+		update_outline(pane);
+		call_lines_draw(&pane->outline, &pane->outline_scroller, &tree_look, tree);
+	}
+}
+
+void functions_draw(struct functions_pane *pane, struct area area)
+{
+	struct profile_look look = look_of(pane, VIEW_FLAME);
+
+	if (pane->source.annotation) {
+		if (!pane->source.text)
+			source_view_weigh(&pane->source, pane->profile);
+		source_view_draw(&pane->source, pane->profile, area);
+		return;
+	}
+	pane->graph.flame.width = area.width;
+	update_graph(pane);
+	flame_graph_draw(&pane->graph, &look, &area,
+			 look.focused                          ? area.height
+			 : area.height >= HEIGHT_FOR_TWO_VIEWS ? area.height / 2
+							       : 0);
+	if (!look.focused || area.height >= LEAST_LIST_HEIGHT)
+		draw_list_and_tree(pane, area);
+}
+
+static void describe_search(const struct functions_pane *pane, char *text, size_t size)
+{
+	const struct function_search *search = &pane->search;
+	char share[PROFILE_CELL_SIZE];
+
+	if (!search->count) {
+		text_copy(text, size, *search->text ? "not found" : "");
+		return;
+	}
+	profile_share(pane->profile, &search->total, share);
+	snprintf(text, size, "%s in %zu match%s", share, search->count,
+		 search->count == 1 ? "" : "es");
+}
+
+static void draw_selected(struct functions_pane *pane, struct pen *pen)
+{
+	const struct call_node *node = selected_node(pane);
+	const struct function *function = node ? node->function : listed_function(pane);
+	char figure[PROFILE_CELL_SIZE];
+	double ipc;
+
+	if (node) {
+		profile_share(pane->profile, &node->total, figure);
+		pen_printf(pen, STYLE_STRONG, "%s ", figure);
+		profile_ipc(&node->total, figure);
+		if (weight_ipc(&node->total, &ipc))
+			pen_printf(pen, STYLE_STRONG, "IPC %s ", figure);
+	}
+	if (!function) {
+		pen_put(pen, STYLE_PLAIN, node->name);
+		pen_put(pen, STYLE_QUIET,
+			node->kind == NODE_CUT       ? " These stacks lack their outer callers."
+			: node->kind == NODE_PROCESS ? " (the processes of this name)"
+						     : " samples");
+		return;
+	}
+	pen_put(pen, STYLE_PLAIN, function->symbol);
+	pen_put(pen, STYLE_QUIET, function->inlined ? " inlined in " : " in ");
+	pen_put(pen, STYLE_QUIET, function->object);
+	if (node && node->folded)
+		pen_put(pen, STYLE_QUIET, ", folded (K unfolds it)");
+	else if (function->file)
+		pen_printf(pen, STYLE_QUIET, ", %s:%u", basename(function->file), function->line);
+}
+
+void functions_draw_footer(struct functions_pane *pane, struct pen line)
+{
+	char found[96], aside[256] = "";
+
+	describe_search(pane, found, sizeof(found));
+	pen_take(&line, 1);
+	if (pane->typing) {
+		pen_put(&line, STYLE_STRONG, "Search: ");
+		pen_put(&line, pane->search.count ? STYLE_PLAIN : STYLE_DANGER, pane->search.text);
+		pen_put(&line, STYLE_SELECTED, " ");
+		pen_printf(&line, STYLE_QUIET, " %s", found);
+		return;
+	}
+	if (*found && !pane->source.annotation)
+		snprintf(aside, sizeof(aside), " [%s: %s]", pane->search.text, found);
+	struct pen pen = pen_take(&line, pen_room(&line) - display_width(aside));
+
+	if (pane->profile && pane->source.annotation)
+		source_view_draw_place(&pane->source, &pen);
+	else if (pane->profile)
+		draw_selected(pane, &pen);
+	pen_put(&line, STYLE_ACCENT, aside);
 }

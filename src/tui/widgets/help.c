@@ -8,9 +8,8 @@
 static const char *const keys[][2] = {
 	{ "Enter  Esc",
 	  "Inspect the selected process or CPU, or list a cgroup's processes; go back" },
-	{ "Enter again",
-	  "The hot functions of the process or thread, for the sort column's event. Enter shows "
-	  "their callers; Tab, left and right choose another event" },
+	{ "Enter again  x", "The functions of the selected row, for the sort column's event" },
+	{ "w  a", "Where the selected row waits; the functions of the whole machine" },
 	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Counters" },
 	{ "0-9  [ ]", "Choose a screen; the previous and the next one" },
 	{ "Arrows", "Move; left and right bring hidden columns into sight" },
@@ -38,6 +37,26 @@ static const char *const keys[][2] = {
 	{ "F1 h ?", "This help" },
 	{ "F10 q", "Quit. A command that ptop started is sent SIGTERM" },
 	{ "Mouse", "Click a tab, a title, a meter, the timeline or a row; click again to inspect" },
+};
+
+static const char *const functions_keys[][2] = {
+	{ "Enter  Esc", "The function's source, and then its instructions; go back" },
+	{ "l  f  t",
+	  "Move in the list, in the flame graph, or in the tree of callers and callees" },
+	{ "Arrows", "Move. In the tree, right and left open and close a branch" },
+	{ "z +  -", "Zoom to the frame; zoom out. In the tree, z goes to that function" },
+	{ "F3 /  n", "Search; the next match. In the source, n goes to the next hottest line" },
+	{ "T",
+	  "Sort by SELF, which is a function's own code, or by TOTAL, which adds its callees" },
+	{ "Tab  w", "Sample another event; sample where threads wait" },
+	{ "c", "Sample the process's descendants too" },
+	{ "K  i", "Fold or unfold kernel frames; colour frames by IPC or by kind" },
+	{ "Z Space", "Freeze" },
+	{ "s", "Save the flame graph as a new SVG file in the current folder" },
+	{ "m", "Show all of the notes" },
+	{ "Mouse", "Click a frame to select it, again to zoom, and again for its source" },
+	{ "[k] [k+] [i]", "A kernel frame; folded kernel frames; an inlined function" },
+	{ "[cut]", "The stacks below it lack their outer callers" },
 };
 
 static void append_threshold(char *text, size_t size, const char *level, struct threshold threshold)
@@ -108,10 +127,20 @@ static void explain_marks(struct page *page, const struct plan *plan)
 		"the bar is the CPU's load; its colour and the number beside it are its IPC");
 }
 
-struct page help_text(const struct plan *plan, const refs *columns)
+static void explain_functions(struct page *page)
+{
+	page_add_heading(page, "In the Functions pane");
+	for (size_t i = 0; i < ARRAY_LEN(functions_keys); i++)
+		page_add_labelled(page, TONE_PLAIN, INDENT, functions_keys[i][0], "%s",
+				  functions_keys[i][1]);
+}
+
+struct page help_text(const struct plan *plan, const refs *columns, bool for_functions)
 {
 	struct page page = { 0 };
 
+	if (for_functions)
+		explain_functions(&page);
 	explain_columns(&page, plan, columns);
 	page_add_heading(&page, "Keys");
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)

@@ -4,4 +4,5 @@
 #include "model/plan.h"
 #include "util/page.h"
 
-struct page help_text(const struct plan *plan, const refs *columns);
+/* The keys of the Functions pane are explained only for it, and come first. */
+struct page help_text(const struct plan *plan, const refs *columns, bool for_functions);

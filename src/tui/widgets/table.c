@@ -13,13 +13,14 @@
 
 const struct row *table_row(const struct table *table)
 {
-	return table->cursor < table->listing.lines.len
+	return table->cursor < table->listing.lines.len && !table->cursor_is_away
 		       ? table->listing.lines.items[table->cursor].row
 		       : NULL;
 }
 
 void table_select(struct table *table, size_t line)
 {
+	table->cursor_is_away = false;
 	table->cursor = MIN(line, MAX(table->listing.lines.len, 1) - 1);
 	table->selected = table_row(table) ? row_key_of(table_row(table)) : 0;
 }
@@ -296,7 +297,8 @@ void table_draw(struct table *table, const struct frame *frame, struct area area
 	table->top = MIN(table->top, MAX(count, height) - height);
 	table->top = MAX(table->top, MAX(table->cursor + 1, height) - height);
 	for (size_t i = table->top; i < count && i < table->top + height; i++)
-		draw_line(table, frame, &table->listing.lines.items[i], i == table->cursor,
+		draw_line(table, frame, &table->listing.lines.items[i],
+			  i == table->cursor && !table->cursor_is_away,
 			  pen_in(area, (int)(i - table->top)));
 	struct pen pen = pen_in(area, 0);
 

@@ -13,6 +13,7 @@ struct table {
 	size_t top, cursor;
 	row_key selected; /* While this is 0, the cursor stays on its line and follows no row. */
 	bool following;
+	bool cursor_is_away; /* The cursor is on a line that the page draws, and on no row. */
 	size_t columns_skipped;
 	int command_skipped;
 };

@@ -1,0 +1,8 @@
+/* Draws the trees of a function's callers and callees. */
+#pragma once
+
+#include "tui/widgets/profile_rows.h"
+#include "view/call_outline.h"
+
+void call_lines_draw(const struct call_outline *outline, struct scroller *scroller,
+		     const struct profile_look *look, struct area area);
