@@ -96,15 +96,17 @@ static void split_group(const struct splitting *splitting)
 		try_joining(splitting, bit(i - 1) | bit(i));
 }
 
-static bool every_part_runs(const struct splitting *splitting)
+static size_t members_that_run(const struct splitting *splitting)
 {
+	size_t count = 0;
+
 	for (size_t part = 0; part < splitting->group->count; part++) {
 		member_mask members = members_of_parts(splitting, bit(part));
 
-		if (members && !runs(splitting, members))
-			return false;
+		if (members && runs(splitting, members))
+			count += (size_t)__builtin_popcountll(members);
 	}
-	return true;
+	return count;
 }
 
 static bool any_member_runs(const struct splitting *splitting)
@@ -116,20 +118,29 @@ static bool any_member_runs(const struct splitting *splitting)
 	return false;
 }
 
+static void copy_split(const struct splitting *splitting, const uint8_t *parts)
+{
+	for (size_t i = 0; i < splitting->group->count; i++)
+		*part_of(splitting, i) = parts[i];
+}
+
 /*
  * A rival's groups rotate, so each trial finds different counters free. A new split at each check
- * would reopen every task's groups, and lose counts each time. So the split in use stays if it
- * runs.
+ * would reopen every task's groups and lose counts, so the split in use gives way only to a better.
  */
-static bool split_in_use_runs(const struct splitting *splitting)
+static void prefer_split_in_use(const struct splitting *splitting)
 {
-	if (!splitting->in_use)
-		return false;
-	const struct member *in_use = &splitting->in_use->members[splitting->group->first];
+	const struct member *members = &splitting->in_use->members[splitting->group->first];
+	uint8_t in_use[GROUP_MAX_MEMBERS] = { 0 }, fresh[GROUP_MAX_MEMBERS] = { 0 };
+	size_t fresh_running = members_that_run(splitting);
 
-	for (size_t i = 0; i < splitting->group->count; i++)
-		*part_of(splitting, i) = in_use[i].parts[splitting->core_type];
-	return every_part_runs(splitting);
+	for (size_t i = 0; i < splitting->group->count; i++) {
+		in_use[i] = members[i].parts[splitting->core_type];
+		fresh[i] = *part_of(splitting, i);
+	}
+	copy_split(splitting, in_use);
+	if (members_that_run(splitting) < fresh_running)
+		copy_split(splitting, fresh);
 }
 
 static void split_on_core_type(size_t core_type, int cpu, void *context)
@@ -143,11 +154,13 @@ static void split_on_core_type(size_t core_type, int cpu, void *context)
 		splitting->group = &set->plan->groups.items[i];
 		splitting->members = &set->members[splitting->group->first];
 		if (splitting->group->count < 2 || !counter_set_group_uses_core(set, i) ||
-		    every_part_runs(splitting))
+		    members_that_run(splitting) == splitting->group->count)
 			continue;
 		splitting->has_rivals = !splitting->pinned;
-		if (!split_in_use_runs(splitting) && any_member_runs(splitting))
+		if (any_member_runs(splitting))
 			split_group(splitting);
+		if (splitting->in_use)
+			prefer_split_in_use(splitting);
 	}
 }
 

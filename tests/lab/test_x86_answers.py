@@ -177,11 +177,16 @@ def test_printed_top_down(case):
     assert_tasks_printed(case, case.json[-1], TOPDOWN)
 
 
-@cases(MIXED + "start_rival; ptop --engine $engine --format json -d 4 " + FRAMES,
+@cases(MIXED + """start_rival
+    ptop --engine $engine --format json -d 4 -n $([ $engine = task ] && echo 4 || echo 1)""",
        variants=ENGINES, in_turn=True)
 def test_beside_another_perf(case):
+    # When the rival's turns leave a counter free, ptop splits its groups anew. That marks a frame.
+    whole = [frame for frame in case.json[-2:]
+             if rows([frame], command="plain")[0]["metric_status"]["ipc"] != "partial"]
+    assert whole
     for name in LASTING:
-        [row] = rows(case.json[-1:], command=name)
+        [row] = rows(whole[-1:], command=name)
         if case.settings["engine"] == "switch":
             assert_printed(row, answer(case, name), 0.03)
         # The kernel places the rival's per-CPU events first, which may leave a task no counter.
