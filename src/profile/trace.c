@@ -10,34 +10,42 @@
 
 #define WORD sizeof(uint64_t)
 #define STACK_BYTES 32768
-/* Each sample takes the whole of STACK_BYTES in its ring. */
-#define LARGEST_RING ((size_t)8 << 20)
+/* Each sample takes the whole size of the copy in its ring. */
+#define USUAL_RING ((size_t)8 << 20)
 #define SMALLEST_RING ((size_t)1 << 20)
 #define ALL_RINGS ((size_t)64 << 20)
+/* With a period below this, samples may come microseconds apart. */
+#define SHORT_PERIOD 1000
+#define BURST_STACK_BYTES 8192
+#define BURST_RING ((size_t)32 << 20)
+
+static void ask_for_stacks(struct sampler_request *request)
+{
+	bool has_bursts = request->period && request->period < SHORT_PERIOD;
+	struct cpuset online;
+
+	online_cpus(&online);
+	size_t share = MAX(ALL_RINGS / MAX(cpuset_count(&online), 1), SMALLEST_RING);
+
+	request->ring_bytes =
+		MAX(request->ring_bytes, MIN(share, has_bursts ? BURST_RING : USUAL_RING));
+	if (!request->stack_bytes)
+		request->stack_bytes = has_bursts ? BURST_STACK_BYTES : STACK_BYTES;
+	if (!request->frequency && !request->period)
+		request->frequency = UNWINDING_FREQUENCY;
+}
 
 bool trace_prepare_request(struct sampler_request *request, struct error *error)
 {
-	struct cpuset online;
-
 	if (!request->callers || request->call_graph == CALL_GRAPH_FP)
 		return true;
 	const char *missing = RECORD_REGISTERS ? elf_symbols_missing()
 					       : "ptop reads their tables on x86-64 and arm64 only";
 
-	if (missing)
-		return request->call_graph == CALL_GRAPH_AUTO ||
-		       fail(error, "cannot unwind stacks: %s; --call-graph fp needs no tables",
-			    missing);
-	online_cpus(&online);
-	size_t share = ALL_RINGS / MAX(cpuset_count(&online), 1);
-
-	if (!request->stack_bytes)
-		request->stack_bytes = STACK_BYTES;
-	if (!request->frequency && !request->period)
-		request->frequency = UNWINDING_FREQUENCY;
-	request->ring_bytes =
-		MAX(request->ring_bytes, MIN(MAX(share, SMALLEST_RING), LARGEST_RING));
-	return true;
+	if (!missing)
+		ask_for_stacks(request);
+	return !missing || request->call_graph == CALL_GRAPH_AUTO ||
+	       fail(error, "cannot unwind stacks: %s; --call-graph fp needs no tables", missing);
 }
 
 struct walk {
