@@ -94,7 +94,7 @@ void account_add(struct account **account, size_t core_type, const struct readin
 	}
 	struct reading *row = &(*account)->rows[core_type * measures];
 
-	for (size_t i = 0; i < measures; i++) {
+	for (size_t i = 0; readings && i < measures; i++) {
 		enum ptop_status status = status_weakest(row[i].status, readings[i].status);
 
 		reading_add(&row[i], &readings[i]);

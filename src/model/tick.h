@@ -138,7 +138,7 @@ struct account {
 	struct reading rows[];
 };
 
-/* Adds one row to an account, which is made if it is NULL. */
+/* Adds one row to an account, which is made if it is NULL. NULL `readings` are all idle. */
 void account_add(struct account **account, size_t core_type, const struct reading *readings,
 		 size_t measures);
 

@@ -1,6 +1,7 @@
 #include "model/waits.h"
 
 #include "model/tick.h"
+#include "util/clock.h"
 
 void waits_add(struct waits *sum, const struct waits *term)
 {
@@ -15,6 +16,25 @@ void waits_add_resting(struct waits *waits, const struct resting *resting, uint6
 {
 	for (int i = 0; i < RESTING_KINDS; i++)
 		waits->ns[FIRST_RESTING_KIND + i] += resting->threads[i] * interval_ns;
+}
+
+void waits_fit(struct waits *waits, uint64_t lived_ns, uint64_t tolerance_ns)
+{
+	uint64_t off_ns = excess(lived_ns, waits->ns[WAIT_NONE]), known_ns = 0;
+
+	for (int kind = WAIT_CPU; kind < WAIT_UNKNOWN; kind++)
+		known_ns += waits->ns[kind];
+	if (excess(off_ns, known_ns + waits->ns[WAIT_UNKNOWN]) > tolerance_ns ||
+	    excess(known_ns, off_ns) > tolerance_ns)
+		waits->estimated = WAIT_INPUTS;
+	waits->ns[WAIT_UNKNOWN] = excess(off_ns, known_ns);
+	if (waits->ns[WAIT_UNKNOWN] > tolerance_ns)
+		return;
+	waits->ns[WAIT_UNKNOWN] = 0;
+	/* A thread that hardly waited keeps its few waits as they were measured. */
+	for (int kind = WAIT_CPU; 2 * known_ns > off_ns && kind < WAIT_UNKNOWN; kind++)
+		waits->ns[kind] =
+			(uint64_t)((double)waits->ns[kind] * (double)off_ns / (double)known_ns);
 }
 
 void waits_to_readings(const struct waits *waits, struct reading *readings)

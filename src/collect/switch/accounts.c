@@ -27,7 +27,12 @@ bool accounts_plan(struct accounts *accounts, struct switch_settings *settings, 
 	*settings = (struct switch_settings){
 		.hierarchy = cgroups_hierarchy(accounts->cgroups),
 		.with_times = !!(plan->inputs & TIME_INPUTS),
+		.with_waits = !!(plan->inputs & WAIT_INPUTS),
+		.with_causes = !!(plan->inputs & BUDGET_INPUTS),
 	};
+	accounts->waits.followed = settings->with_waits;
+	accounts->waits.classified = settings->with_causes;
+	task_table_forget_waits(accounts->table);
 	accounts_forget_counts(accounts);
 	accounts->columns.len = 0;
 	for (size_t i = 0; i < plan->counters.len; i++) {
@@ -94,36 +99,18 @@ static struct reading read_counter(const struct accounts *accounts, const struct
 }
 
 static void read_slot(const struct accounts *accounts, const struct switch_slot *slot,
-		      uint64_t run_delay, bool core_was_paused, struct reading *readings)
+		      bool core_was_paused, struct reading *readings)
 {
 	uint64_t time = time_of(accounts, slot);
 
 	readings[INPUT_CPU_TIME] = reading_whole(time, time);
 	readings[INPUT_USER_TIME] = reading_whole(slot->user_ns, time);
 	readings[INPUT_SYSTEM_TIME] = reading_whole(slot->system_ns, time);
-	readings[INPUT_RUN_DELAY] = reading_whole(run_delay, time);
 	readings[INPUT_VOLUNTARY_SWITCHES] = reading_whole(slot->voluntary, time);
 	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
-	for (int input = INPUT_MIGRATIONS; input < INPUT_COUNT; input++)
-		readings[input] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	for (size_t i = 0; i < accounts->columns.len; i++)
 		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_paused);
-}
-
-/* Run delay grows while a task is off the CPU, so it is taken from the task's totals. */
-static uint64_t take_run_delay(struct table_thread *thread, const struct switch_slot *slot)
-{
-	uint64_t before = thread->seen_ns ? thread->run_delay : slot->first_run_delay;
-	uint64_t change = excess(slot->last_run_delay, before);
-
-	if (slot->closed_ns < thread->seen_ns)
-		return 0;
-	/* If the delay exceeds the time passed, another thread's exec has taken over this id. */
-	if (thread->seen_ns && change > slot->closed_ns - thread->seen_ns + NS_PER_S / 100)
-		change = excess(slot->last_run_delay, slot->first_run_delay);
-	thread->seen_ns = slot->closed_ns;
-	thread->run_delay = slot->last_run_delay;
-	return change;
 }
 
 /* NULL for a task that is none of the targets. */
@@ -143,6 +130,13 @@ static struct account **special_account(struct accounts *accounts, const struct 
 	return &accounts->special[outside ? ACCOUNT_OUTSIDE : ACCOUNT_UNATTRIBUTED];
 }
 
+static void set_waits(struct reading *readings, struct reading reading)
+{
+	for (int input = 0; input < INPUT_COUNT; input++)
+		if (WAIT_INPUTS & INPUT_BIT(input))
+			readings[input] = reading;
+}
+
 static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 		      bool core_was_paused, struct reading *readings)
 {
@@ -152,17 +146,24 @@ static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 		slot->kernel_tid ? task_table_take_slot(accounts->table, slot) : NULL;
 	struct account **account = thread ? &thread->pending : special_account(accounts, slot);
 
-	read_slot(accounts, slot, thread ? take_run_delay(thread, slot) : 0, core_was_paused,
-		  readings);
-	if (!thread)
-		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+	thread_waits_post(&accounts->waits, thread, slot);
+	if (!slot->time_ns && !slot->gap_ns && slot->changed_ns) {
+		/* It was only woken, or found waiting. */
+		if (thread && !(slot->flags & SLOT_SURVEYED))
+			account_add(account, 0, NULL, measures);
+		return;
+	}
+	read_slot(accounts, slot, core_was_paused, readings);
+	/* A thread's waits are filled in when the interval closes. */
+	set_waits(readings,
+		  thread ? (struct reading){ 0 } : reading_unknown(PTOP_NOT_SUPPORTED, 0));
 	for (size_t i = INPUT_CPU_TIME; slot->gap_ns && i < measures; i++)
 		if (readings[i].status == PTOP_EXACT)
 			readings[i].unwatched += slot->gap_ns;
 	if (account)
 		account_add(account, core_type, readings, measures);
 	if (!thread)
-		readings[INPUT_RUN_DELAY] = reading_unknown(PTOP_UNMONITORED, slot->time_ns);
+		set_waits(readings, reading_unknown(PTOP_UNMONITORED, slot->time_ns));
 	if (slot->kernel_tid)
 		cgroups_post(accounts->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
 			     readings, measures);
@@ -180,8 +181,10 @@ void accounts_post(struct accounts *accounts, const struct drained *drained, boo
 	VEC(const struct switch_slot *) slots = { 0 };
 
 	accounts->overflowed |= drained->overflowed;
+	thread_waits_note_drain(&accounts->waits, drained->began_ns, drained->ended_ns);
 	for (size_t i = 0; i < drained_count(drained); i++)
-		if (drained_slot(drained, i)->closed_ns)
+		if (drained_slot(drained, i)->closed_ns &&
+		    !thread_waits_is_late(&accounts->waits, drained_slot(drained, i)))
 			*vec_push(&slots) = drained_slot(drained, i);
 	/* Sorted by time, parents precede their children, and a pid's old owner its new one. */
 	vec_sort(&slots, compare_openings);
@@ -208,6 +211,7 @@ void accounts_forget_counts(struct accounts *accounts)
 		vec_each(thread, &(*process)->threads)
 			forget(&(*thread)->pending);
 	cgroups_forget_counts(accounts->cgroups);
+	thread_waits_restart(&accounts->waits, accounts->table);
 }
 
 void accounts_close(struct accounts *accounts, struct tick *tick)
@@ -219,6 +223,7 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 	/* The overflow slot also hid which tasks started and ended. */
 	if (accounts->overflowed)
 		task_table_scan(accounts->table);
+	thread_waits_close(&accounts->waits, accounts->table, tick, !accounts->incomplete);
 	task_table_report(accounts->table, tick);
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++) {
 		if (accounts->special[i])
@@ -232,6 +237,8 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 	for (size_t i = first * tick->measures;
 	     (accounts->overflowed || accounts->incomplete) && i < tick->readings.len; i++)
 		tick->readings.items[i].unwatched += tick->readings.items[i].enabled > 0;
+	if (!accounts->waits.followed)
+		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);
 	tick->summary.overflowed = accounts->overflowed;
 	tick->summary.some_unseen = accounts->overflowed || accounts->incomplete;
 	accounts->overflowed = accounts->incomplete = false;
@@ -241,5 +248,6 @@ void accounts_done(struct accounts *accounts)
 {
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
 		forget(&accounts->special[i]);
+	thread_waits_restart(&accounts->waits, accounts->table);
 	vec_free(&accounts->columns);
 }

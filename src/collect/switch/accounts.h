@@ -4,6 +4,7 @@
 #include "collect/cpus.h"
 #include "collect/switch/program.h"
 #include "collect/switch/task_table.h"
+#include "collect/switch/thread_waits.h"
 
 enum {
 	ACCOUNT_IDLE,
@@ -18,6 +19,7 @@ struct accounts {
 	struct cgroups *cgroups;
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct account *special[SPECIAL_ACCOUNTS];
+	struct thread_waits waits;
 	double clock_rate; /* converts the BPF program's nanoseconds to the counters' */
 	bool overflowed;
 	bool incomplete;

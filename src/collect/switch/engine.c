@@ -26,6 +26,7 @@ struct switch_engine {
 	uint64_t made_at, made_at_by_counters;
 	uint64_t cost_ns;
 	bool started;
+	bool needs_survey; /* some tasks' waits began or ended unseen */
 };
 
 /* With room for the CPUs that are present and offline. */
@@ -62,11 +63,12 @@ static void free_drained(struct drained *drained)
 	vec_free(&drained->execs);
 }
 
-static void discard(struct switch_engine *self, bool time_every_switch)
+static void discard(struct switch_engine *self, unsigned options)
 {
 	struct drained drained;
 
-	program_drain(self->program, time_every_switch, &drained);
+	program_drain(self->program, options, &drained);
+	self->needs_survey = true;
 	free_drained(&drained);
 }
 
@@ -91,7 +93,8 @@ static void drain(struct switch_engine *self, bool core_was_paused)
 		self->accounts.incomplete = true;
 		return;
 	}
-	program_drain(self->program, false, &drained);
+	program_drain(self->program, self->needs_survey ? DRAIN_WITH_SURVEY : 0, &drained);
+	self->needs_survey = drained.overflowed || drained.incomplete;
 	self->accounts.clock_rate = clock_rate(self);
 	accounts_post(&self->accounts, &drained, core_was_paused);
 	self->cost_ns += drained.cost_ns;
@@ -132,11 +135,14 @@ static bool attach(struct engine *engine, struct error *error)
 		return fail(error, "BPF cannot read one of these counters");
 	}
 	/* The first flush starts each CPU; the second drops the counters' totals from before it. */
-	discard(self, false);
-	discard(self, false);
+	discard(self, 0);
+	discard(self, 0);
 	/* Tasks may have come and gone while no program was loaded. */
-	if (self->started)
+	if (self->started) {
 		task_table_scan(&self->table);
+		drain(self, false);
+		accounts_forget_counts(&self->accounts);
+	}
 	self->accounts.incomplete = self->started;
 	return true;
 }
@@ -147,7 +153,7 @@ static void start(struct engine *engine)
 	struct machine *machine = self->machine;
 
 	/* The program is running already, so no task can be born unseen during the scan. */
-	discard(self, false);
+	discard(self, 0);
 	task_table_init(&self->table, machine->targets, machine->wants, &machine->cgroups,
 			&engine->last_task_id);
 	drain(self, false);
@@ -246,7 +252,8 @@ struct engine *switch_engine_new(struct machine *machine, struct error *error)
 		.cpus = &machine->cpus,
 		.accounts = { .cpus = &machine->cpus,
 			      .table = &self->table,
-			      .cgroups = &machine->cgroups },
+			      .cgroups = &machine->cgroups,
+			      .waits.quotas = &machine->quotas },
 		.made_at = now_ns(),
 		.made_at_by_counters = counter_clock_ns(),
 	};
@@ -262,12 +269,12 @@ struct switch_cost switch_engine_measure(struct engine *engine)
 	struct drained drained;
 	double online = (double)cpus_online(self->cpus);
 
-	discard(self, true);
+	discard(self, DRAIN_THEN_TIME_ALL);
 	uint64_t started = now_ns();
 
 	for (int i = 0; i < MEASURING_SLEEPS; i++)
 		sleep_ns(NS_PER_MS / 4);
-	program_drain(self->program, false, &drained);
+	program_drain(self->program, 0, &drained);
 	double others = (double)excess(drained.switches, (uint64_t)2 * MEASURING_SLEEPS);
 	double rate =
 		fmax(others / ns_to_seconds(now_ns() - started) / online, LEAST_SWITCHES_A_SECOND);

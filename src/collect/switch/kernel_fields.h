@@ -3,7 +3,11 @@
 
 #include "layout.h"
 
+#define TASK_INTERRUPTIBLE 0x1
+#define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
+#define TASK_NOLOAD 0x400
+#define LCB_F_SPIN 0x1
 #define PF_KTHREAD 0x00200000
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -43,8 +47,20 @@ struct signal_struct {
 struct cred {
 	kuid_t euid;
 };
-struct sched_info {
-	__u64 run_delay;
+struct cfs_rq {
+	int throttle_count;
+	__u64 throttled_clock_self_time; /* from Linux 6.6 */
+	__u64 throttled_clock_pelt_time;
+};
+struct sched_entity {
+	struct cfs_rq *cfs_rq;
+};
+struct pt_regs___x86_64 {
+	unsigned long orig_ax, di, si, dx, sp;
+};
+struct pt_regs___arm64 {
+	__u64 regs[3], sp, orig_x0;
+	int syscallno;
 };
 struct mm_struct {
 	unsigned long total_vm, arg_start, arg_end;
@@ -67,7 +83,9 @@ struct task_struct {
 	unsigned __state;
 	unsigned flags;
 	int pid;
-	struct sched_info sched_info;
+	int wake_cpu, exit_state;
+	unsigned in_iowait : 1;
+	struct sched_entity se;
 	struct task_struct *real_parent, *group_leader;
 	struct pid *thread_pid;
 	struct mm_struct *mm;
@@ -79,6 +97,16 @@ struct task_struct {
 	struct files_struct *files;
 	struct signal_struct *signal;
 	struct css_set *cgroups;
+};
+struct trace_event_raw_contention_begin {
+	unsigned flags;
+};
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 #pragma clang attribute pop
 

@@ -3,10 +3,13 @@
 
 #include <linux/types.h>
 
+#include "model/wait_kind.h"
+
 #define SWITCH_MAX_COUNTERS 64
 #define SWITCH_NAME_SIZE 16
 #define SWITCH_CACHE_SETS 2048
 #define SWITCH_CMDLINE_SIZE 488
+#define SWITCH_WAIT_ENTRIES 65536
 
 /* A CPU's first slot takes what does not fit, and what has no known owner. */
 #define SWITCH_OVERFLOW_SLOT 0
@@ -23,7 +26,9 @@ struct switch_settings {
 	__u32 counters;
 	__u32 slots; /* in each half of each CPU's table */
 	__u32 hierarchy;
-	__u32 with_times; /* user and system time */
+	__u32 with_times;  /* user and system time */
+	__u32 with_waits;  /* the time off the CPU, ready or blocked */
+	__u32 with_causes; /* and what each blocked task waits for */
 };
 
 enum {
@@ -32,6 +37,8 @@ enum {
 	SLOT_RELEASED = 1 << 2, /* had lost its pids when the slot was opened */
 	SLOT_DEAD = 1 << 3,
 	SLOT_LAST_OF_PROCESS = 1 << 4, /* every thread of its process has begun to exit */
+	SLOT_BORN = 1 << 5,
+	SLOT_SURVEYED = 1 << 6, /* it only tells which wait the task was found in */
 };
 
 struct switch_count {
@@ -39,7 +46,8 @@ struct switch_count {
 	__u64 running_ns, missed_ns; /* time with and without a counter */
 };
 
-/* What one task did on one CPU between two drains. A task may have several. */
+/* What one task did on one CPU, or its wake-ups from there, between two drains. A task may have
+ * several. */
 struct switch_slot {
 	__u32 kernel_tid; /* 0 is the idle task */
 	__u32 flags;
@@ -48,14 +56,20 @@ struct switch_slot {
 	__u64 time_ns;
 	__u64 gap_ns; /* time in which it may have run, and was not charged */
 	__u64 closed_ns;
-	__u64 last_run_delay;
 	__u64 memory_mark; /* changes when it faults, maps or unmaps */
 	__u32 voluntary, forced;
 	__u32 state, uid;
 	char name[SWITCH_NAME_SIZE];
+	/* The waits that ended here, but not one that began before the last drain. */
+	__u64 wait_ns[WAIT_KINDS];
+	/* Of all waits for a CPU that ended here, whenever they began. */
+	__u64 queued_ns, throttled_ns;
+	/* The task's latest change of state here. */
+	__u64 changed_ns;
+	__u32 wait_cpu;
+	__u16 wait_kind, wait_is_throttled;
 	/* Written once. */
 	__u64 opened_ns;
-	__u64 first_run_delay;
 	__u64 process_start_ns;
 	__u64 cgroup, parent_cgroup;
 	__u32 tid, pid, ppid, threads;
@@ -78,6 +92,7 @@ struct switch_flush {
 	__u64 cpu;
 	__u64 offline;
 	__u64 time_every_switch;
+	__u64 drain; /* its number */
 };
 
 /* A counter's descriptor, or -1. */

@@ -2,7 +2,7 @@
 libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'))
 clang = find_program('clang', required: get_option('bpf'), native: true)
 
-sources += files('accounts.c', 'engine.c', 'task_table.c')
+sources += files('accounts.c', 'engine.c', 'task_table.c', 'thread_waits.c')
 if not (libbpf.found() and clang.found())
   sources += files('program_absent.c')
   subdir_done()
@@ -22,10 +22,11 @@ endforeach
 switch_object = custom_target('on_switch.bpf.o',
   input: 'on_switch.bpf.c',
   output: 'on_switch.bpf.o',
-  depend_files: ['kernel_fields.h', 'layout.h'],
+  depend_files: ['kernel_fields.h', 'layout.h', 'waits.bpf.h', '../blocking_call.h',
+                 '../../model/wait_kind.h'],
   command: [clang, '-target', host_machine.endian() == 'big' ? 'bpfeb' : 'bpfel', '-O2', '-g',
             '-Wall', '-Wextra', get_option('werror') ? ['-Werror'] : [],
-            '-idirafter', libbpf_headers, kernel_headers,
+            '-I', meson.project_source_root() / 'src', '-idirafter', libbpf_headers, kernel_headers,
             '-c', '@INPUT@', '-o', '@OUTPUT@'])
 
 sources += files('program.c')

@@ -3,6 +3,7 @@
  *
  * Every CPU writes only its own tables, with interrupts off, so there are no locks, atomics or
  * allocations. A table has two halves: a flush closes one for ptop to read, and starts the other.
+ * The one shared table is that of waits.bpf.h.
  */
 #include <linux/bpf.h>
 
@@ -11,6 +12,7 @@
 
 #include "kernel_fields.h"
 #include "layout.h"
+#include "waits.bpf.h"
 
 #define WAYS 4
 #define TIMED_ONE_IN 32
@@ -23,12 +25,13 @@ struct cpu_state {
 	__u32 first, used; /* the open half */
 	__u32 slot;        /* the running task's */
 	__u32 switches, untimed_mask;
-	volatile __u32 busy; /* a flush must not interrupt */
+	__u32 drain;
+	volatile __u32 busy; /* a flush or a wake-up must not interrupt */
 	struct {
 		struct switch_count total;
 		__u64 address; /* of the kernel's own count, or 0 */
 	} counters[SWITCH_MAX_COUNTERS];
-	char padding[48]; /* keeps neighbours out of its cache lines */
+	char padding[40]; /* keeps neighbours out of its cache lines */
 };
 
 /* An entry holds only if it points below `used`, at a slot of this set; so none is ever cleared. */
@@ -108,11 +111,6 @@ static __always_inline struct cgroup *cgroup_of(struct css_set *set)
 	return BPF_CORE_READ(state, cgroup);
 }
 
-static __always_inline __u64 run_delay_of(struct task_struct *task)
-{
-	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
-}
-
 static __always_inline void copy_name(char *name, struct task_struct *task)
 {
 	((__u64 *)name)[0] = ((__u64 *)task->comm)[0];
@@ -134,7 +132,6 @@ static __always_inline void describe(struct switch_slot *slot, struct task_struc
 	struct mm_struct *mm = task->mm;
 
 	slot->memory_mark = task->min_flt + task->maj_flt + (mm ? mm->total_vm << 32 : 0);
-	slot->last_run_delay = run_delay_of(task);
 	slot->uid = BPF_CORE_READ(task, real_cred, euid.val);
 	slot->threads = (__u32)task->signal->nr_threads;
 	copy_name(slot->name, task);
@@ -150,7 +147,6 @@ static __always_inline void identify(struct switch_slot *slot, struct task_struc
 	slot->kernel_tid = (__u32)task->pid;
 	slot->start_ns = task->start_boottime;
 	slot->css_set = (__u64)task->cgroups;
-	slot->first_run_delay = run_delay_of(task);
 	slot->cgroup = BPF_CORE_READ(cgroup, kn, id);
 	slot->parent_cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup, kn, id);
 	slot->tid = own_number(task);
@@ -196,10 +192,21 @@ static __always_inline __u32 find_slot(struct cpu_state *state, __u32 cpu, struc
 	return state->used++;
 }
 
+static __always_inline void change_state(struct cpu_state *state, __u32 slot_number,
+					 struct task_struct *task, enum wait_kind kind, __u64 now)
+{
+	struct switch_slot *slot = at(&slots, state->first + slot_number);
+
+	if (slot && task->pid)
+		begin_wait(slot, task, kind, state->drain, now);
+}
+
 static __always_inline void bring_in(struct cpu_state *state, __u32 cpu, struct task_struct *task,
 				     __u64 now)
 {
 	state->slot = find_slot(state, cpu, task, now);
+	if (settings.with_waits)
+		change_state(state, state->slot, task, WAIT_NONE, now);
 	state->since = now;
 	state->task = (__u64)task;
 	state->voluntary = task->nvcsw;
@@ -257,6 +264,15 @@ static __always_inline void note_gap(struct cpu_state *state, __u64 gap_ns, __u6
 	}
 }
 
+/* The task that was running has left the CPU unseen. */
+static __always_inline void note_departure(struct cpu_state *state, __u64 now)
+{
+	struct switch_slot *slot = at(&slots, state->first + state->slot);
+
+	if (settings.with_waits && slot && slot->kernel_tid)
+		lose_wait(slot, state->drain, now);
+}
+
 /* A switch went unreported, so the counts since the last one are either task's. */
 static __always_inline void bridge_gap(struct cpu_state *state, __u32 cpu, struct task_struct *task,
 				       __u64 now)
@@ -267,6 +283,7 @@ static __always_inline void bridge_gap(struct cpu_state *state, __u32 cpu, struc
 	if (unattributed)
 		charge_counters(state, cpu, unattributed, now);
 	note_gap(state, gap_ns, now);
+	note_departure(state, now);
 	bring_in(state, cpu, task, now);
 	note_gap(state, gap_ns, now);
 }
@@ -298,6 +315,13 @@ static __always_inline void charge(struct cpu_state *state, __u32 cpu, struct ta
 		slot->flags |= SLOT_LAST_OF_PROCESS;
 }
 
+/* A sample by the clock's low bits: every Nth switch could lock onto a pattern. */
+static __always_inline void add_cost(struct cpu_state *state, __u64 since)
+{
+	if (!((since >> 4) & state->untimed_mask))
+		state->cost_ns += (bpf_ktime_get_ns() - since) * (state->untimed_mask + 1);
+}
+
 SEC("tp_btf/sched_switch")
 int ptop_switch(const __u64 *arguments)
 {
@@ -309,12 +333,88 @@ int ptop_switch(const __u64 *arguments)
 
 	if (!state || !state->used)
 		return 0;
-	charge(state, cpu, leaving, preempted ? 0 : leaving->__state, now);
+	__u32 task_state = preempted ? 0 : leaving->__state;
+
+	charge(state, cpu, leaving, task_state, now);
+	if (settings.with_waits && state->since && leaving->pid)
+		change_state(state, state->slot, leaving,
+			     wait_of(leaving, task_state, settings.with_causes, WAIT_SLEEP), now);
 	bring_in(state, cpu, (struct task_struct *)arguments[2], now);
-	/* A sample by the clock's low bits: every Nth switch could lock onto a pattern. */
-	if (!((now >> 4) & state->untimed_mask))
-		state->cost_ns += (bpf_ktime_get_ns() - now) * (state->untimed_mask + 1);
+	add_cost(state, now);
 	state->switches++;
+	return 0;
+}
+
+/* Interrupts are off here too. This CPU need not be the one on which the task will run. */
+static __always_inline void wake(struct task_struct *task, __u32 flags)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_state *state = at(&states, cpu);
+
+	if (!state || !state->since || state->busy || (!flags && is_awake(task)))
+		return;
+	__u64 now = bpf_ktime_get_ns();
+	__u32 number = find_slot(state, cpu, task, now);
+	struct switch_slot *slot = at(&slots, state->first + number);
+
+	if (!slot)
+		return;
+	begin_wait(slot, task, WAIT_CPU, state->drain, now);
+	if (number != SWITCH_OVERFLOW_SLOT && !slot->closed_ns) {
+		slot->closed_ns = now;
+		slot->flags |= flags;
+	}
+	add_cost(state, now);
+}
+
+SEC("tp_btf/sched_wakeup")
+int ptop_wakeup(const __u64 *arguments)
+{
+	wake((struct task_struct *)arguments[0], 0);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int ptop_birth(const __u64 *arguments)
+{
+	wake((struct task_struct *)arguments[0], SLOT_BORN);
+	return 0;
+}
+
+/* These two come with Linux 5.19. */
+SEC("raw_tp/contention_begin")
+int ptop_contend(const __u64 *arguments)
+{
+	if (!(arguments[1] & LCB_F_SPIN))
+		note_lock(arguments[0], 1);
+	return 0;
+}
+
+SEC("raw_tp/contention_end")
+int ptop_acquire(const __u64 *arguments)
+{
+	note_lock(arguments[0], 0);
+	return 0;
+}
+
+/* Lists the waits that the tasks of ptop's namespace are in, since those began unseen. */
+SEC("iter/task")
+int ptop_survey(struct bpf_iter__task *iteration)
+{
+	struct task_struct *task = iteration->task;
+	struct switch_slot slot = { .opened_ns = bpf_ktime_get_ns() };
+
+	if (!task || task->exit_state)
+		return 0;
+	slot.state = task->__state;
+	if (slot.state && !settings.with_causes)
+		return 0;
+	identify(&slot, task);
+	slot.flags |= SLOT_SURVEYED;
+	slot.closed_ns = slot.opened_ns;
+	show_wait(&slot, task, wait_of(task, slot.state, 1, WAIT_UNKNOWN), slot.opened_ns);
+	slot.cpu = cpu_of(task);
+	bpf_seq_write(iteration->meta->seq, &slot, sizeof(slot));
 	return 0;
 }
 
@@ -339,6 +439,7 @@ int ptop_arrival(void *unused)
 
 	if (slot && state->since) {
 		charge_counters(state, cpu, slot, now);
+		note_departure(state, now);
 		bring_in(state, cpu, task, now);
 	}
 	barrier();
@@ -357,8 +458,14 @@ int ptop_flush(const struct switch_flush *flush)
 
 	if (!state || state->busy)
 		return -1;
+	state->busy = 1;
+	barrier();
 	if (!flush->offline)
 		charge(state, cpu, running, 0, now);
+	/* A survey takes a running task for one that is ready, which this puts right. */
+	if (!flush->offline && settings.with_waits && state->since)
+		change_state(state, state->slot, running, WAIT_NONE, now);
+	state->drain = (__u32)flush->drain;
 	__u32 half = state->first != 2 * cpu * settings.slots;
 	__u32 closed = state->used << 1 | half;
 	struct switch_slot *overflow = at(&slots, state->first);
@@ -376,6 +483,8 @@ int ptop_flush(const struct switch_flush *flush)
 		clear(overflow, cpu, now);
 	if (!flush->offline)
 		bring_in(state, cpu, running, now);
+	barrier();
+	state->busy = 0;
 	return (int)closed;
 }
 

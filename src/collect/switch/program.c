@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/file.h"
 
 #define SLOTS_IN_ALL 32768U
@@ -20,11 +21,12 @@ extern const size_t switch_object_size;
 
 struct program {
 	struct bpf_object *object;
-	struct bpf_link *links[3];
+	VEC(struct bpf_link *) links;
+	struct bpf_link *survey;
 	struct ring_buffer *execs;
 	struct drained *into;
 	struct switch_settings settings;
-	unsigned cpus;
+	unsigned cpus, drains;
 	size_t slot_size, ring_size;
 	int flush, slots, counters;
 };
@@ -58,15 +60,33 @@ static bool size_maps(const struct program *program)
 	       !bpf_map__set_max_entries(map_named(program, "cache"), cpus * SWITCH_CACHE_SETS) &&
 	       !bpf_map__set_max_entries(map_named(program, "slots"), cpus * 2 * settings->slots) &&
 	       !bpf_map__set_value_size(map_named(program, "slots"), (__u32)program->slot_size) &&
+	       !bpf_map__set_max_entries(map_named(program, "waits"),
+					 settings->with_waits ? SWITCH_WAIT_ENTRIES : 1) &&
 	       !bpf_map__set_max_entries(map_named(program, "counters"),
 					 MAX(cpus * settings->counters, 1));
 }
 
 static bool start(struct program *program)
 {
-	static const char *const hooks[] = { "ptop_switch", "ptop_exec" };
+	const struct switch_settings *settings = &program->settings;
+	const struct {
+		const char *name;
+		bool wanted;
+		bool optional; /* older kernels lack it, and the program does without */
+	} hooks[] = {
+		{ "ptop_switch", true },
+		{ "ptop_exec", true },
+		{ "ptop_arrival", true, true },
+		{ "ptop_wakeup", settings->with_waits },
+		{ "ptop_birth", settings->with_waits },
+		{ "ptop_acquire", settings->with_causes, true },
+		{ "ptop_contend", settings->with_causes, true },
+		{ "ptop_survey", settings->with_waits },
+	};
 	LIBBPF_OPTS(bpf_test_run_opts, meeting);
 
+	for (size_t i = 0; i < ARRAY_LEN(hooks); i++)
+		bpf_program__set_autoload(entry_named(program, hooks[i].name), hooks[i].wanted);
 	if (!size_maps(program) || bpf_object__load(program->object) ||
 	    bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_meet")), &meeting))
 		return false;
@@ -81,13 +101,17 @@ static bool start(struct program *program)
 	program->ring_size = bpf_map__max_entries(map_named(program, "execs"));
 	program->execs = ring_buffer__new(bpf_map__fd(map_named(program, "execs")), take_exec,
 					  program, NULL);
-	for (size_t i = 0; program->execs && i < ARRAY_LEN(hooks); i++)
-		if (!(program->links[i] = bpf_program__attach(entry_named(program, hooks[i]))))
+	for (size_t i = 0; program->execs && i < ARRAY_LEN(hooks); i++) {
+		struct bpf_link *link =
+			hooks[i].wanted ? bpf_program__attach(entry_named(program, hooks[i].name))
+					: NULL;
+
+		if (!link && hooks[i].wanted && !hooks[i].optional)
 			return false;
-	/* Older kernels lack this one, and the program does without. */
-	if (program->execs)
-		program->links[ARRAY_LEN(hooks)] =
-			bpf_program__attach(entry_named(program, "ptop_arrival"));
+		*vec_push(&program->links) = link;
+		if (!strcmp(hooks[i].name, "ptop_survey"))
+			program->survey = link;
+	}
 	return program->execs;
 }
 
@@ -158,8 +182,9 @@ void program_free(struct program *program)
 {
 	if (!program)
 		return;
-	for (size_t i = 0; i < ARRAY_LEN(program->links); i++)
-		bpf_link__destroy(program->links[i]);
+	vec_each(link, &program->links)
+		bpf_link__destroy(*link);
+	vec_free(&program->links);
 	ring_buffer__free(program->execs);
 	bpf_object__close(program->object);
 	free(program);
@@ -192,7 +217,7 @@ bool program_set_counter(struct program *program, unsigned cpu, unsigned counter
 /* The closed half in the low bit, above it the slots used; or -1. */
 static int flush(const struct program *program, unsigned cpu, bool time_every_switch)
 {
-	struct switch_flush arguments = { cpu, false, time_every_switch };
+	struct switch_flush arguments = { cpu, false, time_every_switch, program->drains };
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &arguments, .ctx_size_in = sizeof(arguments),
 		    .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 	int error = bpf_prog_test_run_opts(program->flush, &run);
@@ -232,7 +257,31 @@ static bool read_half(const struct program *program, unsigned cpu, unsigned clos
 	return true;
 }
 
-void program_drain(struct program *program, bool time_every_switch, struct drained *drained)
+static bool survey(const struct program *program, struct drained *drained)
+{
+	int fd = bpf_iter_create(bpf_link__fd(program->survey));
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	struct switch_slot slot;
+
+	if (!file)
+		return false;
+	while (!feof(file)) {
+		if (fread(&slot, sizeof(slot), 1, file))
+			memcpy(vec_extend(&drained->slots, program->slot_size), &slot,
+			       sizeof(slot));
+		/* The kernel pauses after a million tasks that gave no output. */
+		else if (ferror(file) && errno == EAGAIN)
+			clearerr(file);
+		else if (ferror(file))
+			break;
+	}
+	bool whole = feof(file);
+
+	fclose(file);
+	return whole;
+}
+
+void program_drain(struct program *program, unsigned options, struct drained *drained)
 {
 	int *closed = xcalloc(program->cpus, sizeof(*closed));
 
@@ -242,9 +291,14 @@ void program_drain(struct program *program, bool time_every_switch, struct drain
 	ring_buffer__consume(program->execs);
 	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
 			    (double)program->ring_size;
+	if (options & DRAIN_WITH_SURVEY && program->survey)
+		drained->incomplete = !survey(program, drained);
+	program->drains++;
+	drained->began_ns = now_ns();
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
 		for (int tries = 0; tries < FLUSH_TRIES && (!tries || closed[cpu] < 0); tries++)
-			closed[cpu] = flush(program, cpu, time_every_switch);
+			closed[cpu] = flush(program, cpu, options & DRAIN_THEN_TIME_ALL);
+	drained->ended_ns = now_ns();
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
 		drained->incomplete |=
 			closed[cpu] < 0 || !read_half(program, cpu, (unsigned)closed[cpu], drained);

@@ -14,7 +14,8 @@ struct drained {
 	size_t slot_size;
 	VEC(struct switch_exec) execs;
 	uint64_t cost_ns, switches;
-	double fullness; /* of the fullest CPU's table or the ring, from 0 to 1 */
+	uint64_t began_ns, ended_ns; /* every CPU's half was closed between these */
+	double fullness;             /* of the fullest CPU's table or the ring, from 0 to 1 */
 	bool overflowed;
 	bool incomplete; /* some CPU could not be read */
 };
@@ -31,8 +32,13 @@ void program_free(struct program *program);
 bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,
 			 bool updated_with_previous);
 
+enum {
+	DRAIN_WITH_SURVEY = 1 << 0,   /* also give a slot for the wait that each task is in */
+	DRAIN_THEN_TIME_ALL = 1 << 1, /* time every switch until the next drain, not a sample */
+};
+
 /* Charges whatever is running, and gives all that was charged since the last time. */
-void program_drain(struct program *program, bool time_every_switch, struct drained *drained);
+void program_drain(struct program *program, unsigned options, struct drained *drained);
 
 static inline struct switch_slot *drained_slot(const struct drained *drained, size_t index)
 {

@@ -23,8 +23,8 @@ bool program_set_counter(struct program *program, unsigned cpu, unsigned counter
 	return false;
 }
 
-void program_drain(struct program *program, bool time_every_switch, struct drained *drained)
+void program_drain(struct program *program, unsigned options, struct drained *drained)
 {
-	(void)program, (void)time_every_switch;
+	(void)program, (void)options;
 	drained->incomplete = true;
 }

@@ -124,6 +124,16 @@ void task_table_scan(struct task_table *table)
 	vec_free(&entries);
 }
 
+void task_table_forget_waits(struct task_table *table)
+{
+	for (struct table_process *process = table->processes; process;
+	     process = process->hh.next) {
+		process->held = false;
+		vec_each(thread, &process->threads)
+			(*thread)->wait = (struct followed_wait){ .kind = WAIT_NONE };
+	}
+}
+
 static void add_target(struct task_table *table, pid_t pid)
 {
 	struct table_process *process = pid ? add_from_proc(table, pid) : NULL;
@@ -314,6 +324,12 @@ static void take_name(struct task_info *info, const char *name, bool kernel_thre
 	info->kernel_thread = kernel_thread;
 }
 
+/* The slot of a mere wake-up is on the waker's CPU. */
+static int cpu_of(const struct switch_slot *slot)
+{
+	return (int)(slot->time_ns || !slot->changed_ns ? slot->cpu : slot->wait_cpu);
+}
+
 static void update_process(struct table_process *process, const struct table_thread *thread,
 			   const struct switch_slot *slot)
 {
@@ -330,7 +346,7 @@ static void update_process(struct table_process *process, const struct table_thr
 	if (info->uid != slot->uid)
 		info->user = user_name(slot->uid);
 	info->uid = slot->uid;
-	info->cpu = (int)slot->cpu;
+	info->cpu = cpu_of(slot);
 	info->threads = slot->threads ? slot->threads : 1;
 	if (!(slot->flags & SLOT_RELEASED))
 		info->ppid = (pid_t)slot->ppid;
@@ -357,8 +373,9 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	thread->process->stat_is_old |= thread->memory_mark != slot->memory_mark;
 	thread->memory_mark = slot->memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
+		thread->seen_ns = slot->closed_ns;
 		thread->info.gone = slot->flags & SLOT_DEAD;
-		thread->info.cpu = (int)slot->cpu;
+		thread->info.cpu = cpu_of(slot);
 		thread->info.state = state_letter(slot->state);
 		take_name(&thread->info, slot->name, slot->flags & SLOT_KERNEL_THREAD);
 	}
@@ -385,9 +402,6 @@ void task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 }
 
 /* The rest makes a tick from the table. It reads /proc only for what the slots do not hold. */
-
-/* A command line or reclaimed memory can change with no sign in a slot, so both are polled. */
-#define REFRESH_TICKS 8
 
 static void refresh_stat(const struct task_table *table, struct table_process *process)
 {
@@ -446,8 +460,12 @@ static void announce_thread(struct table_thread *thread, struct tick *tick)
 static void add_samples(const struct table_process *process, struct tick *tick)
 {
 	size_t own = tick->samples.len;
+	struct waits rested = { 0 };
 
-	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->info.id, NULL });
+	waits_add_resting(&rested, &process->unsampled, tick->summary.interval_ns);
+	waits_to_readings(
+		&rested,
+		tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->info.id, NULL }));
 	vec_each(item, &process->threads) {
 		const struct account *pending = (*item)->pending;
 
@@ -470,7 +488,8 @@ static void report_threads(struct table_process *process, struct tick *tick)
 		struct table_thread *thread = *item;
 
 		thread->info.gone |= process->info.gone;
-		if (thread->pending || (thread->info.gone && thread->announced))
+		if (thread->pending ||
+		    (thread->announced && (thread->info.gone || thread->restated)))
 			announce_thread(thread, tick);
 		free(thread->pending);
 		thread->pending = NULL;
@@ -500,7 +519,7 @@ static bool report_process(struct task_table *table, struct table_process *proce
 		info->state = 'X';
 		info->rss_bytes = 0;
 	}
-	if ((table->ticks + info->id) % REFRESH_TICKS == 0) {
+	if ((table->ticks + info->id) % TABLE_REFRESH_TICKS == 0) {
 		process->has_cmdline = false;
 		process->stat_is_old = true;
 	}
@@ -566,21 +585,21 @@ static void refresh_sleepers(struct task_table *table, bool any_gone, struct tic
 				!find_process(table, process->info.ppid);
 
 		if (orphaned ||
-		    (all_memory && (table->ticks + process->info.id) % REFRESH_TICKS == 0))
+		    (all_memory && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0))
 			refresh_sleeper(table, process, tick);
 		describe_process(table, process, tick);
 	}
 	vec_each(pid, &wants->shown) {
 		struct table_process *process = wants->memory ? find_process(table, *pid) : NULL;
 
-		if (process && (table->ticks + process->info.id) % REFRESH_TICKS == 0)
+		if (process && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0)
 			refresh_sleeper(table, process, tick);
 	}
 }
 
 void task_table_report(struct task_table *table, struct tick *tick)
 {
-	VEC(struct table_process *) ending = { 0 };
+	VEC(struct table_process *) unsettled = { 0 };
 	bool any_gone = false;
 
 	table->ticks++;
@@ -588,15 +607,15 @@ void task_table_report(struct task_table *table, struct tick *tick)
 		if (!report_process(table, *item, tick)) {
 			free_process(table, *item);
 			any_gone = true;
-		} else if ((*item)->ending) {
-			*vec_push(&ending) = *item;
+		} else if ((*item)->ending || (*item)->held) {
+			*vec_push(&unsettled) = *item;
 		}
 	}
 	vec_free(&table->changed);
 	refresh_sleepers(table, any_gone, tick);
-	vec_each(process, &ending)
+	vec_each(process, &unsettled)
 		mark_changed(table, *process);
-	vec_free(&ending);
+	vec_free(&unsettled);
 }
 
 bool task_table_finished(const struct task_table *table)

@@ -8,17 +8,34 @@
 #include "collect/target_groups.h"
 #include "host/proc.h"
 
+/* A command line or reclaimed memory can change with no sign in a slot, so both are polled. */
+#define TABLE_REFRESH_TICKS 8
+
 struct table_process;
+
+/* thread_waits.c keeps this. Its times are by the program's clock. */
+struct followed_wait {
+	enum wait_kind kind; /* the wait that the thread is in */
+	bool throttled;      /* when that began */
+	uint32_t cpu;        /* the one that it last waited for */
+	uint64_t since_ns;   /* 0 if its state is not known */
+	uint64_t born_ns;    /* 0 if that was not seen */
+	uint64_t drain;      /* the latest in which it had a slot */
+	uint64_t cgroup, parent_cgroup;
+	struct waits sums;                /* this interval's */
+	uint64_t queued_ns, throttled_ns; /* as in a slot */
+};
 
 struct table_thread {
 	struct task_info info;
 	struct table_process *process;
 	uint32_t kernel_tid;
-	uint64_t seen_ns;   /* the end of its latest slot */
-	uint64_t run_delay; /* its total, as of then */
+	uint64_t seen_ns; /* the end of its latest slot */
 	uint64_t memory_mark;
 	struct account *pending; /* this interval's; NULL if it has not run */
+	struct followed_wait wait;
 	bool announced;
+	bool restated; /* it rests in another wait than was announced */
 };
 
 struct table_process {
@@ -26,10 +43,12 @@ struct table_process {
 	VEC(struct table_thread *) threads; /* by tid */
 	uint64_t cgroup;
 	uint64_t seen_ns;
-	uint64_t refreshed_at; /* the tick in which its stat file was read */
-	unsigned ending;       /* ticks since all its threads began to exit, from 1 */
-	bool changed;          /* it is on the task table's list */
-	bool current;          /* it is in the table, under its pid */
+	uint64_t refreshed_at;    /* the tick in which its stat file was read */
+	unsigned ending;          /* ticks since all its threads began to exit, from 1 */
+	bool changed;             /* it is on the task table's list */
+	bool current;             /* it is in the table, under its pid */
+	bool held;                /* a thread is held up, so the next tick has a sample too */
+	struct resting unsampled; /* its threads that have no sample in this tick */
 	bool listed, has_cmdline, has_cgroup, stat_is_old;
 	UT_hash_handle hh;
 };
@@ -53,6 +72,9 @@ void task_table_done(struct task_table *table);
 
 /* Compares the task table with /proc: at the start, and after slots were lost. */
 void task_table_scan(struct task_table *table);
+
+/* For when a new program is loaded, which has not seen the waits begin. */
+void task_table_forget_waits(struct task_table *table);
 
 /* Slots must come in the order that they were opened. NULL if the task is none of the targets. */
 struct table_thread *task_table_take_slot(struct task_table *table, const struct switch_slot *slot);
