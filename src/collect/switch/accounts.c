@@ -190,8 +190,12 @@ void accounts_post(struct accounts *accounts, const struct drained *drained, boo
 	vec_sort(&slots, compare_openings);
 	vec_each(slot, &slots)
 		post_slot(accounts, *slot, core_was_paused, readings);
-	vec_each(exec, &drained->execs)
+	vec_each(exec, &accounts->early_execs)
 		task_table_take_exec(accounts->table, exec);
+	vec_free(&accounts->early_execs);
+	vec_each(exec, &drained->execs)
+		if (!task_table_take_exec(accounts->table, exec))
+			*vec_push(&accounts->early_execs) = *exec;
 	accounts->incomplete |= drained->incomplete;
 	vec_free(&slots);
 	free(readings);
@@ -249,5 +253,6 @@ void accounts_done(struct accounts *accounts)
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++)
 		forget(&accounts->special[i]);
 	thread_waits_restart(&accounts->waits, accounts->table);
+	vec_free(&accounts->early_execs);
 	vec_free(&accounts->columns);
 }

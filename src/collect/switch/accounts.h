@@ -20,6 +20,7 @@ struct accounts {
 	VEC(int) columns; /* each plan counter's place in a slot; negative for none */
 	struct account *special[SPECIAL_ACCOUNTS];
 	struct thread_waits waits;
+	VEC(struct switch_exec) early_execs; /* their processes may come with the next drain */
 	double clock_rate; /* converts the BPF program's nanoseconds to the counters' */
 	bool overflowed;
 	bool incomplete;

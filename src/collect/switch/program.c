@@ -286,11 +286,6 @@ void program_drain(struct program *program, unsigned options, struct drained *dr
 	int *closed = xcalloc(program->cpus, sizeof(*closed));
 
 	*drained = (struct drained){ .slot_size = program->slot_size };
-	/* First, so that every exec's process has a slot in this drain. */
-	program->into = drained;
-	ring_buffer__consume(program->execs);
-	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
-			    (double)program->ring_size;
 	if (options & DRAIN_WITH_SURVEY && program->survey)
 		drained->incomplete = !survey(program, drained);
 	program->drains++;
@@ -299,6 +294,11 @@ void program_drain(struct program *program, unsigned options, struct drained *dr
 		for (int tries = 0; tries < FLUSH_TRIES && (!tries || closed[cpu] < 0); tries++)
 			closed[cpu] = flush(program, cpu, options & DRAIN_THEN_TIME_ALL);
 	drained->ended_ns = now_ns();
+	/* Only now, so that no process ends in this drain and leaves its exec to the next. */
+	program->into = drained;
+	ring_buffer__consume(program->execs);
+	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
+			    (double)program->ring_size;
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
 		drained->incomplete |=
 			closed[cpu] < 0 || !read_half(program, cpu, (unsigned)closed[cpu], drained);

@@ -384,14 +384,14 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	return thread;
 }
 
-void task_table_take_exec(struct task_table *table, const struct switch_exec *exec)
+bool task_table_take_exec(struct task_table *table, const struct switch_exec *exec)
 {
 	struct table_process *process = find_process(table, (pid_t)exec->pid);
 	char text[SWITCH_CMDLINE_SIZE + 1] = "";
 	size_t length = exec->length < SWITCH_CMDLINE_SIZE ? exec->length : SWITCH_CMDLINE_SIZE;
 
 	if (!process || process->info.start_ns != proc_start(table, exec->process_start_ns))
-		return;
+		return false;
 	while (length && !exec->cmdline[length - 1])
 		length--;
 	for (size_t i = 0; i < length; i++)
@@ -399,6 +399,7 @@ void task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 	replace_string(&process->info.cmdline, text);
 	process->has_cmdline = false; /* if it lives on, /proc has the whole line */
 	mark_changed(table, process);
+	return true;
 }
 
 /* The rest makes a tick from the table. It reads /proc only for what the slots do not hold. */

@@ -78,7 +78,9 @@ void task_table_forget_waits(struct task_table *table);
 
 /* Slots must come in the order that they were opened. NULL if the task is none of the targets. */
 struct table_thread *task_table_take_slot(struct task_table *table, const struct switch_slot *slot);
-void task_table_take_exec(struct task_table *table, const struct switch_exec *exec);
+
+/* False if its process is not known. */
+bool task_table_take_exec(struct task_table *table, const struct switch_exec *exec);
 
 /* Adds what has changed to the tick, and forgets what has gone. */
 void task_table_report(struct task_table *table, struct tick *tick);
