@@ -35,7 +35,7 @@ endforeach
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['check', 'count', 'estimate', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
+foreach name : ['check', 'compare', 'count', 'estimate', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
                 'statistics', 'store', 'text', 'totals']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,

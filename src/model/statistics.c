@@ -17,6 +17,18 @@ void moments_add(struct moments *moments, double number)
 	moments->squares += step * (number - moments->mean);
 }
 
+void moments_merge(struct moments *moments, const struct moments *more)
+{
+	if (!more->count)
+		return;
+	double step = more->mean - moments->mean;
+	double share = (double)more->count / (double)(moments->count + more->count);
+
+	moments->squares += more->squares + step * step * (double)moments->count * share;
+	moments->mean += step * share;
+	moments->count += more->count;
+}
+
 double moments_deviation(const struct moments *moments)
 {
 	return moments->count < 2 ? (double)NAN

@@ -14,6 +14,7 @@ struct moments {
 };
 
 void moments_add(struct moments *moments, double number);
+void moments_merge(struct moments *moments, const struct moments *more);
 
 /* Both are NaN for fewer than two numbers. */
 double moments_deviation(const struct moments *moments);

@@ -1,5 +1,6 @@
 #include "output/prose.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
@@ -10,7 +11,7 @@
 
 static char *printable_copy(const char *text)
 {
-	size_t size = strlen(text) + 1;
+	size_t size = strlen(text) + MB_LEN_MAX;
 	char *copy = xcalloc(size, 1);
 
 	utf8_copy_printable(copy, size, text);

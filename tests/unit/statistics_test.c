@@ -179,6 +179,18 @@ TEST(holm_steps_down_and_stops_at_the_first_failure)
 	assert_memory_equal(found, ((bool[]){ false, false, false, false }), sizeof(found));
 }
 
+TEST(merged_moments_are_those_of_all_the_numbers)
+{
+	struct moments parts[3] = { 0 }, merged = { 0 };
+
+	for (int i = 1; i <= 9; i++)
+		moments_add(&parts[i > 2], i);
+	for (int i = 0; i < 3; i++)
+		moments_merge(&merged, &parts[i]);
+	assert_near(merged.mean, 5, 1e-12);
+	assert_near(moments_deviation(&merged), sqrt(7.5), 1e-12);
+}
+
 TEST(quantiles_and_outliers)
 {
 	double numbers[] = { 10, 12, 11, 90, 9, 10, 11 };
@@ -214,6 +226,7 @@ int main(void)
 		cmocka_unit_test(a_command_seldom_differs_from_itself_under_a_changing_load),
 		cmocka_unit_test(the_rounds_that_it_asks_for_settle_four_trials_in_five),
 		cmocka_unit_test(holm_steps_down_and_stops_at_the_first_failure),
+		cmocka_unit_test(merged_moments_are_those_of_all_the_numbers),
 		cmocka_unit_test(quantiles_and_outliers),
 		cmocka_unit_test(drift_matches_anscombes_regression),
 	};
