@@ -65,6 +65,23 @@ void escape_prometheus_label(FILE *out, const char *text)
 	put_with_backslashes(out, text, CONTROL_AS_QUESTION_MARK);
 }
 
+void escape_xml(FILE *out, const char *text)
+{
+	while (*text) {
+		const char *next = text;
+		uint32_t character = utf8_next(&next);
+
+		if (strchr("<>&\"'", *text)) {
+			fprintf(out, "&#%d;", *text++);
+		} else if (character == 0xfffe || character == 0xffff) { /* XML forbids these */
+			fputs_unlocked(UTF8_REPLACEMENT_TEXT, out);
+			text = next;
+		} else {
+			put_next(out, &text, CONTROL_AS_QUESTION_MARK);
+		}
+	}
+}
+
 void escape_folded(FILE *out, const char *text)
 {
 	while (*text) {

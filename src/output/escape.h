@@ -14,5 +14,8 @@ void escape_csv(FILE *out, const char *text, const char *separator);
 void escape_json(FILE *out, const char *text);
 void escape_prometheus_label(FILE *out, const char *text);
 
+/* Writes the text of an element, or an attribute's value without its quotes. */
+void escape_xml(FILE *out, const char *text);
+
 /* Writes one function's name in a folded stack, where ';' separates the names. */
 void escape_folded(FILE *out, const char *text);

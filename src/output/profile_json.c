@@ -2,41 +2,70 @@
 #include "output/json.h"
 #include "output/profile.h"
 
-static void put_call(struct json *json, const struct profile *profile, const struct call *call)
+static void put_names(struct json *json, const struct function *function)
 {
-	json_string(json, "symbol", call->function->symbol);
-	json_string(json, "object", call->function->object);
-	if (call->function->has_offset)
-		json_whole(json, "offset", call->function->offset);
-	json_whole(json, "samples", call->weight.samples);
-	json_real(json, "percent", profile_percent(profile, &call->weight));
+	json_string(json, "symbol", function->symbol);
+	json_string(json, "object", function->object);
+	if (function->has_offset)
+		json_whole(json, "offset", function->offset);
+	if (function->inlined)
+		json_bool(json, "inlined", true);
 }
 
-static void put_function(struct json *json, const struct profile *profile,
-			 const struct function *function, bool with_callers)
+static void put_share(struct json *json, const struct profile *profile, const struct weight *weight)
+{
+	json_whole(json, "samples", weight->samples);
+	json_real(json, "percent", profile_percent(profile, weight));
+}
+
+static void put_callers(struct json *json, const struct profile *profile,
+			const struct function *function)
 {
 	struct call root = function_callers(function);
-	double ipc;
 
-	json_open(json, NULL, '{');
-	put_call(json, profile, &root);
-	json_whole(json, "events", function->self.events);
-	json_real(json, "ipc", weight_ipc(&function->self, &ipc) ? ipc : JSON_NULL);
-	if (with_callers) {
-		json_open(json, "callers", '[');
-		vec_each(caller, &root.callers) {
-			json_open(json, NULL, '{');
-			put_call(json, profile, caller);
-			json_close(json, '}');
-		}
-		json_close(json, ']');
+	json_open(json, "callers", '[');
+	vec_each(caller, &root.callers) {
+		json_open(json, NULL, '{');
+		put_names(json, caller->function);
+		put_share(json, profile, &caller->weight);
+		json_close(json, '}');
 	}
-	json_close(json, '}');
+	json_close(json, ']');
 	call_done(&root);
 }
 
-void profile_print_json(FILE *out, const struct profile *profile, bool with_callers)
+static void put_row(struct json *json, const struct profile *profile, const struct profile_row *row,
+		    const struct profile_layout *layout)
 {
+	double ipc;
+
+	json_open(json, NULL, '{');
+	if (layout->by == BY_PROCESS) {
+		json_real(json, "pid", row->pid > 0 ? (double)row->pid : JSON_NULL);
+		json_string(json, "command", row->process);
+	} else if (layout->by == BY_OBJECT) {
+		json_string(json, "object", row->function->object);
+	} else {
+		put_names(json, row->function);
+	}
+	if (layout->by == BY_LINE) {
+		json_string(json, "file", row->file);
+		json_real(json, "line", row->line ? (double)row->line : JSON_NULL);
+	}
+	put_share(json, profile, &row->self);
+	if (layout->with_callers)
+		json_real(json, "total_percent", profile_percent(profile, &row->total));
+	json_whole(json, "events", row->self.events);
+	json_real(json, "ipc", weight_ipc(&row->self, &ipc) ? ipc : JSON_NULL);
+	if (layout->with_callers && layout->by == BY_FUNCTION)
+		put_callers(json, profile, row->function);
+	json_close(json, '}');
+}
+
+void profile_print_json(FILE *out, const struct profile *profile,
+			const struct profile_layout *layout)
+{
+	profile_rows rows = { 0 };
 	struct json json = { .out = out };
 
 	json_open(&json, NULL, '{');
@@ -50,17 +79,23 @@ void profile_print_json(FILE *out, const struct profile *profile, bool with_call
 		json_whole(&json, "period", profile->period);
 	json_seconds(&json, "duration", profile->duration_ns, 3);
 	json_whole(&json, "samples", profile->samples);
+	json_whole(&json, "events", profile->events);
 	json_whole(&json, "lost", profile->lost);
 	json_whole(&json, "throttled", profile->throttles);
 	json_real(&json, "coverage", profile->coverage);
+	json_real(&json, "whole_stacks",
+		  layout->with_callers && profile->events ? profile->whole_stacks : JSON_NULL);
 	json_string(&json, "status", status_name(profile->status));
 	json_open(&json, "notes", '[');
 	vec_each(note, &profile->notes)
 		json_string(&json, NULL, *note);
 	json_close(&json, ']');
+	json_string(&json, "by", profile_by_names[layout->by]);
 	json_open(&json, "functions", '[');
-	for (size_t i = 0; i < profile->sampled_functions; i++)
-		put_function(&json, profile, profile->functions.items[i], with_callers);
+	profile_rows_make(&rows, profile, layout);
+	for (size_t i = 0; i < rows.len && (!layout->top || i < layout->top); i++)
+		put_row(&json, profile, &rows.items[i], layout);
+	vec_free(&rows);
 	json_close(&json, ']');
 	json_close(&json, '}');
 	fputc('\n', out);

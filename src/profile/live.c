@@ -9,13 +9,13 @@
 
 #include "process/privilege.h"
 #include "process/signals.h"
+#include "profile/off_cpu.h"
 #include "profile/summary.h"
 
 #define SLICES 10
 #define SLICE_LENGTH NS_PER_S
 #define SHORTEST_REFRESH (250 * NS_PER_MS)
 #define HEAD_START (30 * NS_PER_MS)
-#define DEPTH_ON_SCREEN 24
 #define RING_WITHOUT_CALLERS (256 << 10)
 
 struct live_profile {
@@ -32,7 +32,10 @@ struct live_profile {
 struct window {
 	struct sample_source *source;
 	struct spaces spaces;
-	struct stack_histogram histograms[SLICES];
+	struct stack_histogram histograms[SLICES + 1]; /* the last is for waits that go on */
+	bool off_cpu;
+	struct waiters waiters;
+	uint64_t drained_at;
 	struct {
 		uint64_t time;
 		struct sample_source_facts facts;
@@ -83,10 +86,25 @@ static uint64_t next_due(struct live_profile *live)
 static void take_record(const struct ring_record *record, void *context)
 {
 	struct window *window = context;
+	struct stack_histogram *histogram = &window->histograms[window->current];
 
-	if (record->kind != RECORD_SAMPLE)
+	if (record->kind != RECORD_SAMPLE && record->kind != RECORD_SWITCH)
 		window->changed_at = now_ns();
-	stack_histogram_add(&window->histograms[window->current], &window->spaces, record);
+	if (window->off_cpu)
+		waiters_add(&window->waiters, histogram, &window->spaces, record);
+	else
+		stack_histogram_add(histogram, &window->spaces, record);
+}
+
+/* Gives the current slice its part of the waits that go on. */
+static struct sample_source_facts settle(struct window *window)
+{
+	struct sample_source_facts facts = sample_source_facts(window->source);
+
+	waiters_add_time(&window->waiters, &window->histograms[window->current],
+			 window->drained_at);
+	facts.preempted_ns = window->waiters.preempted_ns;
+	return facts;
 }
 
 static void summarize_window(void *context)
@@ -95,15 +113,19 @@ static void summarize_window(void *context)
 	size_t oldest = (window->current + 1) % SLICES;
 	const struct sample_source_facts *start = &window->starts[oldest].facts;
 	const struct ptop_sampler_totals *before = &start->totals;
-	struct sample_source_facts facts = sample_source_facts(window->source);
+	struct sample_source_facts facts = settle(window);
 
+	stack_histogram_clear(&window->histograms[SLICES]);
+	waiters_add_unfinished(&window->waiters, &window->histograms[SLICES]);
+	facts.preempted_ns = excess(facts.preempted_ns, start->preempted_ns);
+	facts.foreign_samples = excess(facts.foreign_samples, start->foreign_samples);
 	facts.totals.lost = excess(facts.totals.lost, before->lost);
 	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);
 	facts.totals.enabled_ns = excess(facts.totals.enabled_ns, before->enabled_ns);
 	facts.totals.running_ns = excess(facts.totals.running_ns, before->running_ns);
 	facts.sampled_events = excess(facts.sampled_events, start->sampled_events);
 	facts.unsampled_events = excess(facts.unsampled_events, start->unsampled_events);
-	window->summary = summarize(&window->spaces.objects, window->histograms, SLICES, &facts,
+	window->summary = summarize(&window->spaces.objects, window->histograms, SLICES + 1, &facts,
 				    now_ns() - window->starts[oldest].time);
 }
 
@@ -123,10 +145,12 @@ static bool publish_window(struct live_profile *live, struct window *window, boo
 
 static void start_slice(struct window *window)
 {
+	struct sample_source_facts facts = settle(window);
+
 	window->current = (window->current + 1) % SLICES;
 	stack_histogram_clear(&window->histograms[window->current]);
 	window->starts[window->current].time = now_ns();
-	window->starts[window->current].facts = sample_source_facts(window->source);
+	window->starts[window->current].facts = facts;
 }
 
 /*
@@ -151,6 +175,7 @@ static void sample(struct live_profile *live, struct window *window)
 	struct error ended;
 
 	do {
+		window->drained_at = now_ns();
 		sample_source_drain(window->source, take_record, window);
 		bool is_due = now_ns() >= due;
 		bool has_names = objects_collect(&window->spaces.objects);
@@ -175,8 +200,10 @@ static void *run(void *argument)
 	struct error error;
 	struct window window = { sample_source_open(&live->request, &error) };
 
+	window.off_cpu = live->request.off_cpu;
 	for (size_t i = 0; i < SLICES; i++) {
-		window.histograms[i].depth = DEPTH_ON_SCREEN;
+		window.histograms[i] =
+			(struct stack_histogram){ DEEPEST_STACK, .by_process = true };
 		window.starts[i].time = now_ns();
 	}
 	spaces_init(&window.spaces, true);
@@ -185,8 +212,9 @@ static void *run(void *argument)
 	else
 		publish(live, NULL, true, &error);
 	sample_source_close(window.source);
-	for (size_t i = 0; i < SLICES; i++)
+	for (size_t i = 0; i < ARRAY_LEN(window.histograms); i++)
 		stack_histogram_clear(&window.histograms[i]);
+	waiters_done(&window.waiters);
 	spaces_done(&window.spaces);
 	release(live);
 	alloc_trim(); /* the symbols were megabytes, and the monitor goes on */

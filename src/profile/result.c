@@ -51,6 +51,9 @@ size_t stack_first_outlined(const struct profile_stack *stack)
 {
 	size_t first = 0;
 
+	while (stack->waits && first < stack->depth && stack->frames[first]->function->kernel)
+		first++;
+	first = first < stack->depth ? first : 0;
 	while (first + 1 < stack->depth && stack->frames[first]->function->inlined)
 		first++;
 	return first;
@@ -109,8 +112,9 @@ static void add_up(struct profile *profile)
 	uint64_t whole = 0;
 
 	for (size_t i = 0; i < profile->stacks.len; i++) {
-		const struct profile_stack *stack = profile->stacks.items[i];
+		struct profile_stack *stack = profile->stacks.items[i];
 
+		stack->waits = profile->off_cpu;
 		profile->samples += stack->weight.samples;
 		profile->events += stack->weight.events;
 		whole += stack->cut ? 0 : stack->weight.events;

@@ -50,6 +50,7 @@ struct profile_stack {
 	const char *process; /* its name, or NULL; untrusted */
 	pid_t pid;           /* or 0 */
 	bool cut;            /* It does not reach its thread's first function. */
+	bool waits;          /* It is of a profile that is `off_cpu`. */
 	size_t depth;
 	const struct stack_frame *frames[]; /* innermost first; at least one */
 };
@@ -64,7 +65,9 @@ struct profile {
 	double coverage; /* the share of the target's time in which the event had a counter */
 	enum ptop_status status;
 	bool has_ipc;
-	double whole_stacks;              /* the share of the events whose stack is not cut */
+	bool off_cpu;        /* A sample is a wait, and its events are its nanoseconds. */
+	bool in_nanoseconds; /* so are the events of a clock */
+	double whole_stacks; /* the share of the events whose stack is not cut */
 	VEC(struct function *) functions; /* by `self` and then by `total`, hottest first */
 	size_t sampled_functions;         /* the first so many have samples of their own */
 	VEC(struct stack_frame *) frames;
@@ -85,7 +88,11 @@ double profile_percent(const struct profile *profile, const struct weight *weigh
 /* False if too few samples read the counters. */
 bool weight_ipc(const struct weight *weight, double *ipc);
 
-/* The index of the first frame that is not inlined: its function has the stack in `self`. */
+/*
+ * The index of the first frame that is not inlined: its function has the stack in `self`. Every
+ * wait ends in the scheduler, so for a wait the kernel's frames are skipped too, if there are
+ * others.
+ */
 size_t stack_first_outlined(const struct profile_stack *stack);
 
 /* Is 0 if the two have the same functions and the same name of a process. */

@@ -8,7 +8,9 @@
 #include "process/descriptors.h"
 #include "process/privilege.h"
 #include "process/signals.h"
+#include "profile/off_cpu.h"
 #include "profile/summary.h"
+#include "profile/target.h"
 #include "util/text.h"
 
 struct running {
@@ -17,8 +19,10 @@ struct running {
 	struct sample_source *source;
 	struct spaces spaces;
 	struct stack_histogram histogram;
+	struct waiters waiters;
+	struct family_watch family;
 	struct sample_source_facts facts;
-	uint64_t duration_ns;
+	uint64_t began, duration_ns;
 	bool sink_is_closed;
 	struct profile_outcome outcome;
 };
@@ -62,16 +66,18 @@ static bool start(struct running *running, struct error *error)
 	const struct profile_run *run = running->run;
 	struct sample_source_request request = run->request;
 
-	if (run->command) {
-		if (!child_make(&running->child, run->command,
-				run->command_output ? run->command_output : -1, error))
-			return false;
+	if (run->command && !child_make(&running->child, run->command,
+					run->command_output ? run->command_output : -1, error))
+		return false;
+	if (run->command && request.target == SAMPLE_TASKS) {
 		request.pid = running->child.pid;
 		request.sampling.enable_on_exec = true;
 	}
 	signals_catch();
 	descriptors_raise_limit();
+	family_watch_start(&running->family, &request);
 	running->source = sample_source_open(&request, error);
+	running->began = now_ns();
 	if (running->source && run->sink)
 		run->sink->start(run->sink->context, running->source);
 	return running->source;
@@ -83,7 +89,9 @@ static void take_record(const struct ring_record *record, void *context)
 	const struct record_sink *sink = running->run->sink;
 
 	if (sink)
-		sink->put(record, sink->context);
+		trace_pass_on(&running->spaces, record, sink->put, sink->context);
+	else if (running->run->request.off_cpu)
+		waiters_add(&running->waiters, &running->histogram, &running->spaces, record);
 	else
 		stack_histogram_add(&running->histogram, &running->spaces, record);
 }
@@ -112,18 +120,23 @@ static bool is_over(struct running *running, struct signals signals)
 static void sample_to_end(struct running *running)
 {
 	const struct profile_run *run = running->run;
-	uint64_t began = now_ns(), end = run->duration_ns ? began + run->duration_ns : NEVER;
+	uint64_t began = running->began, ended = began;
+	uint64_t end = run->duration_ns ? began + run->duration_ns : NEVER;
 	struct pollfd ring = { sampler_fd(sample_source_sampler(running->source)), POLLIN, 0 };
 
 	drain(running);
-	for (bool over = false; !over && !running->sink_is_closed && now_ns() < end;) {
+	for (bool over = false; !over && !running->sink_is_closed && ended < end;) {
 		uint64_t due = MIN(end, sample_source_next_drain(running->source));
 
 		over = is_over(running, signals_wait(&ring, 1, due));
+		ended = now_ns();
 		drain(running);
 	}
-	running->duration_ns = now_ns() - began;
+	waiters_add_time(&running->waiters, &running->histogram, ended);
+	waiters_add_unfinished(&running->waiters, &running->histogram);
+	running->duration_ns = ended - began;
 	running->facts = sample_source_facts(running->source);
+	running->facts.preempted_ns = running->waiters.preempted_ns;
 	if (run->sink && !running->sink_is_closed)
 		run->sink->finish(run->sink->context, running->facts.totals.lost);
 }
@@ -158,6 +171,7 @@ struct profile_outcome profile_run(const struct profile_run *run, struct error *
 
 	if (started)
 		sample_to_end(&running);
+	family_watch_end(&running.family, running.duration_ns, &running.facts);
 	sample_source_close(running.source);
 	if (running.child.pid && started)
 		outcome->status = finish_command(&running);
@@ -167,6 +181,7 @@ struct profile_outcome profile_run(const struct profile_run *run, struct error *
 			!privilege_call_parser(make_profile, &running, error)))
 		outcome->status = EXIT_FAILURE;
 	stack_histogram_clear(&running.histogram);
+	waiters_done(&running.waiters);
 	spaces_done(&running.spaces);
 	return *outcome;
 }

@@ -21,11 +21,12 @@ struct record_sink {
 };
 
 struct profile_run {
-	struct sample_source_request request; /* a command becomes its target */
+	struct sample_source_request request; /* with SAMPLE_TASKS, a command is the target */
 	char **command;                       /* or NULL */
 	int command_output;                   /* as child_make's `output`, but 0 is none */
 	uint64_t duration_ns;                 /* 0 is until the target ends */
-	bool by_process;                      /* each stack ends with its process's name */
+	bool by_process;                      /* the stacks of different processes are kept apart */
+	bool with_lines;                      /* source lines and inlined functions are read too */
 	bool is_last; /* privileges are dropped for good before symbols are read */
 	const struct record_sink *sink; /* or NULL */
 };

@@ -2,13 +2,24 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <uthash.h>
 
+#include "counter/kernel.h"
+#include "counter/target.h"
 #include "host/proc.h"
+#include "profile/sleeper.h"
+#include "profile/target.h"
+#include "profile/trace.h"
+#include "util/file.h"
 #include "util/text.h"
 
 #define MOST_LISTINGS 4
 #define PAUSE_BETWEEN_REPAIRS NS_PER_S
+#define PAUSE_BETWEEN_LISTINGS NS_PER_S
+#define PAUSE_BETWEEN_OWNER_CHECKS (100 * NS_PER_MS)
+#define LONGEST_EXIT (100 * NS_PER_MS)
+#define WAIT_STACK_BYTES 32768
 #define MANY_THREADS 16
 #define LEAST_SHORTFALL 0.03
 #define FIRST_DRAIN_PERIOD (5 * NS_PER_MS)
@@ -26,7 +37,23 @@ struct thread {
 	pid_t tid;
 	unsigned described; /* the source's count of losses, when its mappings were last known */
 	VEC(struct stream) streams;
+	bool is_refused; /* and so are the other threads of its process */
+	bool is_users;   /* it belongs to the user who is sampled */
+	uint64_t owner_due;
+	bool never_waits; /* it has ended, or is the kernel's or ptop's */
+	bool exit_is_held;
 	UT_hash_handle hh;
+};
+
+struct process {
+	pid_t pid;
+	uint64_t start_ns;
+};
+
+/* A whole CPU also samples a thread after its exit record, so that is held back for a while. */
+struct held_exit {
+	pid_t pid, tid, parent_pid, parent_tid;
+	uint64_t due;
 };
 
 struct sample_source {
@@ -34,8 +61,16 @@ struct sample_source {
 	struct sample_source_facts facts;
 	struct sampler *sampler;
 	struct thread *threads;
-	uint64_t start_ns;
-	bool described;
+	bool of_cpus;       /* whole CPUs are sampled, and no thread is attached */
+	bool hides_tasks;   /* Those outside this PID namespace have the id 0, as idle CPUs do. */
+	struct thread cpus; /* holds the streams of whole CPUs */
+	VEC(struct process) awaited; /* the target ends with the last of these */
+	pid_list undescribed;
+	uint64_t listed_at;
+	VEC(struct held_exit) held_exits;
+	uint64_t now; /* when this drain began */
+	ring_record_visitor *visit;
+	void *context;
 	bool awaits_exec;
 	VEC(pid_t) exits; /* of processes, in this drain */
 	bool has_lost;    /* records, and so perhaps mappings */
@@ -82,13 +117,47 @@ static void forget_thread(struct sample_source *source, pid_t tid)
 	}
 }
 
+/* A sample at each context switch gives the stack, and the switches' records give the time. */
+static bool open_for_waits(struct sample_source *source, struct error *error)
+{
+	struct sampler_request *sampling = &source->request.sampling;
+	long level = 0;
+
+	if (source->request.target == SAMPLE_CPU)
+		return fail(error,
+			    "a thread that waits is on no CPU (choose a process or a cgroup)");
+	text_copy(sampling->name, sizeof(sampling->name), "off-cpu");
+	sampling->frequency = 0;
+	sampling->period = 1;
+	sampling->callers = sampling->switches = source->facts.off_cpu = true;
+	sampling->ipc = source->request.or_clock = false;
+	if (!event_parse(&sampling->event, "context-switches:uk", error) ||
+	    !trace_prepare_request(sampling, error))
+		return false;
+	/* A short period gets a small copy, but most programs switch rarely. */
+	sampling->stack_bytes = sampling->stack_bytes ? WAIT_STACK_BYTES : 0;
+	int result = sampler_open(&source->sampler, sampling, error);
+
+	file_read_long(&level, "%s/proc/sys/kernel/perf_event_paranoid", kernel_root());
+	if (result == -EACCES && level == 2)
+		return fail(error,
+			    "cannot sample where threads wait: that happens in the kernel, and "
+			    "kernel.perf_event_paranoid is 2 (run as root or with CAP_PERFMON, "
+			    "or as root: sysctl kernel.perf_event_paranoid=1)");
+	return !result;
+}
+
 static bool open_sampler(struct sample_source *source, struct error *error)
 {
 	struct sampler_request *sampling = &source->request.sampling;
 
 	sampling->tracks = true;
 	sampling->inherit = !source->request.tid;
-	if (sampler_open(&source->sampler, sampling, error) && source->request.or_clock) {
+	if (source->request.off_cpu) {
+		open_for_waits(source, error);
+	} else if (!trace_prepare_request(sampling, error)) {
+		return false;
+	} else if (sampler_open(&source->sampler, sampling, error) && source->request.or_clock) {
 		source->facts.refusal = *error;
 		text_copy(sampling->name, sizeof(sampling->name), "cpu-clock");
 		if (event_parse(&sampling->event, sampling->name, error))
@@ -98,64 +167,155 @@ static bool open_sampler(struct sample_source *source, struct error *error)
 	source->facts.asked_frequency =
 		sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
 	source->facts.period = sampling->period;
+	source->facts.copies_stacks = sampling->stack_bytes;
+	source->facts.is_clock = event_is_clock(&sampling->event);
 	source->facts.asked_precision = sampling->event.attr.precise_ip;
 	return source->sampler;
 }
 
-/* False for a failure that all threads would share. */
-static bool attach(struct sample_source *source, pid_t tid, bool *any_sampled, struct error *error)
+struct attaching {
+	bool any_sampled, found_more;
+	struct error *error;
+};
+
+/* Returns the errno of a failure that all the process's threads would share, or 0. */
+static int attach(struct sample_source *source, pid_t tid, struct attaching *attaching)
 {
+	if (find_thread(source, tid))
+		return 0;
 	bool sampled = !source->request.tid || tid == source->request.tid;
-	int result = sampler_attach(source->sampler, tid, sampled, error);
+	int result = sampler_attach(source->sampler, tid, sampled, attaching->error);
 	bool no_descriptor = result == -EMFILE || result == -ENFILE;
 
 	thread_of(source, tid);
-	*any_sampled |= sampled && !result;
+	attaching->found_more = true;
+	attaching->any_sampled |= sampled && !result;
 	source->facts.missed_threads += sampled && no_descriptor;
-	return !result || result == -ESRCH || (no_descriptor && *any_sampled);
+	return result == -ESRCH || (no_descriptor && attaching->any_sampled) ? 0 : result;
 }
 
-/*
- * A new thread inherits no counters from a parent that is not yet attached, so the threads are
- * listed again.
- */
-static bool attach_all(struct sample_source *source, struct error *error)
+/* False for a failure that ends the sampling. */
+static bool attach_process(struct sample_source *source, pid_t pid, bool is_named,
+			   struct attaching *attaching)
 {
 	const struct sample_source_request *request = &source->request;
+	pid_t first = request->tid ? request->tid : pid;
+	bool is_new = !find_thread(source, first);
+	int result = attach(source, first, attaching);
 	proc_entries threads = { 0 };
-	bool any_sampled = false, found_more = true;
-	bool sound =
-		attach(source, request->tid ? request->tid : request->pid, &any_sampled, error);
+	struct proc_stat stat;
 
-	for (int listing = 0; sound && found_more && listing < MOST_LISTINGS; listing++) {
-		found_more = false;
-		threads.len = 0;
-		if (!request->sampling.enable_on_exec)
-			proc_list(request->pid, &threads);
-		vec_each(entry, &threads) {
-			if (!sound || find_thread(source, entry->id))
-				continue;
-			found_more = true;
-			sound = attach(source, entry->id, &any_sampled, error);
-		}
+	if (!request->sampling.enable_on_exec)
+		proc_list(pid, &threads);
+	vec_each(entry, &threads) {
+		if (result)
+			thread_of(source, entry->id);
+		else if (is_new || !thread_of(source, first)->is_refused)
+			result = attach(source, entry->id, attaching);
 	}
 	vec_free(&threads);
-	return sound && any_sampled;
+	if (result == -EACCES && !is_named) {
+		thread_of(source, first)->is_refused = true;
+		source->facts.refused_processes++;
+		return true;
+	}
+	/* Until its exec, the command is a copy of ptop, so /proc has nothing useful on it. */
+	if (is_new && !request->sampling.enable_on_exec)
+		*vec_push(&source->undescribed) = pid;
+	if (is_new && request->target == SAMPLE_TASKS && proc_read_stat(pid, first, &stat))
+		*vec_push(&source->awaited) = (struct process){ pid, stat.start_ns };
+	return !result;
+}
+
+/* A new task inherits no counters from a parent that is not yet attached, so they are listed again.
+ */
+static bool attach_processes(struct sample_source *source, struct attaching *attaching)
+{
+	const struct sample_source_request *request = &source->request;
+	size_t named = request->target == SAMPLE_TASKS ? 1 + request->other_pid_count : 0;
+	pid_list pids = { 0 };
+	bool sound = true;
+
+	attaching->found_more = true;
+	for (int listing = 0; sound && attaching->found_more && listing < MOST_LISTINGS;
+	     listing++) {
+		attaching->found_more = false;
+		pids.len = 0;
+		target_list(request, &pids);
+		for (size_t i = 0; sound && i < pids.len; i++)
+			sound = attach_process(source, pids.items[i], i < named, attaching);
+	}
+	vec_free(&pids);
+	source->listed_at = now_ns();
+	return sound && attaching->any_sampled;
+}
+
+static int attach_cpus(struct sample_source *source, const char *name, struct error *error)
+{
+	const struct sample_source_request *request = &source->request;
+	int cgroup = request->target == SAMPLE_CGROUP ? target_open_cgroup(request, error) : -1;
+
+	if (request->target == SAMPLE_CGROUP && cgroup < 0)
+		return -ENOENT;
+	int result = sampler_attach_cpus(source->sampler,
+					 request->target == SAMPLE_CPU ? request->cpu : ANY_CPU,
+					 cgroup, name, error);
+
+	if (cgroup >= 0)
+		close(cgroup);
+	if (result)
+		return result;
+	source->of_cpus = source->facts.by_cpu = true;
+	source->hides_tasks = !proc_in_initial_namespace();
+	source->listed_at = now_ns();
+	/* A process is described at its first sample, as after a loss. One that waits has none. */
+	source->losses = 1;
+	if (request->off_cpu)
+		target_list(request, &source->undescribed);
+	return 0;
+}
+
+/* Whoever may not sample whole CPUs still gets their own processes in a cgroup or of a user. */
+static bool attach_target(struct sample_source *source, struct error *error)
+{
+	enum sample_target target = source->request.target;
+	struct error own = { "" };
+	struct attaching attaching = { .error = target == SAMPLE_TASKS ? error : &own };
+	char name[256];
+
+	if (target == SAMPLE_TASKS)
+		return attach_processes(source, &attaching);
+	target_name(&source->request, name, sizeof(name));
+	int result = attach_cpus(source, name, error);
+
+	if (result != -EACCES || target == SAMPLE_CPU || target == SAMPLE_MACHINE)
+		return !result;
+	source->cpus_refused = true;
+	if (attach_processes(source, &attaching))
+		return true;
+	if (source->facts.refused_processes)
+		return fail(error,
+			    "cannot sample %s: permission denied (sample your own "
+			    "processes, or run as root)",
+			    name);
+	return *own.text ? fail(error, "%s", own.text)
+			 : fail(error,
+				"cannot sample %s: this user sees no such process (start "
+				"one first, or run as root)",
+				name);
 }
 
 struct sample_source *sample_source_open(const struct sample_source_request *request,
 					 struct error *error)
 {
 	struct sample_source *source = xcalloc(1, sizeof(*source));
-	struct proc_stat stat;
 
 	source->request = *request;
+	if (request->target != SAMPLE_TASKS)
+		source->request.tid = 0;
 	source->opened_at = now_ns();
-	/* Until its exec, the command is a copy of ptop, so /proc has nothing useful on it. */
-	source->described = source->awaits_exec = request->sampling.enable_on_exec;
-	if (proc_read_stat(request->pid, request->tid, &stat))
-		source->start_ns = stat.start_ns;
-	if (open_sampler(source, error) && attach_all(source, error))
+	source->awaits_exec = request->sampling.enable_on_exec;
+	if (open_sampler(source, error) && attach_target(source, error))
 		return source;
 	sample_source_close(source);
 	return NULL;
@@ -174,14 +334,23 @@ void sample_source_close(struct sample_source *source)
 	}
 	sampler_close(source->sampler);
 	vec_free(&source->exits);
+	vec_free(&source->cpus.streams);
+	vec_free(&source->awaited);
+	vec_free(&source->undescribed);
+	vec_free(&source->held_exits);
 	free(source);
 }
 
-/* Makes records of a process's thread names and mappings from /proc. */
-static void describe(struct sample_source *source, pid_t pid, ring_record_visitor *visit,
-		     void *context)
+static void give(struct sample_source *source, const struct ring_record *record)
+{
+	source->visit(record, source->context);
+}
+
+/* Makes records of a process's thread names and mappings from /proc, and perhaps of its waits. */
+static void describe(struct sample_source *source, pid_t pid, bool with_waits)
 {
 	proc_entries threads = { 0 };
+	pid_list sleepers = { 0 };
 	struct proc_stat stat;
 	pid_t alive = 0;
 
@@ -193,20 +362,53 @@ static void describe(struct sample_source *source, pid_t pid, ring_record_visito
 
 		if (!proc_read_stat(pid, entry->id, &stat))
 			continue;
-		thread_of(source, entry->id)->described = source->losses;
+		struct thread *thread = thread_of(source, entry->id);
+
+		thread->described = source->losses;
+		thread->never_waits |= stat.kernel_thread || stat.state == 'Z' || pid == getpid();
 		alive = alive || stat.state == 'Z' ? alive : entry->id;
-		visit(&name, context);
+		if (with_waits && !thread->never_waits && stat.state != 'R' &&
+		    (!source->request.tid || source->request.tid == entry->id))
+			*vec_push(&sleepers) = entry->id;
+		give(source, &name);
 	}
-	vec_free(&threads);
 	if (alive)
-		maps_each(pid, alive, visit, context);
+		maps_each(pid, alive, source->visit, source->context);
+	source->facts.sleepers += sleepers.len;
+	vec_each(tid, &sleepers)
+		source->facts.unread_sleepers += !sleeper_describe(pid, *tid, source->listed_at,
+								   sampler_attr(source->sampler),
+								   source->visit, source->context);
+	vec_free(&sleepers);
+	vec_free(&threads);
+}
+
+static void keep_described(struct sample_source *source, pid_t pid, struct thread *thread)
+{
+	if (thread->described != source->losses)
+		describe(source, pid, false);
+	thread->described = source->losses;
+}
+
+/* A process may change its user at any time. One that is gone keeps its last, or its parent's. */
+static bool is_wanted(const struct sample_source *source, pid_t pid, struct thread *thread)
+{
+	uid_t uid;
+
+	if (!source->of_cpus || source->request.target != SAMPLE_USER)
+		return true;
+	if (source->now >= thread->owner_due && proc_read_owner(pid, &uid))
+		thread->is_users = uid == source->request.uid;
+	if (source->now >= thread->owner_due)
+		thread->owner_due = source->now + PAUSE_BETWEEN_OWNER_CHECKS;
+	return thread->is_users;
 }
 
 /*
  * Returns false for a duplicate. A thread that starts during the attach may have both its own event
  * and an inherited one.
  */
-static bool accept_sample(struct thread *thread, struct ring_record *record)
+static bool accept_once(struct thread *thread, struct ring_record *record)
 {
 	struct stream *stream = NULL;
 
@@ -217,8 +419,8 @@ static bool accept_sample(struct thread *thread, struct ring_record *record)
 		stream = vec_push(&thread->streams);
 		*stream = (struct stream){ record->ring, record->for_ipc, record->id };
 	}
-	if (stream->id != record->id)
-		return false;
+	if (stream->id != record->id || record->kind != RECORD_SAMPLE)
+		return stream->id == record->id;
 	struct stream before = *stream;
 
 	stream->cycles = record->sample.cycles;
@@ -230,38 +432,146 @@ static bool accept_sample(struct thread *thread, struct ring_record *record)
 	return true;
 }
 
-static void pass_on(struct sample_source *source, struct ring_record *record,
-		    ring_record_visitor *visit, void *context)
+/* A task has no id while the CPU is idle, outside this PID namespace, and at its very end. */
+static bool take_nameless(struct sample_source *source, struct ring_record *record)
 {
-	if (record->of_cpu && (record->tid <= 0 || !find_thread(source, record->tid)))
+	bool is_foreign = source->hides_tasks && !record->tid;
+
+	if (!source->of_cpus || source->request.off_cpu || !accept_once(&source->cpus, record))
+		return false;
+	source->facts.foreign_samples += is_foreign && !record->for_ipc;
+	return !is_foreign && source->request.target != SAMPLE_USER;
+}
+
+/* Takes a sample or a switch. Returns whether it is to be passed on. */
+static bool take_sample(struct sample_source *source, struct ring_record *record)
+{
+	bool is_sample = record->kind == RECORD_SAMPLE;
+
+	if (record->tid <= 0 || record->pid <= 0)
+		return take_nameless(source, record);
+	if (record->of_cpu && !find_thread(source, record->tid))
+		return false;
+	struct thread *thread = thread_of(source, record->tid);
+	bool ends_wait = !is_sample && !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
+	/* A CPU's sample has replaced this one, which must not pass for an IPC sample. */
+	bool is_replaced = record->for_ipc && !record->sample.has_counts;
+	bool wanted = is_wanted(source, record->pid, thread);
+
+	if (is_sample && wanted && !record->for_ipc)
+		source->facts.sampled_events += record->sample.period;
+	if (is_replaced ||
+	    (!record->of_cpu && !accept_once(source->of_cpus ? &source->cpus : thread, record)) ||
+	    (!wanted && !ends_wait))
+		return false;
+	if (!ends_wait)
+		keep_described(source, record->pid, thread);
+	return !source->request.off_cpu || !thread->never_waits;
+}
+
+static void give_exit(struct sample_source *source, const struct held_exit *exit)
+{
+	const struct thread *thread = find_thread(source, exit->tid);
+
+	if (!thread || !thread->exit_is_held)
 		return;
-	if (record->kind == RECORD_SAMPLE) {
+	forget_thread(source, exit->tid);
+	give(source, &(struct ring_record){ .kind = RECORD_EXIT,
+					    .pid = exit->pid,
+					    .tid = exit->tid,
+					    .parent = { exit->parent_pid, exit->parent_tid } });
+}
+
+static void give_held_exits(struct sample_source *source)
+{
+	size_t kept = 0;
+
+	vec_each(exit, &source->held_exits) {
+		if (exit->due <= source->now)
+			give_exit(source, exit);
+		else
+			source->held_exits.items[kept++] = *exit;
+	}
+	source->held_exits.len = kept;
+}
+
+/* Returns whether it is to be passed on now. */
+static bool take_exit(struct sample_source *source, const struct ring_record *record)
+{
+	if (source->of_cpus) {
 		struct thread *thread = thread_of(source, record->tid);
 
-		if (thread->described != source->losses)
-			describe(source, record->pid, visit, context);
-		thread->described = source->losses;
-		/* A CPU's sample has replaced this one, which must not pass for an IPC sample. */
-		if (record->for_ipc && !record->sample.has_counts)
-			return;
-		source->facts.sampled_events += record->for_ipc ? 0 : record->sample.period;
-		if (!record->of_cpu && !accept_sample(thread, record))
-			return;
-	} else if (record->kind == RECORD_FORK) {
-		unsigned parents = thread_of(source, record->parent.tid)->described;
-
-		thread_of(source, record->tid)->described = parents;
-		source->forks += !source->request.tid;
-	} else if (record->kind == RECORD_EXIT) {
-		forget_thread(source, record->tid);
-		if (record->tid == record->pid && !source->request.tid)
-			*vec_push(&source->exits) = record->pid;
-	} else if (record->kind == RECORD_NAME) {
-		thread_of(source, record->tid);
+		thread->exit_is_held = thread->never_waits = true;
+		*vec_push(&source->held_exits) =
+			(struct held_exit){ record->pid, record->tid, record->parent.pid,
+					    record->parent.tid, now_ns() + LONGEST_EXIT };
+		return false;
 	}
+	forget_thread(source, record->tid);
+	if (record->tid == record->pid && !source->request.tid)
+		*vec_push(&source->exits) = record->pid;
+	return true;
+}
+
+/* An id can come back while its exit is held: by a fork, or by the exec of another thread. */
+static struct thread *revive(struct sample_source *source, const struct ring_record *record)
+{
+	struct thread *thread = thread_of(source, record->tid);
+
+	if (thread->exit_is_held)
+		thread->exit_is_held = thread->never_waits = false;
+	return thread;
+}
+
+static void take_fork(struct sample_source *source, const struct ring_record *record)
+{
+	struct thread *parent = thread_of(source, record->parent.tid);
+
+	/* The child has its parent's mappings, and may be gone before /proc is read for it. */
+	if (source->of_cpus && record->parent.pid > 0 &&
+	    is_wanted(source, record->parent.pid, parent))
+		keep_described(source, record->parent.pid, parent);
+	struct thread *child = revive(source, record);
+
+	child->described = parent->described;
+	child->is_users = parent->is_users;
+	child->never_waits = parent->never_waits;
+	source->forks += !source->request.tid;
+}
+
+static void take_name(struct sample_source *source, const struct ring_record *record)
+{
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+		thread_of(source, record->tid);
+		return;
+	}
+	struct thread *thread = revive(source, record);
+
+	/* All its mappings are yet to come. */
+	thread->described = source->losses;
+	thread->owner_due = 0;
+	thread->never_waits = false;
+}
+
+static void pass_on(struct sample_source *source, struct ring_record *record)
+{
+	bool passes = true;
+
+	if (record->kind == RECORD_SAMPLE || record->kind == RECORD_SWITCH)
+		passes = take_sample(source, record);
+	else if (record->tid <= 0 && record->kind != RECORD_LOST && record->kind != RECORD_THROTTLE)
+		passes = false;
+	else if (record->kind == RECORD_FORK)
+		take_fork(source, record);
+	else if (record->kind == RECORD_EXIT)
+		passes = take_exit(source, record);
+	else if (record->kind == RECORD_NAME)
+		take_name(source, record);
+	if (!passes)
+		return;
 	source->awaits_exec = false;
 	source->has_lost |= record->kind == RECORD_LOST;
-	visit(record, context);
+	give(source, record);
 }
 
 /* The kernel reports the exec of a set-user-id program as an exit, and samples it no further. */
@@ -282,10 +592,10 @@ static uint64_t unsampled_events(const struct sample_source *source,
 {
 	uint64_t missing = excess(count, facts->sampled_events);
 
-	if (source->forks < MANY_THREADS)
+	if (source->forks < MANY_THREADS || source->request.off_cpu)
 		return 0;
 	/* A clock also counts in the modes that it does not sample, and while its timer is late. */
-	if (event_is_clock(&source->request.sampling.event)) {
+	if (facts->is_clock) {
 		uint64_t period =
 			facts->period ? facts->period : NS_PER_S / facts->totals.frequency;
 
@@ -319,23 +629,38 @@ static void check_for_brief_threads(struct sample_source *source)
 	source->cpus_refused = !source->facts.by_cpu;
 }
 
+/* A process can join a user or a cgroup without descending from any that is attached. */
+static void attach_newcomers(struct sample_source *source)
+{
+	struct error ignored;
+
+	if (source->request.target != SAMPLE_TASKS && !source->of_cpus &&
+	    source->now >= source->listed_at + PAUSE_BETWEEN_LISTINGS)
+		attach_processes(source, &(struct attaching){ true, .error = &ignored });
+}
+
 void sample_source_drain(struct sample_source *source, ring_record_visitor *visit, void *context)
 {
 	struct ring_record record;
 
-	if (!source->described)
-		describe(source, source->request.pid, visit, context);
-	source->described = true;
+	source->visit = visit;
+	source->context = context;
+	source->now = now_ns();
+	vec_each(pid, &source->undescribed)
+		describe(source, *pid, source->request.off_cpu);
+	source->undescribed.len = 0;
 	while (sampler_next(source->sampler, &record)) {
-		pass_on(source, &record, visit, context);
+		pass_on(source, &record);
 		if (source->has_lost && now_ns() >= source->repair_due) {
 			source->losses++;
 			source->has_lost = false;
 			source->repair_due = now_ns() + PAUSE_BETWEEN_REPAIRS;
 		}
 	}
+	give_held_exits(source);
 	count_privileged_execs(source);
 	check_for_brief_threads(source);
+	attach_newcomers(source);
 }
 
 uint64_t sample_source_next_drain(const struct sample_source *source)
@@ -354,6 +679,10 @@ struct sample_source_facts sample_source_facts(const struct sample_source *sourc
 	uint64_t count;
 
 	facts.totals = sampler_totals(source->sampler, &count);
+	/* A whole CPU's clock runs also while it is idle. */
+	if (source->of_cpus && !facts.sampled_events && facts.totals.running_ns && facts.is_clock &&
+	    source->request.target != SAMPLE_CGROUP)
+		facts.totals.enabled_ns = facts.totals.running_ns = 0;
 	if (!facts.by_cpu)
 		facts.unsampled_events = unsampled_events(source, &facts, count);
 	facts.privileged_execs +=
@@ -366,14 +695,20 @@ const struct sampler *sample_source_sampler(const struct sample_source *source)
 	return source->sampler;
 }
 
-bool sample_source_is_over(const struct sample_source *source)
+static bool has_ended(const struct process *process, pid_t tid)
 {
-	const struct sample_source_request *request = &source->request;
 	struct proc_stat stat;
 
 	/* A thread's own file: the process's would add up all its threads. */
-	if (!proc_read_stat(request->pid, request->tid ? request->tid : request->pid, &stat))
-		return true;
-	return stat.start_ns != source->start_ns ||
-	       (stat.state == 'Z' && (request->tid || stat.threads <= 1));
+	return !proc_read_stat(process->pid, tid ? tid : process->pid, &stat) ||
+	       stat.start_ns != process->start_ns ||
+	       (stat.state == 'Z' && (tid || stat.threads <= 1));
+}
+
+bool sample_source_is_over(struct sample_source *source)
+{
+	while (source->awaited.len &&
+	       has_ended(&source->awaited.items[source->awaited.len - 1], source->request.tid))
+		source->awaited.len--;
+	return source->request.target == SAMPLE_TASKS && !source->awaited.len;
 }

@@ -1,5 +1,5 @@
 /*
- * The records of one process or thread: first what it was when sampling began, then what the kernel
+ * The records of a target: first what its processes were when sampling began, then what the kernel
  * reports. Counts in samples are changes since the thread's previous sample.
  */
 #pragma once
@@ -52,6 +52,12 @@ struct sample_source_facts {
 	uint64_t sampled_events;   /* the sum of the samples' periods */
 	uint64_t unsampled_events; /* of new threads, after their last sample or without any */
 	bool by_cpu;               /* whole CPUs are sampled, so that no more are missed */
+	size_t refused_processes;  /* of a target with many, which this user may not sample */
+	uint64_t foreign_samples;  /* of tasks outside this PID namespace, which are left out */
+	uint64_t descendants_ns; /* the CPU time of descendants that are left out, if it is much */
+	bool off_cpu, is_clock, copies_stacks;
+	size_t sleepers, unread_sleepers; /* threads asleep from before; those with no stack */
+	uint64_t preempted_ns;            /* as in struct waiters */
 	struct ptop_sampler_totals totals;
 };
 
@@ -70,5 +76,5 @@ uint64_t sample_source_next_drain(const struct sample_source *source);
 struct sample_source_facts sample_source_facts(const struct sample_source *source);
 const struct sampler *sample_source_sampler(const struct sample_source *source);
 
-/* Whether the process, or the one thread, has ended. */
-bool sample_source_is_over(const struct sample_source *source);
+/* Whether all the processes, or the one thread, have ended. Other targets never end. */
+bool sample_source_is_over(struct sample_source *source);

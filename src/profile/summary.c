@@ -6,6 +6,7 @@
 
 #include "counter/count.h"
 #include "profile/elf_symbols.h"
+#include "profile/target_notes.h"
 #include "util/text.h"
 
 #define WHOLE_OBJECT UINTPTR_MAX
@@ -254,8 +255,10 @@ static void note_gaps(struct profile *profile, const struct sample_source_facts 
 	if (profile->lost)
 		add_note(profile,
 			 "%" PRIu64 " samples were lost from a full ring of %zu KiB "
-			 "(sample less often)",
-			 profile->lost, facts->totals.ring_bytes >> 10);
+			 "(%s%s)",
+			 profile->lost, facts->totals.ring_bytes >> 10,
+			 facts->off_cpu ? "sample fewer threads" : "sample less often",
+			 facts->copies_stacks ? ", or use --call-graph fp" : "");
 	if (profile->throttles)
 		add_note(profile,
 			 "the kernel throttled the sampling %" PRIu64 " times (sample less often)",
@@ -373,9 +376,12 @@ struct profile *summarize(struct objects *objects, const struct stack_histogram 
 		for (const struct stack *stack = histograms[i].stacks; stack;
 		     stack = stack->hh.next)
 			add_stack(&summary, stack);
+	summary.profile->off_cpu = facts->off_cpu;
+	summary.profile->in_nanoseconds = facts->off_cpu || facts->is_clock;
 	profile_total(summary.profile);
 	summary.profile->duration_ns = duration_ns;
 	note_facts(summary.profile, facts);
+	profile_note_target(summary.profile, facts);
 	note_missing_names(&summary);
 	free_table(summary.sites);
 	free_table(summary.stacks);

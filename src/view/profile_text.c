@@ -1,8 +1,10 @@
 #include "view/profile_text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+#include "util/clock.h"
 #include "util/text.h"
 #include "view/cell.h"
 
@@ -14,12 +16,27 @@ void profile_headline(const struct profile *profile, char *text, size_t size)
 
 	format_grouped(samples, profile->samples);
 	format_grouped(lost, profile->lost);
+	if (profile->off_cpu) {
+		snprintf(text, size, "%s wait%s, together %.3f s off the CPU, %s lost", samples,
+			 profile->samples == 1 ? "" : "s", ns_to_seconds(profile->events), lost);
+		return;
+	}
 	snprintf(text, size, "%s sample%s of %s%s, %s lost", samples,
 		 profile->samples == 1 ? "" : "s", profile->event,
 		 profile->mode == MODE_USER     ? ", user mode"
 		 : profile->mode == MODE_KERNEL ? ", kernel mode"
 						: "",
 		 lost);
+}
+
+void profile_long_headline(const struct profile *profile, bool with_callers, char *text,
+			   size_t size)
+{
+	profile_headline(profile, text, size);
+	text_append(text, size, ", in %.2f s", ns_to_seconds(profile->duration_ns));
+	if (with_callers && profile->events && !isnan(profile->whole_stacks))
+		text_append(text, size, "; %.1f%% whole stacks",
+			    floor(1000 * profile->whole_stacks) / 10);
 }
 
 void profile_share(const struct profile *profile, const struct weight *weight,
@@ -46,6 +63,8 @@ void profile_ipc(const struct weight *weight, char text[PROFILE_CELL_SIZE])
 
 const char *profile_why_empty(const struct profile *profile)
 {
+	if (profile->off_cpu && profile->status <= PTOP_SCALED)
+		return "No waits: no thread went to sleep.";
 	if (profile->status == PTOP_IDLE)
 		return "No samples: it did not run.";
 	return profile->status <= PTOP_SCALED ? "No samples: it ran, but too few events came."

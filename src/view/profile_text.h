@@ -4,9 +4,14 @@
 #include "profile/result.h"
 
 #define PROFILE_CELL_SIZE 32
+#define PROFILE_HEADLINE_SIZE (EVENT_NAME_SIZE + 160)
 
 /* Writes, for example, "4,000 samples of cycles, user mode, 0 lost" */
 void profile_headline(const struct profile *profile, char *text, size_t size);
+
+/* The same, with the duration and the share of whole stacks. */
+void profile_long_headline(const struct profile *profile, bool with_callers, char *text,
+			   size_t size);
 
 /* The share carries the mark of the profile's status. */
 void profile_share(const struct profile *profile, const struct weight *weight,

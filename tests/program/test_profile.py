@@ -217,7 +217,7 @@ def test_a_short_name_from_the_configuration(ptop, hot_spots, ini):
 @pytest.mark.parametrize("arguments, status, words", [
     ("", 2, "nothing to profile"),
     ("-p 1 true", 2, "give one of"),
-    ("-p 1,2", 2, "takes one id"),
+    ("-t 1,2", 2, "takes one id"),
     ("-p x", 2, "-p: "),
     ("-F 0 true", 2, "-F: "),
     ("-F 9 -c 9 true", 2, "give one"),
