@@ -164,7 +164,7 @@ int sampler_config_find(struct sampler_config *config, const struct sampler_requ
 	struct event tracking = { .attr = sampler_dummy_attr(), .encoded = PTOP_EXACT };
 	struct event event = request->event;
 
-	config->monotonic = request->switches;
+	config->monotonic = request->switches || request->tracks; /* as a jitdump's times are */
 	/* x86 refuses precision to an event with no period, and core types differ in it. */
 	config->precision = event.attr.precise_ip;
 	event.attr.precise_ip = 0;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -47,14 +48,33 @@ static int try_path(const struct debug_file_query *query, const char *path)
 	return fd < 0 ? open_if_it_matches(query, AT_FDCWD, path) : fd;
 }
 
+/* Where debuginfod-find, gdb and others keep what they fetched. */
+static int in_debuginfod_cache(const struct debug_file_query *query, const char *id)
+{
+	const char *cache = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+	const char *home = getenv("HOME");
+	char path[PATH_MAX];
+
+	if (cache)
+		snprintf(path, sizeof(path), "%s/%s/debuginfo", cache, id);
+	else if (caches || home)
+		snprintf(path, sizeof(path), "%s%s/debuginfod_client/%s/debuginfo",
+			 caches ? caches : home, caches ? "" : "/.cache", id);
+	else
+		return -1;
+	return open_if_it_matches(query, AT_FDCWD, path);
+}
+
 static int by_build_id(const struct debug_file_query *query)
 {
-	char path[PATH_MAX] = DEBUG_DIRECTORY "/.build-id/";
+	char id[NAME_MAX] = "", path[PATH_MAX];
 
 	for (size_t i = 0; i < query->build_id_size && i < NAME_MAX; i++)
-		text_append(path, sizeof(path), "%02x%s", query->build_id[i], i ? "" : "/");
-	text_append(path, sizeof(path), ".debug");
-	return try_path(query, path);
+		text_append(id, sizeof(id), "%02x", query->build_id[i]);
+	snprintf(path, sizeof(path), DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2);
+	int fd = try_path(query, path);
+
+	return fd < 0 ? in_debuginfod_cache(query, id) : fd;
 }
 
 static int by_link(const struct debug_file_query *query)
@@ -82,4 +102,18 @@ int debug_file_open(const struct debug_file_query *query)
 	int fd = query->build_id_size ? by_build_id(query) : -1;
 
 	return fd < 0 && query->link ? by_link(query) : fd;
+}
+
+int debug_file_open_shared(const struct debug_file_query *query, int debug_fd)
+{
+	char own[32], path[PATH_MAX] = "";
+	int fd = by_build_id(query);
+
+	if (fd >= 0)
+		return fd;
+	snprintf(own, sizeof(own), "/proc/self/fd/%d", debug_fd);
+	if (*query->link != '/' && readlink(own, path, sizeof(path) - 1) > 0)
+		*basename(path) = '\0';
+	text_append(path, sizeof(path), "%s", query->link);
+	return *path == '/' ? try_path(query, path) : -1;
 }

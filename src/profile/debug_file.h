@@ -15,3 +15,6 @@ struct debug_file_query {
 
 /* A descriptor, or -1. */
 int debug_file_open(const struct debug_file_query *query);
+
+/* The file that dwz made for several. `link` is its path, which may be relative to `debug_fd`. */
+int debug_file_open_shared(const struct debug_file_query *query, int debug_fd);

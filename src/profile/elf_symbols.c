@@ -1,13 +1,10 @@
 /* libdw chooses among a file's symbol tables. It is given no way to ask a debuginfod server. */
 #include "profile/elf_symbols.h"
 
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "profile/debug_file.h"
-#include "profile/elfutils.h"
+#include "profile/elf_image.h"
 #include "profile/unwind_index.h"
 #include "util/text.h"
 
@@ -16,9 +13,7 @@
 #define X86_JUMP_SIZE 5
 
 struct reading {
-	Elf *elf;
-	struct debug_file_query query;
-	VEC(GElf_Phdr) code; /* the executable segments */
+	const struct elf_image *image;
 	GElf_Phdr unwind_index;
 	uint64_t dynamic_strings_size; /* the least DT_STRSZ, or UINT64_MAX if there is none */
 	const char *strings;           /* the string table that held the latest name */
@@ -50,29 +45,25 @@ static int give_elf(Dwfl_Module *module, void **context, const char *name, Dwarf
 		    char **path, Elf **elf)
 {
 	(void)module, (void)name, (void)base, (void)path;
-	*elf = ((struct reading *)*context)->elf;
+	*elf = *context;
 	return -1;
 }
 
-static int give_debug_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
-			   const char *path, const char *link, GElf_Word checksum, char **found)
+/* libdw would map a debug file, so ptop reads that as a module of its own. */
+static int give_no_debug_file(Dwfl_Module *module, void **context, const char *name,
+			      Dwarf_Addr base, const char *path, const char *link,
+			      GElf_Word checksum, char **found)
 {
-	struct reading *reading = *context;
-	const void *id = NULL;
-	ssize_t size = elfutils.dwelf_elf_gnu_build_id(reading->elf, &id);
-
-	(void)module, (void)name, (void)base, (void)path, (void)found;
-	reading->query.build_id = id;
-	reading->query.build_id_size = (size_t)MAX(size, 0);
-	reading->query.link = link;
-	reading->query.link_checksum = checksum;
-	return debug_file_open(&reading->query);
+	(void)module, (void)context, (void)name, (void)base;
+	(void)path, (void)link, (void)checksum, (void)found;
+	return -1;
 }
 
 static void read_dynamic(struct reading *reading, const GElf_Phdr *segment)
 {
-	Elf_Data *data = elfutils.elf_getdata_rawchunk(reading->elf, (int64_t)segment->p_offset,
-						       (size_t)segment->p_filesz, ELF_T_DYN);
+	Elf_Data *data =
+		elfutils.elf_getdata_rawchunk(reading->image->elf, (int64_t)segment->p_offset,
+					      (size_t)segment->p_filesz, ELF_T_DYN);
 	GElf_Dyn entry;
 
 	for (int i = 0; elfutils.gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
@@ -87,27 +78,15 @@ static void read_segments(struct reading *reading)
 	GElf_Phdr segment;
 
 	reading->dynamic_strings_size = UINT64_MAX;
-	elfutils.elf_getphdrnum(reading->elf, &count);
+	elfutils.elf_getphdrnum(reading->image->elf, &count);
 	for (int i = 0; i < (int)MIN(count, PN_XNUM); i++) {
-		if (!elfutils.gelf_getphdr(reading->elf, i, &segment))
+		if (!elfutils.gelf_getphdr(reading->image->elf, i, &segment))
 			break;
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			*vec_push(&reading->code) = segment;
-		else if (segment.p_type == PT_GNU_EH_FRAME)
+		if (segment.p_type == PT_GNU_EH_FRAME)
 			reading->unwind_index = segment;
 		else if (segment.p_type == PT_DYNAMIC)
 			read_dynamic(reading, &segment);
 	}
-}
-
-static bool to_offset(const struct reading *reading, uint64_t address, uint64_t *offset)
-{
-	vec_each(segment, &reading->code) {
-		*offset = address - segment->p_vaddr + segment->p_offset;
-		if (address - segment->p_vaddr < segment->p_filesz)
-			return true;
-	}
-	return false;
 }
 
 static bool is_function(const GElf_Sym *symbol)
@@ -156,22 +135,22 @@ static bool is_terminated(struct reading *reading, Elf *holder, const char *name
 	       memchr(name, '\0', (size_t)(reading->strings_size - offset));
 }
 
-static void read_named(struct reading *reading, Dwfl_Module *module, Dwarf_Addr bias)
+static void read_named(struct reading *reading, Dwfl_Module *module)
 {
 	int count = elfutils.dwfl_module_getsymtab(module);
 
 	for (int i = 1; i < count; i++) {
 		GElf_Sym symbol;
-		GElf_Addr address;
+		GElf_Addr address, bias;
 		GElf_Word section;
 		Elf *holder;
 		uint64_t offset;
 		char plain[SYMBOL_NAME_SIZE];
 		const char *name = elfutils.dwfl_module_getsym_info(module, i, &symbol, &address,
-								    &section, &holder, NULL);
+								    &section, &holder, &bias);
 
 		if (!name || !*name || !is_function(&symbol) ||
-		    !to_offset(reading, address - bias, &offset) ||
+		    !elf_image_offset(reading->image, address - bias, &offset) ||
 		    !is_terminated(reading, holder, name, symbol.st_name))
 			continue;
 		size_t length = MIN(strcspn(name, "@"), sizeof(plain) - 1); /* less its version */
@@ -192,14 +171,16 @@ static void name_stubs(struct reading *reading)
 	GElf_Shdr header;
 	uint64_t offset;
 
-	elfutils.elf_getshdrstrndx(reading->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(reading->elf, section));) {
+	elfutils.elf_getshdrstrndx(reading->image->elf, &names);
+	for (Elf_Scn *section = NULL;
+	     (section = elfutils.elf_nextscn(reading->image->elf, section));) {
 		const char *name =
 			elfutils.gelf_getshdr(section, &header)
-				? elfutils.elf_strptr(reading->elf, names, header.sh_name)
+				? elfutils.elf_strptr(reading->image->elf, names, header.sh_name)
 				: NULL;
 
-		if (name && text_after(name, ".plt") && to_offset(reading, header.sh_addr, &offset))
+		if (name && text_after(name, ".plt") &&
+		    elf_image_offset(reading->image, header.sh_addr, &offset))
 			symtab_add(reading->table, offset, header.sh_size, "[plt]");
 	}
 }
@@ -209,7 +190,8 @@ static void note_extent(uint64_t address, uint64_t size, void *context)
 	struct reading *reading = context;
 	uint64_t offset;
 
-	if (to_offset(reading, address, &offset) && !symtab_find(reading->table, offset))
+	if (elf_image_offset(reading->image, address, &offset) &&
+	    !symtab_find(reading->table, offset))
 		symtab_add(&reading->unnamed, offset, size, NULL);
 }
 
@@ -237,61 +219,80 @@ static void add_the_rest(struct reading *reading)
 	}
 }
 
-/* An object file has no segments, and libdw would ask where each of its sections was loaded. */
-static bool is_linked(Elf *elf)
-{
-	GElf_Ehdr header;
-
-	return elfutils.gelf_getehdr(elf, &header) &&
-	       (header.e_type == ET_EXEC || header.e_type == ET_DYN);
-}
-
-/* Frees `elf`. Returns NULL, or what is wrong with the file. */
-static const char *read_elf(Elf *elf, const char *path, int root, struct symtab *table)
+/*
+ * Symbols are taken at the addresses that they were linked for. libdw would shift a debug file's by
+ * the difference between the two files' first segments, which is wrong after patchelf.
+ */
+static void read_module(struct reading *reading, Elf *elf)
 {
 	static const Dwfl_Callbacks callbacks = { .find_elf = give_elf,
-						  .find_debuginfo = give_debug_file };
-	struct reading reading = { .elf = elf,
-				   .query = { .path = path, .root = root },
-				   .table = table };
-	Dwfl *session = is_linked(elf) ? elfutils.dwfl_begin(&callbacks) : NULL;
-	Dwfl_Module *module = session ? elfutils.dwfl_report_module(session, path, 0, 1) : NULL;
-	const char *problem = DAMAGED;
+						  .find_debuginfo = give_no_debug_file };
+	Dwfl *session = elfutils.dwfl_begin(&callbacks);
+	Dwfl_Module *module = session ? elfutils.dwfl_report_module(session, "", 0, 1) : NULL;
 	void **context;
 	Dwarf_Addr bias;
 
 	if (module) {
 		elfutils.dwfl_report_end(session, NULL, NULL);
 		elfutils.dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
-		*context = &reading;
-	} else {
-		elfutils.elf_end(elf);
-	}
-	if (module && elfutils.dwfl_module_getelf(module, &bias)) {
-		read_segments(&reading);
-		read_named(&reading, module, bias);
-		name_stubs(&reading);
-		symtab_sort(table);
-		unwind_index_each(elf, &reading.unwind_index, note_extent, &reading);
-		add_the_rest(&reading);
-		problem = reading.code.len ? NULL : DAMAGED;
+		*context = elfutils.elf_begin(-1, ELF_C_READ, elf); /* libdw ends this reference */
+		reading->strings = NULL;
+		if (*context && elfutils.dwfl_module_getelf(module, &bias))
+			read_named(reading, module);
 	}
 	elfutils.dwfl_end(session);
-	vec_free(&reading.code);
+}
+
+static bool has_full_table(Elf *elf)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(elf, section));)
+		if (elfutils.gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
+			return true;
+	return false;
+}
+
+static void read_debug_file(struct reading *reading, const char *path, int root)
+{
+	int fd = elf_image_open_debug_file(reading->image, path, root);
+	struct elf_image debug;
+
+	if (elf_image_open(&debug, fd) && has_full_table(debug.elf))
+		read_module(reading, debug.elf);
+	elf_image_done(&debug);
+	if (fd >= 0)
+		close(fd);
+}
+
+static void read_image(const struct elf_image *image, const char *path, int root,
+		       struct symtab *table)
+{
+	struct reading reading = { .image = image, .table = table };
+
+	read_segments(&reading);
+	if (!has_full_table(image->elf))
+		read_debug_file(&reading, path, root);
+	if (!table->symbols.len)
+		read_module(&reading, image->elf);
+	name_stubs(&reading);
+	symtab_sort(table);
+	unwind_index_each(image->elf, &reading.unwind_index, note_extent, &reading);
+	add_the_rest(&reading);
 	symtab_done(&reading.unsized);
 	symtab_done(&reading.unnamed);
-	return problem;
 }
 
 const char *elf_symbols_read(int fd, const char *path, int root, struct symtab *table)
 {
-	/* The file is not mapped, since ptop would get SIGBUS if someone shortened it. */
-	const char *problem = elfutils_load() ? read_elf(elfutils.elf_begin(fd, ELF_C_READ, NULL),
-							 path, root, table)
-					      : NULL;
+	struct elf_image image;
+	bool sound = elf_image_open(&image, fd);
 
+	if (sound)
+		read_image(&image, path, root, table);
+	elf_image_done(&image);
 	close(fd);
-	return problem;
+	return sound || elf_symbols_missing() ? NULL : DAMAGED;
 }
 
 /* On x86 the vDSO's named functions may be no more than a jump to an unnamed one. */
@@ -315,17 +316,34 @@ static void name_jump_targets(const char *image, size_t size, struct symtab *tab
 
 const char *elf_symbols_read_vdso(struct symtab *table)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
-	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct elf_image image;
+	GElf_Ehdr header;
+	bool sound = elf_image_open_vdso(&image);
 
-	if (!own || !elfutils_load())
-		return "ptop has no vDSO of its own to read";
-	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
-	char *image = memcpy(xcalloc(size, 1), own, size);
-	const char *problem = read_elf(elfutils.elf_memory(image, size), "[vdso]", -1, table);
+	if (sound)
+		read_image(&image, "[vdso]", -1, table);
+	if (sound && elfutils.gelf_getehdr(image.elf, &header) && header.e_machine == EM_X86_64)
+		name_jump_targets(image.memory, image.size, table);
+	elf_image_done(&image);
+	return sound ? NULL : "ptop has no vDSO of its own to read";
+}
 
-	if (own->e_machine == EM_X86_64)
-		name_jump_targets(image, size, table);
-	free(image);
-	return problem;
+bool elf_read_code(const struct code_file *file, uint64_t offset, struct machine_code *code)
+{
+	struct elf_image image;
+	GElf_Ehdr header;
+	bool sound = (file->format == CODE_VDSO ? elf_image_open_vdso(&image)
+						: elf_image_open(&image, file->fd)) &&
+		     elfutils.gelf_getehdr(image.elf, &header) &&
+		     elf_image_address(&image, offset, &code->address);
+	const Elf_Data *data = sound ? elfutils.elf_getdata_rawchunk(image.elf, (int64_t)offset,
+								     code->size, ELF_T_BYTE)
+				     : NULL;
+
+	if (data) {
+		code->machine = header.e_machine;
+		memcpy(code->bytes, data->d_buf, code->size);
+	}
+	elf_image_done(&image);
+	return data;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counter/ring_record.h"
+#include "profile/code_file.h"
 #include "profile/symtab.h"
 
 /* NULL if symbols can be read, and otherwise why not. */
@@ -15,6 +16,16 @@ bool elf_has_build_id(int fd, const uint8_t *id, size_t size);
  */
 const char *elf_symbols_read(int fd, const char *path, int root, struct symtab *table);
 const char *elf_symbols_read_vdso(struct symtab *table);
+
+struct machine_code {
+	uint8_t *bytes;
+	size_t size;
+	uint64_t address; /* as it was linked */
+	unsigned machine; /* ELF's number for it */
+};
+
+/* Fills the caller's `bytes` with `size` of them, from that offset in the file. */
+bool elf_read_code(const struct code_file *file, uint64_t offset, struct machine_code *code);
 
 /* A name to free: as in the source for C++ and Rust, and otherwise as it is. */
 char *demangle(const char *name);

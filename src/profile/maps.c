@@ -5,6 +5,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "profile/moved_code.h"
+#include "util/text.h"
+
 static bool take_number(char **at, int base, char separator, uint64_t *number)
 {
 	char *end;
@@ -47,9 +50,20 @@ bool maps_parse_line(char *line, struct ring_record *record)
 	return true;
 }
 
+bool maps_is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[anon",  "[heap]",    "[stack" };
+
+	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
+		if (text_after(path, prefixes[i]))
+			return true;
+	return false;
+}
+
 void maps_each(pid_t pid, pid_t tid, ring_record_visitor *visit, void *context)
 {
-	char path[64], *line = NULL;
+	char path[64], program[PATH_MAX], *line = NULL;
 	size_t size = 0;
 	struct ring_record record;
 
@@ -64,6 +78,8 @@ void maps_each(pid_t pid, pid_t tid, ring_record_visitor *visit, void *context)
 			continue;
 		record.pid = pid;
 		record.tid = tid;
+		if (maps_is_anonymous(record.mapping.path))
+			moved_code_restore(&record, program);
 		visit(&record, context);
 	}
 	free(line);

@@ -4,9 +4,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "process/signals.h"
 #include "profile/elf_symbols.h"
+#include "profile/maps.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -18,7 +20,10 @@ struct loader {
 	/* The loading thread owns these members until `done` is set. */
 	struct symbol_file symbol_file;
 	struct symtab table;
-	bool changed;
+	struct code_file *dump_file;
+	struct jitdump dump;
+	off_t dump_size;
+	bool changed, dump_changed;
 	uint64_t cpu_ns;
 	char *path;
 	atomic_int users;
@@ -31,6 +36,8 @@ static void loader_release(struct loader *loader)
 		return;
 	symbol_file_done(&loader->symbol_file);
 	symtab_done(&loader->table);
+	code_file_release(loader->dump_file);
+	jitdump_done(&loader->dump);
 	free(loader->path);
 	free(loader);
 }
@@ -38,7 +45,13 @@ static void loader_release(struct loader *loader)
 static void load(struct loader *loader)
 {
 	uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct stat status;
 
+	if (loader->dump_file && !fstat(loader->dump_file->fd, &status) &&
+	    status.st_size != loader->dump_size) {
+		loader->dump_size = status.st_size;
+		loader->dump_changed = jitdump_read(loader->dump_file->fd, &loader->dump);
+	}
 	loader->changed = symbol_file_read(&loader->symbol_file, loader->path, &loader->table);
 	loader->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
 	loader->done = true;
@@ -51,19 +64,22 @@ static void *run_loader(void *loader)
 	return NULL;
 }
 
-/* Takes over the symbol_file's descriptors. */
-static struct loader *loader_start(const struct symbol_file *symbol_file, const char *path)
+/* Takes over the descriptors of the object's symbol_file. */
+static void start_loader(struct object *object, bool in_background)
 {
-	struct loader *loader = xcalloc(1, sizeof(*loader));
+	struct loader *loader = object->loader = xcalloc(1, sizeof(*loader));
 
-	loader->symbol_file = *symbol_file;
-	loader->path = xstrdup(path);
+	loader->symbol_file = object->symbol_file;
+	symbol_file_disown(&object->symbol_file);
+	loader->path = xstrdup(object->path);
+	if (object->symbol_file.kind == OBJECT_JIT)
+		loader->dump_file = code_file_hold(object->code);
+	loader->dump_size = object->dump_size;
 	loader->users = 2;
-	if (start_thread(NULL, run_loader, loader)) {
+	if (!in_background || start_thread(NULL, run_loader, loader)) {
 		load(loader);
 		loader->users = 1;
 	}
-	return loader;
 }
 
 void objects_init(struct objects *objects, bool in_background)
@@ -81,6 +97,10 @@ void objects_done(struct objects *objects)
 		loader_release(object->loader);
 		symbol_file_done(&object->symbol_file);
 		symtab_done(&object->table);
+		line_table_free(object->lines);
+		code_file_release(object->code);
+		jitdump_done(&object->dump);
+		vec_free(&object->times.spans);
 		free(object->path);
 		free(object->key);
 		free(object);
@@ -120,17 +140,6 @@ struct object *objects_new_jit(struct objects *objects)
 		      xasprintf("jit %u", objects->jit_count++));
 }
 
-static bool is_anonymous(const char *path)
-{
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[anon",  "[heap]",    "[stack" };
-
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-		if (text_after(path, prefixes[i]))
-			return true;
-	return false;
-}
-
 struct object *objects_mapped(struct objects *objects, const struct ring_record *record)
 {
 	const struct file_identity *file = &record->mapping.file;
@@ -138,7 +147,7 @@ struct object *objects_mapped(struct objects *objects, const struct ring_record 
 	char id[2 * BUILD_ID_SIZE + 1] = "";
 
 	/* A JIT shares a memfd between two mappings; a program that runs from one does not. */
-	if (is_anonymous(path) ||
+	if (maps_is_anonymous(path) ||
 	    (text_after(path, "/memfd:") && record->mapping.flags & MAP_SHARED))
 		return NULL;
 	/* The vDSO of a 32-bit process is not the one that a 64-bit ptop can read. */
@@ -169,28 +178,16 @@ void object_find(struct objects *objects, struct object *object, const struct ta
 	object->found = object->symbol_file.kind == OBJECT_JIT || object->symbol_file.fd >= 0;
 }
 
-bool object_prepare(struct objects *objects, struct object *object)
+void object_add_dump(struct object *jit, const struct ring_record *mapping)
 {
-	bool stale = object->symbol_file.kind == OBJECT_JIT && objects->in_background &&
-		     !object->loader && now_ns() >= object->reread_due;
-
-	if (!object->found || (object->read && !stale))
-		return true;
-	if (!objects->in_background) {
-		symbol_file_read(&object->symbol_file, object->path, &object->table);
-		object->read = true;
-	} else if (!object->loader) {
-		object->loader = loader_start(&object->symbol_file, object->path);
-		symbol_file_disown(&object->symbol_file);
-		objects->loading++;
-	}
-	return object->read;
+	if (!jit->code)
+		jit->code = symbol_file_open_dump(mapping);
 }
 
 static bool collect(struct object *object)
 {
 	struct loader *loader = object->loader;
-	bool changed = loader->changed || !object->read;
+	bool changed = loader->changed || loader->dump_changed || !object->read;
 
 	object->symbol_file = loader->symbol_file;
 	symbol_file_disown(&loader->symbol_file);
@@ -199,11 +196,95 @@ static bool collect(struct object *object)
 		object->table = loader->table;
 		loader->table = (struct symtab){ 0 };
 	}
+	if (loader->dump_changed) {
+		jitdump_done(&object->dump);
+		object->dump = loader->dump;
+		loader->dump = (struct jitdump){ 0 };
+	}
+	object->dump_size = loader->dump_size;
 	object->read = true;
 	object->reread_due = now_ns() + NS_PER_S / 2 + REREAD_PAUSES * loader->cpu_ns;
 	object->loader = NULL;
 	loader_release(loader);
 	return changed;
+}
+
+/* Reads the object's symbols, or starts a thread to. Returns false until they can be searched. */
+static bool prepare(struct objects *objects, struct object *object)
+{
+	enum object_kind kind = object->symbol_file.kind;
+	bool stale = kind == OBJECT_JIT && objects->in_background && !object->loader &&
+		     now_ns() >= object->reread_due;
+
+	if (!object->found || (object->read && !stale))
+		return true;
+	if (object->loader)
+		return false;
+	if (objects->lines != LINES_UNUSED && (kind == OBJECT_FILE || kind == OBJECT_VDSO))
+		object->code = symbol_file_code(&object->symbol_file, object->path);
+	if (objects->lines != LINES_UNUSED && kind == OBJECT_FILE)
+		object->lines = line_table_new(object->code);
+	start_loader(object, objects->in_background);
+	if (objects->in_background)
+		objects->loading++;
+	else
+		collect(object);
+	return object->read;
+}
+
+struct code_place object_look_up(struct objects *objects, struct object *object, uint64_t offset)
+{
+	struct code_place place = { .ready = prepare(objects, object), .offset = offset };
+
+	if (object->symbol_file.kind == OBJECT_JIT) {
+		struct time_span span = jit_times_unmark(&object->times, &place.offset);
+		const struct jit_code *code =
+			jitdump_find(&object->dump, place.offset, span.from, span.to);
+
+		if (code)
+			return (struct code_place){
+				true,         object->dump.names.items + code->name,
+				object->code, place.offset - code->address + code->offset,
+				code->offset, code->size
+			};
+	} else {
+		place.file = object->code;
+	}
+	const struct symbol *symbol = symtab_find(&object->table, place.offset);
+
+	if (symbol) {
+		place.name = symtab_name(&object->table, symbol);
+		place.start = symbol->start;
+		place.size = symbol->size;
+	}
+	return place;
+}
+
+void object_want_lines(struct objects *objects, struct object *object, uint64_t offset)
+{
+	if (object->symbol_file.kind == OBJECT_FILE && !object->lines)
+		prepare(objects, object);
+	if (object->lines)
+		line_table_want(object->lines, offset);
+}
+
+void objects_find_lines(struct objects *objects, uint64_t deadline)
+{
+	VEC(struct object *) started = { 0 };
+
+	for (struct object *object = objects->by_key; object; object = object->hh.next)
+		if (object->lines && line_table_start(object->lines))
+			*vec_push(&started) = object;
+	vec_each(each, &started) {
+		struct object *object = *each;
+
+		if (!line_table_wait(object->lines, deadline) && !object->has_had_lines) {
+			object->awaits_lines = true;
+			objects->loading++;
+		}
+		object->has_had_lines = true;
+	}
+	vec_free(&started);
 }
 
 bool objects_collect(struct objects *objects)
@@ -214,6 +295,11 @@ bool objects_collect(struct objects *objects)
 	     object = object->hh.next) {
 		if (object->loader && object->loader->done) {
 			changed |= collect(object);
+			objects->loading--;
+		}
+		if (object->awaits_lines && line_table_wait(object->lines, 0)) {
+			object->awaits_lines = false;
+			changed = true;
 			objects->loading--;
 		}
 	}

@@ -17,12 +17,25 @@ void profile_free(struct profile *profile)
 		free((*function)->symbol);
 		free((*function)->object);
 	}
+	vec_each(frame, &profile->frames)
+		code_file_release((*frame)->code.file);
 	free_all(&profile->functions);
 	free_all(&profile->frames);
 	free_all(&profile->stacks);
 	free_all(&profile->notes);
 	free_all(&profile->texts);
 	free(profile);
+}
+
+void profile_keep_note(struct profile *profile, char *text)
+{
+	vec_each(note, &profile->notes) {
+		if (!strcmp(*note, text)) {
+			free(text);
+			return;
+		}
+	}
+	*vec_push(&profile->notes) = text;
 }
 
 void weight_add(struct weight *sum, const struct weight *more)
@@ -109,15 +122,12 @@ static int compare_stacks(const void *left, const void *right)
 /* Until the functions are sorted, `index` tells which stack a function was last counted in. */
 static void add_up(struct profile *profile)
 {
-	uint64_t whole = 0;
-
 	for (size_t i = 0; i < profile->stacks.len; i++) {
 		struct profile_stack *stack = profile->stacks.items[i];
 
 		stack->waits = profile->off_cpu;
 		profile->samples += stack->weight.samples;
 		profile->events += stack->weight.events;
-		whole += stack->cut ? 0 : stack->weight.events;
 		weight_add(&owner_of(stack)->self, &stack->weight);
 		for (size_t level = 0; level < stack->depth; level++) {
 			struct function *function = stack->frames[level]->function;
@@ -127,7 +137,6 @@ static void add_up(struct profile *profile)
 			function->index = i + 1;
 		}
 	}
-	profile->whole_stacks = profile->events ? (double)whole / (double)profile->events : 0;
 }
 
 void profile_total(struct profile *profile)

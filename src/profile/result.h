@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "counter/event.h"
+#include "profile/code_file.h"
 #include "util/vec.h"
 
 struct weight {
@@ -33,16 +34,23 @@ struct function {
 	size_t stack_count;
 };
 
+/* The machine code of a function that is not inlined. */
+struct code_range {
+	struct code_file *file; /* or NULL; the frame is one of its users */
+	uint64_t start, size;   /* both 0 if unknown */
+};
+
 /*
  * An address in a function. Inlined code has several frames at one address: those of the inlined
  * functions, innermost first, and then that of the function that holds them.
  */
 struct stack_frame {
 	struct function *function;
-	uint64_t address; /* in a file, its offset; in a caller, it lies within the call */
-	const char *file; /* or NULL; untrusted */
-	unsigned line;    /* or 0 */
-	size_t index;     /* in the profile's frames */
+	uint64_t address;       /* in a file, its offset; in a caller, it lies within the call */
+	const char *file;       /* or NULL; untrusted */
+	unsigned line;          /* or 0 */
+	size_t index;           /* in the profile's frames */
+	struct code_range code; /* that holds the address */
 };
 
 struct profile_stack {
@@ -78,6 +86,10 @@ struct profile {
 };
 
 void profile_free(struct profile *profile);
+
+/* Takes over the text, and drops it if the profile has that note already. */
+void profile_keep_note(struct profile *profile, char *text);
+#define profile_note(profile, ...) profile_keep_note(profile, xasprintf(__VA_ARGS__))
 
 /* Adds up the stacks, and puts them and the functions in order. */
 void profile_total(struct profile *profile);

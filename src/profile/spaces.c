@@ -12,7 +12,8 @@ typedef VEC(struct mapping) mappings;
 struct space {
 	pid_t pid;
 	struct object *name, *jit;
-	mappings mappings; /* in order, and apart */
+	struct object *program; /* the first file that it mapped */
+	mappings mappings;      /* in order, and apart */
 	VEC(pid_t) threads;
 	UT_hash_handle hh;
 };
@@ -110,6 +111,23 @@ static void overlay(mappings *list, struct mapping added)
 	list->len = first + count + after;
 }
 
+/* A program's code is never unloaded, so anonymous code in its place is a copy on huge pages. */
+static bool covers_program(const struct space *space, const struct mapping *added)
+{
+	const mappings *list = &space->mappings;
+	size_t first = first_past(list, added->start);
+
+	return first < list->len && list->items[first].start < added->end &&
+	       list->items[first].object == space->program;
+}
+
+static struct object *jit_of(struct spaces *spaces, struct space *space)
+{
+	if (!space->jit)
+		space->jit = objects_new_jit(&spaces->objects);
+	return space->jit;
+}
+
 static void follow_mapping(struct spaces *spaces, const struct ring_record *record)
 {
 	struct space *space = space_of(spaces, record->pid);
@@ -117,10 +135,15 @@ static void follow_mapping(struct spaces *spaces, const struct ring_record *reco
 	struct mapping mapping = { start, start + record->mapping.length, record->mapping.offset,
 				   objects_mapped(&spaces->objects, record) };
 
-	if (!mapping.object) {
-		space->jit = space->jit ? space->jit : objects_new_jit(&spaces->objects);
-		mapping.object = space->jit;
+	if (jitdump_is_named(record->mapping.path)) {
+		object_add_dump(jit_of(spaces, space), record);
+	} else if (!mapping.object) {
+		if (covers_program(space, &mapping))
+			return;
+		mapping.object = jit_of(spaces, space);
 		mapping.offset = start;
+	} else if (!space->program && mapping.object->symbol_file.kind == OBJECT_FILE) {
+		space->program = mapping.object;
 	}
 	if (mapping.end > start)
 		overlay(&space->mappings, mapping);
@@ -142,7 +165,7 @@ static void add_thread(struct space *space, pid_t tid)
 static void start_afresh(struct space *space)
 {
 	space->mappings.len = space->threads.len = 0;
-	space->jit = NULL;
+	space->jit = space->program = NULL;
 }
 
 static void follow_fork(struct spaces *spaces, const struct ring_record *record)
@@ -155,6 +178,7 @@ static void follow_fork(struct spaces *spaces, const struct ring_record *record)
 		start_afresh(space);
 	if (parent) {
 		space->name = parent->name;
+		space->program = parent->program;
 		vec_each(mapping, &parent->mappings)
 			*vec_push(&space->mappings) = *mapping;
 	}
@@ -209,20 +233,23 @@ static const struct mapping *mapping_at(const struct spaces *spaces, pid_t pid, 
 }
 
 static struct location location_in(const struct spaces *spaces, const struct mapping *mapping,
-				   uint64_t address, enum level level)
+				   uint64_t address, enum level level, uint64_t time)
 {
 	if (level == LEVEL_KERNEL)
 		return (struct location){ spaces->kernel, (uintptr_t)address };
 	if (!mapping)
 		return (struct location){ spaces->unknown, 0 };
-	return (struct location){ mapping->object,
-				  (uintptr_t)(address - mapping->start + mapping->offset) };
+	uint64_t offset = object_offset_at(&spaces->objects, mapping->object,
+					   address - mapping->start + mapping->offset, time);
+
+	return (struct location){ mapping->object, (uintptr_t)offset };
 }
 
 struct location spaces_look_up(const struct spaces *spaces, const struct ring_record *sample,
 			       uint64_t address, enum level level)
 {
-	return location_in(spaces, mapping_at(spaces, sample->pid, address, level), address, level);
+	return location_in(spaces, mapping_at(spaces, sample->pid, address, level), address, level,
+			   sample->time);
 }
 
 struct location spaces_locate(struct spaces *spaces, const struct ring_record *sample,
@@ -234,7 +261,7 @@ struct location spaces_locate(struct spaces *spaces, const struct ring_record *s
 		object_find(&spaces->objects, mapping->object,
 			    &(struct task_mapping){ sample->pid, sample->tid, mapping->start,
 						    mapping->end });
-	return location_in(spaces, mapping, address, level);
+	return location_in(spaces, mapping, address, level, sample->time);
 }
 
 struct object *spaces_process(struct spaces *spaces, const struct ring_record *sample)

@@ -13,6 +13,7 @@
 #include "host/proc.h"
 #include "process/privilege.h"
 #include "profile/elf_symbols.h"
+#include "profile/maps.h"
 #include "profile/plain_file.h"
 #include "profile/symbol_lists.h"
 #include "util/clock.h"
@@ -140,6 +141,44 @@ void symbol_file_find(struct symbol_file *symbol_file, const char *path,
 	hold_if_foreign(symbol_file, mapping->tid, "/");
 }
 
+struct code_file *symbol_file_open_dump(const struct ring_record *mapping)
+{
+	struct symbol_file found = { .fd = -1, .directory = -1, .mounts = -1 };
+	struct code_file *dump = NULL;
+
+	symbol_file_find(
+		&found, mapping->mapping.path, &mapping->mapping.file,
+		&(struct task_mapping){ mapping->pid, mapping->tid, mapping->mapping.start,
+					mapping->mapping.start + mapping->mapping.length });
+	if (found.fd >= 0) {
+		dump = symbol_file_code(&found, mapping->mapping.path);
+		dump->format = CODE_JITDUMP;
+	}
+	symbol_file_done(&found);
+	return dump;
+}
+
+struct code_file *symbol_file_code(const struct symbol_file *symbol_file, const char *path)
+{
+	return code_file_copy(&(struct code_file){
+		.format = symbol_file->kind == OBJECT_VDSO ? CODE_VDSO : CODE_ELF,
+		.path = (char *)path,
+		.fd = symbol_file->fd,
+		.root = symbol_file->directory,
+		.mounts = symbol_file->mounts,
+		.modified = symbol_file->modified,
+	});
+}
+
+/* A Python program may hold another runtime, and it is that one which generates code. */
+static void note_runtime(const struct ring_record *record, void *context)
+{
+	enum runtime *known = context, runtime = runtime_of_file(record->mapping.path);
+
+	if (runtime > *known)
+		*known = runtime;
+}
+
 /* A JIT names its map by the id that it sees itself. */
 static long innermost_pid(pid_t pid)
 {
@@ -162,6 +201,7 @@ void symbol_file_find_jit(struct symbol_file *symbol_file, const struct task_map
 	snprintf(symbol_file->map_path, sizeof(symbol_file->map_path), "/tmp/perf-%ld.map",
 		 innermost_pid(mapping->pid));
 	hold_if_foreign(symbol_file, mapping->tid, "/tmp");
+	maps_each(mapping->pid, mapping->tid, note_runtime, &symbol_file->runtime);
 	if (!proc_read_owner(mapping->pid, &symbol_file->owner))
 		symbol_file->owner = geteuid();
 	symbol_file->born = since;
@@ -190,6 +230,7 @@ static bool read_jit_map(struct symbol_file *symbol_file, struct symtab *table)
 	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	struct stat status = { 0 };
 
+	symbol_file->has_map = fd != -ENOENT;
 	if (file && !fstat(fd, &status))
 		symbol_file->problem = doubt_about_map(symbol_file, &status);
 	else if (!symbol_file->size_read)

@@ -4,6 +4,8 @@
 #include <time.h>
 
 #include "counter/ring_record.h"
+#include "profile/code_file.h"
+#include "profile/runtime.h"
 #include "profile/symtab.h"
 
 enum object_kind {
@@ -25,6 +27,8 @@ struct symbol_file {
 	uid_t owner;
 	time_t born;
 	off_t size_read;
+	bool has_map; /* even one that is not believed */
+	enum runtime runtime;
 };
 
 /* A mapping, as one thread has it. */
@@ -39,6 +43,12 @@ void symbol_file_find(struct symbol_file *symbol_file, const char *path,
 /* `since` is a time at which the process did not yet exist, for when it has already ended. */
 void symbol_file_find_jit(struct symbol_file *symbol_file, const struct task_mapping *mapping,
 			  time_t since);
+
+/* The jitdump that a process has mapped, or NULL if it is out of reach. */
+struct code_file *symbol_file_open_dump(const struct ring_record *mapping);
+
+/* A file's or the vDSO's code. Call it before the symbols are read. */
+struct code_file *symbol_file_code(const struct symbol_file *symbol_file, const char *path);
 
 /*
  * Reads the symbols, which may be slow, and sets `problem`. Returns false if a JIT's map has not

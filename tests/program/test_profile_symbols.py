@@ -1,17 +1,21 @@
 """Names for every kind of code, and for none at all where the file cannot be trusted."""
 
 import glob
+import json
 import os
 import pathlib
 import random
+import re
 import shutil
 import socket
 import subprocess
 
 import pytest
 
+from support.compiling import build, tool
 from support.profiles import CLOCK, assert_split, attach, profile, result_of, share
-from support.programs import AS_NOBODY, IS_ROOT, NOBODY, PARANOID, Program, alone, needs_root
+from support.programs import (AS_NOBODY, IS_ROOT, NOBODY, PARANOID, Program, alone, eventually,
+                              needs_root)
 
 SOURCE = pathlib.Path(__file__).resolve().parents[1] / "workload/hot_spots.c"
 PLUGIN = """
@@ -21,13 +25,6 @@ void plugin_spin(unsigned long n) { inner(n); __asm__ volatile(""); }
 """
 JSON = ("--format", "json", *CLOCK)
 pytestmark = pytest.mark.usefixtures("symbols")
-
-
-def tool(*command, **options):
-    if not shutil.which(command[0]):
-        pytest.skip(f"needs {command[0]}")
-    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE,
-                          text=True, **options).stdout
 
 
 def plugin(path, name, *flags):
@@ -247,3 +244,78 @@ def test_a_damaged_file_costs_only_its_own_names(ptop, hot_spots, scratch):
                      *(f"plugin=0.01:{path}" for path in paths))
     assert 30 < share(result, "other") < 60
     assert all(share(result, object=path) for path in paths)
+
+
+@pytest.mark.parametrize("when", ["early", "late"])
+def test_a_jitdump_tells_apart_the_functions_that_had_one_address(ptop, scratch, when):
+    result = profile(ptop, *CLOCK, build(scratch, "jitdump_writer"), when, cwd=scratch)
+    [dump] = scratch.glob("jit-*.dump")
+    for name in "first", "second":
+        assert abs(share(result, name, object=str(dump)) - 50) < 4, result
+
+
+@pytest.mark.parametrize("file, advice", [
+    ("node", "Node: to name its functions, start it as `node --perf-basic-prof"),
+    ("libjvm.so", "Java: to name its methods, run `jcmd {pid} Compiler.perfmap`"),
+    ("libcoreclr.so", ".NET: to name its methods, start it with DOTNET_PerfMapEnabled=1"),
+    ("libpython3.13.so.1.0", "Python: to see its functions as callers, start it as `python3.13 -X"),
+    ("python3.9", "Python 3.9, which cannot"),
+])
+@alone
+def test_a_runtime_is_known_by_its_files(ptop, hot_spots, scratch, jit_maps, file, advice):
+    """The real ones are in tests/peers."""
+    library = plugin(scratch / file, "interpret")
+    hot_spots.env["LD_PRELOAD"] = str(library)
+    target = hot_spots.start("say", f"plugin=60:{library}" if "python" in file else "jit=60:made")
+    path = jit_maps(target.said())
+    eventually(lambda: "python" in file or path.exists())
+    path.unlink(missing_ok=True)
+    [note] = profile(ptop, *CLOCK, "-p", target.pid, "--duration", 0.2)["notes"]
+    assert note.startswith(f"process {target.pid} is " + advice.format(pid=target.pid))
+
+
+def test_code_in_a_mapped_object_file_gets_offsets(ptop, scratch):
+    tool("cc", "-O1", "-g", "-c", "-x", "c", "-", "-o", scratch / "a.o",
+         input="void spin(void) { for (volatile int i = 0; i < 50000000; i++); }")
+    [offset] = re.findall(r"\.text +PROGBITS +\w+ (\w+)", tool("readelf", "-SW", scratch / "a.o"))
+    tool("cc", "-x", "c", "-", "-o", scratch / "load", input=f"""
+        #include <fcntl.h>
+        #include <sys/mman.h>
+        int main(void) {{
+            char *file = mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, open("a.o", 0), 0);
+            ((void (*)(void))(file + 0x{offset}))();
+        }}""")
+    result = profile(ptop, "-g", *CLOCK, scratch / "load", cwd=scratch)
+    assert result["functions"][0]["symbol"].startswith("a.o+0x")
+    assert share(result, object=str(scratch / "a.o")) > 80
+
+
+def test_a_debug_file_fits_a_program_that_patchelf_has_grown(ptop, scratch):
+    program = build(scratch, "hot_spots", "cc -O2 -no-pie -pthread")
+    tool("objcopy", "--only-keep-debug", program, scratch / "a.debug")
+    tool("objcopy", "--strip-all", f"--add-gnu-debuglink={scratch}/a.debug", program)
+    tool("patchelf", "--set-rpath", "/" + 5000 * "x", program)
+    assert_split(profile(ptop, *CLOCK, program, "split=0.6"))
+
+
+def test_a_debug_file_is_never_mapped(ptop, hot_spots, scratch):
+    """Whoever shortened a mapped one would end ptop with SIGBUS."""
+    library, debug = plugin(scratch / "lib.so", "hidden", "-g"), scratch / "lib.debug"
+    tool("objcopy", "--only-keep-debug", library, debug)
+    tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", library)
+    output = tool("strace", "-fy", "-e", "trace=mmap,pread64", "-o", scratch / "calls", ptop.path,
+                  "profile", "-g", *JSON, hot_spots.path, f"plugin=0.1:{library}",
+                  env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})  # That check needs ptrace.
+    assert share(json.loads(output), "hidden") > 80
+    assert set(re.findall(r"(\w+)\(.*lib\.debug>", (scratch / "calls").read_text())) == {"pread64"}
+
+
+@pytest.mark.parametrize("flags", ["-pie -fPIE", "-no-pie"])
+def test_a_program_that_moves_its_code_onto_anonymous_memory(ptop, scratch, flags):
+    program = Program(build(scratch, "moved_code", f"cc -O2 {flags}"), {})
+    assert share(profile(ptop, *CLOCK, program.path, 0.1), "moved") > 90
+    try:
+        pid = program.start(60).said()
+        assert share(profile(ptop, *CLOCK, "-p", pid, "--duration", 0.2), "moved") > 90
+    finally:
+        program.stop_all()
