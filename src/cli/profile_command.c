@@ -355,7 +355,9 @@ static bool parse_options(struct profile_options *options, int argc, char **argv
 	run->request.sampling.callers |=
 		has_stacks || run->request.off_cpu || options->layout.by_total;
 	run->by_process = has_stacks || options->layout.by == BY_PROCESS;
-	run->with_lines = run->request.sampling.callers || options->layout.by == BY_LINE;
+	run->lines = options->layout.by == BY_LINE   ? LINES_NEEDED
+		     : run->request.sampling.callers ? LINES_WANTED
+						     : LINES_UNUSED;
 	options->layout.with_callers = run->request.sampling.callers;
 	return options->help || (check_target(options, error) && check_output(options, error));
 }

@@ -207,6 +207,7 @@ static void *run(void *argument)
 		window.starts[i].time = now_ns();
 	}
 	spaces_init(&window.spaces, true);
+	window.spaces.objects.lines = LINES_WANTED;
 	if (window.source)
 		sample(live, &window);
 	else

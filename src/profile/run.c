@@ -165,6 +165,7 @@ struct profile_outcome profile_run(const struct profile_run *run, struct error *
 	struct profile_outcome *outcome = &running.outcome;
 
 	spaces_init(&running.spaces, false);
+	running.spaces.objects.lines = run->lines;
 	outcome->status =
 		start(&running, error) ? child_release(&running.child, error) : EXIT_FAILURE;
 	bool started = !outcome->status;

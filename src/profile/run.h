@@ -1,6 +1,7 @@
 /* One profile from start to end: it starts the command if there is one, samples, and summarizes. */
 #pragma once
 
+#include "profile/object.h"
 #include "profile/result.h"
 #include "profile/sample_source.h"
 
@@ -26,7 +27,7 @@ struct profile_run {
 	int command_output;                   /* as child_make's `output`, but 0 is none */
 	uint64_t duration_ns;                 /* 0 is until the target ends */
 	bool by_process;                      /* the stacks of different processes are kept apart */
-	bool with_lines;                      /* source lines and inlined functions are read too */
+	enum line_use lines;
 	bool is_last; /* privileges are dropped for good before symbols are read */
 	const struct record_sink *sink; /* or NULL */
 };

@@ -28,3 +28,8 @@ test('stacks', executable('stacks-test', 'stacks_test.c',
   link_whole: simulated_pmu,
   link_with: core,
   dependencies: [libraries, cmocka]))
+
+executable('annotate', 'annotate.c', kernel_source,
+  include_directories: includes,
+  link_with: core,
+  dependencies: libraries)
