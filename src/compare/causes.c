@@ -36,7 +36,7 @@ static double term_in_round(const struct pair *pair, struct term term, size_t ro
 /* The cause is the change in one measure, less that in another, which may be NO_MEASURE. */
 static struct amount amount_of(const struct pair *pair, struct term plus, struct term minus)
 {
-	struct moments moments = { 0 };
+	struct sample_moments moments = { 0 };
 
 	for (size_t i = 0; i < pair->rounds; i++)
 		moments_add(&moments, term_in_round(pair, plus, i) - term_in_round(pair, minus, i));

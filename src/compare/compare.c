@@ -77,7 +77,7 @@ static int check_limit(const struct compare_result *result)
 
 	for (size_t i = 1; !isnan(result->options->fail_above) && i < result->side_count; i++) {
 		const struct side *side = &result->sides[i];
-		const struct change *change = &side->series[result->metric].change;
+		const struct paired_change *change = &side->series[result->metric].change;
 		const char *metric = result->measures.items[result->metric].name;
 
 		if (side_fails(result, side)) {

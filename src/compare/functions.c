@@ -105,7 +105,7 @@ static enum turn_end take_turn(struct runner *runner, struct side *side, void *c
 static double test_function(const struct sampled_rounds *rounds, const struct function_times *times,
 			    size_t side, struct function_change *found)
 {
-	struct moments steps = { 0 };
+	struct sample_moments steps = { 0 };
 	double count = (double)rounds->done;
 
 	*found = (struct function_change){ .symbol = times->symbol };

@@ -3,7 +3,7 @@
 
 #define FORMAT_VERSION 1
 
-static void print_change(struct json *json, const struct change *change)
+static void print_change(struct json *json, const struct paired_change *change)
 {
 	json_real(json, "ratio", change->ratio);
 	json_real(json, "low", change->low);

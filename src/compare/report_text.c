@@ -29,16 +29,19 @@ static struct quantity quantity_of(double number, double like, const char *unit,
 	for (; fabs(like) / scale >= (name == counts ? 1e5 : 1000) && name[1]; name++)
 		scale *= is_size ? 1024 : 1000;
 	double size = fabs(like) / scale;
-	int decimals = !(size > 0) || size >= 1000 ? 0 : size >= 100 || name == counts ? 1 : size >= 10 ? 2 : 3;
+	int decimals = !(size > 0) || size >= 1000     ? 0
+		       : size >= 100 || name == counts ? 1
+		       : size >= 10                    ? 2
+						       : 3;
 
-	snprintf(quantity.text, sizeof(quantity.text), with_sign ? "%+.*f%s" : "%.*f%s",
-		 decimals, number / scale, *name);
+	snprintf(quantity.text, sizeof(quantity.text), with_sign ? "%+.*f%s" : "%.*f%s", decimals,
+		 number / scale, *name);
 	if (!is_time && !is_size && strcmp(unit, "count") != 0)
 		text_append(quantity.text, sizeof(quantity.text), " %s", unit);
 	return quantity;
 }
 
-static void print_interval(const struct prose *prose, const struct change *change)
+static void print_interval(const struct prose *prose, const struct paired_change *change)
 {
 	if (!isnan(change->low))
 		prose_text(prose, " (95%% interval: %+.1f%% to %+.1f%%)", 100 * (change->low - 1),
@@ -46,7 +49,7 @@ static void print_interval(const struct prose *prose, const struct change *chang
 }
 
 static void print_difference(const struct prose *prose, const struct compare_result *result,
-			     const struct change *change)
+			     const struct paired_change *change)
 {
 	bool higher = change->verdict == CHANGE_HIGHER;
 	const char *name = result->measures.items[result->metric].name;
@@ -67,7 +70,7 @@ static void print_difference(const struct prose *prose, const struct compare_res
 static void print_sentence(const struct prose *prose, const struct compare_result *result,
 			   const struct side *side)
 {
-	const struct change *change = &side->series[result->metric].change;
+	const struct paired_change *change = &side->series[result->metric].change;
 	const char *name = result->measures.items[result->metric].name;
 
 	if (change->verdict == CHANGE_UNKNOWN)
@@ -115,7 +118,7 @@ static void add_measure(struct text_table *table, const struct compare_result *r
 	const struct compared_measure *measure = &result->measures.items[index];
 	const struct run_series *before = &result->sides[0].series[index];
 	const struct run_series *after = &side->series[index];
-	const struct change *change = &after->change;
+	const struct paired_change *change = &after->change;
 	double like = fmax(before->mean, after->mean);
 
 	/* Events that nobody asked for are left out where the machine has none. */

@@ -147,7 +147,7 @@ void compare_result_note(struct compare_result *result, struct side *side, size_
 static void summarize(struct run_series *series, size_t rounds)
 {
 	double *sorted = xcalloc(rounds, sizeof(*sorted));
-	struct moments moments = { 0 };
+	struct sample_moments moments = { 0 };
 
 	for (size_t i = 0; i < rounds; i++) {
 		if (isnan(series->values[i]))
@@ -174,8 +174,8 @@ static void summarize(struct run_series *series, size_t rounds)
 }
 
 /* A partial number is only a lower bound, so it has no ratio. */
-static struct change compare_series(const struct compare_result *result, const struct side *side,
-				    size_t measure)
+static struct paired_change compare_series(const struct compare_result *result,
+					   const struct side *side, size_t measure)
 {
 	const struct run_series *base = &result->sides[0].series[measure];
 	const struct run_series *series = &side->series[measure];
@@ -194,7 +194,7 @@ static struct change compare_series(const struct compare_result *result, const s
 		after[runs.rounds] = series->values[i];
 		runs.rounds += !isnan(base->values[i]) && !isnan(series->values[i]);
 	}
-	struct change change = change_of(runs);
+	struct paired_change change = change_of(runs);
 
 	free(before);
 	return change;
@@ -219,7 +219,7 @@ void compare_result_finish(struct compare_result *result)
 
 bool side_fails(const struct compare_result *result, const struct side *side)
 {
-	const struct change *change = &side->series[result->metric].change;
+	const struct paired_change *change = &side->series[result->metric].change;
 	double limit = result->options->fail_above;
 
 	/* A rise from 0 has no ratio, and is above any limit. */

@@ -35,7 +35,7 @@ struct run_series {
 	enum ptop_status gap; /* why some run had no number, or PTOP_IDLE */
 	double mean, deviation, median, min, max;
 	size_t outliers;
-	struct change change; /* from the baseline */
+	struct paired_change change; /* from the baseline */
 };
 
 /* A change in seconds for each run, with half the width of its 95% interval. */

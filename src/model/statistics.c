@@ -9,7 +9,7 @@
 #define OUTLIER_SCORE 3.5
 #define MOST_ROUNDS_NEEDED 1e9
 
-void moments_add(struct moments *moments, double number)
+void moments_add(struct sample_moments *moments, double number)
 {
 	double step = number - moments->mean;
 
@@ -17,7 +17,7 @@ void moments_add(struct moments *moments, double number)
 	moments->squares += step * (number - moments->mean);
 }
 
-void moments_merge(struct moments *moments, const struct moments *more)
+void moments_merge(struct sample_moments *moments, const struct sample_moments *more)
 {
 	if (!more->count)
 		return;
@@ -29,13 +29,13 @@ void moments_merge(struct moments *moments, const struct moments *more)
 	moments->count += more->count;
 }
 
-double moments_deviation(const struct moments *moments)
+double moments_deviation(const struct sample_moments *moments)
 {
 	return moments->count < 2 ? (double)NAN
 				  : sqrt(moments->squares / (double)(moments->count - 1));
 }
 
-double moments_half_width(const struct moments *moments)
+double moments_half_width(const struct sample_moments *moments)
 {
 	double count = (double)moments->count;
 
@@ -180,7 +180,7 @@ const char *change_verdict_name(enum change_verdict verdict)
  * A verdict comes when the interval leaves out "no change", or fits in the margin. This gives the
  * rounds that reach the nearer of those four times in five, if the mean and deviation stay as seen.
  */
-static size_t rounds_to_settle(const struct moments *steps, double margin)
+static size_t rounds_to_settle(const struct sample_moments *steps, double margin)
 {
 	double room = fmax(fabs(steps->mean), margin - fabs(steps->mean));
 	double rounds = (double)steps->count;
@@ -196,10 +196,10 @@ static size_t rounds_to_settle(const struct moments *steps, double margin)
 	return rounds < MOST_ROUNDS_NEEDED ? (size_t)rounds : 0;
 }
 
-struct change change_of(struct paired_runs runs)
+struct paired_change change_of(struct paired_runs runs)
 {
-	struct change change = { (double)NAN, (double)NAN, (double)NAN };
-	struct moments steps = { 0 }, before = { 0 };
+	struct paired_change change = { (double)NAN, (double)NAN, (double)NAN };
+	struct sample_moments steps = { 0 }, before = { 0 };
 
 	for (size_t i = 0; i < runs.rounds; i++)
 		runs.by_difference |= runs.before[i] <= 0 || runs.after[i] <= 0;

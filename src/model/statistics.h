@@ -8,17 +8,17 @@
 #define SIGNIFICANCE 0.05
 
 /* A running mean and variance. A zeroed one is empty. */
-struct moments {
+struct sample_moments {
 	size_t count;
 	double mean, squares;
 };
 
-void moments_add(struct moments *moments, double number);
-void moments_merge(struct moments *moments, const struct moments *more);
+void moments_add(struct sample_moments *moments, double number);
+void moments_merge(struct sample_moments *moments, const struct sample_moments *more);
 
 /* Both are NaN for fewer than two numbers. */
-double moments_deviation(const struct moments *moments);
-double moments_half_width(const struct moments *moments); /* of the mean's 95% interval */
+double moments_deviation(const struct sample_moments *moments);
+double moments_half_width(const struct sample_moments *moments); /* of the mean's 95% interval */
 
 /* The chance that Student's t lies further from 0 than `t`, on either side. */
 double student_tails(double t, double degrees);
@@ -38,7 +38,7 @@ size_t sorted_outliers(const double *sorted, size_t count);
 
 /* A running least-squares line through numbers, against their places in the series. */
 struct drift {
-	struct moments places, numbers;
+	struct sample_moments places, numbers;
 	double products;
 };
 
@@ -58,7 +58,7 @@ enum change_verdict {
 const char *change_verdict_name(enum change_verdict verdict);
 
 /* A number that cannot be had is NaN. */
-struct change {
+struct paired_change {
 	double ratio, low, high;
 	enum change_verdict verdict;
 	size_t rounds_needed; /* in all, to settle an unknown verdict; 0 if that cannot be said */
@@ -71,4 +71,4 @@ struct paired_runs {
 	bool by_difference; /* as it is anyway if some number is 0, which has no logarithm */
 };
 
-struct change change_of(struct paired_runs runs);
+struct paired_change change_of(struct paired_runs runs);

@@ -3,6 +3,7 @@
 
 #include "profile/result.h"
 #include "util/page.h"
+#include "view/baseline.h"
 #include "view/trends.h"
 
 enum showing {
@@ -47,6 +48,7 @@ struct shared_state {
 	const struct tui_context *context;
 	const struct frame *frame;
 	struct trends trends;
+	struct baseline baseline;
 	struct ref tab_sort; /* the sort column of the current tab */
 	bool paused;
 };

@@ -162,6 +162,7 @@ void tui_free(struct tui *tui)
 	}
 	trends_done(&tui->shared.trends);
 	trends_done(&tui->live_trends);
+	baseline_clear(&tui->shared.baseline);
 	menu_done(&tui->dialog.menu);
 	hotspots_clear();
 	free(tui);
@@ -207,8 +208,10 @@ void tui_relist(struct tui *tui)
 	for (enum page_id id = 0; id < PAGE_COUNT; id++) {
 		struct table *table = status_of(tui, id).table;
 
-		if (table)
-			table_relist(table, tui->shared.frame);
+		if (!table)
+			continue;
+		table->baseline = &tui->shared.baseline;
+		table_relist(table, tui->shared.frame);
 	}
 	tui->shared.tab_sort = tab_table(tui)->listing.sort;
 	update_pages(tui);
@@ -393,6 +396,19 @@ static struct action show_functions(const struct tui *tui, enum opening opening)
 	return functions_action(&tui->shared, row, opening);
 }
 
+static void toggle_baseline(struct tui *tui)
+{
+	struct shared_state *shared = &tui->shared;
+
+	if (shared->baseline.frames) {
+		baseline_clear(&shared->baseline);
+		return;
+	}
+	baseline_take(&shared->baseline, &shared->trends.recent, shared->frame);
+	tui_say(tui, false, "Cells now show the change from the last %u frame%s. B ends this.",
+		shared->baseline.frames, shared->baseline.frames == 1 ? "" : "s");
+}
+
 /* Handles the keys that work on every tab and drill-down. */
 static struct action general_key(struct tui *tui, struct key key)
 {
@@ -429,6 +445,9 @@ static struct action general_key(struct tui *tui, struct key key)
 		return show_functions(tui, OPENING_WAITS);
 	case 'a':
 		return functions_action(&tui->shared, NULL, OPENING_MACHINE);
+	case 'B':
+		toggle_baseline(tui);
+		break;
 	case 'd':
 		return action_dialog(DIALOG_DELAY);
 	case CLICK_CPU:

@@ -97,6 +97,7 @@ void trends_add(struct trends *trends, const struct frame *frame, bool new_plan,
 
 	if (new_plan)
 		set_plan(trends, plan);
+	recent_add(&trends->recent, frame, new_plan);
 	series_add(&trends->load, frame->load);
 	for (int i = 0; i < HEADLINE_COUNT; i++)
 		series_add(&trends->headlines[i], figures_value(frame->totals[plan->headline_scope],
@@ -115,6 +116,7 @@ void trends_done(struct trends *trends)
 	forget_rows(trends, UINT64_MAX);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_free(&trends->columns[scope]);
+	recent_done(&trends->recent);
 	*trends = (struct trends){ .rows = NULL };
 }
 

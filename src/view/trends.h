@@ -1,7 +1,7 @@
 /* The recent history of the header's figures, and of each process and CPU that ran. */
 #pragma once
 
-#include "view/datum.h"
+#include "view/recent.h"
 
 #define TREND_LENGTH 120
 #define MAX_TREND_COLUMNS 6
@@ -19,6 +19,7 @@ struct trends {
 	struct series headlines[HEADLINE_COUNT];
 	refs columns[SCOPE_COUNT]; /* those that have a series */
 	struct row_trend *rows;
+	struct recent recent;
 };
 
 void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected);

@@ -41,8 +41,8 @@ TEST(paired_interval_matches_students_example)
 		before[i] = exp(first[i]);
 		after[i] = exp(second[i]);
 	}
-	struct change ratios = change_of((struct paired_runs){ before, after, 10 });
-	struct change differences = change_of((struct paired_runs){ first, second, 10 });
+	struct paired_change ratios = change_of((struct paired_runs){ before, after, 10 });
+	struct paired_change differences = change_of((struct paired_runs){ first, second, 10 });
 
 	assert_near(log(ratios.ratio), 1.58, 1e-9);
 	assert_near(log(ratios.low), 0.7001142, 1e-6);
@@ -52,7 +52,7 @@ TEST(paired_interval_matches_students_example)
 	assert_near(student_tails(4.0621, 9), 0.002833, 1e-6);
 }
 
-static struct change change_of_three(double a, double b, double c, double baseline)
+static struct paired_change change_of_three(double a, double b, double c, double baseline)
 {
 	return change_of((struct paired_runs){ (double[]){ baseline, baseline, baseline },
 					       (double[]){ a, b, c }, 3, .margin = 0.01 });
@@ -72,7 +72,7 @@ TEST(verdicts_follow_the_interval_and_the_margin)
 
 TEST(one_round_has_a_ratio_and_no_verdict)
 {
-	struct change change =
+	struct paired_change change =
 		change_of((struct paired_runs){ (double[]){ 1 }, (double[]){ 2 }, 1 });
 
 	assert_near(change.ratio, 2, 1e-12);
@@ -108,7 +108,7 @@ static double time_a_run(struct machine *machine, double work)
 	return work * (machine->loaded ? 2 : 1) * exp(machine->noise * normal(&machine->seed));
 }
 
-static struct change simulate(struct machine *machine, double ratio, size_t rounds)
+static struct paired_change simulate(struct machine *machine, double ratio, size_t rounds)
 {
 	static double times[2][MOST_ROUNDS];
 
@@ -132,7 +132,7 @@ TEST(intervals_cover_the_truth_95_times_in_100)
 		double covered = 0;
 
 		for (int trial = 0; trial < TRIALS; trial++) {
-			struct change change = simulate(&machine, 1.05, rounds[i / 2]);
+			struct paired_change change = simulate(&machine, 1.05, rounds[i / 2]);
 
 			covered += change.low <= 1.05 && 1.05 <= change.high;
 		}
@@ -161,7 +161,8 @@ TEST(the_rounds_that_it_asks_for_settle_four_trials_in_five)
 		before[i] = 1;
 		after[i] = 1.03 * exp((i % 2 ? 1 : -1) * 0.05 * sqrt(2 * 0.9));
 	}
-	struct change first = change_of((struct paired_runs){ before, after, 10, .margin = 0.01 });
+	struct paired_change first =
+		change_of((struct paired_runs){ before, after, 10, .margin = 0.01 });
 
 	assert_int_equal(first.verdict, CHANGE_UNKNOWN);
 	for (int trial = 0; trial < TRIALS; trial++)
@@ -181,7 +182,7 @@ TEST(holm_steps_down_and_stops_at_the_first_failure)
 
 TEST(merged_moments_are_those_of_all_the_numbers)
 {
-	struct moments parts[3] = { 0 }, merged = { 0 };
+	struct sample_moments parts[3] = { 0 }, merged = { 0 };
 
 	for (int i = 1; i <= 9; i++)
 		moments_add(&parts[i > 2], i);

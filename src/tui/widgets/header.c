@@ -53,6 +53,10 @@ void header_draw_title(const struct shared_state *shared, struct area *area)
 	pen_put(&pen, STYLE_STRONG, " ptop");
 	if (shared->paused)
 		put_item(&pen, STYLE_WARN_CELL, " PAUSED ");
+	if (shared->baseline.frames) {
+		format_moment(time, shared->baseline.time_ns, false);
+		put_item(&pen, STYLE_SORTED, " CHANGE SINCE %s ", time);
+	}
 	if (summary->threads_waiting)
 		put_item(&pen, STYLE_WARN_CELL, "counting %zu of %zu tasks",
 			 summary->threads_watched,

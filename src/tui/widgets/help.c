@@ -30,6 +30,7 @@ static const char *const keys[][2] = {
 	{ "g", "Go to a time: 14:05:30, -5m, +30s, start or end" },
 	{ "s S", "Play faster; slower" },
 	{ "l", "Return to live, or go to a recording's last frame" },
+	{ "B", "Take the last ten frames as a baseline, and show changes from it; again to end" },
 	{ "d", "Change the interval" },
 	{ "F9 k", "Send a signal" },
 	{ "R r", "Reload the configuration" },

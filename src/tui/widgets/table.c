@@ -256,6 +256,8 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, STYLE_SELECTED, pen_room(&pen));
 	vec_each(slot, &table->layout.slots) {
 		struct cell cell = cell_of(frame, row, slot->column, slot->width);
+		enum departure departure = baseline_compare(table->baseline, frame, row,
+							    slot->column, slot->width, &cell);
 		struct pen part = pen_take(&pen, slot->width + slot->suffix);
 		enum style style = column_is_text(slot->column) && row->kind != ROW_CPU
 					   ? text_style(row, slot->column)
@@ -264,6 +266,8 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 
 		if (selected && !cell.alert)
 			style = STYLE_SELECTED;
+		if (departure > DEPARTURE_USUAL)
+			style = departure == DEPARTURE_WORSE ? STYLE_BAD_CELL : STYLE_GOOD_CELL;
 		if (table->options.process_id && row->kind == ROW_PROCESS &&
 		    ref_equal(slot->column, field_ref(FIELD_TID)))
 			text = "all";

@@ -3,13 +3,15 @@
 
 #include "tui/action.h"
 #include "tui/keys.h"
+#include "view/baseline.h"
 #include "view/layout.h"
 
 struct table {
 	struct view_options options;
 	struct listing listing;
 	struct layout layout;
-	struct area rows_area; /* as last drawn */
+	const struct baseline *baseline; /* While it is set, cells show changes from it. */
+	struct area rows_area;           /* as last drawn */
 	size_t top, cursor;
 	row_key selected; /* While this is 0, the cursor stays on its line and follows no row. */
 	bool following;
