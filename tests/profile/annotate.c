@@ -24,8 +24,8 @@ static void print(const struct profile *profile, const struct function *function
 	printf("%s\n", text->note ? text->note : "");
 	vec_each(line, &text->lines)
 		printf("%s\t%" PRIu64 "\t%f\t%f\t%s\n", kinds[line->kind], line->number,
-		       profile_percent(profile, &line->self), profile_percent(profile, &line->total),
-		       line->text);
+		       profile_percent(profile, &line->self),
+		       profile_percent(profile, &line->total), line->text);
 	annotation_stop(annotation);
 }
 
@@ -40,7 +40,8 @@ int main(int count, char **words)
 	int status = EXIT_FAILURE;
 
 	signals_catch();
-	if (count > 3 && profile_choose_event(&run.request, false, &error))
+	if (count > 3 &&
+	    event_parse(&run.request.sampling.event, run.request.sampling.name, &error))
 		profile = profile_run(&run, &error).profile;
 	if (!profile) {
 		fprintf(stderr, "annotate: %s\n", error.text);
