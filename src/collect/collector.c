@@ -3,11 +3,14 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "collect/cgroup_inputs.h"
 #include "collect/health.h"
 #include "collect/machine.h"
+#include "collect/task_bytes.h"
 #include "counter/kernel.h"
 #include "counter/probe.h"
 #include "host/proc.h"
+#include "model/model.h"
 #include "process/descriptors.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -20,6 +23,8 @@ struct collector {
 	struct engine *engine;
 	struct engine_choice choice;
 	struct health health;
+	struct task_bytes bytes;
+	struct cgroup_pressure pressure;
 	bool weighs_engines;      /* it chooses again for each plan, whose events set the costs */
 	uint64_t last_dropped_id; /* a replaced engine's last task, until a tick reports it */
 	unsigned reopenings;
@@ -59,7 +64,7 @@ static void prepare_for(struct collector *collector, enum engine_kind engine,
 	struct machine *machine = &collector->machine;
 
 	collector->choice.engine = engine;
-	if (plan->inputs & INPUT_BIT(INPUT_RUN_DELAY))
+	if (plan->inputs & WAIT_INPUTS || (machine->wants->cgroups && plan->inputs & CGROUP_INPUTS))
 		quotas_start(&machine->quotas);
 	collector->health.counts_tasks = tasks_expect_counters(collector);
 	prepare_sets(machine->sets, plan, &machine->cores, &collector->health, engine, NULL);
@@ -260,6 +265,27 @@ static void reexamine(struct collector *collector, bool new_core_type, struct ti
 	collector->reopenings++;
 }
 
+/* Adds the inputs that are the same whichever engine counts. */
+static void add_inputs_from_files(struct collector *collector, struct tick *tick)
+{
+	struct machine *machine = &collector->machine;
+	const struct collector_wants *wants = machine->wants;
+	const struct plan *plan = machine->sets[SCOPE_TASK].plan;
+	const struct task *known = wants->model ? model_tasks(wants->model) : NULL;
+
+	if (wants->cgroups && plan->inputs & CGROUP_INPUTS) {
+		quotas_start(&machine->quotas);
+		cgroup_inputs_tick(&collector->pressure, &machine->quotas, &machine->cgroups.mount,
+				   tick);
+	} else {
+		cgroup_pressure_done(&collector->pressure);
+	}
+	if ((plan->inputs & WAIT_INPUTS) == INPUT_BIT(INPUT_RUN_DELAY))
+		quotas_look_up_waiting(&machine->quotas, known, tick);
+	quotas_report(&machine->quotas, tick);
+	task_bytes_tick(&collector->bytes, plan, wants, known, tick);
+}
+
 void collector_tick(struct collector *collector, struct tick *tick)
 {
 	struct machine *machine = &collector->machine;
@@ -287,7 +313,7 @@ void collector_tick(struct collector *collector, struct tick *tick)
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		counter_set_report(&machine->sets[scope], tick);
 	collector->engine->ops->tick(collector->engine, tick);
-	quotas_report(&machine->quotas, tick);
+	add_inputs_from_files(collector, tick);
 	collector->health.counts_tasks = tasks_expect_counters(collector);
 	if (health_review(&collector->health, machine->sets, tick) || new_core_type)
 		reexamine(collector, new_core_type, tick);
@@ -328,6 +354,8 @@ void collector_free(struct collector *collector)
 		collector->engine->ops->free(collector->engine);
 	cgroups_done(&collector->machine.cgroups);
 	quotas_done(&collector->machine.quotas);
+	cgroup_pressure_done(&collector->pressure);
+	task_bytes_done(&collector->bytes);
 	cpus_done(&collector->machine.cpus);
 	load_done(&collector->machine.load);
 	free_sets(collector->machine.sets);

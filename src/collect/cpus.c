@@ -129,9 +129,11 @@ static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint6
 	uint64_t all = user + system + excess(now->unused_ns, cpu->times.unused_ns);
 
 	for (int input = INPUT_CPU_TIME; input < INPUT_COUNT; input++)
-		readings[input] = reading_unknown(input < FIRST_SUMMED_INPUT ? PTOP_UNMONITORED
-									     : PTOP_NOT_SUPPORTED,
-						  interval_ns);
+		readings[input] =
+			reading_unknown(input <= INPUT_SYSTEM_TIME || input == INPUT_STEAL_TIME
+						? PTOP_UNMONITORED
+						: PTOP_NOT_SUPPORTED,
+					interval_ns);
 	if (!cpu->online || !all)
 		return;
 	/* /proc/stat counts whole timer ticks, so its times are scaled to fit the interval. */
@@ -142,6 +144,9 @@ static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint6
 	readings[INPUT_USER_TIME] = reading_whole(user, interval_ns);
 	readings[INPUT_SYSTEM_TIME] = reading_whole(busy - user, interval_ns);
 	readings[INPUT_CPU_TIME] = reading_whole(busy, interval_ns);
+	readings[INPUT_STEAL_TIME] = reading_whole(
+		(uint64_t)((double)excess(now->steal_ns, cpu->times.steal_ns) * stretch),
+		interval_ns);
 }
 
 void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)

@@ -18,6 +18,8 @@ static inline bool targets_are_all(const struct targets *targets)
 	return !targets->pids.len && !targets->command;
 }
 
+struct model;
+
 /* What the user is looking at, so that an engine can leave the rest unread. */
 struct collector_wants {
 	enum scope view;
@@ -35,6 +37,7 @@ struct collector_wants {
 	uint64_t inspected; /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;   /* processes with a row on the screen */
 	uint64_t interval_ns;
+	const struct model *model; /* it knows the tasks of earlier ticks; may be NULL */
 };
 
 struct engine;

@@ -8,6 +8,7 @@
 
 /* A wait below this part of the interval is not worth reading any file for. */
 #define LEAST_WAIT_DIVISOR 100
+#define NOTABLE_WAIT_DIVISOR 20
 #define INTERVALS_FOR_A_SWEEP 64
 
 /*
@@ -21,13 +22,13 @@ static uint64_t held_between(const struct cgroup_quota *before, const struct cgr
 		    now->throttled_periods >= before->throttled_periods;
 	double summed = (double)(now->throttled_ns - (same ? before->throttled_ns : 0));
 	uint64_t periods = now->throttled_periods - (same ? before->throttled_periods : 0);
-	double cpus = (summed / (double)MAX(periods, 1) + (double)now->quota_ns) /
-		      (double)now->period_ns;
+	double cpus =
+		(summed / (double)MAX(periods, 1) + (double)now->quota_ns) / (double)now->period_ns;
 
 	return (uint64_t)(summed / MAX(cpus, 1));
 }
 
-static struct quota *read_quota(struct quotas *quotas, const char *path)
+struct quota *quotas_read(struct quotas *quotas, const char *path)
 {
 	struct quota *quota;
 
@@ -35,15 +36,17 @@ static struct quota *read_quota(struct quotas *quotas, const char *path)
 	if (!quota) {
 		quota = xcalloc(1, sizeof(*quota));
 		quota->path = xstrdup(path);
+		quota->read_in = quotas->interval - 1;
 		HASH_ADD_KEYPTR(hh, quotas->all, quota->path, strlen(path), quota);
 	} else if (quota->read_in == quotas->interval) {
 		return quota;
 	}
 	struct cgroup_quota before = quota->now;
 
-	quota->read_in = quotas->interval;
 	quota->exists = cgroup_read_quota(&quotas->mount, path, &quota->now);
 	quota->held_ns = quota->now.quota_ns ? held_between(&before, &quota->now) : 0;
+	quota->stale = quota->held_ns && quota->read_in + 1 != quotas->interval;
+	quota->read_in = quotas->interval;
 	/* The kernel keeps the counts while a limit is lifted. */
 	if (quota->exists && !quota->now.quota_ns) {
 		quota->now.throttled_ns = before.throttled_ns;
@@ -52,23 +55,28 @@ static struct quota *read_quota(struct quotas *quotas, const char *path)
 	return quota;
 }
 
-void quotas_start(struct quotas *quotas)
+void quotas_read_all(struct quotas *quotas)
 {
 	const char *top = quotas->mount.top;
 	cgroup_entries entries = { 0 };
 
-	if (quotas->started)
-		return;
-	quotas->started = true;
-	cgroup_mount_find_for(&quotas->mount, kernel_root(), "cpu");
 	cgroup_walk(&quotas->mount, &entries);
 	vec_each(entry, &entries) {
 		char *path = xasprintf("%s%s", *top || *entry->below ? top : "/", entry->below);
 
-		read_quota(quotas, path);
+		quotas_read(quotas, path);
 		free(path);
 	}
 	cgroup_entries_done(&entries);
+}
+
+void quotas_start(struct quotas *quotas)
+{
+	if (quotas->started)
+		return;
+	quotas->started = true;
+	cgroup_mount_find_for(&quotas->mount, kernel_root(), "cpu");
+	quotas_read_all(quotas);
 	quotas->interval++;
 }
 
@@ -95,13 +103,6 @@ void quotas_done(struct quotas *quotas)
 	sweep(quotas, true);
 }
 
-const struct quota *quotas_read(struct quotas *quotas, const char *path)
-{
-	const struct quota *quota = read_quota(quotas, path);
-
-	return quota->exists ? quota : NULL;
-}
-
 /* Finds the cgroup that was held longest, among the process's own and those above it. */
 static bool find_tightest(struct quotas *quotas, pid_t pid, struct quota **tightest)
 {
@@ -112,7 +113,7 @@ static bool find_tightest(struct quotas *quotas, pid_t pid, struct quota **tight
 	if (!cgroup_of_process(&quotas->mount, kernel_root(), pid, path))
 		return false;
 	for (char *slash; (slash = strrchr(path, '/'));) {
-		struct quota *quota = read_quota(quotas, path);
+		struct quota *quota = quotas_read(quotas, path);
 
 		known |= quota->exists;
 		if (quota->held_ns > (*tightest ? (*tightest)->held_ns : 0))
@@ -146,11 +147,58 @@ struct reading quotas_throttled(struct quotas *quotas, pid_t pid, uint64_t run_d
 				 interval_ns, interval_ns - 1, .status = PTOP_EXACT };
 }
 
+static pid_t pid_of(uint64_t id, const struct task *known, const struct tick *tick)
+{
+	const struct task *task;
+
+	HASH_FIND(hh, known, &id, sizeof(id), task);
+	if (task)
+		return task->info.gone ? 0 : task->info.pid;
+	vec_each(info, &tick->tasks)
+		if (info->id == id)
+			return info->gone ? 0 : info->pid;
+	return 0;
+}
+
+void quotas_look_up_waiting(struct quotas *quotas, const struct task *known,
+			    const struct tick *tick)
+{
+	uint64_t interval_ns = tick->summary.interval_ns;
+
+	for (size_t i = 0; quotas->started && i < tick->samples.len; i++) {
+		const struct sample *sample = &tick->samples.items[i];
+		uint64_t wait_ns = tick_readings(tick, i)[INPUT_RUN_DELAY].raw;
+		pid_t pid = (sample->kind == ROW_PROCESS || sample->kind == ROW_THREAD) &&
+					    wait_ns > interval_ns / NOTABLE_WAIT_DIVISOR
+				    ? pid_of(sample->id, known, tick)
+				    : 0;
+
+		if (pid)
+			quotas_throttled(quotas, pid, wait_ns, interval_ns);
+	}
+}
+
+static int compare_pids(const void *left, const void *right)
+{
+	return ORDER(*(const pid_t *)left, *(const pid_t *)right);
+}
+
 void quotas_report(struct quotas *quotas, struct tick *tick)
 {
-	(void)tick;
-	for (struct quota *quota = quotas->all; quota; quota = quota->hh.next)
+	for (struct quota *quota = quotas->all; quota; quota = quota->hh.next) {
+		if (quota->read_in != quotas->interval || !quota->held_ns ||
+		    (quota->stale && !quota->held.len))
+			continue;
+		struct quota_note *note = vec_push(&tick->quotas);
+
+		*note = (struct quota_note){ xstrdup(quota->path), quota_cpus(quota),
+					     quota->held_ns };
+		vec_sort(&quota->held, compare_pids);
+		vec_each(pid, &quota->held)
+			if (pid == quota->held.items || pid[-1] != *pid)
+				*vec_push(&note->pids) = *pid;
 		vec_free(&quota->held);
+	}
 	quotas->last_pid = 0;
 	if (++quotas->interval % INTERVALS_FOR_A_SWEEP == 0)
 		sweep(quotas, false);

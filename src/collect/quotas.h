@@ -4,7 +4,7 @@
 #include <uthash.h>
 
 #include "host/cgroup_limits.h"
-#include "model/tick.h"
+#include "model/frame.h"
 
 /* A cgroup of the cpu controller. It is read at most once in an interval, and only if asked for. */
 struct quota {
@@ -12,8 +12,10 @@ struct quota {
 	bool exists;
 	struct cgroup_quota now;
 	uint64_t held_ns; /* the clock time for which its quota was used up, in this interval */
-	uint64_t read_in; /* the number of an interval */
-	VEC(pid_t) held;  /* the processes that it held back in this interval */
+	bool stale; /* it was not read in the last interval, so held_ns may cover more than this one
+		     */
+	uint64_t read_in, listed_in; /* the numbers of intervals */
+	VEC(pid_t) held;             /* the processes that it held back in this interval */
 	UT_hash_handle hh;
 };
 
@@ -32,8 +34,15 @@ struct quotas {
 void quotas_start(struct quotas *quotas);
 void quotas_done(struct quotas *quotas);
 
-/* NULL if the cpu controller has no such cgroup. */
-const struct quota *quotas_read(struct quotas *quotas, const char *path);
+/* A cgroup that the cpu controller lacks has no limit. */
+struct quota *quotas_read(struct quotas *quotas, const char *path);
+void quotas_read_all(struct quotas *quotas);
+
+/* 0 if there is no limit. */
+static inline double quota_cpus(const struct quota *quota)
+{
+	return quota->now.quota_ns ? (double)quota->now.quota_ns / (double)quota->now.period_ns : 0;
+}
 
 /*
  * Gives the throttled_time of a thread of this process that waited so long for a CPU. The kernel
@@ -42,5 +51,9 @@ const struct quota *quotas_read(struct quotas *quotas, const char *path);
 struct reading quotas_throttled(struct quotas *quotas, pid_t pid, uint64_t run_delay_ns,
 				uint64_t interval_ns);
 
-/* Ends the interval. */
+/* Looks up the tick's waiting tasks, if no engine has. `known` holds those of earlier ticks. */
+void quotas_look_up_waiting(struct quotas *quotas, const struct task *known,
+			    const struct tick *tick);
+
+/* Adds a note for each cgroup that was throttled, and ends the interval. */
 void quotas_report(struct quotas *quotas, struct tick *tick);

@@ -175,6 +175,8 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	if (field >= 0) {
 		if (scope == SCOPE_CPU ? fields[field].for_cpus : fields[field].for_tasks)
 			column = field_ref((enum field)field);
+		if (field == FIELD_BUDGET && scope == SCOPE_TASK)
+			planner->plan->inputs |= TIME_INPUTS | WAIT_INPUTS;
 	} else if (metric) {
 		if (metric_allowed(planner, metric))
 			column = (struct ref){ REF_METRIC, plan_metric(planner, metric, scope) };
@@ -243,6 +245,18 @@ static bool is_for_tasks_only(const struct metric_def *def)
 	return false;
 }
 
+/* These cost something to read, and belong to the time screen, so -e alone does not add them. */
+static bool uses_time_screen_inputs(const struct metric_def *def)
+{
+	const unsigned dear =
+		BUDGET_INPUTS | BYTE_INPUTS | CGROUP_INPUTS | INPUT_BIT(INPUT_STEAL_TIME);
+
+	vec_each(name, &def->formula.names)
+		if (input_find(*name) >= 0 && dear & INPUT_BIT(input_find(*name)))
+			return true;
+	return false;
+}
+
 static void plan_event_columns(struct planner *planner, enum scope scope)
 {
 	add_column(planner, "pid", scope);
@@ -254,7 +268,8 @@ static void plan_event_columns(struct planner *planner, enum scope scope)
 		if (uses_events(def))
 			add_column(planner, def->section->name, scope);
 	vec_each(def, &planner->config->metrics)
-		if (scope == SCOPE_TASK || !is_for_tasks_only(def))
+		if ((scope == SCOPE_TASK || !is_for_tasks_only(def)) &&
+		    !uses_time_screen_inputs(def))
 			add_column(planner, def->section->name, scope);
 	add_column(planner, "command", scope);
 }
@@ -294,8 +309,12 @@ static bool plan_further_lists(struct planner *planner, const struct plan_reques
 	     (request->extra_column &&
 	      !plan_extra_column(planner, request->extra_column, COLUMNS_OF_CGROUPS, error))))
 		return false;
-	return !request->drill_down || !screen->columns[COLUMNS_OF_THREADS].len ||
-	       plan_screen(planner, screen, COLUMNS_OF_THREADS, error);
+	unsigned before = planner->plan->inputs;
+	bool planned = !request->drill_down || !screen->columns[COLUMNS_OF_THREADS].len ||
+		       plan_screen(planner, screen, COLUMNS_OF_THREADS, error);
+
+	planner->plan->drill_down_inputs = planner->plan->inputs & ~before;
+	return planned;
 }
 
 static bool plan_scope(struct planner *planner, const struct plan_request *request,
@@ -340,7 +359,7 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 		.screen = screen ? xstrdup(screen->section->name) : NULL,
 		.scopes = request->scopes,
 		.headline_scope = request->headline_scope,
-		.inputs = INPUT_BIT(INPUT_CPU_TIME),
+		.inputs = INPUT_BIT(INPUT_CPU_TIME) | (request->cgroups ? CGROUP_INPUTS : 0),
 		.max_switch_cost = config->max_switch_cost,
 		.min_cpu = config->min_cpu,
 		.max_descriptors = config->max_descriptors,

@@ -183,6 +183,18 @@ bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations)
 	       find_number(text, "se.nr_migrations", migrations);
 }
 
+int proc_read_storage_bytes(pid_t pid, pid_t tid, uint64_t *read, uint64_t *written)
+{
+	char text[512];
+	ssize_t length = read_task_file(pid, tid, "io", text, sizeof(text));
+
+	if (length < 0)
+		return (int)-length;
+	return find_number(text, "read_bytes", read) && find_number(text, "write_bytes", written)
+		       ? 0
+		       : ENODATA;
+}
+
 bool proc_read_owner(pid_t pid, uid_t *uid)
 {
 	char path[32];

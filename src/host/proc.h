@@ -45,6 +45,8 @@ bool proc_has_schedstat(void);
 
 bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced);
 bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations);
+/* 0 or an errno. The bytes are those that reached storage, or are bound to. */
+int proc_read_storage_bytes(pid_t pid, pid_t tid, uint64_t *read, uint64_t *written);
 bool proc_read_owner(pid_t pid, uid_t *uid);
 bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE]);
 bool proc_read_cgroup(pid_t pid, char text[PROC_TEXT_SIZE]);

@@ -19,12 +19,21 @@ const struct field_info fields[FIELD_COUNT] = {
 	[FIELD_COVERAGE]  = { "coverage",  "COUNTED", 7,    false, true,  true,  "The share of the row's time that its least covered counter counted." },
 	[FIELD_COMMAND]   = { "command",   "COMMAND", 15,   true,  true,  false, "The kernel's short name for the task." },
 	[FIELD_CMDLINE]   = { "cmdline",   "COMMAND LINE", 30, true, true, false, "The program and its arguments." },
+	[FIELD_BUDGET]    = { "budget",    "TIME",    20,   true,  true,  false, "Where the time of the row's threads went. It sorts by the time that they ran or were held up." },
 };
 /* clang-format on */
 
 const struct input_info inputs[INPUT_COUNT] = {
 	[INPUT_INTERVAL] = { "interval", 1e-9 },
 	[INPUT_CPU_TIME] = { "cpu_time", 1e-9 },
+	[INPUT_BYTES_READ] = { "bytes_read", 1 },
+	[INPUT_BYTES_WRITTEN] = { "bytes_written", 1 },
+	[INPUT_STEAL_TIME] = { "steal_time", 1e-9 },
+	[INPUT_QUOTA_TIME] = { "quota_time", 1e-9 },
+	[INPUT_LIMITED_TIME] = { "limited_time", 1e-9 },
+	[INPUT_CPU_STALL_TIME] = { "cpu_stall_time", 1e-9 },
+	[INPUT_IO_STALL_TIME] = { "io_stall_time", 1e-9 },
+	[INPUT_MEMORY_STALL_TIME] = { "memory_stall_time", 1e-9 },
 	[INPUT_RUN_DELAY] = { "run_delay", 1e-9 },
 	[INPUT_VOLUNTARY_SWITCHES] = { "voluntary_switches", 1 },
 	[INPUT_FORCED_SWITCHES] = { "forced_switches", 1 },

@@ -25,7 +25,8 @@ struct figures {
 	struct metric_result *metrics; /* one for each of the plan's */
 	VEC(struct pool) pools; /* for each core type, one for each counter; empty with no PMU */
 	enum scope scope;
-	bool ran;              /* or it was held up: see enum wait_kind */
+	bool ran; /* or it was held up: see enum wait_kind */
+	bool of_cgroup;
 	bool never_judged;     /* the row is never highlighted, because it is idle time */
 	bool active;           /* it ran enough for its ratios to mean something */
 	struct value coverage; /* of the least covered counter, in percent */

@@ -51,13 +51,18 @@ const char *row_name(const struct row *row)
 void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
 			  uint64_t interval_ns)
 {
-	unsigned missing = frame->summary.missing_inputs | ~tick_inputs(frame->plan);
+	unsigned missing = frame->summary.missing_inputs | ~tick_inputs(frame->plan) |
+			   INPUT_BIT(INPUT_STEAL_TIME) | (figures->of_cgroup ? 0 : CGROUP_INPUTS);
 	size_t measure = INPUT_COUNT;
 
 	for (int input = 0; figures->scope == SCOPE_TASK && input < INPUT_COUNT; input++)
 		if (missing & INPUT_BIT(input))
 			figures->measures[input].count =
 				(struct count){ .status = PTOP_NOT_SUPPORTED };
+	/* A cgroup that has no limit is not allowed zero. */
+	if (!figures->measures[INPUT_QUOTA_TIME].count.value &&
+	    status_has_number(figures->measures[INPUT_QUOTA_TIME].count.status))
+		figures->measures[INPUT_QUOTA_TIME].count.status = PTOP_UNDEFINED;
 	vec_each(state, &frame->counters[figures->scope]) {
 		if (state->status != PTOP_EXACT || denied)
 			figures->measures[measure].count = (struct count){

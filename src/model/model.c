@@ -42,6 +42,11 @@ struct model *model_new(const struct model_options *options)
 	return model;
 }
 
+const struct task *model_tasks(const struct model *model)
+{
+	return model->tasks;
+}
+
 void model_forget_totals(struct model *model)
 {
 	totals_clear(&model->totals, model->tasks);
@@ -94,6 +99,7 @@ void model_free(struct model *model)
 		vec_free(&model->frame.counters[scope]);
 	vec_free(&model->frame.cpu_counts);
 	vec_free(&model->frame.rows);
+	quota_notes_clear(&model->frame.quotas);
 	free_pools(model);
 	vec_free(&model->figures);
 	vec_free(&model->measures);
@@ -213,6 +219,25 @@ static void take_cgroup_sample(struct model *model, const struct tick *tick, uin
 		figures_add(&node->figures, figures, model->frame.plan, 0);
 	else
 		rollup_add(node, figures, model->frame.plan);
+}
+
+/* This replaces whatever the sums have made of them. */
+static void take_cgroup_inputs(struct model *model, const struct tick *tick)
+{
+	for (size_t i = 0; tick->cgroups.len && i < tick->samples.len; i++) {
+		const struct sample *sample = &tick->samples.items[i];
+		struct rollup_node *node = sample->kind == ROW_CGROUP
+						   ? rollup_find(&model->cgroups, sample->id)
+						   : NULL;
+
+		if (!node || tick_readings(tick, i)[INPUT_QUOTA_TIME].status == PTOP_IDLE)
+			continue;
+		for (int input = 0; input < INPUT_COUNT; input++)
+			if (CGROUP_INPUTS & INPUT_BIT(input))
+				node->figures.measures[input].count =
+					count_from_reading(&tick_readings(tick, i)[input]);
+		node->figures.of_cgroup = true;
+	}
 }
 
 /* Adds up the samples of the target at `index`, and gives the index of the next target's. */
@@ -410,6 +435,18 @@ void model_describe(struct model *model, const struct tick *tick)
 	list_sum_rows(model);
 }
 
+static void copy_quota_notes(struct frame *frame, const struct tick *tick)
+{
+	quota_notes_clear(&frame->quotas);
+	vec_each(note, &tick->quotas) {
+		struct quota_note *copy = vec_push(&frame->quotas);
+
+		*copy = (struct quota_note){ xstrdup(note->path), note->cpus, note->held_ns };
+		vec_each(pid, &note->pids)
+			*vec_push(&copy->pids) = *pid;
+	}
+}
+
 static void start_frame(struct model *model, const struct plan *plan, const struct tick *tick)
 {
 	struct frame *frame = &model->frame;
@@ -424,6 +461,7 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 		vec_each(state, &tick->counters[scope])
 			*vec_push(&frame->counters[scope]) = *state;
 	}
+	copy_quota_notes(frame, tick);
 	take_tasks(model, tick);
 	forget_resting(model);
 	rollup_clear(&model->exited);
@@ -451,6 +489,7 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 		next = add_up_samples(model, tick, i);
 		take_target(model, tick, i);
 	}
+	take_cgroup_inputs(model, tick);
 	model->taskless_rows = frame->rows.len;
 	sum_totals(model, tick);
 	vec_each(figures, &model->figures)

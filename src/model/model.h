@@ -25,6 +25,9 @@ void model_free(struct model *model);
 const struct frame *model_apply(struct model *model, const struct plan *plan,
 				const struct tick *tick);
 
+/* The tasks that are known so far, as a hash by id. */
+const struct task *model_tasks(const struct model *model);
+
 /* Must precede the first frame of another plan. */
 void model_forget_totals(struct model *model);
 

@@ -93,9 +93,10 @@ struct plan {
 	struct ref headlines[HEADLINE_COUNT];
 	enum scope headline_scope;
 	unsigned scopes;
-	unsigned inputs;        /* those that tasks' rows use */
-	double min_cpu;         /* percent of a CPU that a row must use to be highlighted */
-	double max_switch_cost; /* percent of the machine's CPU time */
+	unsigned inputs;            /* those that tasks' rows use */
+	unsigned drill_down_inputs; /* those of them that only the drill-down uses */
+	double min_cpu;             /* percent of a CPU that a row must use to be highlighted */
+	double max_switch_cost;     /* percent of the machine's CPU time */
 	size_t max_descriptors;
 };
 
@@ -105,6 +106,11 @@ void plan_free(struct plan *plan);
 static inline size_t plan_measures(const struct plan *plan)
 {
 	return INPUT_COUNT + plan->counters.len;
+}
+
+static inline const refs *plan_columns(const struct plan *plan, unsigned list)
+{
+	return &plan->columns[list < SCOPE_COUNT || plan->columns[list].len ? list : SCOPE_TASK];
 }
 
 static inline bool ref_equal(struct ref a, struct ref b)

@@ -2,8 +2,18 @@
 
 #include "util/text.h"
 
+void quota_notes_clear(quota_notes *notes)
+{
+	vec_each(note, notes) {
+		free(note->path);
+		vec_free(&note->pids);
+	}
+	vec_free(notes);
+}
+
 static void forget_notes(struct tick *tick)
 {
+	quota_notes_clear(&tick->quotas);
 	vec_each(task, &tick->tasks) {
 		free(task->cmdline);
 		free(task->cgroup);

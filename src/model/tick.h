@@ -70,11 +70,23 @@ struct sample {
 	uint8_t core_index;    /* the place among the core PMUs of the one that counted it */
 };
 
-/* A cgroup may have several samples, which are added up. */
+/* A cgroup may have several samples, which are added up. The last alone has its CGROUP_INPUTS. */
 struct cgroup_note {
 	uint64_t id, parent_id;
 	char *path;
 };
+
+/* A cgroup that used up its CPU quota in this interval. */
+struct quota_note {
+	char *path;
+	double cpus;      /* the limit */
+	uint64_t held_ns; /* clock time, not summed over threads */
+	VEC(pid_t) pids;  /* the processes that waited for it */
+};
+
+typedef VEC(struct quota_note) quota_notes;
+
+void quota_notes_clear(quota_notes *notes);
 
 struct counter_state {
 	enum ptop_status status; /* PTOP_EXACT, or why no target has it */
@@ -108,6 +120,7 @@ struct tick {
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	task_list tasks;
 	VEC(struct cgroup_note) cgroups; /* all, parents first; empty unless they are wanted */
+	quota_notes quotas;
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */
 	size_t measures;
@@ -116,7 +129,9 @@ struct tick {
 /* The inputs that ticks hold under this plan. The readings of the others mean nothing. */
 static inline unsigned tick_inputs(const struct plan *plan)
 {
-	return (INPUT_BIT(INPUT_COUNT) - 1) & ~(plan->inputs & BUDGET_INPUTS ? 0 : BUDGET_INPUTS);
+	return (INPUT_BIT(INPUT_COUNT) - 1) & ~(plan->inputs & BUDGET_INPUTS ? 0 : BUDGET_INPUTS) &
+	       ~(plan->inputs & BYTE_INPUTS ? 0 : BYTE_INPUTS) &
+	       ~(plan->inputs & CGROUP_INPUTS ? 0 : CGROUP_INPUTS);
 }
 
 void tick_reset(struct tick *tick, const struct plan *plan);

@@ -4,6 +4,7 @@
 #include "output/escape.h"
 #include "output/frames.h"
 #include "output/json.h"
+#include "view/budget.h"
 
 static void put_datum(FILE *out, const struct datum *datum)
 {
@@ -27,6 +28,8 @@ static void put_row(const struct printing *printing, const struct row *row, cons
 	vec_each(column, &printing->listing->columns) {
 		struct datum datum = datum_of(printing->frame, row, *column);
 
+		if (column_is_budget(*column))
+			continue;
 		fputc(',', printing->out);
 		put_datum(printing->out, &datum);
 		if (column_is_measured(*column))
@@ -42,6 +45,8 @@ void print_csv(const struct printing *printing)
 	if (printing->first) {
 		fputs("time", printing->out);
 		vec_each(column, &printing->listing->columns) {
+			if (column_is_budget(*column))
+				continue;
 			fputc(',', printing->out);
 			escape_csv(printing->out, plan_name_of(printing->frame->plan, *column),
 				   ",");

@@ -1,5 +1,6 @@
 #include "output/frames.h"
 #include "output/json.h"
+#include "view/verdict.h"
 
 #define FORMAT_VERSION 1
 
@@ -30,7 +31,8 @@ static void write_fields(struct json *json, const struct printing *printing, con
 	if (row->kind == ROW_THREAD)
 		wanted |= 1U << FIELD_TID;
 	vec_each(column, &printing->listing->columns)
-		if (column->kind == REF_FIELD && column->index != FIELD_CMDLINE)
+		if (column->kind == REF_FIELD && column->index != FIELD_CMDLINE &&
+		    column->index != FIELD_BUDGET)
 			wanted |= 1U << column->index;
 	for (int field = 0; field < FIELD_COUNT; field++)
 		if (wanted & 1U << field)
@@ -126,6 +128,12 @@ static void write_row(struct json *json, const struct printing *printing, const 
 	json_close(json, '}');
 	for (int part = 0; part < METRIC_PARTS; part++)
 		write_metrics(json, plan, row->figures, (enum metric_part)part);
+	if (verdict_is_printed(plan)) {
+		char verdict[VERDICT_SIZE];
+
+		verdict_write(verdict, sizeof(verdict), printing->frame, row);
+		json_string(json, "verdict", verdict);
+	}
 	json_close(json, '}');
 }
 

@@ -1,9 +1,13 @@
 #include "output/frames.h"
 #include "util/clock.h"
 #include "util/utf8.h"
+#include "view/budget.h"
 #include "view/cell.h"
 #include "view/layout.h"
 #include "view/moment.h"
+#include "view/verdict.h"
+
+#define MOST_VERDICTS 5
 
 /* Pads only before text, so that no line ends in spaces. */
 static void put_at(FILE *out, int *x, int target, const char *text)
@@ -65,6 +69,44 @@ static void put_legend(FILE *out, unsigned statuses)
 	fputs(*separator == ';' ? ")\n" : "", out);
 }
 
+static void put_bar_legend(const struct printing *printing)
+{
+	const char *separator = "(";
+	struct budget all = { { 0 } };
+
+	vec_each(line, &printing->listing->lines) {
+		struct budget budget = budget_of(printing->frame, line->row);
+		int counts[BUDGET_PARTS];
+
+		budget_divide(&budget, fields[FIELD_BUDGET].width, counts);
+		for (int part = 0; part < BUDGET_PARTS; part++)
+			all.threads[part] += (float)counts[part];
+	}
+	for (int part = 0; part < BUDGET_PARTS; part++) {
+		if (all.threads[part] > 0) {
+			fprintf(printing->out, "%s%s %s", separator, budget_legend[part].ascii,
+				budget_legend[part].full);
+			separator = "; ";
+		}
+	}
+	fputs(*separator == ';' ? ")\n" : "", printing->out);
+}
+
+static void put_verdicts(const struct printing *printing)
+{
+	char verdict[VERDICT_SIZE];
+	int printed = 0;
+
+	vec_each(line, &printing->listing->lines) {
+		if (!verdict_write(verdict, sizeof(verdict), printing->frame, line->row))
+			continue;
+		display_print(printing->out, verdict);
+		fputc('\n', printing->out);
+		if (++printed == MOST_VERDICTS)
+			break;
+	}
+}
+
 void print_table(const struct printing *printing)
 {
 	const struct frame *frame = printing->frame;
@@ -89,5 +131,9 @@ void print_table(const struct printing *printing)
 		fputc('\n', printing->out);
 	}
 	put_legend(printing->out, statuses);
+	if (refs_hold(&printing->listing->columns, field_ref(FIELD_BUDGET)))
+		put_bar_legend(printing);
+	if (verdict_is_printed(frame->plan))
+		put_verdicts(printing);
 	vec_free(&layout.slots);
 }

@@ -36,8 +36,12 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 		.cgroups = serves_all_views(monitor) || options->view.cgroups,
 		.drill_down = serves_all_views(monitor),
 	};
+	struct plan *plan = plan_new(config, &request, error);
 
-	return plan_new(config, &request, error);
+	/* Any process of a recording may come to be inspected. */
+	if (plan && !monitor->interactive)
+		plan->drill_down_inputs = 0;
+	return plan;
 }
 
 static struct plan *plan_what_counts(const struct monitor *monitor, struct error *error)
@@ -47,7 +51,8 @@ static struct plan *plan_what_counts(const struct monitor *monitor, struct error
 	if (!plan || plan_has_working_hardware(plan, monitor->options->view.scope))
 		return plan;
 	plan_free(plan);
-	return monitor_plan(monitor, monitor->config, "software", error);
+	return monitor_plan(monitor, monitor->config,
+			    monitor->interactive ? TIME_SCREEN : "software", error);
 }
 
 static bool choose_plan(struct monitor *monitor, struct error *error)
@@ -230,6 +235,7 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 		      (struct model_options){ .fold_exited = interactive,
 					      .keep_totals = interactive || options->view.totals,
 					      .totals = options->view.totals });
+	monitor->wants.model = monitor->pipeline.model;
 	monitor->pipeline.frame_limit = (uint64_t)options->frames;
 	if (!monitor->config || !choose_plan(monitor, error))
 		return EXIT_USAGE;

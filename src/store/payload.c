@@ -17,6 +17,7 @@ enum {
 	TAG_CPU_STATE = 9,
 	TAG_SAMPLES = 10,
 	TAG_LOW_BITS = 11,
+	TAG_QUOTA = 20,
 };
 
 #define TAG_CGROUP 1
@@ -116,6 +117,32 @@ static void code_cgroup(struct repetition *all, struct cgroup_note *note)
 	codec_leave(&codec);
 }
 
+static void code_quota(struct repetition *all, struct quota_note *note)
+{
+	struct codec codec = codec_enter_next(all);
+	struct repetition pids = codec_repeat(&codec, 4, note->pids.len, MAX_RECORDED_TASKS);
+
+	code_text(&codec, 1, &note->path, false);
+	code_real(&codec, 2, &note->cpus);
+	CODE_NUMBER(&codec, 3, note->held_ns);
+	for (size_t i = 0; i < pids.count; i++) {
+		struct codec process = codec_enter_next(&pids);
+		pid_t *pid = codec.out ? &note->pids.items[i] : vec_push(&note->pids);
+
+		CODE_NUMBER(&process, 1, *pid);
+		codec_leave(&process);
+	}
+	codec_leave(&codec);
+}
+
+static void code_quotas(struct codec *codec, quota_notes *notes)
+{
+	struct repetition all = codec_repeat(codec, TAG_QUOTA, notes->len, MAX_RECORDED_CGROUPS);
+
+	for (size_t i = 0; i < all.count; i++)
+		code_quota(&all, codec->out ? &notes->items[i] : vec_push(notes));
+}
+
 void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame)
 {
 	struct codec codec = { .out = out };
@@ -154,9 +181,11 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	struct tick_summary summary = tick->summary;
 	struct frame_sizes sizes = { .repeated_text = cgroups ? cgroups->len : 0 };
 	size_t counters = frame->plan->counters.len;
+	quota_notes quotas = tick->quotas;
 	bytes low_bits = { 0 };
 
 	code_summary(&codec, &summary);
+	code_quotas(&codec, &quotas);
 	code_states(&codec, TAG_TASK_STATE, tick->counters[SCOPE_TASK].items, counters);
 	code_states(&codec, TAG_CPU_STATE, tick->counters[SCOPE_CPU].items, counters);
 	if (cgroups)
@@ -251,6 +280,7 @@ bool payload_read_frame(struct tick *tick, struct span message, const struct key
 	tick_reset(tick, key->plan);
 	tick->summary = key->engine;
 	code_summary(&codec, &tick->summary);
+	code_quotas(&codec, &tick->quotas);
 	code_states(&codec, TAG_TASK_STATE, vec_extend(&tick->counters[SCOPE_TASK], counters),
 		    counters);
 	code_states(&codec, TAG_CPU_STATE, vec_extend(&tick->counters[SCOPE_CPU], counters),

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "util/text.h"
+#include "view/budget.h"
 
 static const struct {
 	const char *mark;
@@ -102,11 +103,27 @@ bool column_has_alerts(const struct plan *plan, struct ref column)
 					     plan->metrics.items[column.index].bad.comparison);
 }
 
+static bool is_absent_quota(const struct plan *plan, const struct row *row, struct ref column)
+{
+	return column.kind == REF_METRIC &&
+	       row->figures->measures[INPUT_QUOTA_TIME].count.status == PTOP_UNDEFINED &&
+	       refs_hold(&plan->metrics.items[column.index].value.operands[SCOPE_TASK],
+			 (struct ref){ REF_INPUT, INPUT_QUOTA_TIME });
+}
+
 struct cell cell_of(const struct frame *frame, const struct row *row, struct ref column, int width)
 {
 	struct datum datum = datum_of(frame, row, column);
 	struct cell cell = { .text = datum.text, .status = datum.value.status };
 
+	if (column_is_budget(column)) {
+		struct budget budget = budget_of(frame, row);
+
+		budget_write_bar(cell.number, &budget, fields[FIELD_BUDGET].width);
+		return cell;
+	}
+	if (cell.status == PTOP_UNDEFINED && is_absent_quota(frame->plan, row, column))
+		return (struct cell){ .text = "none", .status = PTOP_IDLE };
 	if (datum.type == DATUM_NONE || datum.type == DATUM_TEXT)
 		return (struct cell){ .text = datum.text, .status = PTOP_EXACT };
 	if (ref_equal(column, field_ref(FIELD_RSS)) && datum.whole) {

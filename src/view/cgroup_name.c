@@ -11,6 +11,7 @@
 #define SHORT_ID_LENGTH 12
 #define POD_ID_LENGTH 36
 #define SHORT_POD_LENGTH 8
+#define LONGEST_BRIEF_PATH 32
 
 /* systemd writes a hyphen within a name as \x2d. */
 static void unescape(char *name)
@@ -56,4 +57,12 @@ void cgroup_short_name(char *text, size_t size, const char *path)
 		unescape(name);
 		text_copy(text, size, name);
 	}
+}
+
+const char *cgroup_brief_path(char *buffer, size_t size, const char *path)
+{
+	if (strlen(path) <= LONGEST_BRIEF_PATH)
+		return path;
+	cgroup_short_name(buffer, size, path);
+	return buffer;
 }

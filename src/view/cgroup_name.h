@@ -4,3 +4,6 @@
 #include <stddef.h>
 
 void cgroup_short_name(char *text, size_t size, const char *path);
+
+/* Returns the path, or if that is long its short name in the buffer. */
+const char *cgroup_brief_path(char *buffer, size_t size, const char *path);

@@ -3,11 +3,16 @@
 #include <sys/param.h>
 
 #include "util/utf8.h"
+#include "view/budget.h"
 #include "view/cell.h"
 
 #define NUMBER_WIDTH 6
 #define LEAST_COMMAND_WIDTH 10
 #define MAX_TITLE_WIDTH 28
+#define LEAST_BAR_WIDTH 12
+#define MOST_BAR_WIDTH 80
+#define WIDTH_FOR_A_BAR 50
+#define WIDTH_FOR_A_BAR_AND_A_USER 100
 
 static int id_width(const struct listing *listing)
 {
@@ -49,6 +54,23 @@ static void place_slots(struct layout *layout)
 	}
 }
 
+/* Cgroups have long names, and the branches of a tree before them. */
+static int name_width_beside_a_bar(const struct listing *listing, int width)
+{
+	return refs_hold(&listing->columns, field_ref(FIELD_CGROUP)) ? width / 5 + 2
+								     : MAX(width / 7, 12);
+}
+
+/* The bar shares with the command whatever room the figures leave. */
+static void widen_bar(struct layout *layout, int spare)
+{
+	vec_each(slot, &layout->slots)
+		spare -= slot->width + slot->suffix + (slot->width > 0);
+	vec_each(slot, &layout->slots)
+		if (column_is_budget(slot->column) && spare > 0)
+			slot->width = MIN(slot->width + spare * 2 / 3, MOST_BAR_WIDTH);
+}
+
 void layout_fit(struct layout *layout, const struct frame *frame, const struct listing *listing,
 		enum scope scope, int width, size_t skip)
 {
@@ -56,14 +78,26 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 	bool ends_in_command =
 		count > 1 && column_is_text(listing->columns.items[count - 1]) &&
 		fields[listing->columns.items[count - 1].index].width > LEAST_COMMAND_WIDTH;
+	bool has_bar = refs_hold(&listing->columns, field_ref(FIELD_BUDGET));
+	int name_width = name_width_beside_a_bar(listing, width);
 	int room = ends_in_command ? width - LEAST_COMMAND_WIDTH : width + 1;
 
+	if (has_bar && width >= WIDTH_FOR_A_BAR)
+		room -= LEAST_BAR_WIDTH + 1 + name_width - LEAST_COMMAND_WIDTH;
 	layout->slots.len = layout->hidden_after = 0;
 	for (size_t i = 0; i < count - ends_in_command; i++) {
 		struct slot_layout slot =
 			natural_slot(frame, listing, listing->columns.items[i], scope);
 
-		if (i && i <= skip)
+		if (column_is_budget(slot.column)) {
+			slot.width = LEAST_BAR_WIDTH;
+			if (width >= WIDTH_FOR_A_BAR)
+				*vec_push(&layout->slots) = slot;
+			continue;
+		}
+		/* A narrow terminal has no room for both the bar and the user. */
+		if ((i && i <= skip) || (has_bar && width < WIDTH_FOR_A_BAR_AND_A_USER &&
+					 ref_equal(slot.column, field_ref(FIELD_USER))))
 			continue;
 		slot.width = MIN(slot.width, MAX_TITLE_WIDTH);
 		room -= slot.width + slot.suffix + 1;
@@ -74,11 +108,12 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 	}
 	if (ends_in_command)
 		vec_push(&layout->slots)->column = listing->columns.items[count - 1];
+	widen_bar(layout, width - name_width);
 	place_slots(layout);
 	struct slot_layout *last =
 		layout->slots.len ? &layout->slots.items[layout->slots.len - 1] : NULL;
 
-	if (last && column_is_text(last->column))
+	if (last && column_is_text(last->column) && !column_is_budget(last->column))
 		last->width = MAX(width - last->x, 0);
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "util/text.h"
+#include "view/budget.h"
 
 #define MAX_DRAWN_DEPTH 63
 
@@ -89,7 +90,7 @@ static const refs *planned_columns(const struct plan *plan, const struct view_op
 			: options->process_id       ? COLUMNS_OF_THREADS
 						    : options->scope;
 
-	return &plan->columns[plan->columns[list].len ? list : options->scope];
+	return plan_columns(plan, list);
 }
 
 /* Sums omit the fields of a single task. Totals over the run add CPU time and cycles. */
@@ -109,7 +110,8 @@ static void choose_sum_columns(refs *columns, const struct frame *frame,
 		    frame->counters[SCOPE_TASK].items[i].status == PTOP_EXACT)
 			*vec_push(columns) = (struct ref){ REF_COUNTER, i };
 	vec_each(column, planned)
-		if (column->kind != REF_FIELD || column->index == FIELD_COVERAGE)
+		if (column->kind != REF_FIELD || column->index == FIELD_COVERAGE ||
+		    column_is_budget(*column))
 			*vec_push(columns) = *column;
 	*vec_push(columns) = field_ref(options->cgroups ? FIELD_CGROUP : FIELD_COMMAND);
 }
@@ -161,12 +163,15 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 {
 	struct ref sort = find_column(listing, plan, options->sort);
 
+	if (sort.kind == REF_NONE && refs_hold(&listing->columns, field_ref(FIELD_BUDGET)))
+		sort = field_ref(FIELD_BUDGET);
 	if (sort.kind == REF_NONE)
 		sort = find_column(listing, plan, options->scope == SCOPE_CPU ? "cpu_id" : "cpu");
 	if (sort.kind == REF_NONE)
 		sort = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
 	bool is_amount = sort.kind != REF_FIELD || sort.index == FIELD_RSS ||
-			 sort.index == FIELD_THREADS || sort.index == FIELD_PROCESSES;
+			 sort.index == FIELD_THREADS || sort.index == FIELD_PROCESSES ||
+			 sort.index == FIELD_BUDGET;
 
 	listing->sort = sort;
 	listing->descending = is_amount != options->reversed;
@@ -309,6 +314,16 @@ static void tree_arrange(struct listing *listing, const struct view_options *opt
 	free(nodes);
 }
 
+static struct datum sort_key(const struct frame *frame, const struct row *row, struct ref column)
+{
+	if (!column_is_budget(column))
+		return datum_of(frame, row, column);
+	struct budget budget = row->figures->ran ? budget_of(frame, row) : (struct budget){ { 0 } };
+
+	return (struct datum){ DATUM_REAL,
+			       .value = { (double)budget_busy(&budget), 1, PTOP_EXACT } };
+}
+
 void listing_build(struct listing *listing, const struct frame *frame,
 		   const struct view_options *options)
 {
@@ -320,7 +335,7 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		if (is_shown(row, options))
 			*vec_push(&sortables) =
 				(struct sortable){ .row = row,
-						   .key = datum_of(frame, row, listing->sort),
+						   .key = sort_key(frame, row, listing->sort),
 						   .direction = listing->descending ? -1 : 1 };
 	vec_sort(&sortables, compare_sortables);
 	listing->lines.len = 0;

@@ -1,4 +1,5 @@
 sources += files(
+  'budget.c', 'cause.c',
   'call_tree.c', 'call_outline.c', 'flame.c', 'function_search.c', 'sample_target.c',
   'baseline.c', 'recent.c',
   'cell.c', 'cgroup_name.c', 'datum.c', 'layout.c', 'listing.c', 'moment.c', 'profile_rows.c', 'profile_text.c',

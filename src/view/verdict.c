@@ -3,7 +3,9 @@
 #include <stdio.h>
 
 #include "util/text.h"
+#include "view/cause.h"
 #include "view/cell.h"
+#include "view/cgroup_name.h"
 
 #define SHORT_NUMBER 7
 
@@ -19,40 +21,62 @@ static void append_figure(char *text, size_t size, const struct frame *frame, co
 		    percent ? "%" : "");
 }
 
+static const refs *columns_of(const struct frame *frame, const struct row *row)
+{
+	return plan_columns(frame->plan,
+			    row->kind == ROW_CGROUP ? COLUMNS_OF_CGROUPS : row->figures->scope);
+}
+
+/* A wait's cause can be named, unless the configuration has a hint of its own for it. */
+static bool has_named_cause(const struct plan_metric *metric, const struct row *row)
+{
+	return !*metric->hint && cause_measured_by(metric, row->figures->scope) != INPUT_COUNT;
+}
+
+static void append_alert(char *text, size_t size, const struct frame *frame, const struct row *row,
+			 struct ref column)
+{
+	const struct plan_metric *metric = &frame->plan->metrics.items[column.index];
+
+	if (has_named_cause(metric, row)) {
+		cause_append_wait(text, size, frame, row, metric);
+		return;
+	}
+	clause_start(text, size);
+	text_append(text, size, "%s (", *metric->hint ? metric->hint : "past its threshold");
+	append_figure(text, size, frame, row, column);
+	text_append(text, size, ")");
+}
+
 static enum alert append_alerts(char *text, size_t size, const struct frame *frame,
 				const struct row *row)
 {
-	const refs *columns = &frame->plan->columns[row->figures->scope];
+	const refs *columns = columns_of(frame, row);
 	enum alert worst = ALERT_NONE;
 
+	cause_append_quota(text, size, frame, row);
+	cause_append_steal(text, size, row);
 	/* Go right to left: causes follow their symptom, and a narrow line should keep them. */
 	for (enum alert level = ALERT_BAD; level > ALERT_NONE; level--) {
 		for (size_t i = columns->len; i--;) {
-			struct ref column = columns->items[i];
-
-			if (figures_alert(row->figures, column) != level)
+			if (figures_alert(row->figures, columns->items[i]) != level)
 				continue;
-			const struct plan_metric *metric =
-				&frame->plan->metrics.items[column.index];
-
-			text_append(text, size, "%s%s (", worst ? "; " : "",
-				    *metric->hint ? metric->hint : "past its threshold");
-			append_figure(text, size, frame, row, column);
-			text_append(text, size, ")");
+			append_alert(text, size, frame, row, columns->items[i]);
 			worst = worst ? worst : level;
 		}
 	}
-	return worst;
+	return worst || !*text ? worst : ALERT_WARN;
 }
 
 static void append_no_alerts(char *text, size_t size, const struct frame *frame,
 			     const struct row *row)
 {
+	const refs *columns = columns_of(frame, row);
 	enum ptop_status reason = PTOP_EXACT;
 	struct ref unknown = { REF_NONE, 0 };
 	bool judged = false;
 
-	vec_each(column, &frame->plan->columns[row->figures->scope]) {
+	vec_each(column, columns) {
 		struct value value = figures_value(row->figures, frame->plan, *column);
 
 		if (!column_is_measured(*column) || value.status == PTOP_UNDEFINED)
@@ -70,12 +94,36 @@ static void append_no_alerts(char *text, size_t size, const struct frame *frame,
 			    status_meaning(reason));
 }
 
+static enum alert judge_figures(char *text, size_t size, const struct frame *frame,
+				const struct row *row)
+{
+	enum alert worst = append_alerts(text, size, frame, row);
+	char usual[128] = "";
+
+	if (*text)
+		return worst;
+	cause_append_usual(usual, sizeof(usual), frame, row);
+	if (!row->figures->ran)
+		text_append(text, size, "did not run in this interval");
+	else if (*usual)
+		text_append(text, size, "nothing stands out");
+	else if (row->figures->active)
+		append_no_alerts(text, size, frame, row);
+	else
+		text_append(text, size, "ran too little to judge");
+	if (*usual)
+		text_append(text, size, "; %s", usual);
+	return worst;
+}
+
 enum alert verdict_write(char *text, size_t size, const struct frame *frame, const struct row *row)
 {
-	enum alert worst = ALERT_NONE;
+	char name[128];
 
 	if (row->kind == ROW_CPU)
 		snprintf(text, size, "CPU %d: ", row->cpu);
+	else if (row->kind == ROW_CGROUP)
+		snprintf(text, size, "%s: ", cgroup_brief_path(name, sizeof(name), row_name(row)));
 	else
 		snprintf(text, size, "%s: ", row_name(row) + (row->sum ? row->sum->name_at : 0));
 	if (row->kind == ROW_IDLE)
@@ -88,11 +136,7 @@ enum alert verdict_write(char *text, size_t size, const struct frame *frame, con
 			    "work that no row accounts for, as by short-lived processes");
 	else if (row->task && row->task->info.exited)
 		text_append(text, size, "has ended");
-	else if (!row->figures->ran)
-		text_append(text, size, "did not run in this interval");
-	else if (!row->figures->active)
-		text_append(text, size, "ran too little to judge");
-	else if ((worst = append_alerts(text, size, frame, row)) == ALERT_NONE)
-		append_no_alerts(text, size, frame, row);
-	return worst;
+	else
+		return judge_figures(text + strlen(text), size - strlen(text), frame, row);
+	return ALERT_NONE;
 }

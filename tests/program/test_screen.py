@@ -101,10 +101,12 @@ def test_no_turns_are_taken_where_both_fit(terminal, sim, trio):
                  and line_with(screen, "]  2.00"))
 
 
-def test_without_a_pmu_the_software_screen_says_why(watch, sim):
+def test_without_a_pmu_the_time_screen_says_why(watch, sim):
     sim.scenario("counters 0")
     screen = watch(columns=80, lines=24)
-    assert line_with(screen, "CPU%", "FAULT/s", "VCSW/s", "FCSW/s", "WAIT%", "RSS", "COMMAND")
+    assert line_with(screen, "CPU%", "WAIT%", "IO%", "LOCK%", "SLEEP%", "TIME", "COMMAND")
+    screen.press("2")
+    screen.until(lambda: line_with(screen, "CPU%", "FAULT/s", "VCSW/s", "FCSW/s", "WAIT%", "RSS"))
     assert line_with(screen, "No hardware counters", "ptop doctor")
 
 
@@ -487,7 +489,7 @@ def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
     screen.until(lambda: line_with(screen, "0.20!!", "chase"))
     sim.scenario("rate * cycles 0", "rate * instructions 0", "rate * branches 0",
                  "rate * cache-references 0")
-    screen.until(lambda: "read zero" in screen.text and line_with(screen, "FAULT/s", "COMMAND"))
+    screen.until(lambda: "read zero" in screen.text and line_with(screen, "SLEEP%", "COMMAND"))
 
 
 def test_a_name_deep_in_a_tree_stays_on_the_screen(terminal, sim, workload, scratch):

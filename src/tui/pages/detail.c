@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "tui/pages/functions.h"
+#include "tui/widgets/budget_bar.h"
 #include "tui/widgets/graph.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -13,6 +14,7 @@
 #define LEAST_TABLE_HEIGHT 4
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
+#define MOST_BUDGET_HEIGHT 14
 
 struct detail {
 	row_key inspected;
@@ -114,6 +116,34 @@ static void draw_graphs(const struct shared_state *shared, const struct row *row
 	}
 }
 
+/* The row under the cursor gets a stacked graph of its time, and its other columns go beside it. */
+static void draw_budget_graphs(const struct shared_state *shared, const struct row *row,
+			       struct area area)
+{
+	static const struct series empty;
+	const refs *columns = &shared->trends.columns[SCOPE_TASK];
+	const struct series *series = trends_of(&shared->trends, row_key_of(row));
+	int others =
+		area.width < 3 * LEAST_GRAPH_WIDTH ? 0 : MIN((int)columns->len, area.height / 2);
+	int side = others ? MAX(area.width / 4, LEAST_GRAPH_WIDTH) : 0;
+	struct area stack = { area.y, area.x + 1, area.height,
+			      MIN(area.width - side - 2, TREND_LENGTH) };
+	struct pen pen = pen_in(area_take_top(&stack, 1), 0);
+
+	pen_put(&pen, STYLE_ACCENT, "TIME ");
+	if (row->kind == ROW_THREAD)
+		pen_printf(&pen, STYLE_STRONG, "of thread %d", row->task->info.tid);
+	else
+		pen_put(&pen, STYLE_STRONG, "of all threads");
+	pen_put_right(&pen, STYLE_QUIET, "now", pen_room(&pen));
+	budget_draw_history(stack, trends_budgets_of(&shared->trends, row_key_of(row)));
+	area.x += area.width - side + 1;
+	area.width = MIN(side - 2, TREND_LENGTH);
+	for (int i = 0; i < others; i++)
+		draw_graph(shared->frame, row, columns->items[i], series ? &series[i] : &empty,
+			   area_take_top(&area, area.height / (others - i)));
+}
+
 static void draw_count(struct pen *pen, enum style style, const struct count *count,
 		       uint64_t number, int width)
 {
@@ -210,12 +240,20 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	int spare = area.height - (row->task ? LEAST_TABLE_HEIGHT : 0);
 	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
 
-	draw_graphs(shared, row, &area, MIN(spare - counter_lines, MAX(area.height * 2 / 7, 2)));
+	if (row->task && shared->trends.has_budgets)
+		draw_budget_graphs(
+			shared, chosen,
+			area_take_top(&area, MIN(spare - counter_lines,
+						 MIN(area.height * 2 / 5, MOST_BUDGET_HEIGHT))));
+	else
+		draw_graphs(shared, row, &area,
+			    MIN(spare - counter_lines, MAX(area.height * 2 / 7, 2)));
 	area_take_top(&area, area.height - counter_lines > 12);
 	if (counter_lines)
 		draw_counters(detail, frame, chosen->figures, &counters,
 			      area_take_top(&area, counter_lines));
 	area_take_top(&area, counter_lines && area.height > 11);
+	detail->threads.history = &shared->trends;
 	if (row->task)
 		table_draw(&detail->threads, frame, area);
 	vec_free(&counters);

@@ -1,5 +1,5 @@
 sources += files(
-  'dialog.c', 'footer.c', 'functions_pane.c', 'graph.c', 'header.c', 'help.c', 'meters.c',
+  'budget_bar.c', 'dialog.c', 'footer.c', 'functions_pane.c', 'graph.c', 'header.c', 'help.c', 'meters.c',
   'pager.c', 'table.c', 'timeline.c')
 sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'profile_rows.c', 'source_view.c')

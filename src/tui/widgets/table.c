@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "tui/widgets/budget_bar.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
@@ -10,6 +11,8 @@
 #define ROOM_FOR_A_NAME 18
 #define LEAST_LEVELS 3
 #define SIDEWAYS_STEP 16
+#define WIDTH_FOR_BAR_AND_HISTORY 30
+#define HEIGHT_FOR_A_LEGEND 5
 
 const struct row *table_row(const struct table *table)
 {
@@ -168,6 +171,14 @@ struct key table_click(struct table *table, int y, int x)
 	return (struct key){ .code = NO_KEY };
 }
 
+/* Returns the cells of a budget's column that show the latest frame. The rest show its history. */
+static int bar_width(const struct table *table, const struct slot_layout *slot)
+{
+	if (!table->history)
+		return slot->width;
+	return slot->width >= WIDTH_FOR_BAR_AND_HISTORY ? slot->width / 3 : 0;
+}
+
 static void draw_titles(const struct table *table, const struct frame *frame, struct pen pen)
 {
 	const struct glyphs *glyphs = theme_glyphs();
@@ -180,6 +191,14 @@ static void draw_titles(const struct table *table, const struct frame *frame, st
 		const char *title = plan_title_of(frame->plan, slot->column);
 		struct pen part = pen_take(&pen, slot->width + slot->suffix + 1);
 
+		if (column_is_budget(slot->column) && table->history) {
+			struct pen now =
+				pen_take(&part, bar_width(table, slot) + !!bar_width(table, slot));
+
+			pen_put(&now, style, title);
+			pen_pad(&now, style, pen_room(&now));
+			title = "HISTORY";
+		}
 		if (!column_is_text(slot->column))
 			pen_pad(&part, style,
 				slot->width - display_width(title) - (sorted && !slot->suffix));
@@ -247,6 +266,30 @@ static void draw_name(struct pen *pen, const struct row *row, const char *text, 
 		pen_put(pen, aside, " (ended)");
 }
 
+static void draw_budget(const struct table *table, const struct frame *frame, const struct row *row,
+			const struct slot_layout *slot, struct pen pen)
+{
+	struct budget budget = budget_of(frame, row);
+	int width = bar_width(table, slot);
+
+	budget_draw_bar(pen_take(&pen, width), &budget);
+	pen_take(&pen, width > 0);
+	if (!table->history)
+		return;
+	struct area past = { pen.y, pen.x, 1, pen_room(&pen) };
+
+	pen_pad(&pen, STYLE_PLAIN, past.width);
+	budget_draw_history(past, trends_budgets_of(table->history, row_key_of(row)));
+}
+
+static bool shows_budget(const struct table *table)
+{
+	vec_each(slot, &table->layout.slots)
+		if (column_is_budget(slot->column))
+			return true;
+	return false;
+}
+
 static void draw_line(const struct table *table, const struct frame *frame, const struct line *line,
 		      bool selected, struct pen pen)
 {
@@ -255,6 +298,11 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 	if (selected)
 		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, STYLE_SELECTED, pen_room(&pen));
 	vec_each(slot, &table->layout.slots) {
+		if (column_is_budget(slot->column)) {
+			draw_budget(table, frame, row, slot, pen_take(&pen, slot->width));
+			pen_take(&pen, 1);
+			continue;
+		}
 		struct cell cell = cell_of(frame, row, slot->column, slot->width);
 		enum departure departure = baseline_compare(table->baseline, frame, row,
 							    slot->column, slot->width, &cell);
@@ -264,6 +312,9 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 					   : style_of_figure(cell.status, cell.alert);
 		const char *text = cell_text(&cell);
 
+		/* A sleeper's waits are real figures, but they should not draw the eye. */
+		if (!row->figures->ran && column_is_measured(slot->column) && !cell.alert)
+			style = STYLE_QUIET;
 		if (selected && !cell.alert)
 			style = STYLE_SELECTED;
 		if (departure > DEPARTURE_USUAL)
@@ -294,6 +345,8 @@ void table_draw(struct table *table, const struct frame *frame, struct area area
 	layout_fit(&table->layout, frame, &table->listing, table->options.scope, area.width,
 		   table->columns_skipped);
 	draw_titles(table, frame, pen_in(area_take_top(&area, 1), 0));
+	if (shows_budget(table) && area.height >= HEIGHT_FOR_A_LEGEND)
+		budget_draw_legend(pen_in(area_take_bottom(&area, 1), 0));
 	table->rows_area = area;
 	size_t height = (size_t)MAX(area.height, 1);
 

@@ -5,6 +5,7 @@
 #include "tui/keys.h"
 #include "view/baseline.h"
 #include "view/layout.h"
+#include "view/trends.h"
 
 struct table {
 	struct view_options options;
@@ -18,6 +19,7 @@ struct table {
 	bool cursor_is_away; /* The cursor is on a line that the page draws, and on no row. */
 	size_t columns_skipped;
 	int command_skipped;
+	const struct trends *history; /* If it is set, each row's bar is followed by its past. */
 };
 
 /* The cursor moves with its row while that is visible, or always if `following` is set. */
