@@ -1,7 +1,7 @@
 subdir('elf-seeds')
 
 foreach name : ['config', 'elf', 'events', 'formula', 'host', 'recording', 'ring', 'symbols',
-               'unwind']
+               'unwind', 'dwarf', 'jitdump']
   # Always compiled, for the warnings and the linters; only clang can link them.
   target = static_library('fuzz-' + name, name + '.c',
     c_args: '-DFUZZ_MACHINE="@0@"'.format(meson.current_source_dir() / 'machine'),
@@ -11,7 +11,7 @@ foreach name : ['config', 'elf', 'events', 'formula', 'host', 'recording', 'ring
     executable(name,
       link_whole: [target, simulated_pmu],
       link_with: [cli, core],
-      link_depends: name in ['elf', 'unwind'] ? elf_seeds : [],
+      link_depends: name in ['dwarf', 'elf', 'unwind'] ? elf_seeds : [],
       link_args: '-fsanitize=fuzzer',
       dependencies: libraries)
   endif

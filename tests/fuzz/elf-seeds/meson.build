@@ -3,6 +3,7 @@ linked = ['-shared', '-nostdlib', '-Wl,--eh-frame-hdr,--build-id,-z,max-page-siz
           '-Wl,-z,common-page-size=16']
 elf_seeds = []
 foreach name, flags : {'library': linked, 'stripped': linked + '-s', 'debug': linked + ['-g', '-gz'],
+                       'dwarf4': linked + '-gdwarf-4', 'dwarf5': linked + '-gdwarf-5',
                        'object': ['-c']}
   elf_seeds += custom_target(name + '.elf',
     input: 'seed.c',

@@ -12,9 +12,19 @@ __attribute__((noinline)) static int local(int value)
 	return imported(value) + 1;
 }
 
+__attribute__((always_inline)) static inline int inlined_twice(int value)
+{
+	return 7 * local(value);
+}
+
+__attribute__((always_inline)) static inline int inlined(int value)
+{
+	return inlined_twice(value) + inlined_twice(value + 1);
+}
+
 int plain(int value)
 {
-	return 2 * local(value);
+	return 2 * inlined(value);
 }
 
 int in_cpp(int value)
