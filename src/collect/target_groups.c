@@ -111,6 +111,16 @@ void target_groups_start(struct target_groups *groups)
 	restart_clocks(groups);
 }
 
+void target_groups_stop(struct target_groups *groups)
+{
+	for (size_t i = 0; i < groups->group_count; i++)
+		if (groups->items[i])
+			group_enable(groups->items[i], false);
+	residency_enable(groups->residency, false);
+	groups->target.enable_on_exec = false;
+	groups->read_at = 0;
+}
+
 void target_groups_pause_core(struct target_groups *groups, bool paused)
 {
 	/* The clock is read inside the enabled time, so that a delay in ptop cannot inflate it. */

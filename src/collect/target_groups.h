@@ -28,6 +28,9 @@ void target_groups_close(struct target_groups *groups);
 
 /* Starts groups that were opened stopped. */
 void target_groups_start(struct target_groups *groups);
+
+/* Stops them until the next start. Reads meanwhile mark no time as missed. */
+void target_groups_stop(struct target_groups *groups);
 void target_groups_pause_core(struct target_groups *groups, bool paused);
 
 /*

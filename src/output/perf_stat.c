@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "output/escape.h"
+#include "util/clock.h"
 #include "util/utf8.h"
 
 #define STAMP_WIDTH 16
@@ -14,6 +15,38 @@
 #define FURTHER_FIGURE_INDENT 49
 #define THREAD_NAME_WIDTH 16
 #define FIELDS_BEFORE_FURTHER_FIGURE 3
+#define COLUMN_WIDTH 20
+#define LONGEST_BAR 200
+
+/* What names a row: in JSON, in a heading of CSV, and in a heading of the table. */
+static const struct {
+	const char *key, *csv_title, *title;
+	int width; /* of the name in the table, with its number of CPUs */
+	bool has_cpus;
+} row_kinds[] = {
+	[SPLIT_NONE] = { NULL, NULL, "", 0, false },
+	[SPLIT_CPU] = { "cpu", "cpu", " CPU    ", 11, false },
+	[SPLIT_CORE] = { "core", "core", " core            cpus", 21, true },
+	[SPLIT_DIE] = { "die", "die", " die          cpus", 18, true },
+	[SPLIT_SOCKET] = { "socket", "socket", " socket cpus", 12, true },
+	[SPLIT_NODE] = { "node", "node", " node   cpus", 12, true },
+	[SPLIT_THREAD] = { "thread", "comm-pid", "             comm-pid", 26, false },
+};
+
+static const struct {
+	int width;
+	const char *suffix;
+} styles[] = {
+	[STYLE_RATE] = { 8, "" },           [STYLE_RATIO] = { 7, " " },
+	[STYLE_PERCENT] = { 7, "%" },       [STYLE_METRIC] = { 8, "" },
+	[STYLE_FINE_PERCENT] = { 8, " %" }, [STYLE_WHOLE] = { 8, "" },
+};
+
+/* A line may stand for a whole core although the others are for CPUs. */
+static bool is_core_among_cpus(const struct perf_layout *layout, const struct perf_line *line)
+{
+	return layout->split == SPLIT_CPU && !layout->of_ports && line->label[0] == 'S';
+}
 
 /* As in perf, a target that never ran has no number either. */
 bool perf_line_has_number(const struct perf_line *line)
@@ -42,6 +75,8 @@ static int perf_figure_decimals(const struct perf_figure *figure)
 {
 	if (figure->style == STYLE_METRIC)
 		return figure->decimals;
+	if (figure->style == STYLE_WHOLE)
+		return 0;
 	return figure->style == STYLE_RATE || figure->style == STYLE_FINE_PERCENT ? 3 : 2;
 }
 
@@ -61,7 +96,7 @@ static int csv_start(const struct perf_layout *layout, const struct perf_line *l
 	if (layout->split == SPLIT_NONE)
 		return 0;
 	csv_field(layout, line->label);
-	if (layout->split != SPLIT_CORE && layout->split != SPLIT_SOCKET)
+	if (!row_kinds[layout->split].has_cpus)
 		return 1;
 	fprintf(layout->out, "%u%s", line->cpus, layout->separator);
 	return 2;
@@ -72,7 +107,9 @@ static void csv_figure(const struct perf_layout *layout, const struct perf_figur
 	fputs(layout->separator, layout->out);
 	if (figure && figure->known)
 		fprintf(layout->out, "%.*f", perf_figure_decimals(figure), figure->number);
-	fprintf(layout->out, "%s%s\n", layout->separator, figure ? figure->unit : "");
+	fputs(layout->separator, layout->out);
+	escape_csv(layout->out, figure ? figure->unit : "", layout->separator);
+	fputc('\n', layout->out);
 }
 
 static void csv_line(const struct perf_layout *layout, const struct perf_line *line)
@@ -116,14 +153,13 @@ static void json_start(const struct perf_layout *layout, const struct perf_line 
 	fputc('{', out);
 	if (layout->stamp)
 		fprintf(out, "\"interval\" : %s, ", layout->stamp);
-	if (layout->split == SPLIT_CPU) {
-		json_name(out, "cpu", line->label + strlen("CPU"), ", ");
-	} else if (layout->split == SPLIT_THREAD) {
-		json_name(out, "thread", line->label, ", ");
-	} else if (layout->split != SPLIT_NONE) {
-		json_name(out, layout->split == SPLIT_CORE ? "core" : "socket", line->label, ", ");
+	if (layout->of_ports || is_core_among_cpus(layout, line))
+		json_name(out, layout->of_ports ? "port" : "core", line->label, ", ");
+	else if (layout->split != SPLIT_NONE)
+		json_name(out, row_kinds[layout->split].key,
+			  line->label + (layout->split == SPLIT_CPU ? strlen("CPU") : 0), ", ");
+	if (row_kinds[layout->split].has_cpus)
 		fprintf(out, "\"aggregate-number\" : %u, ", line->cpus);
-	}
 }
 
 /* A line with no figure has perf's zero, with an empty unit. */
@@ -192,28 +228,25 @@ static void put_start(const struct perf_layout *layout, const struct perf_line *
 		fprintf(out, "%*s ", STAMP_WIDTH, layout->stamp);
 	if (layout->split == SPLIT_THREAD) {
 		put_thread(out, line->label);
-	} else if (layout->split == SPLIT_CPU) {
+	} else if (layout->of_ports) {
+		fprintf(out, "%s ", line->label);
+	} else if (layout->split == SPLIT_CPU && !is_core_among_cpus(layout, line)) {
 		fprintf(out, "%-10s ", line->label);
-	} else if (layout->split == SPLIT_SOCKET) {
+	} else if (layout->split == SPLIT_SOCKET || layout->split == SPLIT_NODE) {
 		fprintf(out, "%-6s %4u ", line->label, line->cpus);
-	} else if (layout->split == SPLIT_CORE) {
-		const char *core = strrchr(line->label, 'C');
+	} else if (layout->split != SPLIT_NONE) {
+		/* Only the last part of the label is padded. */
+		const char *last = strrchr(line->label, '-') + 1;
 
-		fprintf(out, "%.*s%-9s %4u ", (int)(core - line->label), line->label, core,
-			line->cpus);
+		fprintf(out, "%.*s%-*s ", (int)(last - line->label), line->label,
+			layout->split == SPLIT_CPU ? 4 : 9, last);
+		if (row_kinds[layout->split].has_cpus)
+			fprintf(out, "%4u ", line->cpus);
 	}
 }
 
 static void put_figure(FILE *out, const struct perf_figure *figure)
 {
-	static const struct {
-		int width;
-		const char *suffix;
-	} styles[] = {
-		[STYLE_RATE] = { 8, "" },           [STYLE_RATIO] = { 7, " " },
-		[STYLE_PERCENT] = { 7, "%" },       [STYLE_METRIC] = { 8, "" },
-		[STYLE_FINE_PERCENT] = { 8, " %" },
-	};
 	int width = styles[figure->style].width;
 	int used = figure->known ? fprintf(out, " # %*.*f%s ", width, perf_figure_decimals(figure),
 					   figure->number, styles[figure->style].suffix)
@@ -270,16 +303,10 @@ static void perf_table_line(const struct perf_layout *layout, const struct perf_
 
 void perf_table_heading(const struct perf_layout *layout)
 {
-	static const char *const rows[] = {
-		[SPLIT_NONE] = "",
-		[SPLIT_CPU] = " CPU       ",
-		[SPLIT_CORE] = " core            cpus",
-		[SPLIT_SOCKET] = " socket cpus",
-		[SPLIT_THREAD] = "             comm-pid     ",
-	};
+	int indent = layout->split == SPLIT_CPU ? 3 : layout->split == SPLIT_THREAD ? 5 : 0;
 
-	fprintf(layout->out, "#           time%s %*s unit events\n", rows[layout->split],
-		AMOUNT_WIDTH, "counts");
+	fprintf(layout->out, "#           time%s %*s unit events\n", row_kinds[layout->split].title,
+		indent + AMOUNT_WIDTH, "counts");
 }
 
 void perf_table_title(const struct perf_layout *layout, const char *target, uint64_t runs)
@@ -299,18 +326,41 @@ static int decimals_for_error(double error)
 	return 2 + (error > 1 ? 0 : (int)ceil(-log10(error)));
 }
 
+/* As in perf, a run's bar has a mark for every 5% by which the mean differs from it. */
+static void put_runs(FILE *out, const struct perf_footer *footer, int decimals)
+{
+	int indent = AMOUNT_WIDTH - snprintf(NULL, 0, "%.*f", decimals, footer->elapsed);
+
+	fprintf(out, "%*s# Table of individual measurements:\n", indent, "");
+	for (uint64_t i = 0; i < footer->runs; i++) {
+		double run = ns_to_seconds(footer->run_times[i]),
+		       difference = run - footer->elapsed;
+
+		fprintf(out, "%*.*f (%+.*f) #", AMOUNT_WIDTH, decimals, run, decimals, difference);
+		for (int marks = (int)fmin(20 * fabs(difference) / run, LONGEST_BAR); marks;
+		     marks--)
+			fputc('#', out);
+		fputc('\n', out);
+	}
+	fprintf(out, "\n%*s# Final result:\n", indent, "");
+}
+
 void perf_table_footer(const struct perf_layout *layout, const struct perf_footer *footer)
 {
 	FILE *out = layout->out;
 
+	if (!footer->follows_title)
+		fputc('\n', out);
 	if (footer->runs > 1) {
 		int decimals = decimals_for_error(footer->elapsed_error);
 
-		fprintf(out, "\n%*.*f +- %.*f seconds time elapsed", AMOUNT_WIDTH, decimals,
+		if (footer->run_times)
+			put_runs(out, footer, decimals);
+		fprintf(out, "%*.*f +- %.*f seconds time elapsed", AMOUNT_WIDTH, decimals,
 			footer->elapsed, decimals, footer->elapsed_error);
 		put_spread(out, 100 * footer->elapsed_error / footer->elapsed);
 	} else {
-		fprintf(out, "\n%*.9f seconds time elapsed", AMOUNT_WIDTH, footer->elapsed);
+		fprintf(out, "%*.9f seconds time elapsed", AMOUNT_WIDTH, footer->elapsed);
 		if (footer->has_usage)
 			fprintf(out, "\n\n%*.9f seconds user\n%*.9f seconds sys\n", AMOUNT_WIDTH,
 				footer->user, AMOUNT_WIDTH, footer->system);
@@ -326,4 +376,124 @@ void perf_print_line(const struct perf_layout *layout, const struct perf_line *l
 		json_line(layout, line);
 	else
 		perf_table_line(layout, line);
+}
+
+/* A line of figures has no counts, so its own end marks the least covered of them. */
+static double figures_percent(const struct perf_line *line)
+{
+	double percent = 100;
+
+	vec_each(figure, &line->figures)
+		if (figure->known && figure->uncounted > 0)
+			percent = fmin(percent, fmin(100 * (1 - figure->uncounted), 99.99));
+	return percent;
+}
+
+static void csv_figures(const struct perf_layout *layout, const struct perf_line *line)
+{
+	csv_start(layout, line);
+	if (line->cgroup)
+		csv_field(layout, line->cgroup);
+	vec_each(figure, &line->figures) {
+		if (figure->known)
+			fprintf(layout->out, "%.*f", perf_figure_decimals(figure), figure->number);
+		fputs(layout->separator, layout->out);
+	}
+	if (figures_percent(line) < 100)
+		fprintf(layout->out, "%.2f", figures_percent(line));
+}
+
+/* perf 6.1 prints no valid JSON here, so this is the form of later versions. */
+static void json_figures(const struct perf_layout *layout, const struct perf_line *line)
+{
+	FILE *out = layout->out;
+
+	json_start(layout, line);
+	if (line->cgroup)
+		json_name(out, "cgroup", line->cgroup, ", ");
+	vec_each(figure, &line->figures) {
+		escape_json(out, figure->title);
+		if (figure->known)
+			fprintf(out, " : \"%.*f\", ", perf_figure_decimals(figure), figure->number);
+		else
+			fputs(" : null, ", out);
+	}
+	fprintf(out, "\"pcnt-running\" : %.2f}", figures_percent(line));
+}
+
+static int column_width(const struct perf_figure *figure)
+{
+	int width = display_width(figure->title);
+
+	return width > COLUMN_WIDTH ? width + 1 : COLUMN_WIDTH;
+}
+
+static void table_figures(const struct perf_layout *layout, const struct perf_line *line)
+{
+	FILE *out = layout->out;
+
+	put_start(layout, line);
+	vec_each(figure, &line->figures) {
+		const char *suffix = styles[figure->style].suffix;
+
+		if (figure->known)
+			fprintf(out, "%*.*f%s ", column_width(figure) - (int)strlen(suffix),
+				perf_figure_decimals(figure), figure->number, suffix);
+		else
+			pad(out, column_width(figure) + 1);
+	}
+	if (line->cgroup)
+		display_print(out, line->cgroup);
+	if (figures_percent(line) < 100)
+		fprintf(out, "  (%.2f%%)", figures_percent(line));
+}
+
+void perf_print_figures(const struct perf_layout *layout, const struct perf_line *line)
+{
+	if (layout->form == FORM_CSV)
+		csv_figures(layout, line);
+	else if (layout->form == FORM_JSON)
+		json_figures(layout, line);
+	else
+		table_figures(layout, line);
+	fputc('\n', layout->out);
+}
+
+static void csv_titles(const struct perf_layout *layout, const struct perf_line *line)
+{
+	if (layout->stamp)
+		csv_field(layout, " time");
+	if (layout->split != SPLIT_NONE)
+		csv_field(layout, layout->of_ports ? "port" : row_kinds[layout->split].csv_title);
+	if (row_kinds[layout->split].has_cpus)
+		csv_field(layout, "cpus");
+	if (line->cgroup)
+		csv_field(layout, "cgroup");
+	vec_each(figure, &line->figures)
+		csv_field(layout, figure->title);
+}
+
+static void table_titles(const struct perf_layout *layout, const struct perf_line *line)
+{
+	FILE *out = layout->out;
+
+	if (layout->of_ports)
+		fputs(layout->stamp ? "#           time    port " : "   port ", out);
+	else if (layout->stamp)
+		fprintf(out, "#           time%s ", row_kinds[layout->split].title);
+	else
+		pad(out, row_kinds[layout->split].width);
+	vec_each(figure, &line->figures) {
+		pad(out, column_width(figure) - display_width(figure->title));
+		display_print(out, figure->title);
+		fputc(' ', out);
+	}
+}
+
+void perf_print_titles(const struct perf_layout *layout, const struct perf_line *line)
+{
+	if (layout->form == FORM_JSON)
+		return;
+	(layout->form == FORM_CSV ? csv_titles : table_titles)(layout, line);
+	fputc('\n', layout->out);
 }

@@ -487,6 +487,9 @@ struct child_stop child_run(char **command, struct error *error)
 
 	if (!child_make(&child, command, -1, error))
 		return end;
+	/* What it leaves running, such as a server, must not pass for a part of the next command.
+	 */
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	signals_catch();
 	end.status = child_release(&child, error);
 	if (end.status) {
@@ -496,6 +499,7 @@ struct child_stop child_run(char **command, struct error *error)
 	end.never_ran = false;
 	while (!end.signal && !child_has_ended(&child))
 		end.signal = signals_wait(NULL, 0, NEVER).ending;
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	end.status = end.signal ? child_stop(&child, NULL).status : child_reap(&child);
 	if (end.status)
 		error_set(error, "\"%s\" failed with status %d", command[0], end.status);

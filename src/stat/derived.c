@@ -1,5 +1,8 @@
 #include "stat/derived.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "counter/event_kinds.h"
 #include "util/text.h"
 
@@ -12,6 +15,7 @@ static const struct rule {
 	const char *event, *formula;
 	enum figure_style style;
 	const char *unit;
+	const char *needs; /* the rule applies only if this event was asked for too */
 } rules[] = {
 	{ "task-clock",              "this / elapsed",             STYLE_RATE,         "CPUs utilized" },
 	{ "cpu-clock",               "this / elapsed",             STYLE_RATE,         "CPUs utilized" },
@@ -26,6 +30,12 @@ static const struct rule {
 	{ "LLC-load-misses",         SHARE_OF("LLC-loads"),        STYLE_PERCENT,      "of all LL-cache accesses" },
 	{ "dTLB-load-misses",        SHARE_OF("dTLB-loads"),       STYLE_PERCENT,      "of all dTLB cache accesses" },
 	{ "iTLB-load-misses",        SHARE_OF("iTLB-loads"),       STYLE_PERCENT,      "of all iTLB cache accesses" },
+	{ "cycles-t",  SHARE_OF("cycles"),                        STYLE_PERCENT, "transactional cycles", "cycles" },
+	{ "cycles-ct", "100 * max(0, cycles-t - this) / cycles",  STYLE_PERCENT, "aborted cycles",       "cycles-t" },
+	{ "tx-start",  "cycles-t / this",                         STYLE_WHOLE,   "cycles / transaction", "cycles-t" },
+	{ "el-start",  "cycles-t / this",                         STYLE_WHOLE,   "cycles / elision",     "cycles-t" },
+	{ "smi", "100 * min(this, 1) * max(0, aperf - cycles) / aperf", STYLE_PERCENT, "SMI cycles%",    "aperf" },
+	{ "smi",       "this",                                    STYLE_WHOLE,   "SMI#",                 "aperf" },
 };
 /* clang-format on */
 
@@ -36,14 +46,29 @@ struct line {
 	const struct formula *formula;
 };
 
-static bool is_event(const struct event *event, const char *name)
+static bool is_event(const struct plan_counter *counter, const char *name)
 {
+	const struct event *event = &counter->event;
 	struct event generic = { 0 };
 
 	if (!strcmp(name, "clock"))
 		return event_is_clock(event);
-	return generic_parse(&generic, name) && event->class == generic.class &&
-	       event->attr.type == generic.attr.type && event->attr.config == generic.attr.config;
+	if (generic_parse(&generic, name))
+		return event->class == generic.class && event->attr.type == generic.attr.type &&
+		       event->attr.config == generic.attr.config;
+	/* An event that a PMU lists is known by its name, which may stand between slashes. */
+	const char *slash = strchr(counter->name, '/');
+	const char *rest = text_after(slash ? slash + 1 : counter->name, name);
+
+	return *event->pmu && rest && strchr("/:# ", *rest);
+}
+
+static bool was_asked_for(const struct plan *plan, const char *name)
+{
+	vec_each(counter, &plan->counters)
+		if (is_event(counter, name))
+			return true;
+	return false;
 }
 
 /* A ratio never mixes cgroups, privilege levels or core types. */
@@ -57,7 +82,8 @@ static bool is_comparable(const struct line *line, size_t other)
 	if (cgroup && strcmp(cgroup, cgroup_of_counter(line->setup->counted, other)) != 0)
 		return false;
 	return event_is_clock(theirs) ||
-	       (event_same_levels(mine, theirs) && !strcmp(mine->pmu, theirs->pmu));
+	       (event_same_levels(mine, theirs) &&
+		(line->setup->cores.count < 2 || !strcmp(mine->pmu, theirs->pmu)));
 }
 
 /* A derived figure cannot be marked, so it is left out if its operands cover different work. */
@@ -78,7 +104,7 @@ static size_t find_partner(const struct line *line, const char *name)
 
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		if (!status_has_number(line->row->cells[INPUT_COUNT + i].sum.status) ||
-		    !is_comparable(line, i) || !is_event(&plan->counters.items[i].event, name))
+		    !is_comparable(line, i) || !is_event(&plan->counters.items[i], name))
 			continue;
 		if (plan->counters.items[i].group == plan->counters.items[line->counter].group)
 			return i;
@@ -114,12 +140,21 @@ static struct value evaluate(struct line line, const char *text)
 	return value;
 }
 
+struct perf_figure figure_of(struct value value, enum figure_style style, const char *unit)
+{
+	return (struct perf_figure){
+		.known = value_known(value),
+		.number = value.number,
+		.style = style,
+		.unit = unit,
+		.uncounted = value.status > PTOP_EXACT ? fmax(1 - value.coverage, DBL_MIN) : 0,
+	};
+}
+
 static void add(perf_figures *figures, struct value value, enum figure_style style,
 		const char *unit)
 {
-	if (value_known(value))
-		*vec_push(figures) =
-			(struct perf_figure){ true, value.number, style, .unit = unit };
+	*vec_push(figures) = figure_of(value, style, unit);
 }
 
 static void add_rate(struct line line, perf_figures *figures)
@@ -141,23 +176,44 @@ static void add_stalls(struct line line, perf_figures *figures)
 	struct value back = evaluate(line, "stalled-cycles-backend / this");
 	struct value worse = front.number > back.number ? front : back;
 
-	if (worse.number > 0)
-		add(figures, worse, STYLE_RATIO, "stalled cycles per insn");
+	add(figures, worse.number > 0 ? worse : value_unknown(PTOP_UNDEFINED), STYLE_RATIO,
+	    "stalled cycles per insn");
+}
+
+/* Gives whether any rule is for the line's event. */
+static bool apply_rules(struct line line, perf_figures *figures)
+{
+	const struct plan *plan = line.setup->set.plan;
+	const struct plan_counter *counter = &plan->counters.items[line.counter];
+	size_t before = figures->len;
+
+	for (const struct rule *rule = rules; rule < rules + ARRAY_LEN(rules); rule++)
+		if (is_event(counter, rule->event) &&
+		    (!rule->needs || was_asked_for(plan, rule->needs)))
+			add(figures, evaluate(line, rule->formula), rule->style, rule->unit);
+	if (is_event(counter, "instructions") && (was_asked_for(plan, "stalled-cycles-frontend") ||
+						  was_asked_for(plan, "stalled-cycles-backend")))
+		add_stalls(line, figures);
+	return figures->len > before;
 }
 
 void derive_figures(const struct inherit_setup *setup, const struct tally_row *row, size_t counter,
 		    perf_figures *figures)
 {
-	const struct event *event = &setup->set.plan->counters.items[counter].event;
 	struct line line = { setup, row, counter, NULL };
-	const struct rule *rule = rules;
+	size_t kept = figures->len;
 
-	while (rule < rules + ARRAY_LEN(rules) && !is_event(event, rule->event))
-		rule++;
-	if (rule == rules + ARRAY_LEN(rules))
+	if (!apply_rules(line, figures))
 		add_rate(line, figures);
-	else
-		add(figures, evaluate(line, rule->formula), rule->style, rule->unit);
-	if (is_event(event, "instructions"))
-		add_stalls(line, figures);
+	for (size_t i = kept; i < figures->len; i++)
+		if (figures->items[i].known)
+			figures->items[kept++] = figures->items[i];
+	figures->len = kept;
+}
+
+void derive_columns(const struct inherit_setup *setup, const struct tally_row *row, size_t counter,
+		    perf_figures *figures)
+{
+	if (!event_is_clock(&setup->set.plan->counters.items[counter].event))
+		apply_rules((struct line){ setup, row, counter, NULL }, figures);
 }

@@ -3,11 +3,12 @@
 
 #include "collect/inherit/request.h"
 #include "output/perf_stat.h"
+#include "stat/control.h"
 
-/* The text of one -e or -G. Their order says which events a cgroup is for. */
+/* The text of one -e, -G or --filter. Their order says which events the last two are for. */
 struct stat_choice {
 	const char *list;
-	bool of_cgroups;
+	bool of_cgroups, is_filter;
 };
 
 struct stat_options {
@@ -15,12 +16,23 @@ struct stat_options {
 	VEC(const char *) metric_lists;
 	const char *config_path;
 	unsigned detail;
+	bool null_run, one_group, no_merge, metric_no_group;
+	bool topdown, transaction, smi_cost, iostat;
+	const char *ports; /* of --iostat, or NULL for all */
+	enum event_mode mode;
+	const char *core_type, *each_cgroup;
 	struct inherit_request request;
 	const char *id_list; /* as typed, for the title */
 	uint64_t interval_ns, timeout_ns;
 	uint64_t interval_count;
 	uint64_t repeats; /* 0: until interrupted */
-	bool summary;
+	struct control control;
+	char *pre, *post;
+	bool sync;
+	bool summary, no_csv_summary, interval_clear, run_table;
+	bool metric_only, no_scale, percore_show_thread;
+	bool quiet;
+	unsigned verbose;
 	enum perf_form form;
 	const char *separator;
 	bool no_big_num;

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <locale.h>
-#include <math.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,7 +13,7 @@
 #include "counter/refusal.h"
 #include "output/json.h"
 #include "process/signals.h"
-#include "stat/derived.h"
+#include "stat/lines.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -21,142 +21,7 @@
 #include "util/utf8.h"
 
 #define INTERVALS_PER_HEADING 25
-#define NAME_SIZE (EVENT_NAME_SIZE + 8)
-#define USUAL_DECIMALS 2
-
-static const char *unit_of(const struct event *event)
-{
-	return event_is_clock(event) ? "msec" : event->unit;
-}
-
-/* As it was typed, with perf's "u" where permission left only user mode. */
-static void name_counter(const struct inherit_setup *setup, size_t counter, char name[NAME_SIZE])
-{
-	text_copy(name, EVENT_NAME_SIZE, setup->set.plan->counters.items[counter].name);
-	char *repeat = strrchr(name, '#');
-
-	if (repeat && is_digit(repeat[1]))
-		*repeat = '\0';
-	if (inherit_setup_narrowed(setup, counter))
-		text_append(name, NAME_SIZE, "%s", strpbrk(name, ":/") ? "u" : ":u");
-}
-
-static void add_metrics(const struct tally *tally, const struct tally_row *row, size_t counter,
-			perf_figures *figures)
-{
-	const struct inherit_setup *setup = tally->setup;
-
-	vec_each(shown, &tally->selection->metrics) {
-		const struct plan_metric *metric = &setup->set.plan->metrics.items[shown->metric];
-		struct value value = row->figures.metrics[shown->metric].value;
-		/* Only its line's percentage can mark a metric as partial. */
-		bool unmarked =
-			value.status == PTOP_PARTIAL &&
-			figures_counter(&row->figures, counter)->count.status != PTOP_PARTIAL;
-
-		if (shown->counter == counter)
-			*vec_push(figures) = (struct perf_figure){
-				value_known(value) && !unmarked, value.number, STYLE_METRIC,
-				MAX(metric->decimals, USUAL_DECIMALS), metric->name
-			};
-	}
-}
-
-static bool is_left_out(const struct tally *tally, const struct tally_row *row, size_t counter)
-{
-	const struct inherit_setup *setup = tally->setup;
-	const struct member *member = &setup->set.members[counter];
-	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
-
-	/* Most of a machine's threads do nothing. */
-	if (setup->request->split == SPLIT_THREAD)
-		return setup->request->all_cpus && !cell->sum.value &&
-		       cell->sum.status <= PTOP_EXACT;
-	if (setup->request->split != SPLIT_CPU)
-		return false;
-	if (member->event.class == EVENT_TOOL)
-		return member->event.attr.config == TOOL_DURATION_TIME && row != tally->rows &&
-		       !tally->selection->metrics.len;
-	/* A package's event is read through one of its CPUs, and a core type's on its own. */
-	return member->status == PTOP_EXACT && !cell->targets;
-}
-
-static void print_counter(const struct tally *tally, const struct tally_row *row, size_t counter,
-			  const struct perf_layout *layout)
-{
-	const struct inherit_setup *setup = tally->setup;
-	const struct event *event = &setup->set.plan->counters.items[counter].event;
-	const struct tally_cell *cell = &row->cells[INPUT_COUNT + counter];
-	double scale = event_is_clock(event) ? 1e-6 : event->scale;
-	char name[NAME_SIZE];
-
-	if (is_left_out(tally, row, counter))
-		return;
-	name_counter(setup, counter, name);
-	struct perf_line line = {
-		.label = row->name.label,
-		.cpus = MAX(cell->targets, 1),
-		.event = name,
-		.unit = unit_of(event),
-		.cgroup = cgroup_of_counter(setup->counted, counter),
-		.count = figures_counter(&row->figures, counter)->count,
-		.amount = cell->spread.mean * (long double)scale,
-		.fractional = floor(scale) != scale,
-		.spread_percent = spread_percent(&cell->spread),
-	};
-
-	add_metrics(tally, row, counter, &line.figures);
-	if (!line.figures.len && perf_line_has_number(&line))
-		derive_figures(setup, row, counter, &line.figures);
-	perf_print_line(layout, &line);
-	vec_free(&line.figures);
-}
-
-struct ranked_row {
-	const struct tally_row *row;
-	uint64_t rank;
-};
-
-static int highest_first(const void *a, const void *b)
-{
-	const struct ranked_row *first = a, *second = b;
-
-	return first->rank != second->rank ? ORDER(second->rank, first->rank)
-					   : ORDER(first->row->name.key, second->row->name.key);
-}
-
-/* CPUs keep their order, and threads are listed busiest first. */
-static void print_across_rows(const struct tally *tally, size_t counter,
-			      const struct perf_layout *layout)
-{
-	VEC(struct ranked_row) rows = { 0 };
-
-	for (const struct tally_row *row = tally->rows; row; row = row->hh.next) {
-		uint64_t count = figures_counter(&row->figures, counter)->count.value;
-
-		*vec_push(&rows) =
-			(struct ranked_row){ row, layout->split == SPLIT_THREAD ? count : 0 };
-	}
-	vec_sort(&rows, highest_first);
-	vec_each(ranked, &rows)
-		print_counter(tally, ranked->row, counter, layout);
-	vec_free(&rows);
-}
-
-/* The tally must be finished. */
-static void print_lines(const struct tally *tally, const struct perf_layout *layout)
-{
-	size_t count = tally->setup->set.plan->counters.len;
-
-	if (layout->split == SPLIT_CPU || layout->split == SPLIT_THREAD) {
-		for (size_t i = 0; i < count; i++)
-			print_across_rows(tally, i, layout);
-		return;
-	}
-	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
-		for (size_t i = 0; i < count; i++)
-			print_counter(tally, row, i, layout);
-}
+#define CLEAR_SCREEN "\033[H\033[2J"
 
 static bool any_row_has(const struct tally *tally, size_t counter, enum ptop_status status)
 {
@@ -253,6 +118,67 @@ static void explain_gaps(const struct tally *tally, FILE *out)
 			starvation_cause(setup, starved));
 }
 
+/* With --metric-only, no line says "not supported". */
+static void explain_empty_columns(const struct inherit_setup *setup, FILE *out)
+{
+	for (size_t i = 0; i < setup->set.plan->counters.len; i++) {
+		const struct member *member = &setup->set.members[i];
+		struct error note;
+
+		if (member->status != PTOP_NOT_SUPPORTED || member->event.class == EVENT_TOOL)
+			continue;
+		refusal_explain(&note, setup->set.plan->counters.items[i].name, member,
+				setup->set.scope);
+		print_note(out, &note);
+		return;
+	}
+}
+
+static void print_readings(const struct tally *tally, size_t counter, const char *name, FILE *out)
+{
+	struct count sum = { 0 };
+
+	for (const struct tally_row *row = tally->rows; row; row = row->hh.next)
+		count_add(&sum, &figures_counter(&row->figures, counter)->count);
+	display_print(out, name);
+	fprintf(out, ": %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", sum.raw, sum.total_ns,
+		sum.counted_ns);
+}
+
+static void print_encoding(const struct perf_event_attr *attr, FILE *out)
+{
+	fprintf(out,
+		"  type %" PRIu32 ", config %#" PRIx64 ", config1 %#" PRIx64 ", config2 %#" PRIx64
+		"%s%s%s%s\n",
+		attr->type, (uint64_t)attr->config, (uint64_t)attr->config1,
+		(uint64_t)attr->config2, attr->exclude_user ? ", exclude_user" : "",
+		attr->exclude_kernel ? ", exclude_kernel" : "",
+		attr->exclude_host ? ", exclude_host" : "",
+		attr->exclude_guest ? ", exclude_guest" : "");
+}
+
+/* For -v: each event's raw count with its enabled and running times, or why it did not open. */
+static void print_details(const struct stat_report *report, const struct tally *tally)
+{
+	const struct inherit_setup *setup = tally->setup;
+
+	for (size_t i = 0; report->options->verbose && i < setup->set.plan->counters.len; i++) {
+		const struct member *member = &setup->set.members[i];
+		char name[LINE_NAME_SIZE];
+		struct error note;
+
+		lines_name_counter(setup, i, name);
+		if (member->status == PTOP_EXACT || member->event.class == EVENT_TOOL) {
+			print_readings(tally, i, name, stderr);
+		} else {
+			refusal_explain(&note, name, member, setup->set.scope);
+			print_note(stderr, &note);
+		}
+		if (report->options->verbose > 1 && member->event.encoded == PTOP_EXACT)
+			print_encoding(&member->event.attr, stderr);
+	}
+}
+
 static bool open_file(struct stat_report *report, struct error *error)
 {
 	const struct stat_options *options = report->options;
@@ -263,7 +189,8 @@ static bool open_file(struct stat_report *report, struct error *error)
 	report->layout.out = fopen(options->output, options->append ? "ae" : "we");
 	if (!report->layout.out)
 		return fail(error, "cannot write to %s: %s", options->output, strerror(errno));
-	fprintf(report->layout.out, "# started on %s\n", ctime_r(&now, date));
+	if (!options->quiet)
+		fprintf(report->layout.out, "# started on %s\n", ctime_r(&now, date));
 	return true;
 }
 
@@ -293,14 +220,15 @@ bool stat_report_open(struct stat_report *report, const struct stat_options *opt
 			    .separator = options->separator,
 			    .group_digits = !options->no_big_num,
 			    .split = options->request.split,
+			    .of_ports = options->iostat,
 			    .unit_width = 4,
 			    .has_spread = options->repeats > 1 },
 	};
 	if (options->repeats > 1)
 		report->started = machine_times_now();
 	vec_each(counter, &plan->counters)
-		report->layout.unit_width =
-			MAX(report->layout.unit_width, display_width(unit_of(&counter->event)));
+		report->layout.unit_width = MAX(report->layout.unit_width,
+						display_width(lines_unit_of(&counter->event)));
 	if (options->output && strcmp(options->output, "-") != 0)
 		return open_file(report, error);
 	return open_descriptor(report, error);
@@ -331,13 +259,22 @@ bool stat_report_interval(struct stat_report *report, struct tally *tally, uint6
 	struct perf_layout layout = report->layout;
 	char stamp[NUMBER_TEXT_SIZE];
 
+	if (report->options->quiet)
+		return true;
 	format_seconds(stamp, time_ns, 9);
 	layout.stamp = stamp;
 	tally_finish(tally);
 	use_locale(report, true);
-	if (layout.form == FORM_TABLE && report->intervals++ % INTERVALS_PER_HEADING == 0)
-		perf_table_heading(&layout);
-	print_lines(tally, &layout);
+	print_details(report, tally);
+	bool clears = report->options->interval_clear && layout.form == FORM_TABLE;
+	bool with_heading = layout.form == FORM_TABLE
+				    ? clears || report->intervals % INTERVALS_PER_HEADING == 0
+				    : !report->intervals;
+
+	report->intervals++;
+	if (clears && isatty(fileno(layout.out)))
+		fputs(CLEAR_SCREEN, layout.out);
+	lines_print(tally, report->options, &layout, with_heading);
 	return flush(report);
 }
 
@@ -373,11 +310,15 @@ static void print_table(const struct stat_report *report, const struct tally *ta
 		.has_usage = usage,
 		.user = usage ? ns_to_seconds(usage->user_ns) : 0,
 		.system = usage ? ns_to_seconds(usage->system_ns) : 0,
+		.run_times = report->options->run_table ? tally->run_times.items : NULL,
+		.follows_title = report->options->null_run,
 	};
 
 	perf_table_title(&report->layout, target, footer.runs);
-	print_lines(tally, &report->layout);
+	lines_print(tally, report->options, &report->layout, true);
 	perf_table_footer(&report->layout, &footer);
+	if (report->options->metric_only)
+		explain_empty_columns(tally->setup, report->layout.out);
 	explain_gaps(tally, report->layout.out);
 	free(target);
 }
@@ -413,14 +354,17 @@ bool stat_report_totals(struct stat_report *report, struct tally *tally,
 {
 	struct perf_layout layout = report->layout;
 
+	if (report->options->quiet)
+		return true;
 	tally_finish(tally);
+	print_details(report, tally);
 	use_locale(report, true);
-	if (layout.form == FORM_CSV && report->options->summary)
+	if (layout.form == FORM_CSV && report->options->summary && !report->options->no_csv_summary)
 		layout.stamp = "summary";
 	if (layout.form == FORM_TABLE)
 		print_table(report, tally, usage);
 	else
-		print_lines(tally, &layout);
+		lines_print(tally, report->options, &layout, !report->intervals);
 	if (report->options->repeats > 1)
 		warn_of_conditions(report, tally);
 	return flush(report);

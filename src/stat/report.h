@@ -10,6 +10,7 @@ struct stat_report {
 	struct perf_layout layout;
 	const char *name; /* of the output, for errors */
 	uint64_t intervals;
+	struct control *control;      /* NULL if there is none */
 	struct conditions conditions; /* of the runs of -r */
 	struct machine_times started;
 };

@@ -1,11 +1,14 @@
 #include "stat/run.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "pipeline/pipeline.h"
 #include "process/child.h"
 #include "process/descriptors.h"
+#include "stat/smi.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -20,8 +23,11 @@ struct run {
 	struct child child;
 	struct engine *engine;
 	struct tick tick;
-	uint64_t start_due; /* the end of -D's delay; 0 once counting has started */
+	uint64_t start_due; /* the end of -D's delay; 0 once the run's clock has started */
 	uint64_t started_at, read_at;
+	bool counting, was_stopped;
+	/* Rates are over the time in which it counted: up to `counted_at`, and up to `read_at`. */
+	uint64_t counted_at, counted_ns, counted_at_read_ns;
 	bool gives_totals; /* the next tick is the whole run's */
 	int signal;        /* that asked ptop to end */
 	bool interrupted;  /* by that, by Ctrl-C, or by a closed output */
@@ -42,12 +48,34 @@ static void schedule_tick(struct run *run)
 	run->source.due = MIN(next, end_of(run));
 }
 
-static void start_counting(struct run *run)
+static void note_counted_time(struct run *run, uint64_t now)
 {
-	run->engine->ops->start(run->engine);
-	run->started_at = run->read_at = now_ns();
+	run->counted_ns += run->counting ? now - run->counted_at : 0;
+	run->counted_at = now;
+}
+
+static void start_clock(struct run *run, uint64_t now)
+{
+	run->started_at = run->read_at = now;
 	run->start_due = 0;
 	schedule_tick(run);
+}
+
+static void set_counting(bool counting, void *context)
+{
+	struct run *run = context;
+
+	if (counting == run->counting)
+		return;
+	if (counting)
+		run->engine->ops->start(run->engine);
+	note_counted_time(run, now_ns());
+	if (!counting)
+		inherit_engine_stop(run->engine);
+	run->counting = counting;
+	run->was_stopped |= !counting;
+	if (run->start_due || !run->started_at)
+		start_clock(run, run->counted_at);
 }
 
 /* Beside -p or -t, a command sets how long to count. */
@@ -63,7 +91,7 @@ static uint64_t service(struct source *source)
 	if (run->start_due > now_ns())
 		return run->start_due;
 	if (run->start_due)
-		start_counting(run);
+		set_counting(true, run);
 	uint64_t due = run->engine->ops->service(run->engine);
 
 	if (tasks_have_ended(run))
@@ -96,10 +124,13 @@ static bool next(struct source *source, struct source_tick *given)
 		run->started_at = run->read_at = now;
 	if (run->gives_totals) {
 		inherit_engine_totals(run->engine, &run->tick);
-		run->tick.summary.interval_ns = run->read_at - run->started_at;
+		run->tick.summary.interval_ns = run->counted_at_read_ns;
+		run->tally->stopped_ns = run->read_at - run->started_at - run->counted_at_read_ns;
 	} else {
 		run->engine->ops->tick(run->engine, &run->tick);
-		run->tick.summary.interval_ns = now - run->read_at;
+		note_counted_time(run, now);
+		run->tick.summary.interval_ns = run->counted_ns - run->counted_at_read_ns;
+		run->counted_at_read_ns = run->counted_ns;
 		run->read_at = now;
 		schedule_tick(run);
 	}
@@ -112,6 +143,25 @@ static bool finished(const struct source *source)
 	const struct run *run = CONTAINER_OF(source, const struct run, source);
 
 	return run->read_at >= end_of(run) || tasks_have_ended(run);
+}
+
+static uint64_t prepare(struct sink *sink, struct pollfd *fds)
+{
+	const struct control *control = CONTAINER_OF(sink, struct run, sink)->report->control;
+
+	if (control && control->listening)
+		fds[0] = (struct pollfd){ .fd = control->commands, .events = POLLIN };
+	return NEVER;
+}
+
+static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+{
+	struct run *run = CONTAINER_OF(sink, struct run, sink);
+
+	(void)signals;
+	if (fds[0].revents)
+		control_serve(run->report->control, set_counting, run);
+	return ACTION_CONTINUE;
 }
 
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
@@ -137,12 +187,14 @@ static int count(struct run *run, struct error *error)
 	uint64_t delay_ns = run->options->request.delay_ns;
 
 	if (!delay_ns)
-		start_counting(run);
+		set_counting(true, run);
+	else if (delay_ns == NEVER)
+		start_clock(run, now_ns());
 	int status = child_release(&run->child, error);
 
 	if (status)
 		return status;
-	if (delay_ns)
+	if (delay_ns && delay_ns != NEVER)
 		run->start_due = now_ns() + delay_ns;
 	pipeline_run(&run->pipeline);
 	return 0;
@@ -181,7 +233,7 @@ static void finish_command(struct run *run, struct command_usage before,
 	outcome->account = child_account(&run->child);
 	outcome->usage = reaped_since(before);
 	outcome->has_usage = true;
-	if (by_itself && !request->delay_ns && !request->no_inherit)
+	if (by_itself && !request->delay_ns && !run->was_stopped && !request->no_inherit)
 		target_take_usage(inherit_engine_command(run->engine), &outcome->usage,
 				  !outcome->account.left_running);
 }
@@ -191,7 +243,9 @@ struct run_outcome stat_run_once(struct stat_report *output, struct tally *tally
 	static const struct source_ops source_ops = {
 		.service = service, .on_signals = on_signals, .next = next, .finished = finished
 	};
-	static const struct sink_ops sink_ops = { .on_frame = on_frame };
+	static const struct sink_ops sink_ops = { .prepare = prepare,
+						  .on_wake = on_wake,
+						  .on_frame = on_frame };
 	char **command = output->options->request.command;
 	struct run run = {
 		.source = { .ops = &source_ops, .due = NEVER },
@@ -246,6 +300,44 @@ static bool print_totals(struct stat_report *output, struct tally *tally,
 	return written;
 }
 
+/* Runs the line of --pre or --post, if there is one, and gives its status. */
+static int run_hook(const char *flag, char *line)
+{
+	static char shell[] = "/bin/sh", dash_c[] = "-c";
+	struct error error;
+
+	if (!line)
+		return 0;
+	struct child_stop end = child_run((char *[]){ shell, dash_c, line, NULL }, &error);
+
+	if (end.signal)
+		return STATUS_SIGNALLED + end.signal;
+	if (end.status && !end.never_ran)
+		error_set(&error, "the command of %s failed with status %d", flag, end.status);
+	return end.status ? report(&error, end.status) : 0;
+}
+
+static struct run_outcome run_between_hooks(struct stat_report *output, struct tally *tally)
+{
+	const struct stat_options *options = output->options;
+
+	if (options->verbose && options->repeats != 1)
+		fprintf(stderr, "[ ptop stat: executing run #%" PRIu64 " ... ]\n",
+			tally->elapsed.runs + 1);
+	struct run_outcome outcome = { .status = run_hook("--pre", options->pre) };
+
+	if (outcome.status)
+		return outcome;
+	if (options->sync)
+		sync();
+	outcome = stat_run_once(output, tally);
+	int status = outcome.counted ? run_hook("--post", options->post) : 0;
+
+	outcome.status = status ? status : outcome.status;
+	outcome.last |= status != 0;
+	return outcome;
+}
+
 static int run_all(struct stat_report *output, struct tally *tally)
 {
 	uint64_t repeats = output->options->repeats;
@@ -253,7 +345,7 @@ static int run_all(struct stat_report *output, struct tally *tally)
 
 	/* Runs without end have no mean to wait for, so each is printed. */
 	do {
-		outcome = stat_run_once(output, tally);
+		outcome = run_between_hooks(output, tally);
 		if (outcome.counted && !outcome.last)
 			conditions_add_run(&output->conditions, outcome.elapsed_ns,
 					   outcome.has_usage ? &outcome.account : NULL);
@@ -263,11 +355,30 @@ static int run_all(struct stat_report *output, struct tally *tally)
 	return outcome.status;
 }
 
+static int set_up_and_run(struct stat_report *output, const struct selection *selection)
+{
+	const struct stat_options *options = output->options;
+	struct inherit_setup setup;
+	struct tally tally = { .setup = &setup, .selection = selection };
+	struct error error;
+	bool froze = false;
+	bool ready = inherit_setup_init(&setup, &options->request, &selection->counted, &error) &&
+		     control_open(output->control, &error);
+
+	if (ready && options->smi_cost)
+		ready = smi_freeze(&froze, &error);
+	int status = ready ? run_all(output, &tally) : report(&error, EXIT_FAILURE);
+
+	if (froze)
+		smi_unfreeze();
+	control_close(output->control);
+	inherit_setup_done(&setup);
+	return status;
+}
+
 int stat_run(struct stat_options *options)
 {
 	struct selection selection;
-	struct inherit_setup setup;
-	struct tally tally = { .setup = &setup, .selection = &selection };
 	struct stat_report output;
 	struct error error;
 	int status;
@@ -278,11 +389,8 @@ int stat_run(struct stat_options *options)
 	} else if (!stat_report_open(&output, options, selection.counted.plan, &error)) {
 		status = report(&error, EXIT_FAILURE);
 	} else {
-		status = inherit_setup_init(&setup, &options->request, &selection.counted, &error)
-				 ? run_all(&output, &tally)
-				 : report(&error, EXIT_FAILURE);
-		inherit_setup_done(&setup);
-		status = stat_report_close(&output, status);
+		output.control = &options->control;
+		status = stat_report_close(&output, set_up_and_run(&output, &selection));
 	}
 	selection_done(&selection);
 	return status;

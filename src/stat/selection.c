@@ -1,13 +1,19 @@
 #include "stat/selection.h"
 
+#include <regex.h>
+
 #include "config/binder.h"
 #include "config/planner.h"
 #include "counter/kernel.h"
+#include "host/cgroup_tree.h"
+#include "stat/regroup.h"
+#include "stat/smi.h"
 #include "util/file.h"
 #include "util/text.h"
 
 /* No file can define it, since a section's name holds no bracket. */
 #define METRICS_SCREEN "[-M]"
+#define TOPDOWN_METRICS "retiring,bad_speculation,frontend_bound,backend_bound"
 
 struct selector {
 	struct selection *selection;
@@ -15,6 +21,7 @@ struct selector {
 	struct config *config; /* loaded only when a name needs it, to start quickly */
 	size_t first_unplaced; /* the counters from here on have had no -G yet */
 	size_t next_in_list;   /* the counter that a further name of -G would be for */
+	size_t first_of_last;  /* the first counter of the latest -e */
 	struct error *error;
 };
 
@@ -72,6 +79,67 @@ static bool add_detail(struct selector *selector)
 	return added;
 }
 
+/* For Intel's transactional memory. Some CPUs list only the first two of its events. */
+static bool add_transaction_events(struct selector *selector)
+{
+	if (!file_exists("%s" PMU_DIRECTORY "/cpu/events/cycles-t", kernel_root()))
+		return fail(selector->error, "-T needs an Intel CPU with transactional memory "
+					     "(TSX) turned on (leave it out)");
+	if (!file_exists("%s" PMU_DIRECTORY "/cpu/events/el-start", kernel_root()) ||
+	    !file_exists("%s" PMU_DIRECTORY "/cpu/events/cycles-ct", kernel_root()))
+		return add_events(selector,
+				  "task-clock,{instructions,cycles,cpu/cycles-t/,cpu/tx-start/}");
+	return add_events(selector, "task-clock,{instructions,cycles,cpu/cycles-t/,cpu/tx-start/,"
+				    "cpu/el-start/,cpu/cycles-ct/}");
+}
+
+/* The ports of different dies share a PMU, and so its counters. */
+static bool add_port_events(struct selector *selector)
+{
+	root_ports *ports = &selector->selection->ports;
+	bool added = iostat_find_ports(ports, selector->options->ports, selector->error);
+
+	for (struct root_port *port = ports->items; added && port < ports->items + ports->len;
+	     port++) {
+		const struct root_port *first = ports->items;
+
+		while (strcmp(first->pmu, port->pmu) != 0)
+			first++;
+		port->first_counter = first < port
+					      ? first->first_counter
+					      : selector->selection->counted.plan->counters.len;
+		if (first < port)
+			continue;
+		char *events = iostat_events(port->pmu);
+
+		added = add_events(selector, events);
+		free(events);
+	}
+	return added;
+}
+
+/* As in perf, it is for all the events of the latest -e, and adds to their earlier filters. */
+static bool add_filter(struct selector *selector, const char *filter)
+{
+	struct selection *selection = selector->selection;
+	struct plan *plan = selection->counted.plan;
+
+	if (selector->first_of_last == plan->counters.len)
+		return fail(selector->error, "--filter must follow the -e that it is for");
+	for (size_t i = selector->first_of_last; i < plan->counters.len; i++) {
+		struct event *event = &plan->counters.items[i].event;
+
+		if (event->class != EVENT_SOFTWARE || event->attr.type != PERF_TYPE_TRACEPOINT)
+			return fail(selector->error,
+				    "--filter is for tracepoints (give %s another -e)",
+				    plan->counters.items[i].name);
+		event->filter = *vec_push(&selection->filters) =
+			event->filter ? xasprintf("(%s) && (%s)", event->filter, filter)
+				      : xstrdup(filter);
+	}
+	return true;
+}
+
 static bool check_metric(const struct config *config, const char *name, struct error *error)
 {
 	struct suggestion suggestion = suggest_for(name);
@@ -84,6 +152,33 @@ static bool check_metric(const struct config *config, const char *name, struct e
 	return false;
 }
 
+/* AMD's CPUs have a fifth share, for the slots that the core's other thread took. */
+static const char *topdown_metrics(const struct config *config)
+{
+	return config_metric(config, "smt_contention") ? TOPDOWN_METRICS ",smt_contention"
+						       : TOPDOWN_METRICS;
+}
+
+static bool add_metrics(struct selector *selector, string_list *names, const char *list)
+{
+	char *copy = xstrdup(list);
+	bool known = true;
+
+	for (char *rest = copy; known && rest;) {
+		const char *name = text_trim(strsep(&rest, ","));
+
+		/* These are the names of the group in perf's tables for Intel and for AMD. */
+		if (!config_metric(selector->config, name) &&
+		    (text_iequal(name, "TopdownL1") || text_iequal(name, "PipelineL1")))
+			known = add_metrics(selector, names, topdown_metrics(selector->config));
+		else
+			known = check_metric(selector->config, *vec_push(names) = xstrdup(name),
+					     selector->error);
+	}
+	free(copy);
+	return known;
+}
+
 /* The planner is given the metrics as a screen, so that it picks the monitor's own groups. */
 static struct plan *plan_metrics(struct selector *selector)
 {
@@ -91,18 +186,11 @@ static struct plan *plan_metrics(struct selector *selector)
 	string_list *names = &screen.columns[SCOPE_TASK];
 	struct plan_request request = { .screen = METRICS_SCREEN,
 					.scopes = SCOPE_BIT(selector->selection->counted.scope) };
-	bool known = true;
+	bool known = !selector->options->topdown ||
+		     add_metrics(selector, names, topdown_metrics(selector->config));
 
-	vec_each(list, &selector->options->metric_lists) {
-		char *copy = xstrdup(*list);
-
-		for (char *rest = copy; known && rest;) {
-			char *name = *vec_push(names) = xstrdup(text_trim(strsep(&rest, ",")));
-
-			known = check_metric(selector->config, name, selector->error);
-		}
-		free(copy);
-	}
+	vec_each(list, &selector->options->metric_lists)
+		known = known && add_metrics(selector, names, *list);
 	struct section *section = document_section(&selector->config->document, SECTION_SCREEN,
 						   METRICS_SCREEN, (struct place){ "-M" });
 
@@ -189,7 +277,7 @@ static bool check_cgroups(struct selection *selection, struct error *error)
 			continue;
 		if (selection->metrics.len)
 			return fail(error,
-				    "-M takes one cgroup for all events (run once for each)");
+				    "-M takes one cgroup for all events (use --for-each-cgroup)");
 		if (plan->counters.items[i].group == plan->counters.items[i - 1].group)
 			return fail(error, "the events of a group must have the same cgroup "
 					   "(repeat the group for each)");
@@ -214,26 +302,126 @@ static bool only_packages_count(const struct plan *plan)
 	return any;
 }
 
-static bool select_all(struct selector *selector)
+static bool add_matching_cgroups(struct inherit_plan *counted, const cgroup_entries *all,
+				 const char *pattern, struct error *error)
+{
+	size_t before = counted->row_cgroups.len;
+	regex_t expression;
+
+	if (regcomp(&expression, pattern, REG_NOSUB))
+		return fail(error, "\"%s\" is not a regular expression (see regex(7))", pattern);
+	vec_each(entry, all) {
+		const char *name = *entry->below ? entry->below + 1 : "/";
+
+		if (!regexec(&expression, name, 0, NULL, 0))
+			*vec_push(&counted->row_cgroups) = xstrdup(name);
+	}
+	regfree(&expression);
+	return counted->row_cgroups.len > before ||
+	       fail(error, "no cgroup matches \"%s\" (write paths with no leading /)", pattern);
+}
+
+/* As in perf, one special character makes every name of the list a regular expression. */
+static bool add_row_cgroups(struct inherit_plan *counted, const char *list, struct error *error)
+{
+	bool patterns = strpbrk(list, "{}[]()|*+?^$"), added = true;
+	char *copy = xstrdup(list);
+	cgroup_entries all = { 0 };
+	struct cgroup_mount mount;
+
+	cgroup_mount_find(&mount, kernel_root());
+	if (patterns && mount.kind <= CGROUP_V2)
+		cgroup_walk(&mount, &all);
+	for (char *rest = copy; added && rest;) {
+		const char *name = strsep(&rest, ",");
+
+		if (patterns)
+			added = add_matching_cgroups(counted, &all, name, error);
+		else
+			*vec_push(&counted->row_cgroups) = xstrdup(*name ? name : "/");
+	}
+	cgroup_entries_done(&all);
+	free(copy);
+	return added;
+}
+
+static bool add_choice(struct selector *selector, const struct stat_choice *choice)
+{
+	if (choice->of_cgroups)
+		return add_cgroups(selector, choice->list);
+	if (choice->is_filter)
+		return add_filter(selector, choice->list);
+	selector->first_of_last = selector->selection->counted.plan->counters.len;
+	return add_events(selector, choice->list);
+}
+
+static bool add_implied_events(struct selector *selector)
+{
+	const struct stat_options *options = selector->options;
+
+	if (options->null_run)
+		return true;
+	return (!options->transaction || add_transaction_events(selector)) &&
+	       (!options->smi_cost ||
+		(smi_check_supported(selector->error) && add_events(selector, SMI_EVENTS))) &&
+	       (!options->iostat || add_port_events(selector)) &&
+	       (selector->selection->counted.plan->counters.len || add_default_events(selector)) &&
+	       add_detail(selector);
+}
+
+/* As in perf, --all-user and --all-kernel overrule an event's own modifiers. */
+static void choose_mode(struct plan *plan, enum event_mode mode)
+{
+	vec_each(counter, &plan->counters) {
+		if (counter->event.class == EVENT_TOOL)
+			continue;
+		counter->event.attr.exclude_kernel = mode == MODE_USER;
+		counter->event.attr.exclude_user = mode == MODE_KERNEL;
+		counter->event.levels_chosen = true;
+	}
+}
+
+static bool adjust_events(struct selector *selector, size_t first_group)
 {
 	struct inherit_plan *counted = &selector->selection->counted;
 	const struct stat_options *options = selector->options;
 
-	if ((options->metric_lists.len || options->config_path) && !load_config(selector))
+	if (options->mode != MODE_ALL)
+		choose_mode(counted->plan, options->mode);
+	if ((options->one_group && !regroup_as_one(counted, first_group, selector->error)) ||
+	    !check_cgroups(selector->selection, selector->error) ||
+	    (options->core_type &&
+	     !regroup_on_core_type(counted->plan, options->core_type, selector->error)))
 		return false;
-	counted->plan = options->metric_lists.len ? plan_metrics(selector)
-						  : xcalloc(1, sizeof(*counted->plan));
+	if (options->no_merge)
+		regroup_by_pmu(counted, first_group);
+	return !options->each_cgroup ||
+	       add_row_cgroups(counted, options->each_cgroup, selector->error);
+}
+
+static bool select_all(struct selector *selector)
+{
+	struct inherit_plan *counted = &selector->selection->counted;
+	const struct stat_options *options = selector->options;
+	bool has_metrics = options->metric_lists.len || options->topdown;
+
+	if ((has_metrics || options->config_path) && !load_config(selector))
+		return false;
+	counted->plan = has_metrics ? plan_metrics(selector) : xcalloc(1, sizeof(*counted->plan));
 	if (!counted->plan)
 		return false;
 	counted->plan->scopes = ALL_SCOPES;
 	counted->metric_groups = counted->plan->groups.len;
+	counted->metrics_ungrouped = options->metric_no_group;
 	if (!place_metrics(selector))
 		return false;
+	size_t first_typed_group = counted->plan->groups.len;
+
+	selector->first_of_last = counted->plan->counters.len;
 	vec_each(choice, &options->choices)
-		if (!(choice->of_cgroups ? add_cgroups : add_events)(selector, choice->list))
+		if (!add_choice(selector, choice))
 			return false;
-	return (counted->plan->counters.len || add_default_events(selector)) &&
-	       add_detail(selector) && check_cgroups(selector->selection, selector->error);
+	return add_implied_events(selector) && adjust_events(selector, first_typed_group);
 }
 
 bool selection_init(struct selection *selection, struct stat_options *options, struct error *error)
@@ -260,5 +448,12 @@ void selection_done(struct selection *selection)
 	vec_each(cgroup, &selection->counted.cgroups)
 		free(*cgroup);
 	vec_free(&selection->counted.cgroups);
+	vec_each(cgroup, &selection->counted.row_cgroups)
+		free(*cgroup);
+	vec_free(&selection->counted.row_cgroups);
+	vec_each(filter, &selection->filters)
+		free(*filter);
+	vec_free(&selection->filters);
+	vec_free(&selection->ports);
 	vec_free(&selection->metrics);
 }

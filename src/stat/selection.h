@@ -1,6 +1,7 @@
-/* Makes the plan that -e, -d, -M and -G ask for. */
+/* Makes the plan that -e, -d, -M, -G and the like ask for. */
 #pragma once
 
+#include "stat/iostat.h"
 #include "stat/options.h"
 
 struct shown_metric {
@@ -11,6 +12,8 @@ struct shown_metric {
 struct selection {
 	struct inherit_plan counted;
 	VEC(struct shown_metric) metrics;
+	root_ports ports;    /* of --iostat */
+	VEC(char *) filters; /* which the plan's events point to */
 };
 
 /*

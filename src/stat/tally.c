@@ -66,7 +66,10 @@ void tally_add_run(struct tally *tally, const struct engine *engine, const struc
 				row->cells[i].targets +=
 					tick_readings(tick, sample)[i].status != PTOP_NOT_SUPPORTED;
 	}
-	spread_add(&tally->elapsed, frame->summary.interval_ns);
+	uint64_t elapsed_ns = frame->summary.interval_ns + tally->stopped_ns;
+
+	spread_add(&tally->elapsed, elapsed_ns);
+	*vec_push(&tally->run_times) = elapsed_ns;
 	tally->lost_counters |= inherit_engine_lost_counters(engine);
 }
 
@@ -112,6 +115,7 @@ void tally_clear(struct tally *tally)
 		figures_done(&row->figures);
 		free(row);
 	}
+	vec_free(&tally->run_times);
 	tally->lost_counters = false;
 	tally->elapsed = (struct spread){ 0 };
 }

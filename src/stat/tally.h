@@ -37,6 +37,8 @@ struct tally {
 	bool lost_counters; /* in some run, to a set-user-id program */
 	struct tally_row *rows;
 	struct spread elapsed; /* in nanoseconds */
+	VEC(uint64_t) run_times;
+	uint64_t stopped_ns; /* of the run to be added: what elapsed besides its frame's interval */
 };
 
 /* `frame` was made from `tick`, which came from `engine`. */

@@ -15,8 +15,8 @@ import subprocess
 
 import pytest
 
-from support.programs import (AS_NOBODY, HAS_PERF, IS_ROOT, PARANOID, needs_isolation, needs_perf,
-                              needs_root, perf_stat)
+from support.programs import (AS_NOBODY, HAS_PERF, IS_ROOT, PARANOID, Program, needs_isolation,
+                              needs_perf, needs_root, perf_stat)
 from support.stat import counts, shape
 
 pytestmark = pytest.mark.usefixtures("counting")
@@ -43,14 +43,16 @@ def shape_anywhere(text, form):
     text = re.sub(r"workload-\d+ *", in_place("workload-N"), text)
     text = re.sub(r"\bCPU\d+ *", in_place("CPUN"), text)
     text = re.sub(r"\bS\d+-D\d+-C\d+ *", in_place("SN-DN-CN"), text)
+    text = re.sub(r"\bS\d+-D\d+ *", in_place("SN-DN"), text)
+    text = re.sub(r"\bN\d+ *", in_place("NN"), text)
     text = re.sub(r"\bS\d+ *", in_place("SN"), text)
     lines = shape(text, form)
-    # A machine has any number of CPUs, cores and sockets.
+    # A machine has any number of CPUs, cores, sockets and nodes.
     for size in 1, 2:
         for at in reversed(range(len(lines))):
             block = lines[at:at + size]
             if block == lines[at + size:at + 2 * size] and all(
-                    re.search(r'CPUN|\bSN\b|"cpu"', line) for line in block):
+                    re.search(r'CPUN|\b[SN]N\b|"cpu"', line) for line in block):
                 del lines[at:at + size]
     return lines
 
@@ -107,11 +109,24 @@ def test_default_events(ptop, assert_same_layout, form):
     ["-I", "5000", "--summary"],
     ["-e", "duration_time,minor-faults:u,{faults,cpu-clock}"],
     ["--log-fd", "1"],
+    ["-I", "5000", "--summary", "--no-csv-summary"],
+    ["-g", "--all-user", "--no-scale", "--hybrid-merge", "--no-merge", "--metric-no-group",
+     "--metric-no-merge", "--td-level", "1"],
+    ["--pre", "echo before", "--post", "echo after", "-r", "2"],
+    ["--quiet"],
+    ["-e", "cs:W,cs:S,cs:P,cs:I,{cs,faults}:W"],
 ], ids=" ".join)
 def test_a_command(assert_same_layout, form, arguments):
     # perf prints no interval for a command that ends before it has begun to wait.
     seconds = 0.4 if "-I" in arguments else 0
     assert_same_layout(form, *CLOCK_AND_FAULTS, *arguments, "sleep", seconds)
+
+
+@pytest.mark.parametrize("arguments", [
+    "--null", "--null -r 3", "-n -d", "-B -e faults", "--table -r 3 -e faults", "--table -n -r 2",
+    "--metric-only -e task-clock,faults"])
+def test_the_table(assert_same_layout, arguments):
+    assert_same_layout([], *arguments.split(), "sleep", 0.01)
 
 
 @FORMS
@@ -128,12 +143,41 @@ def test_a_running_task(assert_same_layout, busy, form, arguments):
 @needs_root
 @needs_isolation
 @FORMS
-@pytest.mark.parametrize("split", [[], ["-A"], ["--per-core"], ["--per-socket"]], ids=" ".join)
+@pytest.mark.parametrize("split", [[], ["-A"], ["--per-core"], ["--per-socket"], ["--per-die"],
+                                   ["--per-node"]], ids=" ".join)
 def test_cpus(assert_same_layout, form, split):
     events = ["-e", "cpu-clock,context-switches"]
     assert_same_layout(form, "-a", *split, *events, "true")
     assert_same_layout(form, "-C", min(os.sched_getaffinity(0)), *split, *events,
                        *ONE_INTERVAL, "--summary")
+
+
+@needs_root
+@needs_isolation
+@pytest.mark.parametrize("form", [[], ["-x;"]], ids=["table", "csv"])
+@pytest.mark.parametrize("flags", ["-aA", "-aA --percore-show-thread"])
+def test_an_event_for_whole_cores(assert_same_layout, form, flags):
+    assert_same_layout(form, *flags.split(), "-e", "software/config=3,percore=1/", "true")
+
+
+@needs_root
+@needs_isolation
+def test_each_cgroup(ptop, assert_same_layout):
+    arguments = ["-a", "-e", "cs,faults", "--for-each-cgroup", "/", "sleep", 0.01]
+    if ptop.run("stat", "-a", "-e", "cs", "-G", "/", "true", status=None).returncode:
+        pytest.skip("cgroups cannot be counted here")
+    # Not the table: its mark for an estimate comes and goes with the kernel's times for cgroups.
+    assert_same_layout(["-x,"], *arguments)
+
+
+@needs_root
+@needs_isolation
+@pytest.mark.parametrize("form", [[], ["-x,"]], ids=["table", "csv"])
+def test_titles_of_figures(ptop, assert_same_layout, form):
+    if "<not supported>" not in ptop.run("stat", "-e", "cycles", "true", status=None).stderr:
+        pytest.skip("the kept figures are those of a machine with no PMU")
+    assert_same_layout(form, "--metric-only", "-aA", "-e", "cycles,instructions,cpu-clock",
+                       *ONE_INTERVAL)
 
 
 @needs_root
@@ -169,3 +213,60 @@ def test_page_faults_agree(ptop, workload, steps):
     theirs = [perf_stat("page-faults", *command)[0] for _ in range(3)]
     assert statistics.median(line.value for line in ours) == pytest.approx(
         statistics.median(theirs), rel=0.005)
+
+
+@needs_perf
+@pytest.mark.parametrize("mode", ["--all-user", "--all-kernel"])
+def test_one_mode_agrees(ptop, workload, mode):
+    arguments = ["-x,", mode, "-e", "faults:uk", *workload.command("faults=5000")]
+    ours = counts(ptop.run("stat", *arguments).stderr)["faults:uk"].value
+    assert ours == pytest.approx(5000 if mode == "--all-user" else 0, abs=500)
+    assert ours == pytest.approx(counts(perf(*arguments))["faults:uk"].value, abs=50)
+
+
+REGION = """
+    tell() { printf "$1" >&$CONTROL; IFS= read -r -d '' -u $ACK reply; printf %s "$reply"; }
+    $WORK faults=7000; tell 'enable\\n'; $WORK faults=3000; tell 'disable\\n'
+    $WORK faults=9000; tell 'ping\\n'; tell 'enable\\n'; $WORK faults=2000; tell 'disable\\n'
+    $WORK faults=8000"""
+
+
+@pytest.mark.parametrize("kind", ["fifo", "fd"])
+def test_a_controlled_region(ptop, workload, scratch, kind):
+    paths = [scratch / "control", scratch / "ack"]
+    for path in paths:
+        os.mkfifo(path)
+    with open(paths[0], "r+b", 0) as control, open(paths[1], "r+b", 0) as ack:
+        fds = [control.fileno(), ack.fileno()]
+        arguments = ["-x,", "-e", "faults", "-D", -1, "--control",
+                     kind + ":{},{}".format(*(paths if kind == "fifo" else fds)), "bash", "-c",
+                     f"CONTROL={fds[0]} ACK={fds[1]} WORK={workload.path}; {REGION}"]
+        result = ptop.run("stat", *arguments, pass_fds=fds)
+        assert result.stdout == 5 * "ack\n"
+        ours = counts(result.stderr)["faults"]
+        # Starting the programs of the two regions takes some more, most of all with a sanitizer.
+        assert 5000 < ours.value < 12000 and ours.percent == 100
+        if HAS_PERF_6_1:
+            [theirs] = re.findall(r"^(\d+),", perf(*arguments, pass_fds=fds), re.M)
+            assert ours.value == pytest.approx(int(theirs), rel=0.05)
+
+
+@needs_root
+def test_filters_and_patterns_count_known_calls(ptop):
+    mounted = ["unshare", "-m", "sh", "-c",
+               '[ -d /sys/kernel/tracing/events ] || mount -t tracefs tracefs /sys/kernel/tracing'
+               ' && [ -d /sys/kernel/tracing/events/syscalls ] && exec "$@"', "sh"]
+    if subprocess.run([*mounted, "true"]).returncode:
+        pytest.skip("no system-call tracepoints here")
+
+    def run(program, *filters, status=0):
+        return Program(mounted[0], ptop.env).run(
+            *mounted[1:], program, "stat", "-x,", "-e", "syscalls:sys_enter_wri?e",
+            *(f"--filter={each}" for each in filters), "sh", "-c",
+            "echo a; echo bb; sh -c 'echo cc; echo d'", status=status).stderr
+
+    for program in [ptop.path, *["perf"] * HAS_PERF]:
+        assert re.search("^4,,syscalls:sys_enter_write,", run(program, "fd == 1"), re.M)
+        assert re.search("^2,,syscalls:sys_enter_write,", run(program, "count == 3", "fd == 1"),
+                         re.M)
+    assert "rejects the filter" in run(ptop.path, "no_such_field == 1", status=1)

@@ -30,6 +30,8 @@ def counts(text):
 def table_shape(line):
     """Numbers keep their last column and their decimals, and lose their digits."""
     line = re.sub(r"\( \+-.*% \)", "", line).rstrip() if "+-" in line else line
+    line = re.sub(r"^ *[\d.]+ \([+-][\d.]+\) #+$", "run (difference) #", line)
+    line = re.sub(r"^ +(?=# (Table|Final))", "", line)
     line = re.sub(r"^ *[\d.]+ \+- [\d.]+", "mean +- error", line)
     line = re.sub(r"[KMG]/sec", "/sec ", line)
     line = re.sub(r"\(\d\d\.\d\d%\)", "(99.99%)", line)

@@ -9,12 +9,10 @@
 #include "counter/refusal.h"
 #include "host/proc.h"
 #include "util/clock.h"
-#include "util/file.h"
 
 #define END_LOOK_PERIOD (100 * NS_PER_MS)
 #define THREAD_LOOK_PERIOD (10 * NS_PER_MS)
 #define LOOK_REST_FACTOR 20 /* keeps polling under 5% of a CPU */
-#define KEY_FIELD_BITS 21
 
 struct inherit_engine {
 	struct engine engine;
@@ -27,53 +25,15 @@ struct inherit_engine {
 	uint64_t cpus_listed_at; /* 0 unless every CPU is to be counted */
 	uint64_t next_look;      /* for new CPUs and threads, and for the end of the tasks */
 	bool tasks_ended;
+	bool counting, was_stopped;
 };
-
-/* 0 where the machine has no such level. */
-static unsigned topology_id(int cpu, const char *level)
-{
-	long id = 0;
-
-	file_read_long(&id, "%s/sys/devices/system/cpu/cpu%d/topology/%s_id", kernel_root(), cpu,
-		       level);
-	return id < 0 ? 0 : (unsigned)id;
-}
-
-static void name_by_topology(struct row_name *row, enum stat_split split, int cpu)
-{
-	unsigned socket = topology_id(cpu, "physical_package");
-
-	row->key = socket;
-	snprintf(row->label, sizeof(row->label), "S%u", socket);
-	if (split == SPLIT_SOCKET)
-		return;
-	unsigned die = topology_id(cpu, "die");
-	unsigned core = topology_id(cpu, "core");
-
-	row->key = (row->key << KEY_FIELD_BITS | die) << KEY_FIELD_BITS | core;
-	snprintf(row->label, sizeof(row->label), "S%u-D%u-C%u", socket, die, core);
-}
-
-static void name_row(struct row_name *row, enum stat_split split, struct group_target target)
-{
-	struct proc_stat stat = { .name = "unknown" };
-
-	if (split == SPLIT_CPU) {
-		row->key = (uint64_t)target.cpu;
-		snprintf(row->label, sizeof(row->label), "CPU%d", target.cpu);
-	} else if (split == SPLIT_THREAD) {
-		row->key = (uint64_t)target.pid;
-		if (proc_read_stat(target.pid, target.pid, &stat) || !*row->label)
-			snprintf(row->label, sizeof(row->label), "%s-%d", stat.name, target.pid);
-	} else if (split != SPLIT_NONE) {
-		name_by_topology(row, split, target.cpu);
-	}
-}
 
 static bool refuse_target(const struct counted_target *counted, size_t counter, int cause,
 			  struct error *error)
 {
-	const char *cgroup = cgroup_of_counter(counted->setup->counted, counter);
+	const struct inherit_plan *plan = counted->setup->counted;
+	const char *cgroup = plan->row_cgroups.len ? plan->row_cgroups.items[counted->row.cgroup]
+						   : cgroup_of_counter(plan, counter);
 	char target[EVENT_NAME_SIZE];
 
 	if (cgroup && *cgroup)
@@ -91,8 +51,28 @@ static struct counted_target *add_target(struct inherit_engine *self, struct gro
 	struct counted_target *counted = *vec_push(&self->targets) =
 		target_open(self->setup, target);
 
-	name_row(&counted->row, self->setup->request->split, target);
+	if (target.cpu == ANY_CPU)
+		row_name_thread(&counted->row, self->setup->request->split, target.pid);
 	return counted;
+}
+
+/* Adds one target, or one for each cgroup that has rows. */
+static void add_cpu(struct inherit_engine *self, int cpu)
+{
+	const struct inherit_setup *setup = self->setup;
+
+	for (size_t i = 0; i < MAX(setup->row_cgroup_fds.len, 1); i++) {
+		struct group_target target = { .pid = ANY_TASK,
+					       .cpu = cpu,
+					       .in_cgroup = setup->row_cgroup_fds.len };
+
+		if (target.in_cgroup)
+			target.cgroup_fd = setup->row_cgroup_fds.items[i];
+		struct row_name *row = &add_target(self, target)->row;
+
+		row->cgroup = i;
+		row_name_cpu(row, setup->request->split, cpu);
+	}
 }
 
 static bool check_targets(const struct inherit_engine *self, struct error *error)
@@ -123,7 +103,7 @@ static bool open_cpus(struct inherit_engine *self, struct error *error)
 			return fail(error,
 				    "CPU %d is not online (see /sys/devices/system/cpu/online)",
 				    cpu);
-		add_target(self, (struct group_target){ .pid = ANY_TASK, .cpu = cpu });
+		add_cpu(self, cpu);
 	}
 	self->cpus_listed_at = list ? 0 : now_ns();
 	/* Polling wakes a CPU up, so it is done only if some CPU is offline and may return. */
@@ -162,11 +142,13 @@ static void follow_new_cpus(struct inherit_engine *self)
 		/* On x86, a core PMU lists only those of its CPUs that are online. */
 		if (setup->cores.count > 1)
 			core_pmus_read(&setup->cores, kernel_root());
-		struct counted_target *counted =
-			add_target(self, (struct group_target){ .pid = ANY_TASK, .cpu = cpu });
+		size_t first = self->targets.len;
 
-		target_start(counted, current_load(self));
-		counted->missed_ns = now - self->cpus_listed_at;
+		add_cpu(self, cpu);
+		for (size_t i = first; self->counting && i < self->targets.len; i++) {
+			target_start(self->targets.items[i], current_load(self));
+			self->targets.items[i]->missed_ns = now - self->cpus_listed_at;
+		}
 	}
 	self->cpus_listed_at = now;
 }
@@ -267,11 +249,26 @@ static void start(struct engine *engine)
 	const struct inherit_request *request = self->setup->request;
 	const struct load *load = current_load(self);
 
-	/* Threads that were born during the delay have missed nothing. */
-	if (request->delay_ns && request->split == SPLIT_THREAD && !request->no_inherit)
-		follow_tasks(self, false);
+	/* Threads and CPUs that came while nothing was counted have missed nothing. */
+	if (request->delay_ns || self->was_stopped) {
+		follow_new_cpus(self);
+		if (request->split == SPLIT_THREAD && !request->no_inherit)
+			follow_tasks(self, false);
+	}
 	vec_each(counted, &self->targets)
 		target_start(*counted, load);
+	self->counting = true;
+}
+
+void inherit_engine_stop(struct engine *engine)
+{
+	struct inherit_engine *self = (struct inherit_engine *)engine;
+	const struct load *load = current_load(self);
+
+	vec_each(counted, &self->targets)
+		target_stop(*counted, load);
+	self->counting = false;
+	self->was_stopped = true;
 }
 
 static int compare_rows(const void *a, const void *b)
@@ -298,7 +295,8 @@ static void add_samples(struct inherit_engine *self, bool totals, struct tick *t
 			*vec_push(&self->rows) = counted->row;
 		struct sample sample = { .kind = cpu == ANY_CPU ? ROW_TOTAL : ROW_CPU,
 					 .id = self->rows.len - 1,
-					 .of_cgroup = setup->cgroup_fds.len };
+					 .of_cgroup = setup->cgroup_fds.len ||
+						      setup->row_cgroup_fds.len };
 
 		tick_add_samples(tick, sample, account->rows, account->core_types);
 		if (cpu != ANY_CPU)
@@ -322,7 +320,7 @@ static void take_tick(struct engine *engine, struct tick *tick)
 		target_read(*counted, load);
 	/* Threads rename themselves. */
 	for (struct counted_target *each = self->followed; each; each = each->hh.next)
-		name_row(&each->row, self->setup->request->split, each->target);
+		row_name_thread(&each->row, self->setup->request->split, each->target.pid);
 	add_samples(self, false, tick);
 }
 
@@ -362,7 +360,7 @@ static uint64_t service(struct engine *engine)
 	uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	follow_new_cpus(self);
-	if (follows_threads && !request->no_inherit)
+	if (follows_threads && !request->no_inherit && self->counting)
 		look_for_threads(self);
 	self->tasks_ended = request->ids.len;
 	for (size_t i = 0; self->tasks_ended && i < request->ids.len; i++)

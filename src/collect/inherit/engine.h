@@ -12,6 +12,9 @@
 /* Opens the counters, stopped. `command` is the pid of the command before its exec, or 0. */
 struct engine *inherit_engine_new(struct inherit_setup *setup, pid_t command, struct error *error);
 
+/* Stops counting, until the engine is started again. */
+void inherit_engine_stop(struct engine *engine);
+
 /* Adds samples for the whole run up to the last tick, so that they are scaled once, as in perf. */
 void inherit_engine_totals(struct engine *engine, struct tick *tick);
 

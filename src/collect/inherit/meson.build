@@ -1,1 +1,2 @@
-sources += files('engine.c', 'setup.c', 'target.c')
+sources += files(
+  'engine.c', 'row_name.c', 'setup.c', 'target.c')

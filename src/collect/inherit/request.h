@@ -10,7 +10,9 @@ enum stat_split {
 	SPLIT_NONE,
 	SPLIT_CPU,
 	SPLIT_CORE,
+	SPLIT_DIE,
 	SPLIT_SOCKET,
+	SPLIT_NODE,
 	SPLIT_THREAD,
 };
 
@@ -22,7 +24,7 @@ struct inherit_request {
 	const char *cpu_list;
 	bool no_inherit;
 	enum stat_split split;
-	uint64_t delay_ns;
+	uint64_t delay_ns; /* NEVER: until it is told to count */
 };
 
 static inline bool request_names_cpus(const struct inherit_request *request)
@@ -41,6 +43,8 @@ struct inherit_plan {
 	enum scope scope;
 	VEC(char *) cgroups;  /* for each counter, "" if it has none; empty without -G */
 	size_t metric_groups; /* the first so many groups are ptop's own choice, and may be split */
+	bool metrics_ungrouped;  /* and their events are to be counted singly */
+	VEC(char *) row_cgroups; /* each counts all the events, in rows of its own */
 };
 
 /* NULL without -G. */

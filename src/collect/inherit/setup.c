@@ -1,5 +1,6 @@
 #include "collect/inherit/setup.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "collect/split.h"
@@ -58,8 +59,37 @@ static bool open_cgroups(struct inherit_setup *setup, struct error *error)
 		if (*name && fd < 0)
 			return false;
 	}
+	vec_each(name, &setup->counted->row_cgroups)
+		if ((*vec_push(&setup->row_cgroup_fds) = cgroup_dir_open(*name, error)) < 0)
+			return false;
 	setup->set.cgroup_fds = setup->cgroup_fds.items;
 	return true;
+}
+
+static bool check_filters(const struct counter_set *set, struct error *error)
+{
+	for (size_t i = 0; i < set->plan->counters.len; i++)
+		if (set->members[i].event.filter && set->members[i].error == EINVAL)
+			return fail(error,
+				    "the kernel rejects the filter \"%s\" for %s (the event's "
+				    "format file in /sys/kernel/tracing/events names its fields)",
+				    set->members[i].event.filter,
+				    set->plan->counters.items[i].name);
+	return true;
+}
+
+/* Intel's top-down events open only together. */
+static void ungroup(struct counter_set *set, size_t group_count)
+{
+	for (size_t i = 0; i < set->plan->counters.len; i++) {
+		size_t group = set->plan->counters.items[i].group;
+		struct member *member = &set->members[i];
+
+		if (group < group_count && !member_needs_slots(member) &&
+		    !member_is_slots(member, NULL))
+			memset(member->parts, (int)(i - set->plan->groups.items[group].first),
+			       sizeof(member->parts));
+	}
 }
 
 bool inherit_setup_init(struct inherit_setup *setup, const struct inherit_request *request,
@@ -78,13 +108,17 @@ bool inherit_setup_init(struct inherit_setup *setup, const struct inherit_reques
 	if (uses_core)
 		core_pmus_read(&setup->cores, kernel_root());
 	counter_set_init(&setup->set, counted->plan, counted->scope, &setup->cores);
-	split_groups(&setup->set, counted->metric_groups);
+	if (counted->metrics_ungrouped)
+		ungroup(&setup->set, counted->metric_groups);
+	else
+		split_groups(&setup->set, counted->metric_groups);
 	setup->inputs = needed_inputs(setup);
 	struct event clock;
 
 	if ((setup->inputs || uses_tools) && event_parse(&clock, "task-clock", error))
 		member_prepare(&setup->clock, &clock, counted->scope, &setup->cores);
-	return check_something_counts(setup, error) && open_cgroups(setup, error);
+	return check_filters(&setup->set, error) && check_something_counts(setup, error) &&
+	       open_cgroups(setup, error);
 }
 
 void inherit_setup_done(struct inherit_setup *setup)
@@ -93,6 +127,10 @@ void inherit_setup_done(struct inherit_setup *setup)
 		if (*fd >= 0)
 			close(*fd);
 	vec_free(&setup->cgroup_fds);
+	vec_each(fd, &setup->row_cgroup_fds)
+		if (*fd >= 0)
+			close(*fd);
+	vec_free(&setup->row_cgroup_fds);
 	counter_set_done(&setup->set);
 	health_done(&setup->health);
 }

@@ -13,6 +13,7 @@ struct inherit_setup {
 	unsigned inputs;     /* those that a metric needs, or that replace a refused event */
 	struct member clock; /* measures the time that those inputs cover */
 	VEC(int) cgroup_fds; /* for each of the plan's groups, or -1; empty without -G */
+	VEC(int) row_cgroup_fds;
 };
 
 /* Fails if nothing can count for lack of permission. Call inherit_setup_done in either case. */

@@ -111,7 +111,7 @@ static struct input_totals totals_of_cpu(int cpu, const struct load *load)
 
 static struct input_totals totals_now(const struct counted_target *self, const struct load *load)
 {
-	if (!self->setup->inputs || self->inputs_in_cgroup)
+	if (!self->setup->inputs || self->inputs_in_cgroup || !self->counting)
 		return (struct input_totals){ 0 };
 	if (self->target.cpu < 0)
 		return totals_of_thread(self->target.pid, self->setup->inputs);
@@ -137,6 +137,10 @@ void target_start(struct counted_target *self, const struct load *load)
 	pid_t tid = self->target.pid;
 	uint64_t delay_ns;
 
+	self->counting = true;
+	self->read_at = counter_clock_ns();
+	if (!self->groups)
+		return;
 	self->has_cpu_time = tid != ANY_TASK && self->groups->descriptors &&
 			     proc_matches_namespace() &&
 			     proc_read_schedstat(tid, tid, &self->cpu_ns, &delay_ns) &&
@@ -183,20 +187,37 @@ static void check_thread_time(struct counted_target *self, struct reading *readi
 			uid == self->uid ? CLOCK_LAG_NS : MARGIN_AFTER_CHANGE_OF_USER_NS, readings);
 }
 
+/* NULL while the CPU is offline. */
+static struct target_groups *reopen_cpu(const struct counted_target *self)
+{
+	struct group_target target = self->target;
+
+	if (!target.in_cgroup)
+		return target_groups_open_cpu(&self->setup->set, target.cpu);
+	target.stopped = false;
+	struct target_groups *groups = target_groups_open(&self->setup->set, target);
+
+	if (groups->descriptors || !groups->error)
+		return groups;
+	target_groups_close(groups);
+	return NULL;
+}
+
 static void read_counters(struct counted_target *self, struct reading *readings)
 {
 	const struct counter_set *set = &self->setup->set;
 	bool is_cpu = self->target.pid == ANY_TASK;
 
 	if (!self->groups) {
-		counter_set_unknown(set, PTOP_UNMONITORED, counter_clock_ns() - self->read_at,
+		counter_set_unknown(set, self->counting ? PTOP_UNMONITORED : PTOP_EXACT,
+				    self->counting ? counter_clock_ns() - self->read_at : 0,
 				    readings);
 	} else if (!target_groups_read(self->groups, readings) && is_cpu) {
 		target_groups_close(self->groups);
 		self->groups = NULL;
 	}
-	if (!self->groups)
-		self->groups = target_groups_open_cpu(set, self->target.cpu);
+	if (!self->groups && self->counting)
+		self->groups = reopen_cpu(self);
 	self->read_at = counter_clock_ns();
 	check_thread_time(self, readings);
 	add_gap(self, self->missed_ns, readings);
@@ -280,6 +301,20 @@ void target_read(struct counted_target *self, const struct load *load)
 	extend(&self->latest, set, rows);
 	extend(&self->total, set, rows);
 	free(rows);
+}
+
+void target_stop(struct counted_target *self, const struct load *load)
+{
+	/* Time on these clocks that the inputs do not cover would count as a gap. */
+	if (self->tree_clock)
+		group_enable(self->tree_clock, false);
+	if (self->own_clock)
+		group_enable(self->own_clock, false);
+	target_read(self, load);
+	if (self->groups)
+		target_groups_stop(self->groups);
+	self->counting = self->has_cpu_time = self->target.enable_on_exec = false;
+	self->last_inputs.known = 0;
 }
 
 void target_retire(struct counted_target *self)

@@ -4,16 +4,9 @@
 #include <uthash.h>
 
 #include "collect/engine.h"
+#include "collect/inherit/row_name.h"
 #include "collect/inherit/setup.h"
 #include "host/load.h"
-
-#define ROW_LABEL_SIZE 96
-
-/* The row of results that a target is summed into. */
-struct row_name {
-	uint64_t key; /* rows are printed in its order */
-	char label[ROW_LABEL_SIZE];
-};
 
 /* Inputs come from /proc. Formulas use them, and some replace events that a user may not count. */
 struct input_totals {
@@ -32,6 +25,7 @@ struct counted_target {
 	struct group_target target;
 	struct row_name row;
 	struct target_groups *groups; /* NULL after a thread has ended, or while a CPU is offline */
+	bool counting;
 	uint64_t read_at;
 	uint64_t missed_ns; /* what it may have run before it was found */
 	/* A thread's CPU time and user, by which stopped counters are noticed. */
@@ -60,6 +54,9 @@ int target_open_error(const struct counted_target *self, size_t *counter);
 /* `load` may be NULL unless the target is a CPU whose times are needed. */
 void target_start(struct counted_target *self, const struct load *load);
 void target_read(struct counted_target *self, const struct load *load);
+
+/* Reads it, and then counts nothing until the next target_start. */
+void target_stop(struct counted_target *self, const struct load *load);
 
 /* Takes the last counts of a thread that has ended, and gives back its descriptors. */
 void target_retire(struct counted_target *self);
