@@ -32,10 +32,28 @@ foreach name, seam : {'ptop-faulty': [kernel_source, []], 'ptop-faulty-sim': [[]
     dependencies: libraries)
 endforeach
 
+renames = ['-Dkernel_root=host_root']
+foreach call : ['counter_open_cgroup', 'counter_filter', 'counter_map', 'counter_unmap']
+  renames += '-Dkernel_@0@=host_@0@'.format(call)
+endforeach
+wraps = ['-Wl,--wrap=ring_record_parse', '-Wl,--wrap=clock_gettime']
+foreach call : ['counter_open', 'counter_read', 'counter_enable', 'counter_close', 'ring_map',
+                'ring_unmap', 'ring_join']
+  renames += '-Dkernel_@0@=host_@0@'.format(call)
+  wraps += '-Wl,--wrap=kernel_' + call
+endforeach
+executable('ptop-sim-sampling', 'sim/clock.c', 'sim/sampling.c',
+  include_directories: includes,
+  link_args: wraps,
+  link_whole: [cli, simulated_pmu],
+  link_with: [core, static_library('host-kernel', kernel_source, c_args: renames,
+                                   include_directories: includes)],
+  dependencies: libraries)
+
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['check', 'compare', 'count', 'estimate', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
+foreach name : ['check', 'compare', 'count', 'estimate', 'flame', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
                 'statistics', 'store', 'text', 'totals']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
