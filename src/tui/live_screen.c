@@ -225,6 +225,18 @@ static void send_signal(struct live_screen *ui, const struct request *request)
 			request->signal.pid);
 }
 
+static void save_profile(struct live_screen *ui)
+{
+	struct error error;
+	char *path = sampling_save(&ui->sampling, &error);
+
+	if (path)
+		tui_say(ui->tui, false, "Saved the flame graph as %s", path);
+	else
+		tui_say(ui->tui, true, "%s", error.text);
+	free(path);
+}
+
 static void handle_request(struct live_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
@@ -246,6 +258,9 @@ static void handle_request(struct live_screen *ui, const struct request *request
 		break;
 	case REQUEST_TRAVEL:
 		rewind_travel(&ui->rewind, request);
+		break;
+	case REQUEST_SAVE_PROFILE:
+		save_profile(ui);
 		break;
 	case REQUEST_OUTPUT:
 		if (ui->monitor->child.pid)

@@ -94,30 +94,36 @@ static double ipc_at(uint64_t address)
 	return USUAL_IPC;
 }
 
-/* The counts of one thread on one CPU, as of its latest sample. */
-struct stream {
+/* The counts of one thread on one CPU, at one sample. */
+struct counts {
 	pid_t tid;
 	uint64_t id, cycles, instructions;
 };
 
+/* All are kept, because a sampler may look at a record more than once. */
 static void model_instructions(struct ring_record *record)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	static VEC(struct stream) streams;
-	struct stream *stream = NULL;
+	static VEC(struct counts) history;
+	struct counts counts = { record->tid, record->id };
 
 	pthread_mutex_lock(&lock);
-	vec_each(known, &streams)
-		if (known->tid == record->tid && known->id == record->id)
-			stream = known;
-	if (!stream) {
-		stream = vec_push(&streams);
-		*stream = (struct stream){ record->tid, record->id };
+	for (size_t i = history.len; i--;) {
+		const struct counts *old = &history.items[i];
+
+		if (old->tid == counts.tid && old->id == counts.id &&
+		    old->cycles <= record->sample.cycles) {
+			counts = *old;
+			break;
+		}
 	}
-	stream->instructions += (uint64_t)((double)(record->sample.cycles - stream->cycles) *
-					   ipc_at(record->sample.address));
-	stream->cycles = record->sample.cycles;
-	record->sample.instructions = stream->instructions;
+	if (counts.cycles < record->sample.cycles) {
+		counts.instructions += (uint64_t)((double)(record->sample.cycles - counts.cycles) *
+						  ipc_at(record->sample.address));
+		counts.cycles = record->sample.cycles;
+		*vec_push(&history) = counts;
+	}
+	record->sample.instructions = counts.instructions;
 	pthread_mutex_unlock(&lock);
 }
 

@@ -212,6 +212,28 @@ TEST(a_recursive_function_counts_once_among_its_callers)
 	profile_free(profile);
 }
 
+static void assert_short(const char *name, bool named, int room, const char *expected)
+{
+	struct function function = { .named = named };
+	char text[128];
+
+	flame_short_name(text, sizeof(text), &(struct call_node){ NODE_FUNCTION, name, &function },
+			 room);
+	assert_string_equal(text, expected);
+}
+
+TEST(a_long_name_keeps_what_tells_it_apart)
+{
+	const char *name = "(anonymous namespace)::map<std::pair, int>::find(std::string const&)";
+
+	assert_short(name, true, 80, name);
+	assert_short(name, true, 50, "(anonymous namespace)::map<std::pair, int>::find");
+	assert_short(name, true, 30, "map<std::pair, int>::find");
+	assert_short(name, true, 2, "find");
+	assert_short("__libc_start_main", true, 6, "libc_start_main");
+	assert_short("libz.so.1.2.13+0x5d80", false, 14, "libz+0x5d80");
+}
+
 static struct profile *random_profile(uint64_t *seed)
 {
 	static const char *const names[] = { "a", "b", "c", "d", "_k", "_x_sys_y" };
@@ -333,6 +355,7 @@ int main(void)
 		cmocka_unit_test(the_cursor_moves_and_zooms),
 		cmocka_unit_test(the_place_outlasts_a_profile_that_lacks_it),
 		cmocka_unit_test(a_recursive_function_counts_once_among_its_callers),
+		cmocka_unit_test(a_long_name_keeps_what_tells_it_apart),
 		cmocka_unit_test(any_moves_leave_a_true_graph_with_the_cursor_in_it),
 	};
 

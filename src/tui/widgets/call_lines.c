@@ -18,13 +18,13 @@ static void draw_line(const struct call_outline *outline, const struct profile_l
 	const struct call_outline_line *line = &outline->lines.items[index];
 	const struct call_node *node = line->node;
 	enum style style =
-		profile_row_start(look, &pen, index == outline->cursor, CLICK_CALL, index);
+		pane_row_start(look, &pen, index == outline->cursor, CLICK_CALL, index);
 	bool selected = style == STYLE_SELECTED;
 
 	if (!node->depth && !selected)
 		style = STYLE_HEADER;
-	profile_row_share(look->profile, &pen, style, &node->total);
-	profile_row_ipc(look->profile, &pen, style, &node->total);
+	pane_row_share(look->profile, &pen, style, &node->total);
+	pane_row_ipc(look->profile, &pen, style, &node->total);
 	if (!node->depth) {
 		draw_heading(line, style, &pen);
 		return;
@@ -39,7 +39,7 @@ static void draw_line(const struct call_outline *outline, const struct profile_l
 		!line->has_children ? "  "
 		: line->open        ? "- "
 				    : "+ ");
-	profile_row_name(look, &pen, node->kind == NODE_CUT && !selected ? STYLE_DANGER : style,
+	pane_row_name(look, &pen, node->kind == NODE_CUT && !selected ? STYLE_DANGER : style,
 			 node->name, node->function);
 	if (node->folded)
 		pen_put(&pen, selected ? style : STYLE_QUIET, " (kernel, folded)");

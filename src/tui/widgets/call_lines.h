@@ -1,7 +1,7 @@
 /* Draws the trees of a function's callers and callees. */
 #pragma once
 
-#include "tui/widgets/profile_rows.h"
+#include "tui/widgets/pane_rows.h"
 #include "view/call_outline.h"
 
 void call_lines_draw(const struct call_outline *outline, struct scroller *scroller,

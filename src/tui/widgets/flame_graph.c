@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "model/rollup.h"
-#include "util/text.h"
 #include "util/utf8.h"
 #include "view/profile_text.h"
 
@@ -60,27 +59,6 @@ static enum style style_of_frame(const struct flame_graph *graph, const struct p
 	return STYLE_FRAME_WARM + rollup_id(0, node->name) % WARM_STYLES;
 }
 
-/* A C++ name that is too long loses its parameters first, and then its outer scopes. */
-static void shorten_name(char *text, size_t size, const char *name, int room)
-{
-	const char *start = name;
-	int nesting = 0;
-
-	if (display_width(name) <= room || !strstr(name, "::")) {
-		text_copy(text, size, name);
-		return;
-	}
-	const char *end = name;
-
-	for (; *end && (nesting || *end != '(' || end == start); end++) {
-		nesting += strchr("<(", *end) ? 1 : strchr(">)", *end) && nesting ? -1 : 0;
-		if (!nesting && end[0] == ':' && end[1] == ':' &&
-		    (int)strcspn(start + 1, "(") >= room)
-			start = end + 2;
-	}
-	snprintf(text, size, "%.*s", (int)(end - start), start);
-}
-
 static void put_if_it_fits(struct pen *pen, enum style style, const char *before, const char *text)
 {
 	if (display_width(before) + display_width(text) <= pen_room(pen))
@@ -94,7 +72,7 @@ static void draw_label(const struct flame_graph *graph, const struct profile_loo
 
 	if (function_matches(look->search, node->function))
 		pen_put(pen, style, "*");
-	shorten_name(name, sizeof(name), node->name, pen_room(pen));
+	flame_short_name(name, sizeof(name), node, pen_room(pen));
 	pen_put(pen, style, name);
 	if (node->function && (node->function->kernel || node->function->inlined))
 		put_if_it_fits(pen, style, " ",

@@ -1,7 +1,7 @@
 /* Draws a flame graph, under a title line. */
 #pragma once
 
-#include "tui/widgets/profile_rows.h"
+#include "tui/widgets/pane_rows.h"
 #include "view/flame.h"
 
 struct flame_graph {

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "util/clock.h"
 #include "view/cell.h"
 
 #define SAMPLES_WIDTH 9
@@ -20,7 +21,8 @@ void function_list_sort(struct function_list *list, const struct profile *profil
 {
 	list->rows.len = 0;
 	vec_each(function, &profile->functions)
-		*vec_push(&list->rows) = *function;
+		if ((*function)->total.samples)
+			*vec_push(&list->rows) = *function;
 	if (list->by_total)
 		vec_sort(&list->rows, compare_totals);
 	list->cursor = MIN(list->cursor, MAX(list->rows.len, 1) - 1);
@@ -54,7 +56,7 @@ static void draw_titles(const struct function_list *list, const struct profile *
 {
 	draw_sortable_title(&pen, "SELF", !list->by_total);
 	draw_sortable_title(&pen, "TOTAL", list->by_total);
-	pen_put_right(&pen, STYLE_HEADER, "SAMPLES", SAMPLES_WIDTH);
+	pen_put_right(&pen, STYLE_HEADER, profile->off_cpu ? "WAITED" : "SAMPLES", SAMPLES_WIDTH);
 	if (profile->has_ipc)
 		pen_put_right(&pen, STYLE_HEADER, "IPC", IPC_WIDTH);
 	pen_pad(&pen, STYLE_HEADER, 2);
@@ -67,20 +69,24 @@ static void draw_row(const struct function_list *list, const struct profile_look
 {
 	const struct function *function = list->rows.items[row];
 	const struct weight *sorted = list->by_total ? &function->total : &function->self;
-	enum style style = profile_row_start(look, &pen, row == list->cursor, CLICK_FUNCTION, row);
+	enum style style = pane_row_start(look, &pen, row == list->cursor, CLICK_FUNCTION, row);
 	char samples[CELL_SIZE];
 
-	profile_row_share(look->profile, &pen, style, &function->self);
-	profile_row_share(look->profile, &pen, style, &function->total);
-	format_grouped(samples, sorted->samples);
+	pane_row_share(look->profile, &pen, style, &function->self);
+	pane_row_share(look->profile, &pen, style, &function->total);
+	if (look->profile->off_cpu)
+		snprintf(samples, sizeof(samples), "%.*f s", sorted->events < 100 * NS_PER_S ? 3 : 0,
+			 ns_to_seconds(sorted->events));
+	else
+		format_grouped(samples, sorted->samples);
 	pen_put_right(&pen, style, samples, SAMPLES_WIDTH);
-	profile_row_ipc(look->profile, &pen, style, sorted);
+	pane_row_ipc(look->profile, &pen, style, sorted);
 	struct pen mark = pen_take(&pen, 2);
 	struct pen symbol = pen_take(&pen, symbol_width(&pen) - 1);
 
 	if (row == list->cursor && !look->focused)
 		pen_printf(&mark, STYLE_ACCENT, " %s", theme_glyphs()->right);
-	profile_row_name(look, &symbol, style, function->symbol, function);
+	pane_row_name(look, &symbol, style, function->symbol, function);
 	pen_take(&pen, 1);
 	pen_put(&pen, style == STYLE_SELECTED ? style : STYLE_QUIET, basename(function->object));
 }

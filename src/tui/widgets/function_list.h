@@ -1,7 +1,7 @@
 /* The functions of a profile, with their own shares and those that include their callees. */
 #pragma once
 
-#include "tui/widgets/profile_rows.h"
+#include "tui/widgets/pane_rows.h"
 
 struct function_list {
 	VEC(const struct function *) rows;

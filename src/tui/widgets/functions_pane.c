@@ -50,7 +50,7 @@ static void pick_frame(struct functions_pane *pane)
 
 void functions_set_profile(struct functions_pane *pane, const struct profile *profile)
 {
-	pane->profile = profile && profile->stacks.len ? profile : NULL;
+	pane->profile = profile && profile->samples ? profile : NULL;
 	function_search_run(&pane->search, pane->profile);
 	if (!pane->profile)
 		return;

@@ -2,4 +2,4 @@ sources += files(
   'budget_bar.c', 'dialog.c', 'footer.c', 'functions_pane.c', 'graph.c', 'header.c', 'help.c', 'meters.c',
   'pager.c', 'table.c', 'timeline.c')
 sources += files(
-  'call_lines.c', 'flame_graph.c', 'function_list.c', 'profile_rows.c', 'source_view.c')
+  'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')

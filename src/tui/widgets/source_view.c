@@ -147,7 +147,7 @@ static void draw_line(const struct source_view *view, const struct profile *prof
 {
 	const struct annotated_line *line = &view->text->lines.items[index];
 	struct profile_look look = { profile, .focused = true };
-	enum style style = profile_row_start(&look, &pen, index == view->cursor, CLICK_LINE, index);
+	enum style style = pane_row_start(&look, &pen, index == view->cursor, CLICK_LINE, index);
 	bool selected = style == STYLE_SELECTED;
 	const char *text = line->text;
 	char number[24];
@@ -158,8 +158,8 @@ static void draw_line(const struct source_view *view, const struct profile *prof
 		return;
 	}
 	style = selected ? style : style_of_heat(view->text, line);
-	profile_row_share(profile, &pen, style, &line->self);
-	profile_row_share(profile, &pen, style, &line->total);
+	pane_row_share(profile, &pen, style, &line->self);
+	pane_row_share(profile, &pen, style, &line->total);
 	format_number(number, line);
 	pen_put_right(&pen, selected ? style : STYLE_QUIET, number, digits);
 	pen_take(&pen, 2);

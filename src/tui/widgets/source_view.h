@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/annotation.h"
-#include "tui/widgets/profile_rows.h"
+#include "tui/widgets/pane_rows.h"
 
 struct source_view {
 	struct annotation *annotation; /* NULL while the view is closed */

@@ -1,4 +1,4 @@
-#include "tui/widgets/profile_rows.h"
+#include "tui/widgets/pane_rows.h"
 
 #include <sys/param.h>
 
@@ -13,7 +13,7 @@ void scroller_follow(struct scroller *scroller, size_t cursor, size_t count, int
 	scroller->top = MAX(scroller->top, MAX(cursor + 1, lines) - lines);
 }
 
-enum style profile_row_start(const struct profile_look *look, struct pen *pen, bool has_cursor,
+enum style pane_row_start(const struct profile_look *look, struct pen *pen, bool has_cursor,
 			     int click, size_t which)
 {
 	enum style style = has_cursor && look->focused ? STYLE_SELECTED : STYLE_PLAIN;
@@ -24,7 +24,7 @@ enum style profile_row_start(const struct profile_look *look, struct pen *pen, b
 	return style;
 }
 
-void profile_row_share(const struct profile *profile, struct pen *pen, enum style style,
+void pane_row_share(const struct profile *profile, struct pen *pen, enum style style,
 		       const struct weight *weight)
 {
 	char text[PROFILE_CELL_SIZE] = "";
@@ -34,7 +34,7 @@ void profile_row_share(const struct profile *profile, struct pen *pen, enum styl
 	pen_put_right(pen, style, text, SHARE_WIDTH);
 }
 
-void profile_row_ipc(const struct profile *profile, struct pen *pen, enum style style,
+void pane_row_ipc(const struct profile *profile, struct pen *pen, enum style style,
 		     const struct weight *weight)
 {
 	char text[PROFILE_CELL_SIZE];
@@ -44,7 +44,7 @@ void profile_row_ipc(const struct profile *profile, struct pen *pen, enum style 
 		pen_put_right(pen, style, text, IPC_WIDTH);
 }
 
-void profile_row_name(const struct profile_look *look, struct pen *pen, enum style style,
+void pane_row_name(const struct profile_look *look, struct pen *pen, enum style style,
 		      const char *name, const struct function *function)
 {
 	bool selected = style == STYLE_SELECTED;
