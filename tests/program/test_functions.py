@@ -220,7 +220,7 @@ def open_graph(terminal, ptop, pid, **options):
 
 
 def test_the_graph_is_true_without_colour_or_frame_pointers(terminal, ptop, stacks):
-    screen = open_graph(terminal, ptop, stacks.start("paths=600").pid)
+    screen = open_graph(terminal, ptop, stacks.start(*["paths=0.05"] * 4000).pid)
     screen.until(lambda: sample_count(screen) > 500 and frame(screen, "thirty"))
     screen.press("Z")
     screen.until("PAUSED")

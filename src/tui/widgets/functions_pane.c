@@ -20,6 +20,7 @@ static void update_graph(struct functions_pane *pane)
 {
 	struct flame *flame = &pane->graph.flame;
 
+	flame->width = COLS;
 	if (pane->graph_is_behind)
 		flame_reveal(flame, call_tree_locate(&flame->tree, listed_function(pane)));
 	pane->graph_is_behind = false;
@@ -43,8 +44,9 @@ static void pick(struct functions_pane *pane, const struct function *function)
 /* The graph keeps its own place, since a function can have many frames. */
 static void pick_frame(struct functions_pane *pane)
 {
-	if (pane->graph.flame.cursor->function)
-		pick(pane, pane->graph.flame.cursor->function);
+	const struct function *function = pane->graph.flame.cursor->function;
+
+	pick(pane, function ? function : listed_function(pane));
 	pane->graph_is_behind = false;
 }
 
@@ -58,7 +60,7 @@ void functions_set_profile(struct functions_pane *pane, const struct profile *pr
 	function_list_select(&pane->list, function_name_find(&pane->picked, profile));
 	flame_set_profile(&pane->graph.flame, profile, !pane->shows_kernel_frames);
 	pane->outline_is_behind = true;
-	pane->graph_is_behind |= pane->view != VIEW_FLAME &&
+	pane->graph_is_behind |= (pane->view != VIEW_FLAME || !pane->picked.symbol) &&
 				 pane->graph.flame.cursor->function != listed_function(pane);
 	if (pane->source.annotation)
 		source_view_weigh(&pane->source, profile);
@@ -446,7 +448,6 @@ void functions_draw(struct functions_pane *pane, struct area area)
 		source_view_draw(&pane->source, pane->profile, area);
 		return;
 	}
-	pane->graph.flame.width = area.width;
 	update_graph(pane);
 	flame_graph_draw(&pane->graph, &look, &area,
 			 look.focused                          ? area.height
