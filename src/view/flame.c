@@ -113,10 +113,10 @@ void flame_select(struct flame *flame, struct call_node *node)
 	flame_zoom_to(flame, zoom);
 }
 
-void flame_reveal(struct flame *flame, struct call_node *node)
+void flame_reveal(struct flame *flame, struct call_node *node, bool may_zoom)
 {
 	flame_zoom_to(flame, flame->tree.root);
-	flame_select(flame, node);
+	flame_select(flame, may_zoom || is_shown(flame, node) ? node : flame->tree.root);
 }
 
 static struct call_node *next_down(struct flame *flame)

@@ -31,8 +31,8 @@ void flame_lay_out(struct flame *flame, int width, int rows);
 /* Zooms out or in only as far as it takes to show the frame. */
 void flame_select(struct flame *flame, struct call_node *node);
 
-/* Selects the frame in the least zoom that shows it. */
-void flame_reveal(struct flame *flame, struct call_node *node);
+/* Zooms out, and selects the frame. If it is too narrow, it zooms in, or else selects the root. */
+void flame_reveal(struct flame *flame, struct call_node *node, bool may_zoom);
 
 /* Going down retraces the way up, and otherwise takes the widest callee. */
 void flame_move_down(struct flame *flame, long rows);

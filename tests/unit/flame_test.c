@@ -166,7 +166,7 @@ TEST(the_place_outlasts_a_profile_that_lacks_it)
 	struct flame flame = { .width = 10 };
 
 	flame_set_profile(&flame, with, true);
-	flame_reveal(&flame, call_tree_locate(&flame.tree, function_of(with, "c")));
+	flame_reveal(&flame, call_tree_locate(&flame.tree, function_of(with, "c")), true);
 	flame_zoom_in(&flame);
 	flame_set_profile(&flame, without, true);
 	assert_string_equal(flame.cursor->name, "b");
@@ -318,7 +318,7 @@ static void act_at_random(struct flame *flame, uint64_t *seed)
 		flame_move_right(flame, random_below(seed, 2));
 		break;
 	case 3:
-		flame_reveal(flame, call_tree_locate(&flame->tree, function));
+		flame_reveal(flame, call_tree_locate(&flame->tree, function), true);
 		assert_true(flame->cursor->function == function || flame->cursor->folded);
 		break;
 	default:

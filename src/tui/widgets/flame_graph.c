@@ -104,7 +104,7 @@ static void draw_box(const struct flame_graph *graph, const struct profile_look 
 	bool outlined = !theme_has_colour();
 
 	hotspot_add(&(struct pen){ pen.y, pen.end, pen.end }, pen.x, CLICK_FRAME, (size_t)node->id);
-	if (node == graph->flame.cursor && !look->focused)
+	if (node->function == look->selected && !look->focused)
 		pen_put(&pen, STYLE_FRAME_CURSOR, glyphs->right);
 	else
 		pen_put(&pen, style, !outlined ? glyphs->frame_edge : box->width > 1 ? "[" : "|");

@@ -21,8 +21,10 @@ static void update_graph(struct functions_pane *pane)
 	struct flame *flame = &pane->graph.flame;
 
 	flame->width = COLS;
+	/* The graph zooms by itself only for the user's own pick, and while it has the keys. */
 	if (pane->graph_is_behind)
-		flame_reveal(flame, call_tree_locate(&flame->tree, listed_function(pane)));
+		flame_reveal(flame, call_tree_locate(&flame->tree, listed_function(pane)),
+			     pane->view == VIEW_FLAME && pane->picked.symbol);
 	pane->graph_is_behind = false;
 }
 
@@ -247,7 +249,7 @@ static struct action click_frame(struct functions_pane *pane, struct key key)
 {
 	struct flame *flame = &pane->graph.flame;
 	struct call_node *node = flame_graph_clicked(&pane->graph, key);
-	bool again = pane->view == VIEW_FLAME && node == flame->cursor;
+	bool again = pane->view == VIEW_FLAME && node == flame->cursor && pane->picked.symbol;
 
 	if (!node)
 		return HANDLED;
@@ -353,6 +355,7 @@ static struct action profile_key(struct functions_pane *pane, struct key key)
 		return HANDLED;
 	case 'z':
 	case '+':
+		pick(pane, listed_function(pane));
 		focus(pane, VIEW_FLAME);
 		flame_key(pane, key.code);
 		return HANDLED;
@@ -415,7 +418,7 @@ struct action functions_key(struct functions_pane *pane, struct key key)
 
 static struct profile_look look_of(const struct functions_pane *pane, enum pane_view view)
 {
-	return (struct profile_look){ pane->profile, &pane->search, pane->view == view };
+	return (struct profile_look){ pane->profile, &pane->search, listed_function(pane), pane->view == view };
 }
 
 static void draw_list_and_tree(struct functions_pane *pane, struct area area)

@@ -11,6 +11,7 @@
 struct profile_look {
 	const struct profile *profile;
 	const struct function_search *search;
+	const struct function *selected;
 	bool focused; /* The view gets the keys. */
 };
 
