@@ -501,7 +501,7 @@ static bool functions_page_draw_footer(void *state, const struct shared_state *s
 	struct functions *page = state;
 
 	take_result(page, shared);
-	if (area->height > 8 || page->pane.typing)
+	if (page->pane.typing || (area->height > 8 && !page->pane.source.annotation))
 		functions_draw_footer(&page->pane, pen_in(area_take_bottom(area, 1), 0));
 	return true;
 }

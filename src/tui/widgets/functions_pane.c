@@ -518,13 +518,11 @@ void functions_draw_footer(struct functions_pane *pane, struct pen line)
 		pen_printf(&line, STYLE_QUIET, " %s", found);
 		return;
 	}
-	if (*found && !pane->source.annotation)
+	if (*found)
 		snprintf(aside, sizeof(aside), " [%s: %s]", pane->search.text, found);
 	struct pen pen = pen_take(&line, pen_room(&line) - display_width(aside));
 
-	if (pane->profile && pane->source.annotation)
-		source_view_draw_place(&pane->source, &pen);
-	else if (pane->profile)
+	if (pane->profile)
 		draw_selected(pane, &pen);
 	pen_put(&line, STYLE_ACCENT, aside);
 }

@@ -179,6 +179,22 @@ static void draw_titles(const struct source_view *view, int digits, struct pen p
 	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
 }
 
+static void draw_place(const struct source_view *view, struct pen pen)
+{
+	const struct annotated_line *line = &view->text->lines.items[view->cursor], *heading = line;
+
+	pen_take(&pen, 1);
+	while (heading > view->text->lines.items && heading->kind != LINE_HEADING)
+		heading--;
+	if (heading->kind != LINE_HEADING) {
+		pen_put(&pen, STYLE_PLAIN, view->name.object);
+		return;
+	}
+	pen_put(&pen, STYLE_PLAIN, heading->text);
+	if (line->kind == LINE_SOURCE)
+		pen_printf(&pen, STYLE_PLAIN, ":%" PRIu64, line->number);
+}
+
 void source_view_draw(struct source_view *view, const struct profile *profile, struct area area)
 {
 	const struct annotated_text *text = view->text;
@@ -196,27 +212,11 @@ void source_view_draw(struct source_view *view, const struct profile *profile, s
 	if (!text->lines.len)
 		return;
 	draw_titles(view, digits, pen_in(area_take_top(&area, 1), 0));
+	draw_place(view, pen_in(area_take_bottom(&area, area.height > 4), 0));
 	if (view->centres)
 		scroller->top = view->cursor - MIN(view->cursor, (size_t)area.height / 2);
 	view->centres = false;
 	scroller_follow(scroller, view->cursor, text->lines.len, area.height);
 	for (int i = 0; i < area.height && scroller->top + (size_t)i < text->lines.len; i++)
 		draw_line(view, profile, scroller->top + (size_t)i, digits, pen_in(area, i));
-}
-
-void source_view_draw_place(const struct source_view *view, struct pen *pen)
-{
-	if (!view->text || !view->text->lines.len)
-		return;
-	const struct annotated_line *line = &view->text->lines.items[view->cursor], *heading = line;
-
-	while (heading > view->text->lines.items && heading->kind != LINE_HEADING)
-		heading--;
-	if (heading->kind != LINE_HEADING) {
-		pen_put(pen, STYLE_PLAIN, view->name.object);
-		return;
-	}
-	pen_put(pen, STYLE_PLAIN, heading->text);
-	if (line->kind == LINE_SOURCE)
-		pen_printf(pen, STYLE_PLAIN, ":%" PRIu64, line->number);
 }

@@ -25,6 +25,3 @@ void source_view_weigh(struct source_view *view, const struct profile *profile);
 /* Returns false for a key that means nothing here. */
 bool source_view_key(struct source_view *view, const struct profile *profile, struct key key);
 void source_view_draw(struct source_view *view, const struct profile *profile, struct area area);
-
-/* Draws the cursor's place as FILE:LINE. */
-void source_view_draw_place(const struct source_view *view, struct pen *pen);
