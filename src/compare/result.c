@@ -1,13 +1,9 @@
 #include "compare/result.h"
 
-#include <errno.h>
 #include <math.h>
-#include <sys/mman.h>
 
 #include "util/suggest.h"
 #include "util/text.h"
-
-#define SERIES_BYTES (MOST_ROUNDS * sizeof(double))
 
 static size_t find_measure(const struct compare_result *result, const char *name)
 {
@@ -76,23 +72,6 @@ static bool list_measures(struct compare_result *result, const struct inherit_se
 	return false;
 }
 
-/*
- * A command's peak memory starts at the size of the forked ptop, and so does the time of its exec.
- * Forks do not copy these numbers, so that the last round starts as the first did.
- */
-static bool map_series(struct run_series *series, struct error *error)
-{
-	void *values = mmap(NULL, SERIES_BYTES, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-
-	if (values == MAP_FAILED)
-		return fail(error, "no memory for the results: %s", strerror(errno));
-	series->values = values;
-	madvise(values, SERIES_BYTES, MADV_DONTFORK);
-	madvise(values, SERIES_BYTES, MADV_NOHUGEPAGE);
-	return true;
-}
-
 bool compare_result_init(struct compare_result *result, const struct compare_options *options,
 			 const struct inherit_setup *setup, struct error *error)
 {
@@ -110,9 +89,6 @@ bool compare_result_init(struct compare_result *result, const struct compare_opt
 		result->conditions[i].name = side->label;
 		if (!words_split(&side->words, side->text, options->shell, error))
 			return false;
-		for (size_t measure = 0; measure < result->measures.len; measure++)
-			if (!map_series(&side->series[measure], error))
-				return false;
 	}
 	return true;
 }
@@ -121,8 +97,7 @@ void compare_result_done(struct compare_result *result)
 {
 	for (struct side *side = result->sides; side < result->sides + result->side_count; side++) {
 		for (size_t i = 0; i < result->measures.len; i++)
-			if (side->series[i].values)
-				munmap(side->series[i].values, SERIES_BYTES);
+			free(side->series[i].values);
 		free(side->series);
 		words_done(&side->words);
 		vec_free(&side->causes);
@@ -141,6 +116,10 @@ void compare_result_note(struct compare_result *result, struct side *side, size_
 	enum ptop_status *status = value_known(value) ? &series->status : &series->gap;
 
 	*status = status_weakest(*status, value.status);
+	/* The room doubles each time that the rounds reach a power of two. */
+	if (!(result->rounds & (result->rounds - 1)))
+		series->values =
+			xreallocarray(series->values, 2 * result->rounds + 1, sizeof(double));
 	series->values[result->rounds] = value_known(value) ? value.number : (double)NAN;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "process/launcher.h"
 #include "process/signals.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -29,13 +30,15 @@ bool runner_init(struct runner *runner, struct compare_result *result, struct er
 	};
 	if (runner->output < 0 || fcntl(runner->output, F_SETFL, O_APPEND))
 		return fail(error, "cannot keep the commands' output: %s", strerror(errno));
-	child_isolate_all(runner->output);
-	return !options->prepare ||
-	       words_split(&runner->prepare, options->prepare, options->shell, error);
+	if (options->prepare &&
+	    !words_split(&runner->prepare, options->prepare, options->shell, error))
+		return false;
+	return child_use_launcher(runner->output, error);
 }
 
 void runner_done(struct runner *runner)
 {
+	launcher_stop();
 	if (runner->output >= 0)
 		close(runner->output);
 	words_done(&runner->prepare);

@@ -10,28 +10,21 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "host/proc.h"
 #include "process/descriptors.h"
+#include "process/launcher.h"
 #include "process/privilege.h"
 #include "process/signals.h"
 #include "util/clock.h"
-#include "util/text.h"
 
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND 127
 #define GRACE_SECONDS 5 /* from SIGTERM to SIGKILL */
 #define KIB UINT64_C(1024)
 #define SETTLING_NS (50 * NS_PER_MS)
-/* What a child may map after it has reported its size: the kernel counts pages in batches. */
-#define GROWTH_IN_EXECVE (128 * KIB)
-#define GROWTH_IN_EXECVP (1024 * KIB)
-
-static int isolated_output = -1;
 
 /* ptop changes these settings for itself, and restores them for each command that it starts. */
 static struct {
@@ -75,53 +68,11 @@ static void keep_off_terminal(int output)
 			dup2(output, fd);
 }
 
-void child_isolate_all(int output)
+__attribute__((noreturn)) static void wait_and_exec(char **command, int gate, int errno_pipe)
 {
-	isolated_output = output;
-}
-
-static void redirect(int output)
-{
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(output, STDOUT_FILENO);
-	dup2(output, STDERR_FILENO);
-}
-
-/* Finds the file that execvp would run. It leaves `path` empty if it cannot tell. */
-static void find_program(const char *name, char path[PATH_MAX])
-{
-	struct stat status;
-
-	text_copy(path, PATH_MAX, name);
-	if (strchr(name, '/'))
-		return;
-	for (const char *rest = getenv("PATH"); rest && *rest;) {
-		int length = (int)strcspn(rest, ":");
-
-		snprintf(path, PATH_MAX, "%.*s%s%s", length, rest, length ? "/" : "", name);
-		if (!access(path, X_OK) && !stat(path, &status) && S_ISREG(status.st_mode))
-			return;
-		rest += length + (rest[length] == ':');
-	}
-	*path = '\0';
-}
-
-/*
- * Each function of libc that it called would map more of libc, and raise the least peak memory that
- * can be told. So it calls only syscall(), and its size at the exec is the one that it reports.
- */
-__attribute__((noreturn)) static void wait_and_exec(const char *path, char **command, int gate,
-						    int errno_pipe)
-{
-	struct rusage own;
 	char go;
 
-	privilege_restore_environment();
-	syscall(SYS_getrusage, RUSAGE_SELF, &own);
-	if (syscall(SYS_write, errno_pipe, &own, sizeof(own)) > 0 &&
-	    syscall(SYS_read, gate, &go, 1L) == 1) {
-		if (*path)
-			syscall(SYS_execve, path, command, environ);
+	if (write(errno_pipe, "", 1) == 1 && read(gate, &go, 1) == 1) {
 		execvp(command[0], command);
 		int error = errno;
 
@@ -129,41 +80,6 @@ __attribute__((noreturn)) static void wait_and_exec(const char *path, char **com
 			_exit(STATUS_NOT_EXECUTABLE);
 	}
 	_exit(STATUS_NOT_FOUND);
-}
-
-/*
- * The kernel counts the process that an exec replaces in the command's peak memory, and a fork of
- * ptop that has set itself up has mapped more than a small command ever does. So a go-between does
- * the set-up in ptop's own memory, and then forks a further child of ptop's that does little more
- * than wait. Returns as fork does.
- */
-static pid_t fork_isolated(int output, int unused_fd)
-{
-	static volatile long result;
-	/* NOLINTBEGIN(clang-analyzer-*fork): it makes only system calls */
-	pid_t go_between = vfork();
-
-	if (!go_between) {
-		close(unused_fd);
-		redirect(output);
-		restore_original();
-		long pid = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0L, 0L, 0L, 0L);
-
-		if (!pid)
-			return 0;
-		result = pid < 0 ? -errno : pid;
-		_exit(EXIT_SUCCESS);
-	}
-	/* NOLINTEND(clang-analyzer-*fork) */
-	if (go_between < 0)
-		return -1;
-	while (waitpid(go_between, NULL, 0) < 0 && errno == EINTR)
-		;
-	pid_t child = (pid_t)result;
-
-	result = 0;
-	errno = child ? -child : EINTR; /* A signal can end the go-between first. */
-	return child > 0 ? child : -1;
 }
 
 /* A child that was preempted on its way to the gate would add that wait to the command's. */
@@ -174,21 +90,6 @@ static void wait_until_asleep(pid_t pid)
 
 	while (proc_read_stat(pid, pid, &stat) && stat.state == 'R' && now_ns() < deadline)
 		sched_yield();
-}
-
-static pid_t fork_child(int output, int unused_fd)
-{
-	if (isolated_output >= 0)
-		return fork_isolated(isolated_output, unused_fd);
-	pid_t pid = fork();
-
-	if (pid)
-		return pid;
-	close(unused_fd);
-	if (output >= 0)
-		keep_off_terminal(output);
-	restore_original();
-	return 0;
 }
 
 static int shell_status(int wait_status)
@@ -259,40 +160,62 @@ static void read_reaped(struct child_account *totals)
 	totals->forced_switches = (uint64_t)usage.ru_nivcsw;
 }
 
-bool child_make(struct child *child, char **command, int output, struct error *error)
+static bool become_parent(void)
 {
-	int gate[2], errno_pipe[2];
-	pid_t pid = -1;
-	struct rusage ready = { 0 };
-	char path[PATH_MAX] = "";
-
 	if (!original.noted) {
 		note_original();
 		if (!leave_inherited_children())
-			return fail(error, "cannot start %s: %s", command[0], strerror(errno));
+			return false;
 	}
-	if (isolated_output >= 0)
-		find_program(command[0], path);
 	/* The kernel then gives the command's orphans to ptop, so they remain its descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	if (pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) ||
-	    (pid = fork_child(output, gate[1])) < 0)
+	return true;
+}
+
+bool child_use_launcher(int output, struct error *error)
+{
+	return (become_parent() && launcher_start(output)) ||
+	       fail(error, "cannot start a process: %s", strerror(errno));
+}
+
+static struct launched spawn(char **command, int output, const int gate[2], int errno_pipe)
+{
+	if (launcher_is_running())
+		return launcher_spawn(command, gate[0], errno_pipe);
+	pid_t pid = fork();
+
+	if (pid)
+		return (struct launched){ pid, .largest_bytes = UINT64_MAX };
+	close(gate[1]);
+	if (output >= 0)
+		keep_off_terminal(output);
+	restore_original();
+	privilege_restore_environment();
+	wait_and_exec(command, gate[0], errno_pipe);
+}
+
+bool child_make(struct child *child, char **command, int output, struct error *error)
+{
+	int gate[2], errno_pipe[2];
+	struct launched made;
+	char ready;
+
+	if (!become_parent() || pipe2(gate, O_CLOEXEC) || pipe2(errno_pipe, O_CLOEXEC) ||
+	    (made = spawn(command, output, gate, errno_pipe[1])).pid < 0)
 		return fail(error, "cannot start %s: %s", command[0], strerror(errno));
-	if (!pid)
-		wait_and_exec(path, command, gate[0], errno_pipe[1]);
 	close(gate[0]);
 	close(errno_pipe[1]);
 	/* The child's set-up must end before any counter opens, or it counts as the command's. */
-	while (read(errno_pipe[0], &ready, sizeof(ready)) < 0 && errno == EINTR)
+	while (read(errno_pipe[0], &ready, 1) < 0 && errno == EINTR)
 		;
-	*child = (struct child){
-		.pid = pid, .name = command[0], .gate = gate[1], .errno_pipe = errno_pipe[0]
-	};
-	child->at_exec.max_rss_bytes =
-		(uint64_t)ready.ru_maxrss * KIB + (*path ? GROWTH_IN_EXECVE : GROWTH_IN_EXECVP);
-	if (isolated_output >= 0)
-		wait_until_asleep(pid);
-	read_first_thread(pid, &child->at_exec);
+	*child = (struct child){ .pid = made.pid,
+				 .name = command[0],
+				 .gate = gate[1],
+				 .errno_pipe = errno_pipe[0],
+				 .at_exec.max_rss_bytes = made.largest_bytes };
+	if (launcher_is_running())
+		wait_until_asleep(made.pid);
+	read_first_thread(made.pid, &child->at_exec);
 	read_reaped(&child->at_exec);
 	return true;
 }

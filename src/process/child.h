@@ -18,8 +18,8 @@ struct child_account {
 	bool has_run_delay;
 	uint64_t thread_cpu_ns, run_delay_ns;
 	/*
-	 * The peak of its largest process. The kernel starts that at the size of the copy of ptop
-	 * that the exec replaced, so a peak at or below that size is hidden, and given as 0.
+	 * The peak of its largest process. The kernel starts that at the size of the launcher, so
+	 * a peak that is no greater is hidden. It is then 0, as it is without a launcher.
 	 */
 	uint64_t max_rss_bytes;
 	bool left_running; /* some descendant has not ended, and its use is missing */
@@ -34,10 +34,10 @@ struct child {
 };
 
 /*
- * From now on, every command is set apart from ptop so that its runs can be compared. It reads
- * /dev/null, writes both its outputs to this descriptor, and starts from a small process.
+ * Has a launcher start all later commands: see process/launcher.h. Call it before signals_catch,
+ * and after the commands' words have been made.
  */
-void child_isolate_all(int output);
+bool child_use_launcher(int output, struct error *error);
 
 /*
  * With `output` other than -1, whatever would have reached the terminal goes there instead. Call it
