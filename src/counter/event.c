@@ -8,7 +8,6 @@
 /* These are also libpfm4's settings or masks, as in UOPS_ISSUED:ANY:e and L2_LINES_IN:S. */
 #define AMBIGUOUS_MODIFIERS "IePSWb"
 #define MODIFIERS "ukhGHpD" AMBIGUOUS_MODIFIERS
-#define MAX_PRECISION 3
 
 static void choose_level(struct event *event, char letter)
 {
@@ -60,7 +59,7 @@ bool event_apply_modifiers(struct event *event, const char *letters, struct erro
 		else if (*at != 'p')
 			return fail(error, "unknown modifier \"%c\" (use letters of " MODIFIERS ")",
 				    *at);
-		else if (attr->precise_ip == MAX_PRECISION)
+		else if (attr->precise_ip == EVENT_MAX_PRECISION)
 			return fail(error, "too many p modifiers (use at most ppp)");
 		else
 			attr->precise_ip++;

@@ -11,6 +11,7 @@
 #include "util/suggest.h"
 
 #define EVENT_NAME_SIZE 256
+#define EVENT_MAX_PRECISION 3
 
 enum event_class {
 	EVENT_SOFTWARE, /* the kernel counts it, so it never waits for a counter */

@@ -166,7 +166,7 @@ int sampler_config_find(struct sampler_config *config, const struct sampler_requ
 
 	config->monotonic = request->switches || request->tracks; /* as a jitdump's times are */
 	/* x86 refuses precision to an event with no period, and core types differ in it. */
-	config->precision = event.attr.precise_ip;
+	config->precision = event.most_precise ? EVENT_MAX_PRECISION : event.attr.precise_ip;
 	event.attr.precise_ip = 0;
 	/* Counting it first settles the privilege levels, and tells the two refusals apart. */
 	member_prepare(sampled, &event, SCOPE_TASK, cores);
