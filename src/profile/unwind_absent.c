@@ -7,11 +7,6 @@ struct unwind_table *unwind_table_open(int fd)
 	return NULL;
 }
 
-struct unwind_table *unwind_table_open_vdso(void)
-{
-	return NULL;
-}
-
 void unwind_table_close(struct unwind_table *table)
 {
 	(void)table;

@@ -159,7 +159,7 @@ const struct unwind_rule *unwind_cache_read(struct unwind_cache *cache, struct l
 	if (!file)
 		return NULL;
 	if (!file->opened)
-		file->table = file->fd < 0 ? unwind_table_open_vdso() : unwind_table_open(file->fd);
+		file->table = unwind_table_open(file->fd);
 	file->opened = true;
 	if (file->table)
 		unwind_table_rule(file->table, location.offset, &rule);

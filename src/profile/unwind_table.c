@@ -1,14 +1,11 @@
 #include "profile/unwind_table.h"
 
-#include <link.h>
-#include <sys/auxv.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "profile/elfutils.h"
+#include "profile/elf_image.h"
 #include "profile/unwind_expression.h"
 #include "util/text.h"
-#include "util/vec.h"
 
 #define WORD ((int32_t)sizeof(uint64_t))
 #define ENTRY_CODE_SIZE 128 /* the dynamic loader's and musl's first code has no table */
@@ -50,31 +47,23 @@ static bool is_kept_by_calls(uint8_t number)
 #endif
 
 struct unwind_table {
-	int fd;      /* or -1 */
-	char *image; /* the vDSO's */
-	size_t image_size;
-	Elf *elf;
+	int fd; /* -1 for the vDSO */
+	struct elf_image image;
 	Dwarf_CFI *cfi; /* or NULL */
 	uint64_t entry;
-	VEC(GElf_Phdr) code;
 	VEC(GElf_Shdr) stubs; /* the PLT's sections */
 };
 
-static void read_layout(struct unwind_table *table)
+static void find_stubs(struct unwind_table *table)
 {
-	size_t count = 0, names = 0;
-	GElf_Phdr segment;
+	Elf *elf = table->image.elf;
+	size_t names = 0;
 	GElf_Shdr header;
 
-	elfutils.elf_getphdrnum(table->elf, &count);
-	for (int i = 0; i < (int)MIN(count, PN_XNUM); i++)
-		if (elfutils.gelf_getphdr(table->elf, i, &segment) && segment.p_type == PT_LOAD &&
-		    segment.p_flags & PF_X)
-			*vec_push(&table->code) = segment;
-	elfutils.elf_getshdrstrndx(table->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(table->elf, section));) {
+	elfutils.elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elfutils.elf_nextscn(elf, section));) {
 		const char *name = elfutils.gelf_getshdr(section, &header)
-					   ? elfutils.elf_strptr(table->elf, names, header.sh_name)
+					   ? elfutils.elf_strptr(elf, names, header.sh_name)
 					   : NULL;
 
 		if (name && text_after(name, ".plt"))
@@ -82,57 +71,33 @@ static void read_layout(struct unwind_table *table)
 	}
 }
 
-static struct unwind_table *open_elf(struct unwind_table start)
+struct unwind_table *unwind_table_open(int fd)
 {
 	struct unwind_table *table = xcalloc(1, sizeof(*table));
+	struct elf_image *image = &table->image;
 	GElf_Ehdr header;
 
-	*table = start;
-	if (!elfutils.gelf_getehdr(table->elf, &header) || header.e_machine != OWN_MACHINE ||
+	table->fd = fd;
+	if (!(fd < 0 ? elf_image_open_vdso(image) : elf_image_open(image, fd)) ||
+	    !elfutils.gelf_getehdr(image->elf, &header) || header.e_machine != OWN_MACHINE ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64) {
 		unwind_table_close(table);
 		return NULL;
 	}
 	table->entry = header.e_entry;
-	read_layout(table);
-	table->cfi = elfutils.dwarf_getcfi_elf(table->elf);
+	find_stubs(table);
+	table->cfi = elfutils.dwarf_getcfi_elf(image->elf);
 	return table;
-}
-
-struct unwind_table *unwind_table_open(int fd)
-{
-	if (!elfutils_load())
-		return NULL;
-	/* The file is not mapped, since ptop would get SIGBUS if someone shortened it. */
-	return open_elf(
-		(struct unwind_table){ .fd = fd, .elf = elfutils.elf_begin(fd, ELF_C_READ, NULL) });
-}
-
-struct unwind_table *unwind_table_open_vdso(void)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands it over as a number */
-	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
-
-	if (!own || !elfutils_load())
-		return NULL;
-	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
-	char *image = memcpy(xcalloc(size, 1), own, size);
-
-	return open_elf((struct unwind_table){ .fd = -1,
-					       .image = image,
-					       .image_size = size,
-					       .elf = elfutils.elf_memory(image, size) });
 }
 
 void unwind_table_close(struct unwind_table *table)
 {
 	if (!table)
 		return;
-	elfutils.dwarf_cfi_end(table->cfi);
-	elfutils.elf_end(table->elf);
-	vec_free(&table->code);
+	if (table->cfi)
+		elfutils.dwarf_cfi_end(table->cfi);
+	elf_image_done(&table->image);
 	vec_free(&table->stubs);
-	free(table->image);
 	free(table);
 }
 
@@ -195,11 +160,11 @@ static bool is_signal_return(const struct unwind_table *table, uint64_t offset)
 	uint64_t start = offset - sizeof(signal_return);
 	ssize_t size = 0;
 
-	if (!table->image) {
+	if (table->fd >= 0) {
 		size = pread(table->fd, code, sizeof(code), (off_t)start);
-	} else if (start < table->image_size) {
-		size = (ssize_t)MIN(sizeof(code), table->image_size - start);
-		memcpy(code, table->image + start, (size_t)size);
+	} else if (start < table->image.size) {
+		size = (ssize_t)MIN(sizeof(code), table->image.size - start);
+		memcpy(code, table->image.memory + start, (size_t)size);
 	}
 	return size > 0 && memmem(code, (size_t)size, signal_return, sizeof(signal_return));
 }
@@ -240,16 +205,6 @@ static void describe_stub(struct unwind_rule *rule)
 	memcpy(rule->values, HAS_LINK_REGISTER ? in_link : on_stack, sizeof(in_link));
 }
 
-static bool to_address(const struct unwind_table *table, uint64_t offset, uint64_t *address)
-{
-	vec_each(segment, &table->code) {
-		*address = offset - segment->p_offset + segment->p_vaddr;
-		if (offset - segment->p_offset < segment->p_filesz)
-			return true;
-	}
-	return false;
-}
-
 void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwind_rule *rule)
 {
 	Dwarf_Frame *frame;
@@ -257,7 +212,7 @@ void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwin
 
 	rule->kind = RULE_NONE;
 	rule->count = 0;
-	if (!to_address(table, offset, &address))
+	if (!elf_image_address(&table->image, offset, &address))
 		return;
 	if (table->cfi && !elfutils.dwarf_cfi_addrframe(table->cfi, address, &frame)) {
 		rule->kind = read_frame(frame, address, rule);

@@ -8,9 +8,11 @@
 
 struct unwind_table;
 
-/* NULL if the file is damaged, or is for another machine. `fd` must outlive the table. */
+/*
+ * NULL if the file is damaged, or is for another machine. `fd` must outlive the table, or be -1 for
+ * the vDSO.
+ */
 struct unwind_table *unwind_table_open(int fd);
-struct unwind_table *unwind_table_open_vdso(void);
 void unwind_table_close(struct unwind_table *table);
 
 /* `offset` is in the file. For a caller, it lies within the call. */

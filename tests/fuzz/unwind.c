@@ -22,6 +22,14 @@
 #define SAMPLED_PC 8
 #endif
 
+const char *__lsan_default_suppressions(void);
+
+/* elfutils 0.188 loses the names of some damaged files' sections, even if it is used alone. */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so";
+}
+
 static void map(struct spaces *spaces, uint64_t start, const char *path)
 {
 	struct ring_record record = { RECORD_MAPPING, .pid = getpid(), .tid = getpid() };
