@@ -47,7 +47,7 @@ static void try_engines(struct examination *examination)
 	struct plan_request request = {
 		.screen = examination->events[EXAMINED_CYCLES].proof.finding == FOUND_OK
 				  ? "overview"
-				  : "software",
+				  : TIME_SCREEN,
 		.scopes = ALL_SCOPES,
 	};
 	struct error error;

@@ -371,6 +371,7 @@ static struct collector *allocate(const struct targets *targets,
 
 	machine->targets = targets;
 	machine->wants = wants;
+	collector->bytes.all_are_new = targets->command;
 	load_read(&machine->load, kernel_root());
 	core_pmus_read(&machine->cores, kernel_root());
 	cgroups_init(&machine->cgroups, wants);

@@ -44,7 +44,8 @@ static void want(struct task_bytes *bytes, const struct task_info *info, bool al
 	if (is_new) {
 		seen->is_new = true;
 		seen->last_tid = seen->tid;
-		seen->has_totals = bytes->ticked_at && info->start_ns >= bytes->ticked_at;
+		seen->has_totals = bytes->all_are_new ||
+				   (bytes->ticked_at && info->start_ns >= bytes->ticked_at);
 	}
 }
 
@@ -123,6 +124,7 @@ void task_bytes_tick(struct task_bytes *bytes, const struct plan *plan,
 	if (plan->inputs & BYTE_INPUTS)
 		fill_samples(bytes, tick);
 	finish_tick(bytes);
+	bytes->all_are_new = false;
 	bytes->ticked_at = any ? clock_ns(CLOCK_BOOTTIME) : 0;
 }
 

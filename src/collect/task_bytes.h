@@ -8,6 +8,7 @@ struct bytes_seen;
 
 struct task_bytes {
 	struct bytes_seen *all;
+	bool all_are_new;   /* no task is older than the first tick's interval */
 	uint64_t ticked_at; /* since boot; 0 unless the last tick read any */
 };
 

@@ -248,11 +248,11 @@ static bool is_for_tasks_only(const struct metric_def *def)
 /* These cost something to read, and belong to the time screen, so -e alone does not add them. */
 static bool uses_time_screen_inputs(const struct metric_def *def)
 {
-	const unsigned dear =
+	const unsigned costly =
 		BUDGET_INPUTS | BYTE_INPUTS | CGROUP_INPUTS | INPUT_BIT(INPUT_STEAL_TIME);
 
 	vec_each(name, &def->formula.names)
-		if (input_find(*name) >= 0 && dear & INPUT_BIT(input_find(*name)))
+		if (input_find(*name) >= 0 && costly & INPUT_BIT(input_find(*name)))
 			return true;
 	return false;
 }
@@ -296,8 +296,13 @@ static bool plan_extra_column(struct planner *planner, const char *name, unsigne
 	if (column.kind == REF_NONE && field_find(name) < 0)
 		return fail_missing_events(planner, name, error);
 	/* A field needs no planning, and rows can be sorted by one that is not shown. */
-	if (column.kind > REF_FIELD && !refs_hold(columns, column))
-		refs_insert(columns, columns->len - (columns->len > 1), column);
+	if (column.kind <= REF_FIELD || refs_hold(columns, column))
+		return true;
+	size_t at = columns->len - (columns->len > 1);
+
+	refs_insert(columns,
+		    at - (at && ref_equal(columns->items[at - 1], field_ref(FIELD_BUDGET))),
+		    column);
 	return true;
 }
 

@@ -151,7 +151,8 @@ static bool is_about_waiting(const struct figures *figures, const struct plan_me
 	vec_each(operand, &metric->value.operands[figures->scope]) {
 		if (operand->kind != REF_INPUT)
 			return false;
-		waits |= WAIT_INPUTS & INPUT_BIT(operand->index);
+		waits |= (WAIT_INPUTS | CGROUP_INPUTS | INPUT_BIT(INPUT_STEAL_TIME)) &
+			 INPUT_BIT(operand->index);
 	}
 	return waits && figures->ran && !figures->never_judged;
 }

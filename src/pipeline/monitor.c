@@ -302,10 +302,15 @@ void monitor_describe(struct monitor *monitor)
 
 void monitor_drop_first_interval(struct monitor *monitor)
 {
+	/* These inputs are changes of totals, which a tick has to read first. */
+	bool reads_totals = monitor->plan->inputs &
+			    (BYTE_INPUTS | (monitor->wants.cgroups ? CGROUP_INPUTS : 0));
+
 	/* The first of these ticks attaches to the tasks that have run so far. */
 	if (monitor_attaches_late(monitor))
 		monitor_restart_interval(monitor);
-	if (!monitor->child.pid && collector_engine(monitor->collector)->engine == ENGINE_TASK)
+	if (!monitor->child.pid &&
+	    (collector_engine(monitor->collector)->engine == ENGINE_TASK || reads_totals))
 		monitor_restart_interval(monitor);
 }
 

@@ -18,7 +18,8 @@ WIDE = {"columns": 160, "lines": 50}
 
 
 def faults_of(screen, name):
-    line = next((line for line in screen.lines[:-2] if line.rstrip().endswith(name)), None)
+    line = next((line for line in screen.lines[:-2]
+                 if line.rstrip().removesuffix(" (ended)").endswith(name)), None)
     return line and line.split()[3]
 
 
