@@ -25,6 +25,7 @@ _ptop() {
 	*:-e | *:--event) words=$(_ptop_words events "$1") ;;
 	*:--screen) words=$(_ptop_words screen "$1") ;;
 	stat:-M | stat:--metrics | :-o | replay:-o) words=$(_ptop_words metric "$1") ;;
+	compare:--metric) words="wall_time cpu_time run_delay max_rss $(_ptop_words events "$1")" ;;
 	*:-p | *:--pid) words=$(cd /proc && echo [0-9]*) ;;
 	*:-u) words=$(compgen -u) ;;
 	*:--?*) words=$(_ptop_words "$3" "${program[@]}") ;;

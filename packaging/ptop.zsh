@@ -16,6 +16,9 @@ case $program[2]:$before in
 *:(-e|--event))
 	compset -P '*[,{]'
 	found=($($words[1] list --json | grep -oE '"(event|alias)":"[^"]*' | cut -d'"' -f4)) ;;
+compare:--metric)
+	found=(wall_time cpu_time run_delay max_rss
+		$($words[1] list --json | grep -oE '"(event|alias)":"[^"]*' | cut -d'"' -f4)) ;;
 *:--screen)
 	found=($($words[1] config | sed -n 's/^\[screen \(.*\)\]/\1/p')) ;;
 (stat:(-M|--metrics)|(|replay):-o))

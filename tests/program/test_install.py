@@ -9,7 +9,8 @@ import pytest
 
 from support.programs import AS_NOBODY, PARANOID, Program, needs_root, rows, statuses
 
-COMMANDS = ["doctor", "list", "config", "stat", "profile", "record", "replay", "serve"]
+COMMANDS = ["doctor", "list", "config", "stat", "compare", "profile", "record", "replay",
+            "serve"]
 
 
 def find(installed, name):
@@ -59,6 +60,7 @@ def test_completion(installed, terminal, ptop, shell):
                          ("--scr", "--screen"), ("--view cg", "--view cgroups"),
                          ("--screen topd", "--screen topdown"), ("stat --per-so", "--per-socket"),
                          ("-e cs,instructi", "cs,instructions"), ("stat -M wast", "-M wasted"),
+                         ("compare --metric max", "max_rss"), ("compare --format m", "markdown"),
                          ("-- workloa", "-- workload")]:
         screen.press(f"\x15ptop {typed}\t")
         screen.until(lambda: f"{whole} " in screen.lines[screen.screen.cursor.y])
