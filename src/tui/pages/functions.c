@@ -42,7 +42,7 @@ struct functions {
 	}
 #define LAST_BUTTONS                                                                               \
 	{ "/", "Search", '/', 56 }, { "Tab", "Event", '\t', 76 }, { "w", "Waits", 'w', 111 },      \
-		{ "K", "Kernel", 'K', 120 }, { "Z", "Freeze", 'Z', 94 }, { "s", "Save", 's', 85 }, \
+		{ "K", "Kernel", 'K', 120 }, { "Z", "Freeze", 'Z', 94 }, { "s", "Save", 's', 80 }, \
 		{ "F1", "Help", F_KEY(1), 64 }, { "F10", "Quit", F_KEY(10), 103 },                 \
 	{                                                                                          \
 		0                                                                                  \
