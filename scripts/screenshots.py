@@ -57,8 +57,10 @@ SHOTS = [
     Shot("overview", "Tasks, with poor ratios highlighted", needs_pmu=True),
     Shot("cpus", "The CPUs view", "--view cpus", "down", needs_pmu=True, size=(100, 14)),
     Shot("process", "One process", keys="enter", needs_pmu=True, size=(100, 30)),
-    Shot("functions", "Where a process spends its time, with callers",
-         "-- hot-spots split=30", "enter enter enter", size=(100, 20)),
+    Shot("flame", "The live flame graph of a C++ program, with its functions and their callers",
+         "-- word-index", "x", size=(140, 40)),
+    Shot("functions", "Enter on a function shows each line's share", "-- word-index",
+         "x / i n d e x _ enter enter", size=(100, 20)),
     Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
          "--screen software", size=(80, 24), light=True),
     Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
@@ -68,11 +70,12 @@ SHOTS = [
 
 def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Path) -> None:
     interval = [] if shot.name == "doctor" else ["-d", "0.5"]
-    terminal = Terminal([program, *interval, *shot.arguments.split()], *shot.size, environment)
+    terminal = Terminal([program, *interval, *shot.arguments.split()], *shot.size,
+                        {"TERM": "xterm-256color", **environment})
     terminal.read(2)
     for key in shot.keys.split():
         terminal.press(key)
-        terminal.read(0.3)
+        terminal.read(2 if key == "x" else 0.3)  # A search needs the names.
     terminal.read(12 if interval else 0)
     picture.save(terminal.screen, path, picture.LIGHT if shot.light else picture.DARK)
     terminal.press("\x03")
@@ -89,7 +92,9 @@ def main(build: str, directory: str) -> None:
                  for name, steps in WORKLOADS.items()]
     page = "# Screenshots\n\n`scripts/screenshots` takes these from the real program.\n"
     with tempfile.TemporaryDirectory(prefix="demo-") as home:
-        shutil.copy(f"{build}/tests/profile/hot-spots", home)
+        shutil.copy(pathlib.Path(__file__).parents[1] / "tests/workload/word_index.cc", home)
+        subprocess.run(["g++", "-O2", "-g", "word_index.cc", "-o", "word-index"], cwd=home,
+                       check=True)
         pathlib.Path(home, "scenario").write_text(SCENARIO)
         environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario", "PATH": home}
         for shot in SHOTS:

@@ -11,6 +11,7 @@
 #include "process/signals.h"
 #include "profile/off_cpu.h"
 #include "profile/summary.h"
+#include "profile/target.h"
 
 #define SLICES 10
 #define SLICE_LENGTH NS_PER_S
@@ -36,6 +37,8 @@ struct window {
 	bool off_cpu;
 	struct waiters waiters;
 	uint64_t drained_at;
+	struct family_watch family;
+	uint64_t started_at;
 	struct {
 		uint64_t time;
 		struct sample_source_facts facts;
@@ -127,6 +130,10 @@ static void summarize_window(void *context)
 	facts.unsampled_events = excess(facts.unsampled_events, start->unsampled_events);
 	window->summary = summarize(&window->spaces.objects, window->histograms, SLICES + 1, &facts,
 				    now_ns() - window->starts[oldest].time);
+	uint64_t elapsed = MAX(now_ns() - window->started_at, 1);
+
+	window->summary->descendants_cpus =
+		(double)family_watch_read(&window->family, elapsed) / (double)elapsed;
 }
 
 /*
@@ -201,6 +208,8 @@ static void *run(void *argument)
 	struct window window = { sample_source_open(&live->request, &error) };
 
 	window.off_cpu = live->request.off_cpu;
+	family_watch_start(&window.family, &live->request);
+	window.started_at = now_ns();
 	for (size_t i = 0; i < SLICES; i++) {
 		window.histograms[i] =
 			(struct stack_histogram){ DEEPEST_STACK, .by_process = true };
@@ -216,6 +225,7 @@ static void *run(void *argument)
 	for (size_t i = 0; i < ARRAY_LEN(window.histograms); i++)
 		stack_histogram_clear(&window.histograms[i]);
 	waiters_done(&window.waiters);
+	vec_free(&window.family.relatives);
 	spaces_done(&window.spaces);
 	release(live);
 	alloc_trim(); /* the symbols were megabytes, and the monitor goes on */

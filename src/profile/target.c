@@ -162,8 +162,7 @@ void family_watch_start(struct family_watch *watch, const struct sample_source_r
 	vec_free(&pids);
 }
 
-void family_watch_end(struct family_watch *watch, uint64_t duration_ns,
-		      struct sample_source_facts *facts)
+uint64_t family_watch_read(const struct family_watch *watch, uint64_t duration_ns)
 {
 	uint64_t named_ns = 0, others_ns = 0, cpu_ns;
 
@@ -172,6 +171,13 @@ void family_watch_end(struct family_watch *watch, uint64_t duration_ns,
 			*(relative->is_named ? &named_ns : &others_ns) +=
 				excess(cpu_ns, relative->cpu_ns);
 	if (others_ns > named_ns && (double)others_ns > LEAST_BUSY_SHARE * (double)duration_ns)
-		facts->descendants_ns = others_ns;
+		return others_ns;
+	return 0;
+}
+
+void family_watch_end(struct family_watch *watch, uint64_t duration_ns,
+		      struct sample_source_facts *facts)
+{
+	facts->descendants_ns = family_watch_read(watch, duration_ns);
 	vec_free(&watch->relatives);
 }

@@ -26,6 +26,9 @@ struct family_watch {
 
 void family_watch_start(struct family_watch *watch, const struct sample_source_request *request);
 
+/* Returns the descendants' CPU time since the start, or 0 unless they ran more than the named. */
+uint64_t family_watch_read(const struct family_watch *watch, uint64_t duration_ns);
+
 /* Fills in the facts about descendants, if they ran more than the named ones. Frees the watch. */
 void family_watch_end(struct family_watch *watch, uint64_t duration_ns,
 		      struct sample_source_facts *facts);

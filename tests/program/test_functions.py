@@ -348,19 +348,15 @@ def test_a_failure_to_save_is_explained(terminal, ptop, hot_spots):
     screen.until("Cannot save the flame graph in /proc: ")
 
 
-@needs_isolation
 def test_a_sleeping_parent_gets_a_hint_and_a_key_for_its_children(terminal, ptop, hot_spots):
     parent = hot_spots.start("fork=other=600", "say", "join")
     pid = parent.said()
     child = int(pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text())
     try:
-        screen = terminal(ptop, "-d", 0.2, "--screen", "software")
-        screen.until(lambda: screen.text.count("hot-spots") >= 2)
-        screen.press("/", *str(pid), "enter", "x")
-        screen.until(f"Functions of {pid} ")
-        screen.until("It slept while 1 descendant used")
+        screen = open_pane(terminal, ptop, pid)
+        screen.until("Its descendants ran more than it did")
         screen.press("c")
-        screen.until(lambda: share(screen, "other") > 50 and "It slept" not in screen.text)
+        screen.until(lambda: share(screen, "other") > 50 and "Press c" not in screen.text)
     finally:
         os.kill(child, 9)
 

@@ -13,7 +13,6 @@
 #include "view/sample_target.h"
 
 #define MOST_NOTE_LINES 3
-#define HINT_LIFE (10 * NS_PER_S) /* as long as a sample stays in the profile */
 #define WIDEST_TITLE 40
 
 struct functions {
@@ -25,8 +24,6 @@ struct functions {
 	struct ref column;
 	const struct plan *plan; /* The event was last chosen for that column of this plan. */
 	char before_waits[EVENT_NAME_SIZE]; /* the event to go back to from off-cpu */
-	struct busy_descendants busy;
-	uint64_t busy_at, frame_number;
 	bool shows_all_notes;
 	uint64_t profile_number; /* of the profile that the pane has */
 	struct functions_pane pane;
@@ -231,19 +228,6 @@ static bool can_add_descendants(const struct functions *page)
 	return source->target == SAMPLE_TASKS && !source->tid;
 }
 
-static void watch_descendants(struct functions *page, const struct frame *frame)
-{
-	if (!page->process || !can_add_descendants(page) || page->frame_number == frame->number)
-		return;
-	struct busy_descendants busy = descendants_of_sleeper(frame, page->request.source.pid);
-
-	page->frame_number = frame->number;
-	if (busy.processes)
-		page->busy_at = now_ns();
-	if (busy.processes || now_ns() > page->busy_at + HINT_LIFE)
-		page->busy = busy;
-}
-
 static struct action functions_update(void *state, const struct shared_state *shared)
 {
 	struct functions *page = state;
@@ -257,7 +241,6 @@ static struct action functions_update(void *state, const struct shared_state *sh
 		if (row_key_of(listing->lines.items[i].row) == page->row)
 			table_select(&page->table, i);
 	follow_column(page, shared);
-	watch_descendants(page, shared->frame);
 	return HANDLED;
 }
 
@@ -392,7 +375,7 @@ static void draw_title(const struct sampling_request *request, const struct shar
 
 static void draw_headline(const struct profile *profile, struct pen pen)
 {
-	char headline[EVENT_NAME_SIZE + 128];
+	char headline[PROFILE_HEADLINE_SIZE];
 
 	if (!profile) {
 		pen_put(&pen, STYLE_QUIET, " Sampling...");
@@ -411,17 +394,14 @@ static void draw_headline(const struct profile *profile, struct pen pen)
 static void list_notes(const struct functions *page, const struct sampling_result *result,
 		       struct page *notes)
 {
-	const struct sample_source_request *source = &page->request.source;
 	const struct profile *profile = result->profile;
-	size_t busy = page->busy.processes;
 
 	if (*result->end.text)
 		page_add(notes, TONE_BAD, "%s", result->end.text);
-	if (profile && busy && !source->descendants && !source->off_cpu)
-		page_add(
-			notes, TONE_PLAIN,
-			"It slept while %zu descendant%s used %.0f%% of a CPU. Press c to sample %s too.",
-			busy, busy == 1 ? "" : "s", page->busy.percent, busy == 1 ? "it" : "them");
+	if (profile && profile->descendants_cpus > 0)
+		page_add(notes, TONE_PLAIN,
+			 "Its descendants ran more than it did (%.0f%% of a CPU). Press c to add them.",
+			 100 * profile->descendants_cpus);
 	/* The source has a note of its own on what is missing there. */
 	for (size_t i = 0; profile && !page->pane.source.annotation && i < profile->notes.len; i++)
 		page_add(notes, TONE_PLAIN, "%s", profile->notes.items[i]);
@@ -458,19 +438,11 @@ static void draw_notes(const struct functions *page, const struct sampling_resul
 	page_done(&notes);
 }
 
-static void draw_why_empty(const struct functions *page, const struct profile *profile,
-			   struct area area)
+static void draw_why_empty(const struct profile *profile, struct pen pen)
 {
-	const struct sample_source_request *source = &page->request.source;
-	struct pen pen = pen_in(area, 0);
-
 	pen_printf(&pen, STYLE_QUIET, " %s", profile_why_empty(profile));
-	pen = pen_in(area, 1);
-	if (profile->status == PTOP_IDLE && !source->off_cpu)
-		pen_printf(&pen, STYLE_QUIET, " Press w to see where it waits%s.",
-			   can_add_descendants(page) && !source->descendants
-				   ? ", or c to sample its descendants too"
-				   : "");
+	if (profile->status == PTOP_IDLE && !profile->off_cpu)
+		pen_put(&pen, STYLE_QUIET, " Press w to see where it waits.");
 }
 
 static void functions_page_draw(void *state, const struct shared_state *shared, struct area area)
@@ -492,7 +464,7 @@ static void functions_page_draw(void *state, const struct shared_state *shared, 
 	if (page->pane.profile)
 		functions_draw(&page->pane, area);
 	else if (result->profile)
-		draw_why_empty(page, result->profile, area);
+		draw_why_empty(result->profile, pen_in(area, 0));
 }
 
 static bool functions_page_draw_footer(void *state, const struct shared_state *shared,
