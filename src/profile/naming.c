@@ -1,5 +1,6 @@
 #include "profile/naming.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "profile/elf_symbols.h"
@@ -341,6 +342,11 @@ static void note_unnamed(struct profile *profile, const struct object *object)
 		note_unnamed_jit(profile, object);
 	else if (missing)
 		profile_note(profile, "no names: %s", missing);
+	else if (!fnmatch("*.dll", object->path, 0))
+		profile_note(profile,
+			     "no names for %s (if .NET precompiled it, start process %d with "
+			     "DOTNET_ReadyToRun=0 and DOTNET_PerfMapEnabled=1)",
+			     object->path, object->sought_in);
 	else if (object->symbol_file.problem)
 		profile_note(profile, "no names for %s: %s", object->path,
 			     object->symbol_file.problem);

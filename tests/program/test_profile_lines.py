@@ -110,6 +110,12 @@ def test_a_compressed_debug_file_that_dwz_has_split(ptop, scratch, shared):
     assert stack_share(ptop, program, "main;work") == near(85)
 
 
+def test_split_dwarf_has_lines_and_no_inlined_functions(ptop, scratch):
+    program = build(scratch, "hot_lines", "gcc -O2 -g -gsplit-dwarf")
+    result = profile(ptop, "--by", "line", *CLOCK, program)
+    assert share(result, "work", line=line_of("sixty")) == near(60)
+
+
 def test_lines_after_patchelf(ptop, scratch):
     program = build(scratch, "hot_lines", "cc -O2 -g -no-pie")
     split_off(program, scratch / "own.debug")

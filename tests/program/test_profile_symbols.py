@@ -274,6 +274,12 @@ def test_a_runtime_is_known_by_its_files(ptop, hot_spots, scratch, jit_maps, fil
     assert note.startswith(f"process {target.pid} is " + advice.format(pid=target.pid))
 
 
+def test_precompiled_dotnet_code_gets_its_own_advice(ptop, hot_spots, scratch):
+    library = plugin(scratch / "System.dll", "hidden", "-s")
+    [note] = profile(ptop, *CLOCK, hot_spots.path, f"plugin=0.1:{library}")["notes"]
+    assert "DOTNET_ReadyToRun=0" in note
+
+
 def test_code_in_a_mapped_object_file_gets_offsets(ptop, scratch):
     tool("cc", "-O1", "-g", "-c", "-x", "c", "-", "-o", scratch / "a.o",
          input="void spin(void) { for (volatile int i = 0; i < 50000000; i++); }")
