@@ -20,6 +20,16 @@ void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size)
 		memcpy((char *)to + before_end, ring->data, size - before_end);
 }
 
+const uint64_t *ring_view(const struct ring *ring, size_t size, uint64_t *room)
+{
+	size_t start = (size_t)(ring->tail & (ring->size - 1));
+
+	if (size <= ring->size - start && !(start % sizeof(*room)))
+		return (const void *)(ring->data + start);
+	ring_copy(ring, 0, room, size);
+	return room;
+}
+
 void ring_release(struct ring *ring, uint64_t size)
 {
 	uint64_t before = ring->tail;

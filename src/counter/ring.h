@@ -26,5 +26,11 @@ bool ring_peek(struct ring *ring, struct perf_event_header *header);
 /* Copies from within the oldest record, which may wrap around the ring's end. */
 void ring_copy(const struct ring *ring, size_t offset, void *to, size_t size);
 
+/*
+ * The oldest record, valid until it is released. It is copied to `room` only if it wraps, since
+ * most of a sample's copy of a stack is never read.
+ */
+const uint64_t *ring_view(const struct ring *ring, size_t size, uint64_t *room);
+
 /* Consumes that many bytes. The kernel's tail is updated in larger steps. */
 void ring_release(struct ring *ring, uint64_t size);

@@ -54,8 +54,8 @@ struct sampler {
 	size_t buffer_count;
 	struct sampler_counter *counters; /* in the order opened, which is that of their ids */
 	size_t counter_count, counter_capacity;
-	size_t buffers_in_batch; /* that have yet to reach its end */
-	bool in_batch;
+	size_t buffers_in_batch;  /* that have yet to reach its end */
+	struct cpu_buffer *given; /* Its oldest record is in the caller's hands; or NULL. */
 	uint64_t lost, throttles;
 	bool has_samples, has_exact_samples;
 	uint64_t words[RECORD_MAX_SIZE / sizeof(uint64_t)];
@@ -479,11 +479,10 @@ static const struct sampler_counter *read_record(const struct sampler *sampler,
 	if (!ring_record_locate(header, &time_at, &id_at) || !sampler->counters)
 		return NULL;
 	ring_copy(ring, id_at, &id, sizeof(id));
-	ring_copy(ring, 0, words, header.size);
 	const struct sampler_counter *counter = bsearch(
 		&id, sampler->counters, sampler->counter_count, sizeof(*counter), compare_ids);
 
-	if (!counter || !ring_record_parse(record, words, header.size,
+	if (!counter || !ring_record_parse(record, ring_view(ring, header.size, words), header.size,
 					   &sampler->config.roles[counter->role].event.attr))
 		return NULL;
 	record->sampler = sampler;
@@ -524,22 +523,27 @@ static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring
 	return true;
 }
 
+static void move_on(struct sampler *sampler, struct cpu_buffer *buffer)
+{
+	sampler->buffers_in_batch -= is_in_batch(buffer);
+	ring_release(&buffer->ring, buffer->next.size);
+	peek(buffer);
+	sampler->buffers_in_batch += is_in_batch(buffer);
+}
+
 bool sampler_next(struct sampler *sampler, struct ring_record *record)
 {
-	struct cpu_buffer *buffer;
-
-	if (!sampler->in_batch)
+	if (sampler->given)
+		move_on(sampler, sampler->given);
+	else
 		start_batch(sampler);
-	sampler->in_batch = false;
-	while (!sampler->in_batch && sampler->buffers_in_batch &&
-	       (buffer = oldest_buffer(sampler))) {
-		sampler->in_batch = take(sampler, buffer, record);
-		sampler->buffers_in_batch -= is_in_batch(buffer);
-		ring_release(&buffer->ring, buffer->next.size);
-		peek(buffer);
-		sampler->buffers_in_batch += is_in_batch(buffer);
+	while (sampler->buffers_in_batch && (sampler->given = oldest_buffer(sampler))) {
+		if (take(sampler, sampler->given, record))
+			return true;
+		move_on(sampler, sampler->given);
 	}
-	return sampler->in_batch;
+	sampler->given = NULL;
+	return false;
 }
 
 struct counter_reply {

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "util/hash.h"
+
 #define USUAL_BYTES ((size_t)32 << 20)
 
 static size_t size_of(size_t depth)
@@ -9,14 +11,14 @@ static size_t size_of(size_t depth)
 	return sizeof(struct stack) + depth * sizeof(struct location);
 }
 
-struct stack *stack_of_sample(const struct stack_histogram *histogram, struct spaces *spaces,
-			      const struct ring_record *sample)
+/* `stack` has room for the histogram's depth. */
+static void fill_stack(struct stack *stack, const struct stack_histogram *histogram,
+		       struct spaces *spaces, const struct ring_record *sample)
 {
 	struct trace trace;
 
 	trace_sample(&trace, histogram->depth, spaces, sample);
-	struct stack *stack = xcalloc(1, size_of(trace.depth));
-
+	memset(stack, 0, sizeof(*stack));
 	if (histogram->by_process) {
 		stack->process = spaces_process(spaces, sample);
 		stack->pid = sample->pid;
@@ -24,7 +26,25 @@ struct stack *stack_of_sample(const struct stack_histogram *histogram, struct sp
 	stack->end = trace.end;
 	stack->depth = trace.depth;
 	memcpy(stack->locations, trace.locations, trace.depth * sizeof(*trace.locations));
-	return stack;
+}
+
+static struct stack *copy_of(const struct stack *stack)
+{
+	return memcpy(xreallocarray(NULL, 1, size_of(stack->depth)), stack, size_of(stack->depth));
+}
+
+union stack_room {
+	struct stack stack;
+	char bytes[sizeof(struct stack) + DEEPEST_STACK * sizeof(struct location)];
+};
+
+struct stack *stack_of_sample(const struct stack_histogram *histogram, struct spaces *spaces,
+			      const struct ring_record *sample)
+{
+	union stack_room room;
+
+	fill_stack(&room.stack, histogram, spaces, sample);
+	return copy_of(&room.stack);
 }
 
 static void add_weight(struct stack *sum, const struct stack *more)
@@ -106,15 +126,14 @@ void stack_histogram_add_stack(struct stack_histogram *histogram, const struct s
 {
 	size_t size = size_of(stack->depth), key_size = size - offsetof(struct stack, process);
 	struct stack *kept;
-	unsigned hash;
+	unsigned hash = hash_words(&stack->process, key_size);
 
-	HASH_VALUE(&stack->process, key_size, hash);
 	HASH_FIND_BYHASHVALUE(hh, histogram->stacks, &stack->process, key_size, hash, kept);
 	if (kept) {
 		add_weight(kept, stack);
 		return;
 	}
-	kept = memcpy(xcalloc(1, size), stack, size);
+	kept = copy_of(stack);
 	HASH_ADD_KEYPTR_BYHASHVALUE(hh, histogram->stacks, &kept->process, key_size, hash, kept);
 	histogram->bytes += size;
 	if (!histogram->most_bytes)
@@ -130,8 +149,10 @@ void stack_histogram_add(struct stack_histogram *histogram, struct spaces *space
 		spaces_follow(spaces, record);
 		return;
 	}
-	struct stack *stack = stack_of_sample(histogram, spaces, record);
+	union stack_room room;
+	struct stack *stack = &room.stack;
 
+	fill_stack(stack, histogram, spaces, record);
 	if (!record->for_ipc) {
 		stack->samples = 1;
 		stack->events = record->sample.period;
@@ -142,7 +163,6 @@ void stack_histogram_add(struct stack_histogram *histogram, struct spaces *space
 		stack->instructions = record->sample.instructions;
 	}
 	stack_histogram_add_stack(histogram, stack);
-	free(stack);
 }
 
 void stack_histogram_clear(struct stack_histogram *histogram)

@@ -5,6 +5,7 @@
 
 #include "profile/elf_symbols.h"
 #include "util/clock.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 #define WHOLE_OBJECT UINT64_MAX
@@ -257,7 +258,8 @@ static struct site *known_site(const struct naming *naming, struct key key)
 {
 	struct site *site;
 
-	HASH_FIND(hh, naming->sites, &key, sizeof(key), site);
+	HASH_FIND_BYHASHVALUE(hh, naming->sites, &key, sizeof(key), hash_words(&key, sizeof(key)),
+			      site);
 	return site;
 }
 
@@ -284,7 +286,8 @@ static const struct site *site_at(struct naming *naming, struct location locatio
 	site->first = naming->profile->frames.len;
 	add_frames(naming, site, &place);
 	site->count = naming->profile->frames.len - site->first;
-	HASH_ADD(hh, naming->sites, key, sizeof(key), site);
+	HASH_ADD_BYHASHVALUE(hh, naming->sites, key, sizeof(key), hash_words(&key, sizeof(key)),
+			     site);
 	return site;
 }
 

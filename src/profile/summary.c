@@ -8,6 +8,7 @@
 #include "profile/naming.h"
 #include "profile/stack_notes.h"
 #include "profile/target_notes.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 /* A thread's events are read one after another, so their times never quite agree. */
@@ -40,13 +41,15 @@ static void keep_stack(struct summary *summary, const struct profile_stack *head
 	stack->cut = head->cut;
 	stack->depth = summary->frames.len;
 	memcpy(stack->frames, summary->frames.items, size);
-	HASH_FIND(hh, summary->stacks, key, key_size, kept);
+	unsigned hash = hash_words(key, key_size);
+
+	HASH_FIND_BYHASHVALUE(hh, summary->stacks, key, key_size, hash, kept);
 	if (kept) {
 		free(stack);
 	} else {
 		kept = xcalloc(1, sizeof(*kept));
 		kept->stack = *vec_push(&summary->profile->stacks) = stack;
-		HASH_ADD_KEYPTR(hh, summary->stacks, key, key_size, kept);
+		HASH_ADD_KEYPTR_BYHASHVALUE(hh, summary->stacks, key, key_size, hash, kept);
 	}
 	weight_add(&kept->stack->weight, &head->weight);
 }

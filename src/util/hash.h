@@ -1,0 +1,17 @@
+/* A hash for keys of pointers and numbers. uthash's own, which reads bytes, is far slower. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+/* Bytes after the last whole 64-bit word are ignored. */
+static inline unsigned hash_words(const void *key, size_t size)
+{
+	uint64_t hash = 0, word;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, (const char *)key + at, sizeof(word));
+		hash = ((hash << 23 | hash >> 41) ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	}
+	return (unsigned)(hash >> 32);
+}
