@@ -19,7 +19,7 @@ const struct field_info fields[FIELD_COUNT] = {
 	[FIELD_COVERAGE]  = { "coverage",  "COUNTED", 7,    false, true,  true,  "The share of the row's time that its least covered counter counted." },
 	[FIELD_COMMAND]   = { "command",   "COMMAND", 15,   true,  true,  false, "The kernel's short name for the task." },
 	[FIELD_CMDLINE]   = { "cmdline",   "COMMAND LINE", 30, true, true, false, "The program and its arguments." },
-	[FIELD_BUDGET]    = { "budget",    "TIME",    20,   true,  true,  false, "Where the time of the row's threads went. It sorts by the time that they ran or were held up." },
+	[FIELD_BUDGET]    = { "budget",    "TIME",    20,   true,  true,  true,  "Where the time of the row's threads went. It sorts by the time that they ran or were held up." },
 };
 /* clang-format on */
 

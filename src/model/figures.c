@@ -63,6 +63,7 @@ void figures_add(struct figures *sum, const struct figures *term, const struct p
 	for (size_t i = 0; i < term->pools.len; i++)
 		pool_add(&sum->pools.items[i], &term->pools.items[i]);
 	sum->ran |= term->ran;
+	sum->of_cgroup |= term->of_cgroup;
 }
 
 struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref)

@@ -29,6 +29,8 @@ static bool is_whole(const struct row *row)
 	static const enum input parts[] = { INPUT_CPU_TIME, INPUT_RUN_DELAY, INPUT_IO_TIME,
 					    INPUT_LOCK_TIME, INPUT_SLEEP_TIME };
 
+	if (row->kind == ROW_CPU)
+		return row->figures->measures[INPUT_STEAL_TIME].count.status <= PTOP_SCALED;
 	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 		if (row->figures->measures[parts[i]].count.status > PTOP_SCALED)
 			return false;
@@ -56,7 +58,7 @@ struct budget budget_of(const struct frame *frame, const struct row *row)
 	float wait = seconds_of(row, INPUT_RUN_DELAY), lock = seconds_of(row, INPUT_LOCK_TIME);
 	float known = 0;
 
-	if (!span_ns || row->kind == ROW_IDLE || row->figures->scope != SCOPE_TASK)
+	if (!span_ns || row->kind == ROW_IDLE)
 		return budget;
 	/* User and system time come in timer ticks, so only their ratio is used. */
 	parts[PART_KERNEL] =
@@ -68,6 +70,11 @@ struct budget budget_of(const struct frame *frame, const struct row *row)
 	parts[PART_LOCK] = fminf(seconds_of(row, INPUT_CONTENDED_TIME), lock);
 	parts[PART_FUTEX] = lock - parts[PART_LOCK];
 	parts[PART_SLEEP] = seconds_of(row, INPUT_SLEEP_TIME);
+	/* A virtual CPU waits for a real one while its time is stolen, and sleeps when idle. */
+	if (row->kind == ROW_CPU && is_whole(row)) {
+		parts[PART_CPU_WAIT] = seconds_of(row, INPUT_STEAL_TIME);
+		parts[PART_SLEEP] = fmaxf((float)span_ns * 1e-9F - cpu - parts[PART_CPU_WAIT], 0);
+	}
 	for (int part = 0; part < PART_UNKNOWN; part++) {
 		parts[part] /= (float)span_ns * 1e-9F;
 		known += parts[part];

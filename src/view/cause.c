@@ -195,7 +195,7 @@ void cause_append_usual(char *text, size_t size, const struct frame *frame, cons
 	double running = budget.threads[PART_RUNNING] + budget.threads[PART_KERNEL];
 	double futex = budget.threads[PART_FUTEX], sleep = budget.threads[PART_SLEEP];
 
-	if (!(frame->plan->inputs & BUDGET_INPUTS) ||
+	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU ||
 	    (double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep))
 		return;
 	if (running >= fmin(futex + sleep, 0.5)) {

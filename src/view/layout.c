@@ -96,9 +96,13 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 			continue;
 		}
 		/* A narrow terminal has no room for both the bar and the user. */
-		if ((i && i <= skip) || (has_bar && width < WIDTH_FOR_A_BAR_AND_A_USER &&
-					 ref_equal(slot.column, field_ref(FIELD_USER))))
+		if (has_bar && width < WIDTH_FOR_A_BAR_AND_A_USER &&
+		    ref_equal(slot.column, field_ref(FIELD_USER)))
 			continue;
+		if (i && skip) {
+			skip--;
+			continue;
+		}
 		slot.width = MIN(slot.width, MAX_TITLE_WIDTH);
 		room -= slot.width + slot.suffix + 1;
 		if (room >= 0 || !i)

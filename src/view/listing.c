@@ -163,7 +163,8 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 {
 	struct ref sort = find_column(listing, plan, options->sort);
 
-	if (sort.kind == REF_NONE && refs_hold(&listing->columns, field_ref(FIELD_BUDGET)))
+	if (sort.kind == REF_NONE && options->scope == SCOPE_TASK &&
+	    refs_hold(&listing->columns, field_ref(FIELD_BUDGET)))
 		sort = field_ref(FIELD_BUDGET);
 	if (sort.kind == REF_NONE)
 		sort = find_column(listing, plan, options->scope == SCOPE_CPU ? "cpu_id" : "cpu");
