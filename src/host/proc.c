@@ -137,7 +137,8 @@ bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns)
 	return true;
 }
 
-bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns)
+bool proc_read_turns(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns,
+		     uint64_t *turns)
 {
 	char text[96];
 	char *end;
@@ -145,8 +146,16 @@ bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_d
 	if (read_task_file(pid, tid, "schedstat", text, sizeof(text)) <= 0)
 		return false;
 	*cpu_ns = strtoull(text, &end, 10);
-	*run_delay_ns = strtoull(end, NULL, 10);
+	*run_delay_ns = strtoull(end, &end, 10);
+	*turns = strtoull(end, NULL, 10);
 	return true;
+}
+
+bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns)
+{
+	uint64_t turns;
+
+	return proc_read_turns(pid, tid, cpu_ns, run_delay_ns, &turns);
 }
 
 bool proc_has_schedstat(void)
@@ -166,13 +175,24 @@ static bool find_number(const char *text, const char *key, uint64_t *number)
 	return value;
 }
 
-bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced)
+bool proc_read_status(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced, char *state)
 {
 	char text[32768]; /* the lines come last, after lists of groups and CPUs */
+	const char *letter = read_task_file(pid, tid, "status", text, sizeof(text)) > 0
+				     ? find_key(text, "State")
+				     : NULL;
 
-	return read_task_file(pid, tid, "status", text, sizeof(text)) > 0 &&
-	       find_number(text, "voluntary_ctxt_switches", voluntary) &&
+	if (letter)
+		*state = *letter;
+	return letter && find_number(text, "voluntary_ctxt_switches", voluntary) &&
 	       find_number(text, "nonvoluntary_ctxt_switches", forced);
+}
+
+bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced)
+{
+	char state;
+
+	return proc_read_status(pid, tid, voluntary, forced, &state);
 }
 
 bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations)

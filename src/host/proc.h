@@ -43,6 +43,11 @@ bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns);
 bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns);
 bool proc_has_schedstat(void);
 
+/* These also give how often it has been given a CPU, and the letter of its state. */
+bool proc_read_turns(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns,
+		     uint64_t *turns);
+bool proc_read_status(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced, char *state);
+
 bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced);
 bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations);
 /* 0 or an errno. The bytes are those that reached storage, or are bound to. */

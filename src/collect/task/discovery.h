@@ -14,6 +14,7 @@ struct followed_tasks {
 	proc_entries entries;
 	uint64_t forks, earlier_forks;
 	uint64_t ticks;
+	unsigned wait_inputs; /* those of the plan under which the threads' waits were found */
 	pid_t last_pid;
 	uint64_t look_due, look_pause;
 	uint64_t paused_since; /* on ptop's own CPU clock */

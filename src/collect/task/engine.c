@@ -3,15 +3,17 @@
  * shown, and what short-lived tasks did is estimated as a remainder.
  *
  * It stays cheap by not touching what sleeps. A process's files and groups are read only when
- * its CPU clock has moved.
+ * its CPU clock has moved, or one of its threads is held up.
  */
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "collect/machine.h"
 #include "collect/task/cgroup_events.h"
+#include "collect/task/cgroup_waits.h"
 #include "collect/task/discovery.h"
 #include "collect/task/remainder.h"
+#include "collect/task/wait_sampler.h"
 #include "counter/probe_switch.h"
 #include "util/clock.h"
 
@@ -28,6 +30,7 @@ struct task_engine {
 	struct followed_tasks tasks;
 	struct remainder remainder;
 	struct cgroup_events cgroup_events;
+	struct wait_sampler sampler;
 };
 
 /* Opens the per-CPU groups, and gives the descriptors that are left for tasks. */
@@ -72,7 +75,7 @@ static void add_target(struct followed_tasks *tasks, pid_t pid, bool at_exec)
 
 	if (!process)
 		return;
-	process->target = true;
+	process->target = process->is_fresh_target = true;
 	attach_at_once(tasks, process, at_exec);
 	/* The command may end before its line can be read. */
 	for (char **word = tasks->targets->command_line; at_exec && *word; word++) {
@@ -85,13 +88,15 @@ static void add_target(struct followed_tasks *tasks, pid_t pid, bool at_exec)
 
 static void find_first_tasks(struct task_engine *self, size_t descriptors)
 {
-	const struct machine *machine = self->machine;
+	struct machine *machine = self->machine;
 	const struct targets *targets = machine->targets;
 	struct followed_tasks *tasks = &self->tasks;
 
 	*tasks = (struct followed_tasks){
 		.tracking = { .set = &machine->sets[SCOPE_TASK],
 			      .wants = machine->wants,
+			      .quotas = &machine->quotas,
+			      .own_pid = getpid(),
 			      .last_id = &self->engine.last_task_id,
 			      .interval_start_ns = clock_ns(CLOCK_BOOTTIME),
 			      .has_schedstat = proc_has_schedstat() },
@@ -112,6 +117,18 @@ static void find_first_tasks(struct task_engine *self, size_t descriptors)
 	budget_distribute(&tasks->budget, tasks->processes, &tasks->tracking);
 }
 
+/* A process whose waits change has to be described again. */
+static void find_all_waits(struct task_engine *self)
+{
+	struct followed_tasks *tasks = &self->tasks;
+
+	for (struct process *process = tasks->processes; process; process = process->hh.next)
+		if (process_find_waits(process, &tasks->tracking))
+			process->announced = false;
+	wait_sampler_choose(&self->sampler, tasks->processes, &tasks->tracking);
+	tasks->wait_inputs = tasks->tracking.set->plan->inputs & WAIT_INPUTS;
+}
+
 static void start(struct engine *engine)
 {
 	struct task_engine *self = (struct task_engine *)engine;
@@ -121,16 +138,20 @@ static void start(struct engine *engine)
 	size_t descriptors = open_cpus(machine);
 	struct tick discarded = { 0 };
 
-	self->follows_tasks = targets->pids.len || (set->plan->scopes & SCOPE_BIT(SCOPE_TASK) &&
-						    !machine->wants->only_cgroups);
+	self->follows_tasks =
+		targets->pids.len ||
+		(set->plan->scopes & SCOPE_BIT(SCOPE_TASK) &&
+		 (!machine->wants->only_cgroups || set->plan->inputs & BUDGET_INPUTS));
 	self->remainder.of_all_tasks = targets_are_all(targets);
 	self->remainder.of_machine = targets_are_all(targets) && proc_in_initial_namespace();
 	if (self->follows_tasks && targets->command && descriptors > 2 * set->descriptors) {
 		remainder_open_command(&self->remainder, set, targets->command);
 		descriptors -= self->remainder.tree_counters->descriptors + 1;
 	}
-	if (self->follows_tasks)
+	if (self->follows_tasks) {
 		find_first_tasks(self, descriptors);
+		find_all_waits(self);
+	}
 	/* A cgroup's groups are opened by the tick that finds it. */
 	tick_reset(&discarded, set->plan);
 	tick_cgroups(self, &discarded);
@@ -153,13 +174,15 @@ static void describe_process(struct followed_tasks *tasks, struct process *proce
 	bool changed = !process->announced || (needs_cmdline && !process->has_cmdline) ||
 		       (needs_cgroup && !process->has_cgroup) ||
 		       (shown && process_refresh(process));
-
-	if (process_read_memory(process, wants) || changed)
-		process_announce(process, needs_cmdline, needs_cgroup, tick);
 	bool shows_threads = process_shows_threads(process, &tasks->tracking);
 
+	if (shown && process->stat.state == 'R' && !process->ran_last_time)
+		process_find_woken(process, &tasks->tracking);
 	if (shows_threads)
 		process_list_threads(process, &tasks->tracking);
+	changed |= process_find_waits(process, &tasks->tracking);
+	if (process_read_memory(process, wants) || changed)
+		process_announce(process, needs_cmdline, needs_cgroup, tick);
 	vec_each(item, &process->threads) {
 		struct thread *thread = *item;
 		bool refreshed = shows_threads && thread->stat_is_old && thread_refresh(thread);
@@ -199,8 +222,10 @@ static void refresh_sleepers(struct followed_tasks *tasks, bool any_ended, struc
 /* Gives whether the process is still there. */
 static bool advance(struct followed_tasks *tasks, struct process *process, struct tick *tick)
 {
+	if (process->target && !process->gone)
+		process_find_woken(process, &tasks->tracking);
 	bool ran = process->next_clock_ns != process->clock_ns || process->is_new ||
-		   (process_has_exited(process) && !process->end_sampled);
+		   process->held || (process_has_exited(process) && !process->end_sampled);
 
 	if (process->gone || (ran && !process_sample(process, &tasks->tracking,
 						     tasks->tracking.wants->all_cgroups, tick))) {
@@ -287,8 +312,9 @@ static void tick_tasks(struct followed_tasks *tasks, uint64_t forks, struct tick
 	refresh_sleepers(tasks, any_ended, tick);
 	tick->summary.threads_watched = tasks->budget.counted;
 	tick->summary.threads_waiting = tasks->budget.waiting;
-	if (!tasks->tracking.has_schedstat)
-		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);
+	tick->summary.waits_sampled = tracking_has_budget(&tasks->tracking);
+	if (!tracking_has_waits(&tasks->tracking))
+		tick->summary.missing_inputs |= WAIT_INPUTS;
 }
 
 static void take_tick(struct engine *engine, struct tick *tick)
@@ -303,18 +329,27 @@ static void take_tick(struct engine *engine, struct tick *tick)
 		tick_tasks(&self->tasks, machine->load.forks, tick);
 		remainder_add_row(&self->remainder, set->plan, tick);
 		turns_review(&machine->turns, tick);
+		wait_sampler_choose(&self->sampler, self->tasks.processes, &self->tasks.tracking);
 	}
 	tick_cgroups(self, tick);
+	if (tick->cgroups.len && tick->summary.waits_sampled && targets_are_all(machine->targets))
+		cgroup_waits_tick(self->tasks.processes, &machine->cgroups, self->tasks.ticks,
+				  tick);
 }
 
-/* Looks for the targets' new threads and children. */
+/* Looks at the waits of active threads, and for the targets' new threads and children. */
 static uint64_t service(struct engine *engine)
 {
 	struct task_engine *self = (struct task_engine *)engine;
 	struct followed_tasks *tasks = &self->tasks;
 
-	if (!self->follows_tasks || targets_are_all(tasks->targets))
+	if (!self->follows_tasks)
 		return NEVER;
+	uint64_t sampler_due =
+		wait_sampler_service(&self->sampler, !targets_are_all(tasks->targets));
+
+	if (targets_are_all(tasks->targets))
+		return sampler_due;
 	uint64_t now = now_ns();
 
 	if (now >= tasks->look_due) {
@@ -322,7 +357,7 @@ static uint64_t service(struct engine *engine)
 		tasks->look_pause = MIN(tasks->look_pause, SLOW_LOOK);
 		tasks->look_due = now + tasks->look_pause;
 	}
-	return tasks->look_due;
+	return MIN(tasks->look_due, sampler_due);
 }
 
 static bool finished(const struct engine *engine)
@@ -367,10 +402,14 @@ static bool attach(struct engine *engine, struct error *error)
 	tasks->budget.limit = open_cpus(self->machine);
 	if (!self->follows_tasks)
 		return true;
-	for (struct process *process = tasks->processes; process; process = process->hh.next)
+	for (struct process *process = tasks->processes; process; process = process->hh.next) {
 		vec_each(thread, &process->threads)
 			if ((*thread)->wants_groups && (*thread)->known)
 				thread_take_baseline(*thread, &tasks->tracking);
+		if (tasks->wait_inputs != (tasks->tracking.set->plan->inputs & WAIT_INPUTS))
+			process_forget_waits(process);
+	}
+	find_all_waits(self);
 	budget_distribute(&tasks->budget, tasks->processes, &tasks->tracking);
 	return true;
 }
@@ -404,6 +443,7 @@ static void free_engine(struct engine *engine)
 		remove_process(&self->tasks, process);
 	discovery_done(&self->tasks);
 	remainder_done(&self->remainder);
+	wait_sampler_done(&self->sampler);
 	free(self);
 }
 

@@ -2,8 +2,12 @@
 
 #include <sys/param.h>
 
+#include "collect/task/thread_state.h"
 #include "host/users.h"
 #include "util/clock.h"
+
+/* Looking for woken threads costs a file for each, so it is done only in small processes. */
+#define MOST_THREADS_TO_CHECK 32
 
 struct process *process_new(struct tracking *tracking, pid_t pid, bool may_be_new)
 {
@@ -96,6 +100,7 @@ void process_announce(struct process *process, bool with_cmdline, bool with_cgro
 	info.denied = process->denied;
 	info.exited = process_has_exited(process);
 	info.gone = process->gone;
+	info.resting = process->resting;
 	if (process->gone) {
 		info.state = 'X';
 		info.rss_bytes = 0;
@@ -194,10 +199,81 @@ void process_list_threads(struct process *process, struct tracking *tracking)
 	process->departed_least = departed_time(process, before);
 	process->departed_most = departed_time(process, read_clock(process));
 	process->listed = true;
+	process->waits_found = false;
 	/* The process ran meanwhile, and there is no telling which of its threads did. */
 	if (before != process->clock_ns)
 		vec_each(thread, &process->threads)
 			(*thread)->known = 0;
+}
+
+static void count_waits(struct process *process)
+{
+	process->resting = (struct resting){ 0 };
+	process->held = false;
+	vec_each(thread, &process->threads) {
+		resting_count(&process->resting, (*thread)->wait.kind);
+		process->held |= thread_is_held(*thread);
+	}
+}
+
+/* Of a process at rest, only the counts are kept. False if a thread turns out to be held up. */
+static bool count_resting_threads(struct process *process)
+{
+	proc_entries entries = { 0 };
+	bool at_rest = true, hidden = false;
+
+	if (process->stat.threads == 1)
+		vec_push(&entries)->id = process->pid;
+	else
+		proc_list(process->pid, &entries);
+	process->resting = (struct resting){ 0 };
+	vec_each(entry, &entries) {
+		enum wait_kind kind = thread_state_read(process->pid, entry->id, &hidden);
+
+		resting_count(&process->resting, kind);
+		at_rest &= !wait_is_hold(kind);
+	}
+	vec_free(&entries);
+	return at_rest;
+}
+
+bool process_find_waits(struct process *process, struct tracking *tracking)
+{
+	if (process->waits_found || !tracking_has_waits(tracking))
+		return false;
+	process->waits_found = true;
+	if (!process->listed && (tracking_has_budget(tracking) ? count_resting_threads(process)
+							       : process->stat.state != 'R'))
+		return tracking_has_budget(tracking);
+	process_list_threads(process, tracking);
+	vec_each(thread, &process->threads)
+		thread_find_wait(*thread, tracking);
+	count_waits(process);
+	process->waits_found = true;
+	return tracking_has_budget(tracking);
+}
+
+void process_forget_waits(struct process *process)
+{
+	process->waits_found = process->held = false;
+	vec_each(thread, &process->threads)
+		(*thread)->wait = (struct wait_estimate){ .kind = WAIT_NONE };
+}
+
+void process_find_woken(struct process *process, struct tracking *tracking)
+{
+	if (!tracking_has_waits(tracking) || process->stat.threads > MOST_THREADS_TO_CHECK)
+		return;
+	process_list_threads(process, tracking);
+	vec_each(item, &process->threads) {
+		struct thread *thread = *item;
+
+		if (thread->ran_last_time && process->ran_last_time)
+			continue;
+		thread->woke = thread_refresh(thread) && thread->stat.state == 'R';
+		thread->ran_last_time |= thread->woke;
+		process->held |= thread->woke;
+	}
 }
 
 /* Measures the threads that ran last time, or the others. Gives whether all are alive. */
@@ -246,6 +322,7 @@ struct thread_totals {
 	uint64_t cpu_ns;
 	uint64_t departed_ns; /* the most that the known dead threads can have taken with them */
 	bool complete;
+	struct resting unsampled;
 };
 
 static struct thread_totals sample_threads(struct process *process, struct tracking *tracking,
@@ -254,16 +331,20 @@ static struct thread_totals sample_threads(struct process *process, struct track
 	struct thread_totals totals = { .complete = process->threads.len };
 	size_t kept = 0;
 
+	process->waits = (struct waits){ 0 };
 	vec_each(item, &process->threads) {
 		struct thread *thread = *item;
 		uint64_t earlier_ns = thread->totals[INPUT_CPU_TIME];
 		struct thread_account account = { .complete = true };
 
 		thread->ran_last_time = thread_needs_sample(thread, tracking);
-		if (thread->ran_last_time)
+		if (thread->ran_last_time) {
 			account = thread_sample(thread, tracking, owner, tick);
-		else
+		} else {
 			thread->counted_last_time = false;
+			resting_count(&totals.unsampled, thread->wait.kind);
+		}
+		waits_add(&process->waits, &account.waits);
 		totals.cpu_ns += account.cpu_ns;
 		totals.complete &= account.complete;
 		if (!thread->dead) {
@@ -283,7 +364,10 @@ static void mark_unseen_time(const struct tracking *tracking, uint64_t unseen_ns
 			     struct reading *readings)
 {
 	for (int input = FIRST_SUMMED_INPUT; input < INPUT_COUNT; input++)
-		readings[input] = reading_unknown(PTOP_UNMONITORED, unseen_ns);
+		if (readings[input].enabled)
+			readings[input].unwatched += unseen_ns;
+		else
+			readings[input] = reading_unknown(PTOP_UNMONITORED, unseen_ns);
 	counter_set_unknown(tracking->set, PTOP_UNMONITORED, unseen_ns, readings + INPUT_COUNT);
 }
 
@@ -304,6 +388,17 @@ static bool refresh_identity(struct process *process, struct process_state *owne
 	return true;
 }
 
+/* The process's own sample holds the waits of the threads that have none. */
+static void add_unsampled(struct process *process, const struct resting *unsampled,
+			  uint64_t interval_ns, struct reading *readings)
+{
+	struct waits rested = { .estimated = BLOCKED_INPUTS };
+
+	waits_add_resting(&rested, unsampled, interval_ns);
+	waits_to_readings(&rested, readings);
+	waits_add(&process->waits, &rested);
+}
+
 bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,
 		    struct tick *tick)
 {
@@ -313,14 +408,19 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 		return false;
 	uint64_t ran_ns = process->next_clock_ns - process->clock_ns;
 	int64_t departed_ns = survey_threads(process, tracking);
-	size_t index = tick->samples.len;
+	size_t index = tick->samples.len, described = tick->tasks.len;
 
 	process_read_memory(process, tracking->wants);
-	process_announce(process, true, with_cgroup, tick);
+	/* Reading a command line can block behind a thread that is stuck in the kernel. */
+	process_announce(process, ran_ns || !process->has_cmdline, with_cgroup, tick);
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
 	struct thread_totals totals = sample_threads(process, tracking, &owner, tick);
 	struct reading *readings = tick_readings(tick, index);
 
+	if (tracking_has_budget(tracking))
+		add_unsampled(process, &totals.unsampled, tick->summary.interval_ns, readings);
+	count_waits(process);
+	tick->tasks.items[described].resting = process->resting;
 	readings[INPUT_CPU_TIME] = reading_whole(ran_ns, ran_ns);
 	readings[INPUT_USER_TIME] =
 		reading_whole(excess(process->stat.user_ns, process->user_ns), ran_ns);

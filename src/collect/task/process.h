@@ -16,7 +16,13 @@ struct process {
 	VEC(struct thread *) threads; /* by tid; empty until it runs or its threads are shown */
 	/* Bounds on the clock's time that belongs to no living thread. */
 	int64_t departed_least, departed_most;
-	bool listed; /* `threads` held them all at the start of the interval */
+	bool listed;            /* `threads` held them all at the start of the interval */
+	struct resting resting; /* its threads at the last tick */
+	struct waits waits;     /* their sums, if it had a sample then */
+	uint64_t cgroup_id;     /* only while the waits of cgroups are shown */
+	bool waits_found;
+	bool held; /* a thread is held up, so it has a sample even if its clock stands still */
+	bool is_fresh_target; /* which of its threads are active is not known yet */
 	bool ever_threaded;
 	bool ran_last_time;
 	bool is_new;
@@ -57,6 +63,13 @@ static inline bool process_shows_threads(const struct process *process,
 
 /* Finds the threads of a process that has not run, so that its next interval has a start. */
 void process_list_threads(struct process *process, struct tracking *tracking);
+
+/* Finds the waits that its threads are in, unless they are known. Gives whether it did. */
+bool process_find_waits(struct process *process, struct tracking *tracking);
+void process_forget_waits(struct process *process);
+
+/* Looks for threads that were woken and have not run yet, of which its clock shows nothing. */
+void process_find_woken(struct process *process, struct tracking *tracking);
 
 /* A thread seen between ticks. NULL if it is known already, or gone. */
 struct thread *process_add_thread(struct process *process, struct tracking *tracking, pid_t tid);

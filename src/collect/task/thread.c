@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "collect/task/thread_state.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -13,8 +14,8 @@ static bool read_cpu_time(struct thread *thread, const struct tracking *tracking
 	struct proc_stat stat;
 
 	if (tracking->has_schedstat)
-		return proc_read_schedstat(thread->pid, thread->tid, &thread->cpu_ns,
-					   &thread->run_delay_ns);
+		return proc_read_turns(thread->pid, thread->tid, &thread->cpu_ns,
+				       &thread->run_delay_ns, &thread->turns);
 	if (!proc_read_stat(thread->pid, thread->tid, &stat))
 		return false;
 	thread->cpu_ns = stat.user_ns + stat.system_ns;
@@ -35,6 +36,8 @@ struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool 
 	thread->is_new =
 		may_be_new && found.stat.start_ns + 2 * CLOCK_LAG_NS >= tracking->interval_start_ns;
 	thread->known = thread->is_new ? ALL_INPUTS : 0;
+	/* It was born ready, and had never slept. */
+	thread->wait.kind = thread->is_new ? WAIT_CPU : WAIT_NONE;
 	return thread;
 }
 
@@ -55,7 +58,7 @@ void thread_free(struct thread *thread, struct tracking *tracking)
 
 /* Gives the inputs that it could read. */
 static unsigned read_totals(const struct thread *thread, const struct tracking *tracking,
-			    uint64_t *totals)
+			    uint64_t *totals, char *state)
 {
 	unsigned needed = tracking->set->plan->inputs;
 	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : TIME_INPUTS);
@@ -67,8 +70,8 @@ static unsigned read_totals(const struct thread *thread, const struct tracking *
 	if (tracking->has_schedstat)
 		read |= INPUT_BIT(INPUT_RUN_DELAY);
 	if (needed & SWITCH_INPUTS &&
-	    proc_read_switches(thread->pid, thread->tid, &totals[INPUT_VOLUNTARY_SWITCHES],
-			       &totals[INPUT_FORCED_SWITCHES]))
+	    proc_read_status(thread->pid, thread->tid, &totals[INPUT_VOLUNTARY_SWITCHES],
+			     &totals[INPUT_FORCED_SWITCHES], state))
 		read |= SWITCH_INPUTS;
 	if (needed & INPUT_BIT(INPUT_MIGRATIONS) &&
 	    proc_read_migrations(thread->pid, thread->tid, &totals[INPUT_MIGRATIONS]))
@@ -79,12 +82,48 @@ static unsigned read_totals(const struct thread *thread, const struct tracking *
 void thread_take_baseline(struct thread *thread, const struct tracking *tracking)
 {
 	uint64_t totals[INPUT_COUNT] = { 0 };
-	unsigned read = read_totals(thread, tracking, totals);
+	char state;
+	unsigned read = read_totals(thread, tracking, totals, &state);
 
+	if (!(thread->known & INPUT_BIT(INPUT_RUN_DELAY)))
+		thread->earlier_turns = thread->turns;
 	for (int input = 0; input < INPUT_COUNT; input++)
 		if (read & ~thread->known & INPUT_BIT(input))
 			thread->totals[input] = totals[input];
 	thread->known |= read;
+}
+
+/* `state` is its letter, or 0 if that has not just been read. */
+static enum wait_kind read_wait(struct thread *thread, const struct tracking *tracking, char state)
+{
+	if (!state && !tracking_has_budget(tracking) && thread_refresh(thread))
+		state = thread->stat.state;
+	if (state == 'R')
+		return WAIT_CPU;
+	return tracking_has_budget(tracking)
+		       ? thread_state_read(thread->pid, thread->tid, &thread->wait.hidden)
+		       : WAIT_UNKNOWN;
+}
+
+static uint64_t read_sleeps(const struct thread *thread, enum wait_kind kind)
+{
+	uint64_t voluntary, forced;
+	char state;
+
+	return kind == WAIT_CPU && proc_read_status(thread->pid, thread->tid, &voluntary, &forced,
+						    &state)
+		       ? voluntary
+		       : UINT64_MAX;
+}
+
+void thread_find_wait(struct thread *thread, const struct tracking *tracking)
+{
+	if (thread->wait.kind != WAIT_NONE || thread->is_new || !tracking_has_waits(tracking))
+		return;
+	thread->wait.kind = read_wait(thread, tracking, 0);
+	thread->wait.sleeps = read_sleeps(thread, thread->wait.kind);
+	thread->ran_last_time |= thread_is_held(thread);
+	thread->announced &= !tracking_has_budget(tracking);
 }
 
 static bool has_baseline(const struct thread *thread)
@@ -95,7 +134,7 @@ static bool has_baseline(const struct thread *thread)
 bool thread_needs_sample(const struct thread *thread, const struct tracking *tracking)
 {
 	/* Without schedstat, CPU times are too coarse to prove that a thread slept. */
-	return thread->dead || thread->is_new || !has_baseline(thread) ||
+	return thread->dead || thread->is_new || thread_is_held(thread) || !has_baseline(thread) ||
 	       !tracking->has_schedstat || thread->cpu_ns != thread->totals[INPUT_CPU_TIME];
 }
 
@@ -135,6 +174,8 @@ void thread_announce(struct thread *thread, uint64_t process_id, struct tick *ti
 	info.exited = thread->dead || info.state == 'Z';
 	if (info.gone)
 		info.state = 'X';
+	else
+		resting_count(&info.resting, thread->wait.kind);
 	tick_add_task(tick, &info);
 	thread->announced = true;
 }
@@ -165,6 +206,10 @@ static uint64_t sample_counters(struct thread *thread, struct tracking *tracking
 {
 	size_t count = tracking->set->plan->counters.len;
 
+	/* A thread that was only held up has done nothing that a counter could miss. */
+	if (!thread->groups && !ran_ns && has_baseline(thread) && !thread->is_new &&
+	    !thread->dead && tracking->has_schedstat)
+		return 0;
 	if (!thread->groups) {
 		counter_set_unknown(tracking->set, owner->denied ? PTOP_DENIED : PTOP_UNMONITORED,
 				    ran_ns, readings);
@@ -187,11 +232,13 @@ static uint64_t sample_counters(struct thread *thread, struct tracking *tracking
 	return counted_ns;
 }
 
-static void sample_inputs(struct thread *thread, const struct tracking *tracking, uint64_t ran_ns,
+/* Gives the letter of its state, if that came with the inputs, or 0. */
+static char sample_inputs(struct thread *thread, const struct tracking *tracking, uint64_t ran_ns,
 			  struct reading *readings)
 {
 	uint64_t totals[INPUT_COUNT] = { 0 };
-	unsigned read = thread->dead ? 0 : read_totals(thread, tracking, totals);
+	char state = (char)(thread->stat_is_old ? 0 : thread->stat.state);
+	unsigned read = thread->dead ? 0 : read_totals(thread, tracking, totals, &state);
 
 	for (int input = INPUT_CPU_TIME; input < INPUT_COUNT; input++) {
 		if (read & thread->known & INPUT_BIT(input) &&
@@ -203,6 +250,56 @@ static void sample_inputs(struct thread *thread, const struct tracking *tracking
 		thread->totals[input] = totals[input];
 	}
 	thread->known = read;
+	return state;
+}
+
+static void find_throttling(const struct thread *thread, const struct tracking *tracking,
+			    uint64_t interval_ns, struct waits *waits)
+{
+	struct reading reading =
+		quotas_throttled(tracking->quotas, thread->pid, waits->ns[WAIT_CPU], interval_ns);
+	struct count count = count_from_reading(&reading);
+
+	waits->throttled_ns = MIN(count.value, waits->ns[WAIT_CPU]);
+	waits->throttling_unknown = !status_has_number(count.status);
+	if (waits->throttled_ns)
+		waits->estimated |= INPUT_BIT(INPUT_THROTTLED_TIME);
+}
+
+/* Replaces the kernel's run delay, which holds only waits that have ended, and adds the others. */
+static struct waits sample_waits(struct thread *thread, const struct tracking *tracking, char state,
+				 uint64_t interval_ns, struct reading *readings)
+{
+	struct wait_evidence evidence = {
+		.lived_ns = interval_ns,
+		.interval_ns = interval_ns,
+		.cpu_ns = readings[INPUT_CPU_TIME].raw,
+		.delay_ns = readings[INPUT_RUN_DELAY].raw,
+		.turns = thread->turns - thread->earlier_turns,
+		.kind = thread->dead ? WAIT_NONE : read_wait(thread, tracking, state),
+	};
+
+	if (thread->is_new)
+		evidence.lived_ns =
+			MIN(excess(clock_ns(CLOCK_BOOTTIME), thread->stat.start_ns), interval_ns);
+	evidence.sleeps = thread->known & SWITCH_INPUTS ? thread->totals[INPUT_VOLUNTARY_SWITCHES]
+							: read_sleeps(thread, evidence.kind);
+	struct waits waits = wait_estimate_close(&thread->wait, &evidence);
+
+	thread->earlier_turns = thread->turns;
+	thread->woke = false;
+	thread->often_blocked =
+		thread->is_new || (evidence.turns > 1 && evidence.cpu_ns + waits.ns[WAIT_CPU] <
+								 interval_ns - interval_ns / 50);
+	if (readings[INPUT_RUN_DELAY].status != PTOP_EXACT) {
+		thread->wait.advance_ns = 0;
+		thread->often_blocked = true;
+		return (struct waits){ .ns[WAIT_UNKNOWN] = interval_ns };
+	}
+	if (tracking_has_budget(tracking))
+		find_throttling(thread, tracking, interval_ns, &waits);
+	waits_to_readings(&waits, readings);
+	return waits;
 }
 
 struct thread_account thread_sample(struct thread *thread, struct tracking *tracking,
@@ -225,7 +322,11 @@ struct thread_account thread_sample(struct thread *thread, struct tracking *trac
 	/* Without a baseline, the thread's total CPU time is the best guess at how busy it is. */
 	thread->recent_cpu_ns +=
 		has_baseline(thread) ? account.cpu_ns : MIN(thread->cpu_ns / 1000, NS_PER_MS);
-	sample_inputs(thread, tracking, account.cpu_ns, readings);
+	char state = sample_inputs(thread, tracking, account.cpu_ns, readings);
+
+	if (tracking_has_waits(tracking))
+		account.waits =
+			sample_waits(thread, tracking, state, tick->summary.interval_ns, readings);
 	/* Counters stop during context switches, so their time is only a lower bound. */
 	if (!measured && had_groups)
 		readings[INPUT_CPU_TIME] = reading_at_least(account.cpu_ns);

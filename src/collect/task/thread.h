@@ -2,7 +2,9 @@
 #pragma once
 
 #include "collect/engine.h"
+#include "collect/quotas.h"
 #include "collect/target_groups.h"
+#include "collect/task/wait_estimate.h"
 #include "host/proc.h"
 
 /* What the processes and threads of one engine share. */
@@ -12,17 +14,33 @@ struct tracking {
 	uint64_t interval_start_ns; /* since boot */
 	size_t descriptors;
 	const struct collector_wants *wants;
+	struct quotas *quotas;
+	pid_t own_pid;
 	bool has_schedstat;
 	bool tasks_were_born; /* anywhere on the machine, in this interval */
 };
+
+static inline bool tracking_has_waits(const struct tracking *tracking)
+{
+	return tracking->has_schedstat && tracking->set->plan->inputs & WAIT_INPUTS;
+}
+
+static inline bool tracking_has_budget(const struct tracking *tracking)
+{
+	return tracking->has_schedstat && tracking->set->plan->inputs & BUDGET_INPUTS;
+}
 
 struct thread {
 	uint64_t id;
 	pid_t pid, tid;
 	struct proc_stat stat;
-	uint64_t totals[INPUT_COUNT];  /* at the start of the interval */
-	unsigned known;                /* which of those were read */
-	uint64_t cpu_ns, run_delay_ns; /* as last measured */
+	uint64_t totals[INPUT_COUNT];         /* at the start of the interval */
+	unsigned known;                       /* which of those were read */
+	uint64_t cpu_ns, run_delay_ns, turns; /* as last measured */
+	uint64_t earlier_turns;               /* on a CPU, at the start of the interval */
+	struct wait_estimate wait;
+	bool often_blocked; /* in the last interval, and not just in one long wait */
+	bool woke;          /* it was at rest, and has been found ready */
 	struct target_groups *groups;
 	uint64_t unwatched_ns;  /* what it ran in this interval before its groups opened */
 	uint64_t recent_cpu_ns; /* recent CPU time, halved at each tick */
@@ -46,6 +64,7 @@ struct process_state {
 struct thread_account {
 	uint64_t cpu_ns;
 	bool complete; /* cpu_ns is all that it ran */
+	struct waits waits;
 };
 
 /* NULL if it has gone. One that was born in this interval starts from zero if `may_be_new`. */
@@ -54,6 +73,15 @@ void thread_free(struct thread *thread, struct tracking *tracking);
 
 /* Takes the totals that the plan needs and the thread lacks. */
 void thread_take_baseline(struct thread *thread, const struct tracking *tracking);
+
+/* Finds the wait that it is in, if the plan needs that and it is not known. */
+void thread_find_wait(struct thread *thread, const struct tracking *tracking);
+
+/* Whether it has a sample even if it does not run. */
+static inline bool thread_is_held(const struct thread *thread)
+{
+	return thread->woke || wait_is_hold(thread->wait.kind);
+}
 
 /* Reads its CPU time, and finds out whether it is dead. */
 void thread_measure(struct thread *thread, const struct tracking *tracking, bool shown);
