@@ -8,6 +8,10 @@ executable('workload', 'workload/workload.c',
   dependencies: dependency('threads'),
   override_options: ['b_sanitize=none'])
 
+executable('waiter', 'workload/waiter.c',
+  dependencies: dependency('threads'),
+  override_options: ['b_sanitize=none'])
+
 simulated_pmu = static_library('simulated-pmu', 'sim/pmu.c', 'sim/scenario.c',
   include_directories: includes)
 

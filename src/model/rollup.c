@@ -60,7 +60,8 @@ void rollup_list(struct rollup *rollup, struct frame *frame, enum row_kind kind,
 		 size_t least_members, uint64_t interval_ns)
 {
 	for (struct rollup_node *node = rollup->nodes; node; node = node->hh.next) {
-		if (node->members < least_members)
+		/* Totals follow sleepers only so that their time is there once they have run. */
+		if (node->members < least_members || (kind == ROW_TOTAL && !node->figures.ran))
 			continue;
 		frame_finish_figures(frame, &node->figures, false, interval_ns);
 		*vec_push(&frame->rows) =

@@ -212,7 +212,7 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 	vec_each(row, &frame->rows) {
 		bool is_process = row->kind == ROW_PROCESS;
 
-		if (!row->figures->ran ||
+		if (!(row->figures->ran || frame->plan->inputs & BUDGET_INPUTS) ||
 		    !(is_process || row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED))
 			continue;
 		const char *name = row_name(row);

@@ -190,7 +190,9 @@ static void gather_rows(const struct adding *adding)
 		struct series *series = find(adding, label);
 
 		if (!series || !series->named)
-			series = row->figures->ran && has_named_ancestors(adding, row)
+			series = (row->figures->ran ||
+				  adding->frame->plan->inputs & BUDGET_INPUTS) &&
+						 has_named_ancestors(adding, row)
 					 ? find_or_add(adding, SERIES_OTHER)
 					 : NULL;
 		if (!series)

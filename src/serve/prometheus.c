@@ -27,6 +27,28 @@ static const struct {
 		       "Share of the latest interval's running time in which the event was counted." },
 };
 
+/* The parts of one family never overlap, so that they can be summed. */
+static const struct {
+	const char *name, *help;
+	struct {
+		enum input input;
+		const char *reason;
+	} parts[4];
+} wait_families[] = {
+	{ "wait_seconds_total",
+	  "Time that threads spent off the CPU, by what they waited for.",
+	  { { INPUT_RUN_DELAY, "cpu" },
+	    { INPUT_IO_TIME, "io" },
+	    { INPUT_LOCK_TIME, "lock" },
+	    { INPUT_SLEEP_TIME, "sleep" } } },
+	{ "throttled_seconds_total",
+	  "The part of the wait for a CPU that a cgroup's quota caused.",
+	  { { INPUT_THROTTLED_TIME } } },
+	{ "contended_seconds_total",
+	  "The part of the wait on locks that was for a mutex or a kernel lock.",
+	  { { INPUT_CONTENDED_TIME } } },
+};
+
 static void put_label(FILE *out, char before, const char *name, const char *value)
 {
 	putc_unlocked(before, out);
@@ -64,14 +86,15 @@ static void format_value(char text[NUMBER_TEXT_SIZE], enum family family,
 }
 
 static void put_series(FILE *out, const char *name, enum series_kind kind,
-		       const struct series *series, const char *event, const char *value)
+		       const struct series *series, const char *label, const char *text,
+		       const char *value)
 {
 	if (!*value)
 		return;
 	fputs_unlocked(name, out);
 	put_label(out, '{', kind_names[kind], series->label);
-	if (event)
-		put_label(out, ',', "event", event);
+	if (text)
+		put_label(out, ',', label, text);
 	fputs_unlocked("} ", out);
 	fputs_unlocked(value, out);
 	putc_unlocked('\n', out);
@@ -88,7 +111,7 @@ static void put_family(FILE *out, const struct cumulative *cumulative, const str
 	     series = series->hh.next) {
 		if (series->present && family == BUSY) {
 			format_value(value, family, &series->measures[INPUT_CPU_TIME], 1);
-			put_series(out, name, kind, series, NULL, value);
+			put_series(out, name, kind, series, NULL, NULL, value);
 		}
 		for (size_t i = 0; series->present && family != BUSY && i < plan->counters.len;
 		     i++) {
@@ -96,7 +119,28 @@ static void put_family(FILE *out, const struct cumulative *cumulative, const str
 
 			format_value(value, family, &series->measures[INPUT_COUNT + i],
 				     counter->event.scale);
-			put_series(out, name, kind, series, counter->name, value);
+			put_series(out, name, kind, series, "event", counter->name, value);
+		}
+	}
+}
+
+static void put_waits(FILE *out, const struct cumulative *cumulative, enum series_kind kind,
+		      size_t family)
+{
+	char name[64], value[NUMBER_TEXT_SIZE];
+
+	snprintf(name, sizeof(name), "ptop_%s_%s", kind_names[kind], wait_families[family].name);
+	describe(out, name, "counter", wait_families[family].help);
+	for (const struct series *series = cumulative->series[kind]; series;
+	     series = series->hh.next) {
+		for (size_t i = 0; i < ARRAY_LEN(wait_families[family].parts); i++) {
+			enum input input = wait_families[family].parts[i].input;
+
+			if (!series->present || !(WAIT_INPUTS & INPUT_BIT(input)))
+				continue;
+			format_value(value, BUSY, &series->measures[input], 1);
+			put_series(out, name, kind, series, "reason",
+				   wait_families[family].parts[i].reason, value);
 		}
 	}
 }
@@ -167,4 +211,9 @@ void print_prometheus(FILE *out, const struct cumulative *cumulative, const stru
 		for (enum family family = BUSY; cumulative->series[kind] && family < FAMILIES;
 		     family++)
 			put_family(out, cumulative, frame->plan, kind, family);
+	for (enum series_kind kind = SERIES_CGROUP; kind < SERIES_KINDS; kind++)
+		for (size_t i = 0; frame->plan->inputs & BUDGET_INPUTS &&
+				   cumulative->series[kind] && i < ARRAY_LEN(wait_families);
+		     i++)
+			put_waits(out, cumulative, kind, i);
 }

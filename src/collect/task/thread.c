@@ -284,6 +284,10 @@ static struct waits sample_waits(struct thread *thread, const struct tracking *t
 			MIN(excess(clock_ns(CLOCK_BOOTTIME), thread->stat.start_ns), interval_ns);
 	evidence.sleeps = thread->known & SWITCH_INPUTS ? thread->totals[INPUT_VOLUNTARY_SWITCHES]
 							: read_sleeps(thread, evidence.kind);
+	/* ptop cannot see itself blocked, but knows that it waits only for its timer and for keys.
+	 */
+	if (thread->tid == tracking->own_pid)
+		wait_estimate_note(&thread->wait, WAIT_SLEEP);
 	struct waits waits = wait_estimate_close(&thread->wait, &evidence);
 
 	thread->earlier_turns = thread->turns;
