@@ -122,7 +122,10 @@ def assert_true_to_itself(ptop, budget, way, process):
         assert_parts_add_up(rows(frames, tid=tid))
         seconds = {key: after[tid][key] - before[tid][key] for key in before[tid]}
         truth = {part: 100 * seconds[part] / seconds["time"] for part in PARTS}
-        assert {part: mean(frames, tid, part) for part in PARTS} == pytest.approx(truth, abs=5)
+        # The task engine tells two causes apart by 100 to 400 looks, whose deviation is under 4.
+        sampled = frames[0]["engine"] == "task" and rows(frames, tid=tid, command="mixed")
+        assert {part: mean(frames, tid, part) for part in PARTS} == pytest.approx(
+            truth, abs=16 if sampled else 5)
     return frames
 
 
@@ -130,8 +133,8 @@ def assert_true_to_itself(ptop, budget, way, process):
 def test_a_pipe_a_timer_a_mutex_and_fsync(ptop, waiter, budget, way, scratch):
     if way[1]:
         os.chown(scratch, NOBODY, NOBODY)
-    process = start(waiter, "pipe", "timer", "fsync", "mutex", "mixed", "mixed", cwd=scratch,
-                    **way[1])
+    process = start(waiter, "pipe", "timer", "fsync", "mutex", "mutex", "mixed", "mixed",
+                    cwd=scratch, **way[1])
     frames = assert_true_to_itself(ptop, budget, way, process)
     for tid in process.tids[3:]:
         assert mean(frames, tid, "contended") == pytest.approx(mean(frames, tid, "lock_wait"))

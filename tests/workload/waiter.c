@@ -5,7 +5,7 @@
  *   timer    computes and naps      pipe      computes, and reads a pipe that a child fills
  *   fsync    writes and syncs a file in the working directory
  *   mutex    computes while it holds a mutex that all such threads share
- *   mixed    naps while it holds that mutex
+ *   mixed    naps while it holds another such mutex
  *   stuck    waits for a mutex that is never released
  *   pool     waits on a condition variable that is never signalled
  *   mapper   maps memory, which takes a kernel lock that all such threads share
@@ -43,7 +43,8 @@ struct waiter {
 	_Atomic int64_t blocked[PARTS];
 };
 
-static pthread_mutex_t shared = PTHREAD_MUTEX_INITIALIZER, kept = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t shared[2] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
+static pthread_mutex_t kept = PTHREAD_MUTEX_INITIALIZER;
 static int fed[2];
 
 static int64_t read_clock(clockid_t clock)
@@ -108,12 +109,12 @@ static void sync_for_ever(struct waiter *self)
 /* The mutex is not fair, so a thread stands back for a moment before it asks again. */
 static void take_turn(struct waiter *self, int naps)
 {
-	TIMED(self, LOCK, -pthread_mutex_lock(&shared));
+	TIMED(self, LOCK, -pthread_mutex_lock(&shared[naps]));
 	if (naps)
 		TIMED(self, SLEEP, nap(10 * MS));
 	else
 		compute(10 * MS);
-	pthread_mutex_unlock(&shared);
+	pthread_mutex_unlock(&shared[naps]);
 	TIMED(self, SLEEP, nap(naps ? 5 * MS : MS / 5));
 }
 
