@@ -12,15 +12,18 @@ struct stat_choice {
 };
 
 struct stat_options {
+	/* What to count */
 	VEC(struct stat_choice) choices;
 	VEC(const char *) metric_lists;
 	const char *config_path;
+	const char *ports; /* of --iostat, or NULL for all */
+	const char *core_type, *each_cgroup;
 	unsigned detail;
+	enum event_mode mode;
 	bool null_run, one_group, no_merge, metric_no_group;
 	bool topdown, transaction, smi_cost, iostat;
-	const char *ports; /* of --iostat, or NULL for all */
-	enum event_mode mode;
-	const char *core_type, *each_cgroup;
+
+	/* Where and when */
 	struct inherit_request request;
 	const char *id_list; /* as typed, for the title */
 	uint64_t interval_ns, timeout_ns;
@@ -29,15 +32,14 @@ struct stat_options {
 	struct control control;
 	char *pre, *post;
 	bool sync;
+
+	/* What to print */
 	bool summary, no_csv_summary, interval_clear, run_table;
-	bool metric_only, no_scale, percore_show_thread;
-	bool quiet;
+	bool metric_only, no_scale, percore_show_thread, no_big_num;
+	bool quiet, help, append;
 	unsigned verbose;
 	enum perf_form form;
-	const char *separator;
-	bool no_big_num;
-	const char *output;
-	bool append;
 	int log_fd; /* 0 if there is none */
-	bool help;
+	const char *separator;
+	const char *output;
 };
