@@ -4,11 +4,15 @@
 #include <stdio.h>
 
 #include "util/clock.h"
+#include "util/text.h"
 #include "util/utf8.h"
 
 #define LABEL_SIZE 4096
 /* A name keeps its series at least this long, which bounds how many series come and go. */
 #define LEAST_NAMED_NS (600 * NS_PER_S)
+/* Only a name that uses this much of a CPU, and far more than the other ever did, need not wait. */
+#define HOG_PERCENT 5
+#define HOG_FACTOR 10
 #define RECENT_HALF_LIFE_S 60
 #define REMEMBERED_FOR_EACH_NAMED 10
 
@@ -102,34 +106,49 @@ static bool has_named_ancestors(const struct adding *adding, const struct row *r
 	return true;
 }
 
-static struct series *least_busy(const struct adding *adding, bool named)
+static bool may_give_way(const struct adding *adding, const struct series *series,
+			 const char *label, uint64_t cpu_ns)
 {
+	uint64_t named_ns = adding->cumulative->elapsed_ns - series->named_at_ns;
+
+	/* A cgroup has a series only while its ancestors do. */
+	if (adding->kind == SERIES_CGROUP && text_after(label, series->label))
+		return false;
+	return named_ns >= LEAST_NAMED_NS ||
+	       (named_ns && 100 * cpu_ns >= HOG_PERCENT * adding->frame->summary.interval_ns &&
+		cpu_ns / HOG_FACTOR > series->measures[INPUT_CPU_TIME].value);
+}
+
+/* Among the names that may give way to `label`, or with NULL among those that have no series. */
+static struct series *least_busy(const struct adding *adding, const char *label, uint64_t cpu_ns)
+{
+	bool named = label;
 	const struct cumulative *cumulative = adding->cumulative;
 	struct series *found = NULL;
 
 	for (struct series *series = cumulative->series[adding->kind]; series;
 	     series = series->hh.next)
 		if (series->named == named && strcmp(series->label, SERIES_OTHER) != 0 &&
-		    (!named || cumulative->elapsed_ns - series->named_at_ns >= LEAST_NAMED_NS) &&
+		    (!named || may_give_way(adding, series, label, cpu_ns)) &&
 		    (!found || series->recent_cpu_ns < found->recent_cpu_ns))
 			found = series;
 	return found;
 }
 
 /* Gives whether another name fits, after evicting one that is far less busy if need be. */
-static bool make_room(const struct adding *adding, uint64_t cpu_ns)
+static bool make_room(const struct adding *adding, const char *label, uint64_t cpu_ns)
 {
 	struct cumulative *cumulative = adding->cumulative;
 
 	if (cumulative->named[adding->kind] < cumulative->most_named)
 		return true;
-	struct series *evicted = least_busy(adding, true);
+	struct series *evicted = least_busy(adding, label, cpu_ns);
 
 	if (!evicted || 2 * evicted->recent_cpu_ns >= (double)cpu_ns)
 		return false;
 	if (HASH_COUNT(cumulative->series[adding->kind]) >
 	    (REMEMBERED_FOR_EACH_NAMED + 1) * cumulative->most_named)
-		remove_series(cumulative, adding->kind, least_busy(adding, false));
+		remove_series(cumulative, adding->kind, least_busy(adding, NULL, 0));
 	evicted->named = false;
 	cumulative->named[adding->kind]--;
 	return true;
@@ -164,7 +183,7 @@ static void give_names(const struct adding *adding)
 		if (is_named(adding, label) || !strcmp(label, SERIES_OTHER) ||
 		    !has_named_ancestors(adding, candidate->row))
 			continue;
-		if (adding->kind != SERIES_CPU && !make_room(adding, candidate->cpu_ns)) {
+		if (adding->kind != SERIES_CPU && !make_room(adding, label, candidate->cpu_ns)) {
 			if (adding->kind == SERIES_COMMAND)
 				break;
 			continue;

@@ -2,17 +2,21 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/vec.h"
 
 #define READ_SIZE 65536
 #define MAX_HEADERS_SIZE 8192
+#define MAX_UNPARSED_SIZE 65536
 #define IDLE_SECONDS 10
+#define REQUEST_NS (3 * NS_PER_S) /* from its first byte to its last */
 #define ACCEPT_RETRY_US 100000
 
 const bool http_is_built = true;
@@ -28,6 +32,78 @@ struct server {
 	struct page_text *latest, *arriving;
 	struct evconnlistener *listener;
 };
+
+/*
+ * When each connection's current request must be whole; 0 before its first byte. libevent does not
+ * tell when a connection ends, so an entry lasts until another takes its descriptor.
+ */
+static struct client {
+	const struct bufferevent *connection;
+	uint64_t deadline;
+} clients[HTTP_MAX_DESCRIPTORS];
+
+static struct client *client_of(struct bufferevent *connection)
+{
+	struct client *client =
+		&clients[(size_t)bufferevent_getfd(connection) % ARRAY_LEN(clients)];
+
+	if (client->connection != connection)
+		*client = (struct client){ .connection = connection };
+	return client;
+}
+
+static void limit_silence(struct bufferevent *connection, uint64_t ns)
+{
+	struct timeval reading = { .tv_sec = (time_t)(ns / NS_PER_S),
+				   .tv_usec = (suseconds_t)(ns % NS_PER_S / 1000) };
+
+	bufferevent_set_timeouts(connection, &reading, &(struct timeval){ .tv_sec = IDLE_SECONDS });
+}
+
+/* libevent limits only a silence, and buffers a line for as long as it has no end. */
+static void watch_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
+			void *context)
+{
+	struct bufferevent *connection = context;
+
+	if (!change->n_added)
+		return;
+	struct client *client = client_of(connection);
+	uint64_t now = now_ns();
+
+	if (!client->deadline)
+		client->deadline = now + REQUEST_NS;
+	if (now + NS_PER_MS < client->deadline && evbuffer_get_length(input) <= MAX_UNPARSED_SIZE)
+		limit_silence(connection, client->deadline - now);
+	else
+		bufferevent_trigger_event(connection, BEV_EVENT_READING | BEV_EVENT_TIMEOUT,
+					  BEV_TRIG_DEFER_CALLBACKS);
+}
+
+static struct bufferevent *new_connection(struct event_base *base, void *context)
+{
+	struct bufferevent *connection = bufferevent_socket_new(base, -1, 0);
+
+	(void)context;
+	for (size_t i = 0; i < ARRAY_LEN(clients); i++)
+		if (clients[i].connection == connection)
+			clients[i].connection = NULL;
+	if (connection)
+		evbuffer_add_cb(bufferevent_get_input(connection), watch_input, connection);
+	return connection;
+}
+
+/*
+ * libevent would go on reading during the reply. It would then buffer all that the client sends,
+ * and take its silence, or the end of its sending, as a reason to drop the rest of the page. It
+ * reads again by itself once the reply has gone.
+ */
+static void stop_reading(struct bufferevent *connection)
+{
+	client_of(connection)->deadline = 0;
+	limit_silence(connection, IDLE_SECONDS * NS_PER_S);
+	bufferevent_disable(connection, EV_READ);
+}
 
 static struct page_text *new_page(void)
 {
@@ -79,6 +155,7 @@ static void handle_request(struct evhttp_request *request, void *context)
 	const struct server *server = context;
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
 	struct evbuffer *body = evhttp_request_get_output_buffer(request);
+	struct evhttp_connection *connection = evhttp_request_get_connection(request);
 	struct page_text *page = server->latest;
 	bool wants_metrics = path && !strcmp(path, "/metrics");
 	bool found = wants_metrics || (path && !strcmp(path, "/"));
@@ -94,6 +171,7 @@ static void handle_request(struct evhttp_request *request, void *context)
 		page->references++;
 	evhttp_send_reply(request, found ? HTTP_OK : HTTP_NOTFOUND, found ? "OK" : "Not Found",
 			  NULL);
+	stop_reading(evhttp_connection_get_bufferevent(connection));
 }
 
 static void resume_accepting(evutil_socket_t unused, short what, void *listener)
@@ -134,6 +212,7 @@ static bool run(struct server *server, struct evhttp *http, int listener, int pa
 	evhttp_set_max_headers_size(http, MAX_HEADERS_SIZE);
 	evhttp_set_max_body_size(http, 0);
 	evhttp_set_timeout(http, IDLE_SECONDS);
+	evhttp_set_bevcb(http, new_connection, NULL);
 	evhttp_set_gencb(http, handle_request, server);
 	bool ran = !event_add(pipe_event, NULL) && event_base_dispatch(server->base) >= 0;
 

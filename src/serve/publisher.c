@@ -18,7 +18,6 @@
 #include "util/text.h"
 
 #define LOOPBACK "127.0.0.1"
-#define MAX_CLIENTS 256
 
 /* It accepts only numeric addresses, so that no name server is ever asked. */
 static struct addrinfo *parse_address(const char *text)
@@ -81,7 +80,7 @@ static void limit_clients(void)
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, MAX_CLIENTS);
+	limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, HTTP_MAX_DESCRIPTORS);
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 

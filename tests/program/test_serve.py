@@ -1,9 +1,11 @@
 """ptop serve, as its clients and a real Prometheus see it."""
 
+import contextlib
 import json
 import os
 import pathlib
 import re
+import select
 import shutil
 import signal
 import socket
@@ -139,6 +141,55 @@ def test_slow_and_malformed_clients_do_not_delay_counting(ptop):
     assert server.samples_from_now()[READS] > before + 10
     with pytest.raises(urllib.error.HTTPError, match="404"):
         fetch(server.url + "/../etc/passwd")
+
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", server.port), 30)
+
+
+@pytest.mark.parametrize("start, rest", [
+    (b"", b"GET /metrics HTTP/1.1\r\n\r\n"),
+    (b"GET / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", b"0")], ids=["pipeline", "chunk"])
+def test_a_client_cannot_fill_the_memory(ptop, start, rest):
+    server = Server(ptop, "-p", os.getpid())
+    server.samples()
+    with connect(server) as client, pytest.raises((ConnectionError, TimeoutError)):
+        client.settimeout(0.5)
+        client.sendall(start)
+        # This is more than the kernel's buffers hold, so the rest would be in the server.
+        for _ in range(64):
+            client.sendall(rest * (2 ** 20 // len(rest)))
+    assert server.samples()
+
+
+def test_a_request_has_a_deadline(ptop):
+    server = Server(ptop, "-p", os.getpid())
+    server.samples()
+    clients = [connect(server) for _ in range(260)]
+    with connect(server) as scrape:
+        scrape.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+
+        def answered():
+            for client in clients:
+                with contextlib.suppress(ConnectionError):
+                    client.send(b"G")
+            return select.select([scrape], [], [], 0.5)[0]
+
+        eventually(answered)
+        assert scrape.recv(100).startswith(b"HTTP/1.1 200")
+    for client in clients:
+        client.close()
+
+
+def test_a_client_that_stops_sending_gets_the_whole_page(ptop):
+    events = ",".join(f"faults/name={'x' * 50}{number}/" for number in range(60))
+    server = Server(ptop, "-e", events, "-p", os.getpid())
+    server.samples()
+    with connect(server) as client:
+        client.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+        client.shutdown(socket.SHUT_WR)
+        head, page = client.makefile("rb").read().split(b"\r\n\r\n", 1)
+    assert len(page) == int(re.search(rb"Content-Length: (\d+)", head)[1]) > 2 ** 15
 
 
 def test_it_listens_on_loopback_and_ends_cleanly(ptop):

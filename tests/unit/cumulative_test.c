@@ -124,6 +124,20 @@ TEST(a_busier_name_takes_a_place_in_time_and_no_sum_ever_falls)
 	expect_events("steady", 21 * 900);
 }
 
+TEST(a_hog_takes_the_place_of_a_brief_name_at_once)
+{
+	run("brief", 1);
+	run("busy", 20000);
+	end_tick();
+	run("hog", 60000);
+	run("second", 50000);
+	end_tick();
+	expect_events("hog", 60000);
+	expect_events("brief", -1);
+	expect_events("busy", 20000);
+	expect_events("other", 50000);
+}
+
 TEST(endless_new_names_take_bounded_memory)
 {
 	for (int minute = 0; minute < 1000; minute++) {
@@ -187,6 +201,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_busier_name_takes_a_place_in_time_and_no_sum_ever_falls),
+		CASE(a_hog_takes_the_place_of_a_brief_name_at_once),
 		CASE(endless_new_names_take_bounded_memory),
 		CASE(an_unknown_is_absent_and_its_time_is_told),
 		CASE(other_holds_each_unnamed_cgroup_once),
