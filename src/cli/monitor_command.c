@@ -41,6 +41,7 @@ static int run_with_sinks(struct monitor *monitor, struct record_file *file,
 	if (file)
 		pipeline_add_sink(&monitor->pipeline, &file->sink);
 	if (printer) {
+		printer->may_lose_reader = file;
 		printer_begin(printer);
 		pipeline_add_sink(&monitor->pipeline, &printer->sink);
 	}

@@ -77,7 +77,10 @@ static bool print_frame(struct printer *printer, const struct frame *frame, cons
 /* With no events asked for, poll reports only a reader that has left. */
 static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 {
-	fds[0].fd = fileno(CONTAINER_OF(sink, struct printer, sink)->out);
+	const struct printer *printer = CONTAINER_OF(sink, struct printer, sink);
+
+	if (!printer->may_lose_reader)
+		fds[0].fd = fileno(printer->out);
 	return NEVER;
 }
 
@@ -85,8 +88,9 @@ static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
 	struct printer *printer = CONTAINER_OF(sink, struct printer, sink);
 
-	return printer->view->totals ||
-	       print_frame(printer, pipeline->frame, pipeline->latest.about->notice);
+	if (!printer->view->totals && !printer->cause)
+		print_frame(printer, pipeline->frame, pipeline->latest.about->notice);
+	return !printer->cause || (printer->cause == EPIPE && printer->may_lose_reader);
 }
 
 static void on_end(struct sink *sink, const struct pipeline *pipeline)

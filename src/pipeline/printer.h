@@ -13,6 +13,7 @@ struct printer {
 	bool printed;
 	VEC(char *) csv_columns; /* the header's, which a later plan cannot change */
 	int cause;               /* the errno of a failed write */
+	bool may_lose_reader;    /* the loop then goes on, for the sake of another sink */
 };
 
 /* Leaves an old file as it is until printer_begin. It may not be the recording at `other_fd`. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,12 +22,24 @@ static bool open_standard_output(struct record_file *file, struct error *error)
 	       fail(error, "cannot write to standard output: %s", strerror(errno));
 }
 
+/* A recorder holds a lock on its file for as long as it runs. */
+static bool is_being_recorded(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	return locked;
+}
+
 static bool open_path(struct record_file *file, bool replace, struct error *error)
 {
 	const char *path = file->path;
 	struct stat status;
 
-	file->fd = file->guarded_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	file->fd = file->guarded_fd =
+		open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
 	bool exists = file->fd < 0 && errno == EEXIST;
 
 	if (file->fd >= 0) {
@@ -38,17 +51,22 @@ static bool open_path(struct record_file *file, bool replace, struct error *erro
 	} else if (exists && (!replace || !(stat(path, &status) || S_ISREG(status.st_mode)))) {
 		return fail(error, "%s exists (choose another name%s)", path,
 			    replace ? "" : ", or replace it with --force");
+	} else if (exists && is_being_recorded(path)) {
+		return fail(error, "%s is being recorded (stop that ptop, or choose another name)",
+			    path);
 	} else if (exists) {
 		/* A new file, since others may have the old one open, or may own it. */
 		char *draft = xasprintf("%s.XXXXXX", file->path);
 
 		file->guarded_fd = open(path, O_PATH | O_CLOEXEC);
-		file->fd = mkostemp(draft, O_CLOEXEC);
+		file->fd = mkostemp(draft, O_APPEND | O_CLOEXEC);
 		if (file->fd >= 0)
 			file->draft = draft;
 		else
 			free(draft);
 	}
+	if (file->draft)
+		flock(file->fd, LOCK_EX | LOCK_NB);
 	return file->fd >= 0 || fail(error, "cannot write to %s: %s", path, strerror(errno));
 }
 
@@ -68,17 +86,39 @@ static bool write_all(struct record_file *file, struct span rest)
 	return !file->cause;
 }
 
-bool record_file_begin(struct record_file *file, struct error *error)
+static bool write_signature(struct record_file *file)
 {
 	bytes signature = { 0 };
 
 	signature_put(&signature);
-	file->begun = write_all(file, span_of(&signature)) &&
-		      (!file->draft || !rename(file->draft, file->path));
-	int cause = errno;
-
+	write_all(file, span_of(&signature));
 	vec_free(&signature);
-	return file->begun || fail(error, "cannot write to %s: %s", file->path, strerror(cause));
+	return !file->cause;
+}
+
+bool record_file_begin(struct record_file *file, struct error *error)
+{
+	file->begun = write_signature(file) && (!file->draft || !rename(file->draft, file->path));
+	return file->begun || fail(error, "cannot write to %s: %s", file->path,
+				   strerror(file->cause ? file->cause : errno));
+}
+
+/* False if another program has removed the file. One that was emptied starts again with a key. */
+static bool follow_file(struct record_file *file)
+{
+	struct stat status;
+
+	if (!file->draft || fstat(file->fd, &status))
+		return true;
+	file->removed = !status.st_nlink;
+	if (!file->removed && (uint64_t)status.st_size < file->size) {
+		file->size = (uint64_t)status.st_size;
+		file->frames = 0;
+		recorder_renew_key(file->recorder);
+		if (!file->size)
+			write_signature(file);
+	}
+	return !file->removed;
 }
 
 static uint64_t prepare(struct sink *sink, struct pollfd *fds)
@@ -90,6 +130,9 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
 	struct record_file *file = CONTAINER_OF(sink, struct record_file, sink);
+
+	if (!follow_file(file))
+		return false;
 	struct span records = recorder_add(file->recorder, pipeline->latest.about, pipeline->frame,
 					   pipeline->latest.tick);
 
@@ -120,6 +163,12 @@ static int finish(struct record_file *file, int status)
 {
 	struct error message;
 
+	if (!follow_file(file)) {
+		error_set(&message,
+			  "%s was removed or replaced, so its frames are lost (record again)",
+			  file->path);
+		return report(&message, EXIT_FAILURE);
+	}
 	/* Pipes and devices cannot be synchronized. */
 	if (write_all(file, recorder_end(file->recorder)) && fsync(file->fd) && errno != EINVAL &&
 	    errno != EROFS)

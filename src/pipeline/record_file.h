@@ -12,7 +12,7 @@ struct record_file {
 	int guarded_fd; /* the file that now has that path, which nothing else may write to */
 	char *draft;    /* a file of ours, to be removed unless recording begins */
 	struct recorder *recorder;
-	bool begun;
+	bool begun, removed;
 	uint64_t frames, size;
 	int cause; /* the errno of a failed write */
 };

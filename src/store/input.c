@@ -12,6 +12,7 @@
 #include "util/clock.h"
 
 #define READ_SIZE 65536
+#define SEARCH_SIZE (1U << 20)
 
 /* Waits for data even if the descriptor was inherited with O_NONBLOCK. */
 static ssize_t read_some(int fd, void *into, size_t size)
@@ -23,7 +24,20 @@ static ssize_t read_some(int fd, void *into, size_t size)
 	return got;
 }
 
-static bool read_signature(struct recording_input *input, struct error *error)
+/* A file whose signature is spoilt is a recording if a record follows soon after its hole. */
+static bool find_records(struct recording_input *input)
+{
+	off_t data = lseek(input->fd, 0, SEEK_DATA);
+	struct record_header record;
+
+	if (data < 0)
+		return false;
+	byte_store_init_file(&input->store, input->fd, (uint64_t)data);
+	return byte_store_find_record(&input->store, (uint64_t)data, (uint64_t)data + SEARCH_SIZE,
+				      &record);
+}
+
+static bool read_signature(struct recording_input *input, bool *spoilt, struct error *error)
 {
 	uint8_t start[SIGNATURE_SIZE];
 	size_t size = 0;
@@ -33,6 +47,7 @@ static bool read_signature(struct recording_input *input, struct error *error)
 	for (ssize_t got = 1; got && size < sizeof(start); size += (size_t)got)
 		if ((got = read_some(input->fd, start + size, sizeof(start) - size)) < 0)
 			return fail(error, "%s", strerror(errno));
+	*spoilt = signature_is_spoilt((struct span){ start, size });
 	return signature_check((struct span){ start, size }, error);
 }
 
@@ -40,6 +55,7 @@ bool recording_input_open(struct recording_input *input, const char *path, size_
 			  struct error *error)
 {
 	bool is_input = !strcmp(path, "-");
+	bool spoilt = false;
 	struct stat status;
 
 	*input = (struct recording_input){
@@ -48,7 +64,9 @@ bool recording_input_open(struct recording_input *input, const char *path, size_
 	};
 	if (input->fd < 0 || fstat(input->fd, &status))
 		return fail(error, "cannot replay %s: %s", input->name, strerror(errno));
-	if (!read_signature(input, error)) {
+	if (!read_signature(input, &spoilt, error)) {
+		if (spoilt && S_ISREG(status.st_mode) && find_records(input))
+			return true;
 		recording_input_close(input);
 		return fail_within(error, "cannot replay %s: ", input->name);
 	}

@@ -6,6 +6,7 @@
 #include "util/clock.h"
 
 #define SCAN_SIZE 4096
+#define LAST_LIKELY_VERSION 99
 
 /* The offsets of a header's fields. */
 enum {
@@ -42,6 +43,20 @@ void signature_put(bytes *out)
 {
 	put_bytes(out, (struct span){ magic, sizeof(magic) });
 	store_le(vec_extend(out, 4), RECORDING_VERSION, 4);
+}
+
+bool signature_is_spoilt(struct span start)
+{
+	static const uint8_t hole[SIGNATURE_SIZE];
+	size_t wrong = 0;
+
+	if (start.len < SIGNATURE_SIZE)
+		return false;
+	for (size_t i = 0; i < sizeof(magic); i++)
+		wrong += start.at[i] != magic[i];
+	return wrong == 1 ||
+	       (!wrong && load_le(start.at + sizeof(magic), 4) > LAST_LIKELY_VERSION) ||
+	       !memcmp(start.at, hole, sizeof(hole)) || !memcmp(start.at, marker, sizeof(marker));
 }
 
 bool signature_check(struct span start, struct error *error)

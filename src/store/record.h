@@ -27,6 +27,9 @@ struct record_header {
 void signature_put(bytes *out);
 bool signature_check(struct span start, struct error *error);
 
+/* Whether it has one bad byte, or is what remains when a file is emptied under its writer. */
+bool signature_is_spoilt(struct span start);
+
 void record_write_header(uint8_t *header, const struct record_header *record);
 
 /* Finds the first valid header that starts in [from, before). The payload is not checked. */

@@ -167,6 +167,11 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	return span_of(&recorder->out);
 }
 
+void recorder_renew_key(struct recorder *recorder)
+{
+	recorder->key.number = 0;
+}
+
 struct span recorder_end(struct recorder *recorder)
 {
 	recorder->out.len = recorder->plain.len = 0;

@@ -23,3 +23,6 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 
 /* Returns the end record, by which a reader tells a finished recording from a truncated one. */
 struct span recorder_end(struct recorder *recorder);
+
+/* Makes the next frame start with a key, as it must once the earlier records are gone. */
+void recorder_renew_key(struct recorder *recorder);
