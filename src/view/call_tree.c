@@ -40,20 +40,24 @@ static const struct function *function_at(const struct profile_stack *stack, siz
 	return stack->frames[at]->function;
 }
 
+/* These functions only lead into the kernel, on x86-64 or on arm64, whatever the cause. */
+static bool is_way_in(const struct function *function)
+{
+	static const char *const parts[] = { "entry_", "do_syscall_", "_sys_call", "el0",
+					     "invoke_syscall" };
+
+	for (size_t i = 0; i < ARRAY_LEN(parts); i++)
+		if (strstr(function->symbol, parts[i]))
+			return true;
+	return false;
+}
+
 /* The frames from `entry` inwards go by the name of the system call or fault that they serve. */
 static const struct function *name_kernel_frames(const struct profile_stack *stack, size_t entry)
 {
-	static const char *const marks[] = { "_sys_", "page_fault", "sysvec_", "_interrupt" };
-
-	for (size_t at = entry + 1; at--;) {
-		const struct function *function = function_at(stack, at);
-
-		/* x64_sys_call only dispatches. */
-		for (size_t i = 0; i < ARRAY_LEN(marks); i++)
-			if (strstr(function->symbol, marks[i]) &&
-			    !strstr(function->symbol, "_sys_call"))
-				return function;
-	}
+	for (size_t at = entry + 1; at--;)
+		if (!is_way_in(function_at(stack, at)))
+			return function_at(stack, at);
 	return function_at(stack, entry);
 }
 

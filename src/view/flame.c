@@ -191,6 +191,8 @@ static const char *skip_scope(const char *name, bool *is_last)
 	int nesting = 0;
 
 	for (; *at && (nesting || *at != '(' || at == name); at++) {
+		if (text_after(at, "operator()"))
+			at += strlen("operator()") - 1;
 		if (!nesting && at[0] == ':' && at[1] == ':')
 			return at + 2;
 		nesting += strchr("<(", *at) ? 1 : nesting && strchr(">)", *at) ? -1 : 0;

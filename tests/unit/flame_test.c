@@ -96,13 +96,13 @@ TEST(widths_are_shares_and_narrow_frames_are_pooled)
 TEST(kernel_frames_fold_into_their_system_call)
 {
 	struct profile *profile =
-		PROFILE({ "read _entry _x64_sys_call __x64_sys_read _copy", 3 },
-			{ "read _entry _x64_sys_call __x64_sys_read _lock", 3 },
-			{ "read _entry", 2 }, { "_kthread _worker", 2 });
+		PROFILE({ "read _entry_64 _x64_sys_call __x64_sys_read _copy", 3 },
+			{ "read _entry_64 _x64_sys_call __x64_sys_read _lock", 3 },
+			{ "read _entry_64", 2 }, { "_kthread _worker", 2 });
 	struct flame flame = { .width = 10 };
 
 	flame_set_profile(&flame, profile, true);
-	assert_row(&flame, 2, "_worker:0+2 __x64_sys_read*:2+6 _entry*:8+2");
+	assert_row(&flame, 2, "_worker:0+2 __x64_sys_read*:2+6 _entry_64*:8+2");
 	assert_row(&flame, 3, "");
 	assert_string_equal(call_tree_locate(&flame.tree, function_of(profile, "_copy"))->name,
 			    "__x64_sys_read");
@@ -230,6 +230,7 @@ TEST(a_long_name_keeps_what_tells_it_apart)
 	assert_short(name, true, 50, "(anonymous namespace)::map<std::pair, int>::find");
 	assert_short(name, true, 30, "map<std::pair, int>::find");
 	assert_short(name, true, 2, "find");
+	assert_short("less::operator()(int, int)", true, 12, "operator()");
 	assert_short("__libc_start_main", true, 6, "libc_start_main");
 	assert_short("libz.so.1.2.13+0x5d80", false, 14, "libz+0x5d80");
 }

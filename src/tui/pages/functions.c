@@ -150,7 +150,7 @@ static void functions_open(void *state, const struct page_subject *subject)
 	*options = table->options;
 	memset(&options->collapsed, 0, sizeof(options->collapsed));
 	*options->filter = '\0';
-	options->tree = options->hide_idle = false;
+	options->hide_idle = false;
 	/* Until a drill-down's threads are sorted, the tab's column chooses the event. */
 	if (!*options->sort && refs_hold(&table->listing.columns, shared->tab_sort))
 		table_sort_by(&page->table, plan_name_of(shared->frame->plan, shared->tab_sort));

@@ -466,7 +466,7 @@ static void describe_search(const struct functions_pane *pane, char *text, size_
 	char share[PROFILE_CELL_SIZE];
 
 	if (!search->count) {
-		text_copy(text, size, *search->text ? "not found" : "");
+		text_copy(text, size, *search->text && pane->profile ? "not found" : "");
 		return;
 	}
 	profile_share(pane->profile, &search->total, share);
