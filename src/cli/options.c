@@ -60,6 +60,7 @@ enum {
 	OPTION_FORCE,
 	OPTION_INFO,
 	OPTION_FROM,
+	OPTION_TO,
 	OPTION_SPEED,
 	OPTION_LISTEN,
 	OPTION_NO_CGROUPS,
@@ -77,6 +78,7 @@ static const struct option long_options[] = {
 	{ "force", no_argument, NULL, OPTION_FORCE },
 	{ "info", no_argument, NULL, OPTION_INFO },
 	{ "from", required_argument, NULL, OPTION_FROM },
+	{ "to", required_argument, NULL, OPTION_TO },
 	{ "speed", required_argument, NULL, OPTION_SPEED },
 	{ "listen", required_argument, NULL, OPTION_LISTEN },
 	{ "no-cgroups", no_argument, NULL, OPTION_NO_CGROUPS },
@@ -228,6 +230,13 @@ static bool parse_value(struct options *options, int option, struct error *error
 		return true;
 	case OPTION_FROM:
 		options->from = optarg;
+		return true;
+	case OPTION_TO:
+		/* It has always been short for --totals, and none of those words is a time. */
+		if (options->kind != COMMAND_REPLAY || text_iequal(optarg, "name") ||
+		    text_iequal(optarg, "subtree"))
+			return parse_choice(options, OPTION_TOTALS, error);
+		options->to = optarg;
 		return true;
 	case OPTION_SPEED:
 		return (text_to_double(optarg, &options->speed) && options->speed >= SLOWEST_PLAY &&

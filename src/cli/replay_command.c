@@ -9,6 +9,7 @@ static const char usage[] =
 	"`ssh -n HOST ptop record - | ptop replay -` is a live monitor of another machine.\n"
 	"\n"
 	"  --from TIME        start there: 14:05:30, \"2026-03-01 14:05\", +10m, or -30s from the end\n"
+	"  --to TIME          stop there\n"
 	"  --speed X          play X times as fast\n"
 	"  --info             describe the recording, its machine and its events\n"
 	"  --config FILE, --screen NAME, -o COLUMN   other metrics over the recorded events\n"

@@ -33,7 +33,7 @@ struct options {
 	const char *user; /* as typed */
 	const char *file; /* a recording */
 	bool force, info;
-	const char *from;
+	const char *from, *to;
 	double speed;
 	const char *listen;
 	bool no_cgroups;

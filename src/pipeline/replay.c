@@ -58,20 +58,36 @@ static void find_user(struct options *options, const struct tick *tick)
 	}
 }
 
-static bool find_start(struct replay *replay, struct error *error)
+static bool find_moment(struct replay *replay, const char *flag, const char *text,
+			uint64_t *time_ns, struct error *error)
 {
-	const char *text = replay->options->from;
-
 	if (!text)
 		return true;
 	struct moments known = { .first_ns = replay->source.recorded->time_ns,
 				 .last_ns = byte_store_extent(&replay->input.store).last.time_ns };
 
 	if (replay->input.is_stream && (*text == '-' || text_iequal(text, "end")))
-		return fail(error, "--from: a stream's end is not known (give a time of day)");
+		return fail(error, "%s: a stream's end is not known (give a time of day)", flag);
 	known.now_ns = *text == '-' ? known.last_ns : known.first_ns;
-	return parse_moment(text, known, &replay->source.from_ns, error) ||
-	       fail_within(error, "--from: ");
+	return parse_moment(text, known, time_ns, error) || fail_within(error, "%s: ", flag);
+}
+
+static bool find_span(struct replay *replay, struct error *error)
+{
+	const struct options *options = replay->options;
+	const struct recorded_tick *first = replay->source.recorded;
+	uint64_t to_ns = 0;
+
+	if (!find_moment(replay, "--from", options->from, &replay->source.from_ns, error) ||
+	    !find_moment(replay, "--to", options->to, &to_ns, error))
+		return false;
+	if (!options->to)
+		return true;
+	if (to_ns < replay->source.from_ns ||
+	    to_ns < first->time_ns - first->tick->summary.interval_ns)
+		return fail(error, "--to is before the start (see --info, and --from)");
+	recording_input_end_at(&replay->input, to_ns);
+	return true;
 }
 
 /* The first frame says how the recording is to be shown. */
@@ -90,7 +106,7 @@ static bool follow_first_frame(struct replay *replay, struct error *error)
 	if (!replan_make(&replay->replan, first, &plan, error))
 		return false;
 	plan_free(plan);
-	return find_start(replay, error);
+	return find_span(replay, error);
 }
 
 int replay_open(struct replay *replay, struct options *options, bool for_screen)

@@ -33,7 +33,7 @@ void byte_store_refresh(struct byte_store *store)
 {
 	struct stat status;
 
-	if (store->fd >= 0 && !fstat(store->fd, &status))
+	if (store->fd >= 0 && !store->cut && !fstat(store->fd, &status))
 		store->end = MAX((uint64_t)status.st_size, store->begin);
 }
 

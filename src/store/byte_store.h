@@ -7,6 +7,7 @@ struct byte_store {
 	int fd;              /* -1 for memory */
 	uint64_t begin, end; /* offsets since the recording began */
 	int error;           /* the errno of the latest failed read */
+	bool cut;            /* what follows `end` is not wanted, so the store grows no more */
 	uint8_t *memory;
 	size_t capacity;
 };

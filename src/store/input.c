@@ -88,6 +88,25 @@ void recording_input_close(struct recording_input *input)
 		close(input->fd);
 }
 
+void recording_input_end_at(struct recording_input *input, uint64_t time_ns)
+{
+	struct byte_store *store = &input->store;
+	struct record_header record;
+
+	input->to_ns = time_ns;
+	for (uint64_t at = byte_store_locate(store, BY_TIME, time_ns, &record);
+	     byte_store_find_record(store, at, store->end, &record) &&
+	     record_end(&record) <= store->end;
+	     at = record.offset + RECORD_HEADER_SIZE) {
+		if (record.kind != RECORD_FRAME)
+			continue;
+		store->end = record_end(&record);
+		store->cut = true;
+		input->flowing = false;
+		return;
+	}
+}
+
 bool recording_input_read(struct recording_input *input, uint64_t unread)
 {
 	uint8_t buffer[READ_SIZE];
@@ -103,5 +122,7 @@ bool recording_input_read(struct recording_input *input, uint64_t unread)
 	else if (got < 0 && errno != EINTR)
 		input->store.error = errno;
 	input->flowing = got > 0 || (got < 0 && errno == EINTR);
-	return input->flowing;
+	if (got > 0 && input->to_ns)
+		recording_input_end_at(input, input->to_ns);
+	return got > 0 || input->flowing;
 }

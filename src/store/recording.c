@@ -214,7 +214,8 @@ struct damage recording_take_damage(struct recording *recording)
 
 bool recording_at_end(const struct recording *recording)
 {
-	return recording->at_end;
+	return recording->at_end ||
+	       (recording->store->cut && recording->offset >= recording->store->end);
 }
 
 uint64_t recording_offset(const struct recording *recording)
@@ -232,7 +233,7 @@ struct extent byte_store_extent(struct byte_store *store)
 	while (first.kind != RECORD_KEY && byte_store_find_record(store, from, store->end, &first))
 		from = first.offset + RECORD_HEADER_SIZE;
 	byte_store_locate(store, BY_NUMBER, UINT64_MAX, &last);
-	extent.finished = last.kind == RECORD_END;
+	extent.finished = last.kind == RECORD_END || store->cut;
 	for (int i = 0; i < MAX_RECORDS_AFTER_A_FRAME && last.number && last.kind != RECORD_FRAME;
 	     i++)
 		byte_store_locate(store, BY_NUMBER, last.number, &last);

@@ -1,12 +1,13 @@
-"""What other programs do to a recording, while it is written and afterwards."""
+"""What other programs do to a recording, while it is written and afterwards; and playing a part."""
 
+import json
 import os
 import signal
 import subprocess
 
 import pytest
 
-from support.programs import eventually
+from support.programs import Program, eventually
 
 pytestmark = pytest.mark.usefixtures("zstd", "counting")
 QUICK = ["-d", 0.05, "-p", os.getpid()]
@@ -73,3 +74,19 @@ def test_a_spoilt_start_costs_no_frame(ptop, path):
         assert played == frames and "damaged at byte 0" in notes
     path.write_bytes(bytes(5000))
     assert "not a ptop recording" in replay(ptop, path, 1)[1]
+
+
+def test_a_replay_stops_at_a_time(ptop, path):
+    ptop.run("record", path, "-n", 6, *QUICK)
+    frames = ptop.run("replay", path, "--format", "json").stdout.splitlines()
+    times = [json.loads(frame)["time"] for frame in frames]
+    start, end = (f"+{(times[n - 1] + times[n]) / 2 - times[0]:.4f}s" for n in (1, 3))
+    span = ["--format", "json", "--from", start, "--to", end]
+    for result in (ptop.run("replay", path, *span),
+                   Program("sh", ptop.env).run("-c", 'cat "$0" | "$@"', path, ptop.path, "replay",
+                                               "-", *span)):
+        assert (result.stdout.splitlines(), result.stderr) == (frames[1:4], "")
+    assert "before the start" in ptop.run("replay", path, "--from", end, "--to", start,
+                                          status=2).stderr
+    assert ptop.run("replay", path, "-b", "--to", "name").stdout == ptop.run(
+        "replay", path, "-b", "--totals", "name").stdout
