@@ -14,6 +14,7 @@ int kernel_counter_open_cgroup(const struct perf_event_attr *attr, int directory
 			       int leader);
 ssize_t kernel_counter_read(int fd, void *buffer, size_t size);
 int kernel_counter_enable(int fd, bool enable);
+int kernel_counter_set_period(int fd, uint64_t period);
 int kernel_counter_filter(int fd, const char *filter);
 void kernel_counter_close(int fd);
 

@@ -14,12 +14,16 @@
 #include "counter/ring.h"
 #include "counter/sampler_config.h"
 #include "counter/target.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* kernel.perf_event_mlock_kb allows this much by default. */
 #define USUAL_RING_BYTES ((size_t)512 << 10)
 #define LARGEST_RING_BYTES ((size_t)1 << 30)
 #define WAKE_UPS_IN_A_RING 4
+#define PERIODS_BETWEEN_CHANGES 200
+#define RATE_SPREAD 0.4
+#define GOLDEN_STEP 0x9e3779b9U /* Its multiples cover the range evenly, however few they are. */
 #define READ_RETRIES 8
 #define PRECISION_WITHOUT_SKID 2
 #define LEAST_STACKS_IN_A_RING 32
@@ -57,6 +61,11 @@ struct sampler {
 	size_t buffers_in_batch;  /* that have yet to reach its end */
 	struct cpu_buffer *given; /* Its oldest record is in the caller's hands; or NULL. */
 	uint64_t lost, throttles;
+	uint64_t cpus_attached_at; /* or 0 */
+	bool in_cgroup;
+	uint64_t cpu_period; /* of whole CPUs' clocks, once it has been changed */
+	uint64_t period_change_due;
+	uint32_t period_changes;
 	bool has_samples, has_exact_samples;
 	uint64_t words[RECORD_MAX_SIZE / sizeof(uint64_t)];
 };
@@ -367,6 +376,8 @@ int sampler_attach_cpus(struct sampler *sampler, int cpu, int cgroup_fd, const c
 
 	for (size_t i = 0; i < sampler->buffer_count; i++)
 		result = sampler->buffers[i].cpu == cpu ? 0 : result;
+	sampler->in_cgroup = target.in_cgroup;
+	sampler->cpus_attached_at = counter_clock_ns();
 	result = result ? result : open_roles(sampler, target, true);
 	if (!result)
 		return 0;
@@ -381,6 +392,7 @@ int sampler_attach_cpus(struct sampler *sampler, int cpu, int cgroup_fd, const c
 
 bool sampler_add_cpus(struct sampler *sampler)
 {
+	sampler->cpus_attached_at = counter_clock_ns();
 	return !open_counters(sampler, (struct group_target){ ANY_TASK, ANY_CPU }, ROLE_CPU);
 }
 
@@ -508,6 +520,36 @@ void sampler_preview(const struct sampler *sampler,
 	free(words);
 }
 
+static bool samples_whole_cpu(const struct sampler_counter *counter)
+{
+	return counter->tid == ANY_TASK &&
+	       (counter->role == ROLE_SAMPLED || counter->role == ROLE_CPU);
+}
+
+/*
+ * A clock's period is fixed, and each interrupt delays the program a little. Work that repeats
+ * about once a period then locks in step with it, and is always sampled at the same point. So the
+ * rate moves around the one that was asked for.
+ */
+static void vary_cpu_clocks(struct sampler *sampler)
+{
+	const struct event *event = &sampler->config.roles[ROLE_SAMPLED].event;
+
+	if (!sampler->cpus_attached_at || !event_is_clock(event) || !event->attr.freq ||
+	    now_ns() < sampler->period_change_due)
+		return;
+	uint32_t step = INT32_MAX + sampler->period_changes++ * GOLDEN_STEP;
+	double factor = 1 + RATE_SPREAD * ((double)step / UINT32_MAX - 0.5);
+	uint64_t period = (uint64_t)((double)NS_PER_S / (factor * (double)event->attr.sample_freq));
+
+	/* A change starts the period anew, so it must be rare. */
+	sampler->period_change_due = now_ns() + PERIODS_BETWEEN_CHANGES * period;
+	for (size_t i = 0; i < sampler->counter_count; i++)
+		if (samples_whole_cpu(&sampler->counters[i]) &&
+		    !kernel_counter_set_period(sampler->counters[i].fd, period))
+			sampler->cpu_period = period;
+}
+
 static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring_record *record)
 {
 	const struct sampler_counter *counter =
@@ -518,6 +560,9 @@ static bool take(struct sampler *sampler, struct cpu_buffer *buffer, struct ring
 	record->ring = (size_t)(buffer - sampler->buffers);
 	if (record->kind == RECORD_SAMPLE)
 		classify_sample(sampler, buffer, counter->role, record);
+	/* The kernel goes on reporting a clock's first period. */
+	if (record->kind == RECORD_SAMPLE && sampler->cpu_period && samples_whole_cpu(counter))
+		record->sample.period = sampler->cpu_period;
 	sampler->lost += record->kind == RECORD_LOST ? record->lost : 0;
 	sampler->throttles += record->kind == RECORD_THROTTLE && counter->role != ROLE_IPC;
 	return true;
@@ -543,6 +588,7 @@ bool sampler_next(struct sampler *sampler, struct ring_record *record)
 		move_on(sampler, sampler->given);
 	}
 	sampler->given = NULL;
+	vary_cpu_clocks(sampler);
 	return false;
 }
 
@@ -561,6 +607,16 @@ static struct counter_reply read_counter(const struct sampler_counter *counter)
 		if (kernel_counter_read(counter->fd, &reply, sizeof(reply)) != -ECHILD)
 			break;
 	return reply;
+}
+
+/* Some kernels start a cgroup's times at the age of the machine, and not both alike. */
+static void bound_cgroup_times(const struct sampler *sampler, struct counter_reply *reply)
+{
+	bool has_counter = sampler->config.roles[ROLE_SAMPLED].event.class == EVENT_CORE;
+	uint64_t gap = has_counter ? excess(reply->enabled, reply->running) : 0;
+
+	reply->enabled = MIN(reply->enabled, counter_clock_ns() - sampler->cpus_attached_at);
+	reply->running = excess(reply->enabled, gap);
 }
 
 /* Arm accepts any precise_ip and ignores it. Only a flag in the samples shows that. */
@@ -613,6 +669,8 @@ struct ptop_sampler_totals sampler_totals(const struct sampler *sampler, uint64_
 			continue;
 		struct counter_reply reply = read_counter(&sampler->counters[i]);
 
+		if (sampler->in_cgroup && sampler->counters[i].tid == ANY_TASK)
+			bound_cgroup_times(sampler, &reply);
 		/* Each of a thread's events is enabled wherever it runs: take that time once. */
 		if (sampler->counters[i].tid != tid || tid == ANY_TASK)
 			thread_enabled = 0;

@@ -4,7 +4,7 @@ libiberty = cc.find_library('iberty', required: get_option('symbols'))
 
 sources += files(
   'annotation.c', 'histogram.c', 'live.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
-  'run.c', 'sample_source.c', 'sleeper.c', 'target.c', 'target_notes.c', 'off_cpu.c',
+  'run.c', 'sample_source.c', 'sleeper.c', 'source_attach.c', 'target.c', 'target_notes.c', 'off_cpu.c',
   'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
 sources += files('stack_notes.c', 'trace.c', 'unwind_cache.c', 'unwind_rule.c')
 

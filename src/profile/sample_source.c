@@ -1,105 +1,19 @@
 #include "profile/sample_source.h"
 
-#include <errno.h>
 #include <sys/param.h>
 #include <unistd.h>
-#include <uthash.h>
 
-#include "counter/kernel.h"
-#include "counter/target.h"
 #include "host/proc.h"
 #include "profile/sleeper.h"
-#include "profile/target.h"
-#include "profile/trace.h"
-#include "util/file.h"
-#include "util/text.h"
+#include "profile/source_attach.h"
 
-#define MOST_LISTINGS 4
 #define PAUSE_BETWEEN_REPAIRS NS_PER_S
-#define PAUSE_BETWEEN_LISTINGS NS_PER_S
 #define PAUSE_BETWEEN_OWNER_CHECKS (100 * NS_PER_MS)
 #define LONGEST_EXIT (100 * NS_PER_MS)
-#define WAIT_STACK_BYTES 32768
 #define MANY_THREADS 16
 #define LEAST_SHORTFALL 0.03
 #define FIRST_DRAIN_PERIOD (5 * NS_PER_MS)
 #define DRAINS_IN_A_RUN 100
-
-/* The samples of one thread on one CPU, from the sampled event or from the IPC event. */
-struct stream {
-	size_t ring;
-	bool for_ipc;
-	uint64_t id;
-	uint64_t cycles, instructions;
-};
-
-struct thread {
-	pid_t tid;
-	unsigned described; /* the source's count of losses, when its mappings were last known */
-	VEC(struct stream) streams;
-	bool is_refused; /* and so are the other threads of its process */
-	bool is_users;   /* it belongs to the user who is sampled */
-	uint64_t owner_due;
-	bool never_waits; /* it has ended, or is the kernel's or ptop's */
-	bool exit_is_held;
-	UT_hash_handle hh;
-};
-
-struct process {
-	pid_t pid;
-	uint64_t start_ns;
-};
-
-/* A whole CPU also samples a thread after its exit record, so that is held back for a while. */
-struct held_exit {
-	pid_t pid, tid, parent_pid, parent_tid;
-	uint64_t due;
-};
-
-struct sample_source {
-	struct sample_source_request request;
-	struct sample_source_facts facts;
-	struct sampler *sampler;
-	struct thread *threads;
-	bool of_cpus;       /* whole CPUs are sampled, and no thread is attached */
-	bool hides_tasks;   /* Those outside this PID namespace have the id 0, as idle CPUs do. */
-	struct thread cpus; /* holds the streams of whole CPUs */
-	VEC(struct process) awaited; /* the target ends with the last of these */
-	pid_list undescribed;
-	uint64_t listed_at;
-	VEC(struct held_exit) held_exits;
-	uint64_t now; /* when this drain began */
-	ring_record_visitor *visit;
-	void *context;
-	bool awaits_exec;
-	VEC(pid_t) exits; /* of processes, in this drain */
-	bool has_lost;    /* records, and so perhaps mappings */
-	unsigned losses;
-	uint64_t repair_due;
-	uint64_t opened_at;
-	uint64_t forks, forks_at_check;
-	bool cpus_refused;
-};
-
-static struct thread *find_thread(const struct sample_source *source, pid_t tid)
-{
-	struct thread *thread;
-
-	HASH_FIND_INT(source->threads, &tid, thread);
-	return thread;
-}
-
-static struct thread *thread_of(struct sample_source *source, pid_t tid)
-{
-	struct thread *thread = find_thread(source, tid);
-
-	if (!thread) {
-		thread = xcalloc(1, sizeof(*thread));
-		thread->tid = tid;
-		HASH_ADD_INT(source->threads, tid, thread);
-	}
-	return thread;
-}
 
 static void free_thread(struct thread *thread)
 {
@@ -117,194 +31,6 @@ static void forget_thread(struct sample_source *source, pid_t tid)
 	}
 }
 
-/* A sample at each context switch gives the stack, and the switches' records give the time. */
-static bool open_for_waits(struct sample_source *source, struct error *error)
-{
-	struct sampler_request *sampling = &source->request.sampling;
-	long level = 0;
-
-	if (source->request.target == SAMPLE_CPU)
-		return fail(error,
-			    "a thread that waits is on no CPU (choose a process or a cgroup)");
-	text_copy(sampling->name, sizeof(sampling->name), "off-cpu");
-	sampling->frequency = 0;
-	sampling->period = 1;
-	sampling->callers = sampling->switches = source->facts.off_cpu = true;
-	sampling->ipc = source->request.or_clock = false;
-	if (!event_parse(&sampling->event, "context-switches:uk", error) ||
-	    !trace_prepare_request(sampling, error))
-		return false;
-	/* A short period gets a small copy, but most programs switch rarely. */
-	sampling->stack_bytes = sampling->stack_bytes ? WAIT_STACK_BYTES : 0;
-	int result = sampler_open(&source->sampler, sampling, error);
-
-	file_read_long(&level, "%s/proc/sys/kernel/perf_event_paranoid", kernel_root());
-	if (result == -EACCES && level == 2)
-		return fail(error,
-			    "cannot sample where threads wait: that happens in the kernel, and "
-			    "kernel.perf_event_paranoid is 2 (run as root or with CAP_PERFMON, "
-			    "or as root: sysctl kernel.perf_event_paranoid=1)");
-	return !result;
-}
-
-static bool open_sampler(struct sample_source *source, struct error *error)
-{
-	struct sampler_request *sampling = &source->request.sampling;
-
-	sampling->tracks = true;
-	sampling->inherit = !source->request.tid;
-	if (source->request.off_cpu) {
-		open_for_waits(source, error);
-	} else if (!trace_prepare_request(sampling, error)) {
-		return false;
-	} else if (sampler_open(&source->sampler, sampling, error) && source->request.or_clock) {
-		source->facts.refusal = *error;
-		text_copy(sampling->name, sizeof(sampling->name), "cpu-clock");
-		if (event_parse(&sampling->event, sampling->name, error))
-			sampler_open(&source->sampler, sampling, error);
-	}
-	text_copy(source->facts.event, sizeof(source->facts.event), sampling->name);
-	source->facts.asked_frequency =
-		sampling->frequency ? sampling->frequency : SAMPLER_FREQUENCY;
-	source->facts.period = sampling->period;
-	source->facts.copies_stacks = sampling->stack_bytes;
-	source->facts.is_clock = event_is_clock(&sampling->event);
-	source->facts.asked_precision = sampling->event.attr.precise_ip;
-	return source->sampler;
-}
-
-struct attaching {
-	bool any_sampled, found_more;
-	struct error *error;
-};
-
-/* Returns the errno of a failure that all the process's threads would share, or 0. */
-static int attach(struct sample_source *source, pid_t tid, struct attaching *attaching)
-{
-	if (find_thread(source, tid))
-		return 0;
-	bool sampled = !source->request.tid || tid == source->request.tid;
-	int result = sampler_attach(source->sampler, tid, sampled, attaching->error);
-	bool no_descriptor = result == -EMFILE || result == -ENFILE;
-
-	thread_of(source, tid);
-	attaching->found_more = true;
-	attaching->any_sampled |= sampled && !result;
-	source->facts.missed_threads += sampled && no_descriptor;
-	return result == -ESRCH || (no_descriptor && attaching->any_sampled) ? 0 : result;
-}
-
-/* False for a failure that ends the sampling. */
-static bool attach_process(struct sample_source *source, pid_t pid, bool is_named,
-			   struct attaching *attaching)
-{
-	const struct sample_source_request *request = &source->request;
-	pid_t first = request->tid ? request->tid : pid;
-	bool is_new = !find_thread(source, first);
-	int result = attach(source, first, attaching);
-	proc_entries threads = { 0 };
-	struct proc_stat stat;
-
-	if (!request->sampling.enable_on_exec)
-		proc_list(pid, &threads);
-	vec_each(entry, &threads) {
-		if (result)
-			thread_of(source, entry->id);
-		else if (is_new || !thread_of(source, first)->is_refused)
-			result = attach(source, entry->id, attaching);
-	}
-	vec_free(&threads);
-	if (result == -EACCES && !is_named) {
-		thread_of(source, first)->is_refused = true;
-		source->facts.refused_processes++;
-		return true;
-	}
-	/* Until its exec, the command is a copy of ptop, so /proc has nothing useful on it. */
-	if (is_new && !request->sampling.enable_on_exec)
-		*vec_push(&source->undescribed) = pid;
-	if (is_new && request->target == SAMPLE_TASKS && proc_read_stat(pid, first, &stat))
-		*vec_push(&source->awaited) = (struct process){ pid, stat.start_ns };
-	return !result;
-}
-
-/* A new task inherits no counters from a parent that is not yet attached, so they are listed again.
- */
-static bool attach_processes(struct sample_source *source, struct attaching *attaching)
-{
-	const struct sample_source_request *request = &source->request;
-	size_t named = request->target == SAMPLE_TASKS ? 1 + request->other_pid_count : 0;
-	pid_list pids = { 0 };
-	bool sound = true;
-
-	attaching->found_more = true;
-	for (int listing = 0; sound && attaching->found_more && listing < MOST_LISTINGS;
-	     listing++) {
-		attaching->found_more = false;
-		pids.len = 0;
-		target_list(request, &pids);
-		for (size_t i = 0; sound && i < pids.len; i++)
-			sound = attach_process(source, pids.items[i], i < named, attaching);
-	}
-	vec_free(&pids);
-	source->listed_at = now_ns();
-	return sound && attaching->any_sampled;
-}
-
-static int attach_cpus(struct sample_source *source, const char *name, struct error *error)
-{
-	const struct sample_source_request *request = &source->request;
-	int cgroup = request->target == SAMPLE_CGROUP ? target_open_cgroup(request, error) : -1;
-
-	if (request->target == SAMPLE_CGROUP && cgroup < 0)
-		return -ENOENT;
-	int result = sampler_attach_cpus(source->sampler,
-					 request->target == SAMPLE_CPU ? request->cpu : ANY_CPU,
-					 cgroup, name, error);
-
-	if (cgroup >= 0)
-		close(cgroup);
-	if (result)
-		return result;
-	source->of_cpus = source->facts.by_cpu = true;
-	source->hides_tasks = !proc_in_initial_namespace();
-	source->listed_at = now_ns();
-	/* A process is described at its first sample, as after a loss. One that waits has none. */
-	source->losses = 1;
-	if (request->off_cpu)
-		target_list(request, &source->undescribed);
-	return 0;
-}
-
-/* Whoever may not sample whole CPUs still gets their own processes in a cgroup or of a user. */
-static bool attach_target(struct sample_source *source, struct error *error)
-{
-	enum sample_target target = source->request.target;
-	struct error own = { "" };
-	struct attaching attaching = { .error = target == SAMPLE_TASKS ? error : &own };
-	char name[256];
-
-	if (target == SAMPLE_TASKS)
-		return attach_processes(source, &attaching);
-	target_name(&source->request, name, sizeof(name));
-	int result = attach_cpus(source, name, error);
-
-	if (result != -EACCES || target == SAMPLE_CPU || target == SAMPLE_MACHINE)
-		return !result;
-	source->cpus_refused = true;
-	if (attach_processes(source, &attaching))
-		return true;
-	if (source->facts.refused_processes)
-		return fail(error,
-			    "cannot sample %s: permission denied (sample your own "
-			    "processes, or run as root)",
-			    name);
-	return *own.text ? fail(error, "%s", own.text)
-			 : fail(error,
-				"cannot sample %s: this user sees no such process (start "
-				"one first, or run as root)",
-				name);
-}
-
 struct sample_source *sample_source_open(const struct sample_source_request *request,
 					 struct error *error)
 {
@@ -315,7 +41,7 @@ struct sample_source *sample_source_open(const struct sample_source_request *req
 		source->request.tid = 0;
 	source->opened_at = now_ns();
 	source->awaits_exec = request->sampling.enable_on_exec;
-	if (open_sampler(source, error) && attach_target(source, error))
+	if (source_attach(source, error))
 		return source;
 	sample_source_close(source);
 	return NULL;
@@ -629,16 +355,6 @@ static void check_for_brief_threads(struct sample_source *source)
 	source->cpus_refused = !source->facts.by_cpu;
 }
 
-/* A process can join a user or a cgroup without descending from any that is attached. */
-static void attach_newcomers(struct sample_source *source)
-{
-	struct error ignored;
-
-	if (source->request.target != SAMPLE_TASKS && !source->of_cpus &&
-	    source->now >= source->listed_at + PAUSE_BETWEEN_LISTINGS)
-		attach_processes(source, &(struct attaching){ true, .error = &ignored });
-}
-
 void sample_source_drain(struct sample_source *source, ring_record_visitor *visit, void *context)
 {
 	struct ring_record record;
@@ -660,7 +376,7 @@ void sample_source_drain(struct sample_source *source, ring_record_visitor *visi
 	give_held_exits(source);
 	count_privileged_execs(source);
 	check_for_brief_threads(source);
-	attach_newcomers(source);
+	source_attach_newcomers(source);
 }
 
 uint64_t sample_source_next_drain(const struct sample_source *source)

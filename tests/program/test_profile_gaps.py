@@ -57,7 +57,7 @@ def test_brief_threads_get_their_share_where_cpus_can_be_sampled(ptop, hot_spots
     script = '"$1" calls=60 & "$0" profile --format json -e cpu-clock "$1" brief=6000 other=0.3'
     result = json.loads(Program("unshare", ptop.env).run(
         "-pf", "--mount-proc", "sh", "-c", script, ptop.path, hot_spots.path).stdout)
-    brief, main = samples(result, "seventy"), samples(result, "other")
+    brief, main = share(result, "seventy"), share(result, "other")
     assert 100 * main / (brief + main) == pytest.approx(100 * 0.3 / (0.3 + 6000 * 150e-6), abs=5)
     assert samples(result, "syscall") == 0
 

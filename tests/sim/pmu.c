@@ -403,6 +403,12 @@ void kernel_ring_unmap(struct perf_event_mmap_page *page, size_t size)
 	(void)page, (void)size;
 }
 
+int kernel_counter_set_period(int fd, uint64_t period)
+{
+	(void)fd, (void)period;
+	return -EOPNOTSUPP;
+}
+
 int kernel_ring_join(int fd, int owner, uint64_t *id)
 {
 	(void)fd, (void)owner;
