@@ -3,10 +3,13 @@
 import json
 import os
 import re
+import subprocess
 import time
+from xml.etree import ElementTree
 
 # User mode, so that a loaded machine's interrupts and switches take no share.
 CLOCK = ("-e", "cpu-clock:u")
+HOSTILE_NAME = "</text>]]><script>window.hit=1</script>\" onclick='window.hit=2' &amp;"
 
 
 def profile(ptop, *arguments, **options):
@@ -61,3 +64,16 @@ def perf_shares(report):
     """From `perf report --stdio --sort sym`."""
     return {symbol: float(percent) for percent, symbol
             in re.findall(r"^ +([\d.]+)% +\[[.k]\] (\S+)", report, re.M)}
+
+
+def flame_frames(svg):
+    return [{"name": frame.findtext("{*}text"), "width": float(frame.get("width").rstrip("%")),
+             **{key: int(frame.get(f"data-{key}")) for key in ("depth", "start", "end")}}
+            for frame in ElementTree.fromstring(svg).findall(".//*[@class='frame']")]
+
+
+def with_name(hot_spots, name, path):
+    """A copy of the workload in which `other` has that name."""
+    subprocess.run(["objcopy", "--strip-debug", f"--redefine-sym=other={name}", hot_spots.path,
+                    path], check=True)
+    return path
