@@ -55,7 +55,7 @@ def test_a_terminal_gets_a_screenful(ptop, hot_spots, terminal, options):
     arguments = "profile", *FAULTS, *options, hot_spots.path, "faults=100"
     screen = terminal(ptop, *arguments, columns=70, lines=14)
     screen.until("--top 0 shows all")
-    assert "samples of page-faults" in screen.lines()[0] and "touch_pages" in screen.text()
+    assert "samples of page-faults" in screen.lines[0] and "touch_pages" in screen.text
     piped = ptop.run(*arguments).stdout
     assert len(piped.splitlines()) > 14 and "more rows" not in piped
 
