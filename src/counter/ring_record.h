@@ -60,6 +60,7 @@ struct ring_record_trailer {
 struct user_state {
 	bool wanted;      /* The event asks for it. */
 	bool tables_only; /* The event asks that no frame pointer be followed. */
+	bool from_proc;   /* The thread sleeps, and only its SP and PC are known. The rest are 0. */
 	uint64_t abi;     /* PERF_SAMPLE_REGS_ABI_NONE for a thread that has no user mode */
 	const uint64_t *registers;
 	const char *stack; /* a copy, from the stack pointer upward */

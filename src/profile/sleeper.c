@@ -16,6 +16,12 @@
 #define PROGRAM_COUNTER (STACK_POINTER + 1)
 #define LINE_SIZE 256
 
+/* The bytes that start x86-64's instructions. Four bytes of distance follow each. */
+#define CALL "\xe8"
+#define CALL_BY_SLOT "\xff\x15"
+#define JUMP_BY_SLOT "\xff\x25"
+#define STUB_SIZE 11 /* endbr64, and a jump by a slot with a prefix */
+
 static bool read_call(pid_t pid, pid_t tid, char line[LINE_SIZE])
 {
 	return file_read_text(line, LINE_SIZE, "/proc/%d/task/%d/syscall", pid, tid);
@@ -30,8 +36,8 @@ static bool take_last_word(char *line, uint64_t *number)
 	return space && text_to_u64(space + 1, number);
 }
 
-/* The read stops short where the stack ends. */
-static size_t copy_stack(pid_t tid, uint64_t address, void *copy, size_t size)
+/* The read stops short where the mapping ends. */
+static size_t copy_memory(pid_t tid, uint64_t address, void *copy, size_t size)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's */
 	struct iovec to = { copy, size }, from = { (void *)(uintptr_t)address, size };
@@ -60,11 +66,12 @@ bool sleeper_describe(pid_t pid, pid_t tid, uint64_t time, const struct perf_eve
 		record.sample.user = (struct user_state){
 			.wanted = attr->sample_stack_user,
 			.tables_only = attr->exclude_callchain_user,
+			.from_proc = true,
 			.abi = PERF_SAMPLE_REGS_ABI_64,
 			.registers = registers,
 			.stack = stack,
-			.stack_size = copy_stack(tid, registers[STACK_POINTER], stack,
-						 attr->sample_stack_user),
+			.stack_size = copy_memory(tid, registers[STACK_POINTER], stack,
+						  attr->sample_stack_user),
 		};
 		/* The copy of a thread that has woken meanwhile may be of two different stacks. */
 		if (!read_call(pid, tid, again) || strcmp(line, again) != 0)
@@ -76,4 +83,43 @@ bool sleeper_describe(pid_t pid, pid_t tid, uint64_t time, const struct perf_eve
 	record.misc = PERF_RECORD_MISC_SWITCH_OUT;
 	visit(&record, context);
 	return allowed;
+}
+
+/* The address that an instruction refers to, from its last four bytes and the address after them.
+ */
+static uint64_t referred_to(const char *bytes, uint64_t end)
+{
+	int32_t distance;
+
+	memcpy(&distance, bytes, sizeof(distance));
+	return end + (uint64_t)(int64_t)distance;
+}
+
+static bool slot_holds(pid_t tid, uint64_t slot, uint64_t function)
+{
+	uint64_t word = 0;
+
+	copy_memory(tid, slot, &word, sizeof(word));
+	return word == function;
+}
+
+bool sleeper_calls(pid_t tid, uint64_t return_address, uint64_t function)
+{
+	char call[2 + sizeof(int32_t)] = "", stub[STUB_SIZE] = "";
+
+	copy_memory(tid, return_address - sizeof(call), call, sizeof(call));
+	uint64_t target = referred_to(call + 2, return_address);
+
+	if (!memcmp(call, CALL_BY_SLOT, 2))
+		return slot_holds(tid, target, function);
+	if (call[1] != *CALL || target == function)
+		return call[1] == *CALL;
+	/* A call into a library goes through a stub. */
+	copy_memory(tid, target, stub, sizeof(stub));
+	const char *jump = memmem(stub, sizeof(stub) - sizeof(int32_t), JUMP_BY_SLOT, 2);
+
+	return jump &&
+	       slot_holds(tid,
+			  referred_to(jump + 2, target + (uint64_t)(jump - stub) + sizeof(call)),
+			  function);
 }

@@ -10,3 +10,6 @@
  */
 bool sleeper_describe(pid_t pid, pid_t tid, uint64_t time, const struct perf_event_attr *attr,
 		      ring_record_visitor *visit, void *context);
+
+/* Whether the x86-64 instruction before that address in the thread's memory calls the function. */
+bool sleeper_calls(pid_t tid, uint64_t return_address, uint64_t function);

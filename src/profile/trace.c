@@ -6,6 +6,7 @@
 #include "counter/online.h"
 #include "process/privilege.h"
 #include "profile/elf_symbols.h"
+#include "profile/sleeper.h"
 #include "profile/unwind_cache.h"
 
 #define WORD sizeof(uint64_t)
@@ -54,6 +55,7 @@ struct walk {
 	struct spaces *spaces;
 	const struct ring_record *sample;
 	bool is_preview; /* It only reads rules, on the thread that parses. */
+	bool may_seek;   /* for a frame pointer that is not known */
 	struct unwind_state state;
 	struct location here; /* of the state's PC */
 };
@@ -243,6 +245,55 @@ static bool lacks_stack(const struct unwind_state *state, const struct unwind_ru
 	return height > state->stack_size && height < INT32_MAX;
 }
 
+static void unwind(struct walk *walk, struct call_walk chain);
+
+struct start_search {
+	const struct walk *walk;
+	uint64_t distance;
+	bool found;
+};
+
+static void find_start(void *context)
+{
+	struct start_search *search = context;
+
+	search->found = unwind_cache_into_function(search->walk->spaces->rules, search->walk->here,
+						   &search->distance);
+}
+
+/*
+ * /proc does not tell a sleeping thread's frame pointer. It points just below the return address of
+ * the call to this function. Earlier calls may have left such addresses too, so one is believed
+ * only if it leads all the way to the thread's first function.
+ */
+static void seek_frame_pointer(const struct walk *walk, struct call_walk chain)
+{
+	const struct unwind_state *state = &walk->state;
+	struct start_search search = { walk };
+	size_t depth = walk->trace->depth;
+	uint64_t address;
+	struct error error;
+
+	privilege_call_parser(find_start, &search, &error);
+	uint64_t function = state->registers[REGISTER_PC] - !state->interrupted - search.distance;
+
+	for (uint64_t at = state->registers[REGISTER_SP];
+	     search.found && unwind_state_load(state, at + WORD, &address); at += WORD) {
+		if (object_of_return(walk, address) == walk->spaces->unknown ||
+		    !sleeper_calls(walk->sample->tid, address, function))
+			continue;
+		struct walk attempt = *walk;
+
+		attempt.state.registers[REGISTER_FP] = at;
+		attempt.may_seek = false;
+		unwind(&attempt, chain);
+		if (walk->trace->end == STACK_WHOLE)
+			return;
+		walk->trace->depth = depth;
+	}
+	walk->trace->end = STACK_CUT;
+}
+
 /* `chain` is at the first caller in user mode. */
 static void unwind(struct walk *walk, struct call_walk chain)
 {
@@ -256,6 +307,11 @@ static void unwind(struct walk *walk, struct call_walk chain)
 		if (rule->kind == RULE_FIRST ||
 		    (rule->kind == RULE_NONE && by_pointer && !state->registers[REGISTER_FP])) {
 			walk->trace->end = STACK_WHOLE;
+			return;
+		}
+		if (walk->may_seek && !state->registers[REGISTER_FP] &&
+		    unwind_rule_keeps_frame_pointer(rule)) {
+			seek_frame_pointer(walk, chain);
 			return;
 		}
 		/* Nothing called the code that ends a signal, so its own address names it. */
@@ -286,6 +342,7 @@ static void follow_sample(struct walk *walk)
 	bool in_user_mode = at.level == LEVEL_USER, has_room = true;
 	bool unwinds = unwind_state_init(&walk->state, user);
 
+	walk->may_seek = user->from_proc && !walk->is_preview && !HAS_LINK_REGISTER;
 	walk->trace->depth = 0;
 	add_frame(walk, at);
 	/* Code without frame pointers makes the kernel's chain wrong, so it ends at a bad address.

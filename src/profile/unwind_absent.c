@@ -17,3 +17,10 @@ void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwin
 	(void)table, (void)offset;
 	*rule = (struct unwind_rule){ RULE_NONE };
 }
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the other version writes to it */
+bool unwind_table_into_function(struct unwind_table *table, uint64_t offset, uint64_t *distance)
+{
+	(void)table, (void)offset, (void)distance;
+	return false;
+}

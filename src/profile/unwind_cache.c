@@ -171,3 +171,12 @@ const struct unwind_rule *unwind_cache_read(struct unwind_cache *cache, struct l
 	*slot = (struct slot){ location, keep_rule(cache, &rule) };
 	return slot->rule;
 }
+
+bool unwind_cache_into_function(const struct unwind_cache *cache, struct location location,
+				uint64_t *distance)
+{
+	const struct held_file *file = file_of(cache, location.object);
+
+	return file && file->table &&
+	       unwind_table_into_function(file->table, location.offset, distance);
+}

@@ -20,3 +20,7 @@ bool unwind_cache_hold(struct unwind_cache *cache, struct object *object);
 
 /* Parses the table, so it is for a thread without capabilities. NULL unless the object is held. */
 const struct unwind_rule *unwind_cache_read(struct unwind_cache *cache, struct location location);
+
+/* As unwind_table_into_function, for a location whose rule has been read. */
+bool unwind_cache_into_function(const struct unwind_cache *cache, struct location location,
+				uint64_t *distance);

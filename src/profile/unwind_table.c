@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 #define WORD ((int32_t)sizeof(uint64_t))
+#define MOST_ROWS 256
 #define ENTRY_CODE_SIZE 128 /* the dynamic loader's and musl's first code has no table */
 
 /*
@@ -224,4 +225,31 @@ void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwin
 	} else if (table->entry && address - table->entry < ENTRY_CODE_SIZE) {
 		rule->kind = RULE_FIRST;
 	}
+}
+
+/* libdw does not give an entry's start, so this goes back through the rows to the first push. */
+bool unwind_table_into_function(struct unwind_table *table, uint64_t offset, uint64_t *distance)
+{
+	int32_t later_height = 0;
+	Dwarf_Frame *frame;
+	uint64_t address;
+
+	if (!table->cfi || !elf_image_address(&table->image, offset, &address))
+		return false;
+	for (Dwarf_Addr row = 0, start = address + 1;
+	     row < MOST_ROWS && !elfutils.dwarf_cfi_addrframe(table->cfi, start - 1, &frame);
+	     row++) {
+		struct unwind_rule rule = { 0 };
+		bool by_sp = read_frame(frame, start - 1, &rule) == RULE_CALL &&
+			     rule.values[0].base == REGISTER_SP;
+		int32_t height = by_sp ? rule.values[0].offset : 0;
+
+		elfutils.dwarf_frame_info(frame, &start, NULL, NULL);
+		free(frame);
+		*distance = address - start;
+		if (height == WORD && later_height == 2 * WORD)
+			return true;
+		later_height = height;
+	}
+	return false;
 }

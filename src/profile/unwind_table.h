@@ -17,3 +17,6 @@ void unwind_table_close(struct unwind_table *table);
 
 /* `offset` is in the file. For a caller, it lies within the call. */
 void unwind_table_rule(struct unwind_table *table, uint64_t offset, struct unwind_rule *rule);
+
+/* How far the offset is from the start of its function, which must begin by pushing a word. */
+bool unwind_table_into_function(struct unwind_table *table, uint64_t offset, uint64_t *distance);

@@ -3,10 +3,13 @@ executable('hot-spots', '../workload/hot_spots.c',
   dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
   override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
 
-executable('known-waits', '../workload/known_waits.c',
-  c_args: '-fomit-frame-pointer',
-  dependencies: dependency('threads'),
-  override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
+foreach name, flag : {'known-waits': '-fomit-frame-pointer',
+                      'known-waits-fp': '-fno-omit-frame-pointer'}
+  executable(name, '../workload/known_waits.c',
+    c_args: flag,
+    dependencies: dependency('threads'),
+    override_options: ['b_sanitize=none', 'optimization=2', 'b_coverage=false'])
+endforeach
 
 test('profile', executable('profile-test', 'parts_test.c',
   include_directories: includes,

@@ -19,8 +19,9 @@ ROUNDS = 10
 
 
 @pytest.fixture
-def known_waits(scratch):
-    yield from program(shutil.copy(BUILD / "tests/profile/known-waits", scratch), scratch)
+def known_waits(request, scratch):
+    name = getattr(request, "param", "known-waits")
+    yield from program(shutil.copy(BUILD / "tests/profile" / name, scratch), scratch)
 
 
 def seconds_in(result, symbol):
@@ -73,6 +74,7 @@ def test_a_row_is_the_function_that_entered_the_kernel(ptop, known_waits):
 
 
 @needs_root
+@pytest.mark.parametrize("known_waits", ["known-waits", "known-waits-fp"], indirect=True)
 def test_threads_that_slept_from_before_the_start_count_in_full(ptop, known_waits):
     pid = sleeper(known_waits).pid
     result = profile(ptop, "--off-cpu", "-p", pid, "--duration", 0.3)
@@ -80,7 +82,10 @@ def test_threads_that_slept_from_before_the_start_count_in_full(ptop, known_wait
     assert result["events"] / 1e9 == pytest.approx(2 * result["duration"], rel=0.2)
     if os.uname().machine == "x86_64":  # on Arm the caller is in a register that /proc lacks
         assert result["whole_stacks"] == 1
-        for symbol in "wait_forever", "wait_for_input":
+        callers = {row["symbol"] for row in result["functions"]
+                   if row["object"] == str(known_waits.path)}
+        assert callers == {"wait_forever", "stay_asleep", "wait_for_input", "main", "_start"}
+        for symbol in "wait_forever", "stay_asleep", "wait_for_input", "main":
             assert seconds_in(result, symbol) == pytest.approx(result["events"] / 2e9)
     assert profile(ptop, "--off-cpu", "-t", pid, "--duration", 0.1)["samples"] == 1
 

@@ -1,5 +1,5 @@
 /*
- * Waits in known functions, for profiles of off-CPU time. It is built without frame pointers.
+ * Waits in known functions, for profiles of off-CPU time.
  *
  *   known-waits ROUNDS   In each round the first thread waits on a timer, a mutex and a pipe, for
  *                        about 1, 2 and 3 parts. It then prints the seconds that it spent in each.
