@@ -37,7 +37,8 @@ foreach name, seam : {'ptop-faulty': [kernel_source, []], 'ptop-faulty-sim': [[]
 endforeach
 
 renames = ['-Dkernel_root=host_root']
-foreach call : ['counter_open_cgroup', 'counter_filter', 'counter_map', 'counter_unmap']
+foreach call : ['counter_open_cgroup', 'counter_filter', 'counter_map', 'counter_unmap',
+                'counter_set_period']
   renames += '-Dkernel_@0@=host_@0@'.format(call)
 endforeach
 wraps = ['-Wl,--wrap=ring_record_parse', '-Wl,--wrap=clock_gettime']
