@@ -77,6 +77,8 @@ def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Pa
         terminal.press(key)
         terminal.read(2 if key == "x" else 0.3)  # A search needs the names.
     terminal.read(12 if interval else 0)
+    if interval:  # pyte loses the colour of cells that a partial update shifts.
+        terminal.press("\x0c")
     picture.save(terminal.screen, path, picture.LIGHT if shot.light else picture.DARK)
     terminal.press("\x03")
     terminal.wait()

@@ -1,11 +1,7 @@
 #include "view/flame.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <sys/param.h>
-
-#include "util/text.h"
-#include "util/utf8.h"
 
 /* A frame that has to be zoomed into sight is given room for a part of its name. */
 #define REVEALED_WIDTH 8
@@ -182,51 +178,4 @@ bool flame_zoom_out(struct flame *flame)
 		node = node->parent;
 	flame_zoom_to(flame, node);
 	return node->total.events != events;
-}
-
-/* Returns the start of the next scope of a C++ name, or its end, which is at its parameters. */
-static const char *skip_scope(const char *name, bool *is_last)
-{
-	const char *at = name;
-	int nesting = 0;
-
-	for (; *at && (nesting || *at != '(' || at == name); at++) {
-		if (text_after(at, "operator()"))
-			at += strlen("operator()") - 1;
-		if (!nesting && at[0] == ':' && at[1] == ':')
-			return at + 2;
-		nesting += strchr("<(", *at) ? 1 : nesting && strchr(">)", *at) ? -1 : 0;
-	}
-	*is_last = true;
-	return at;
-}
-
-/* A name loses its parameters first, then its outer scopes, and then its leading underscores. */
-void flame_short_name(char *text, size_t size, const struct call_node *node, int room)
-{
-	const char *start = node->name, *end = start, *offset = strrchr(start, '+');
-	bool is_last = false;
-
-	text_copy(text, size, start);
-	if (!node->function || display_width(start) <= room)
-		return;
-	if (!node->function->named && offset) {
-		int left = MIN(room - (int)strlen(offset), (int)strcspn(start, ".+"));
-
-		if (left >= 0)
-			snprintf(text, size, "%.*s%s", left, start, offset);
-		return;
-	}
-	while (!is_last)
-		end = skip_scope(end, &is_last);
-	for (is_last = false; end - start > room;) {
-		const char *next = skip_scope(start, &is_last);
-
-		if (is_last)
-			break;
-		start = next;
-	}
-	while (end - start > MAX(room, 1) && *start == '_')
-		start++;
-	snprintf(text, size, "%.*s", (int)(end - start), start);
 }

@@ -43,6 +43,3 @@ void flame_zoom_in(struct flame *flame);
 /* Goes out to the nearest caller that is wider. Returns false if the graph was not zoomed. */
 bool flame_zoom_out(struct flame *flame);
 void flame_zoom_to(struct flame *flame, struct call_node *node);
-
-/* Writes as much of a frame's name as says the most in so many cells. It may still be too long. */
-void flame_short_name(char *text, size_t size, const struct call_node *node, int room);

@@ -1,6 +1,7 @@
 sources += files(
   'budget.c', 'cause.c',
   'call_tree.c', 'call_outline.c', 'flame.c', 'function_search.c', 'sample_target.c',
+  'short_name.c',
   'baseline.c', 'recent.c',
   'cell.c', 'cgroup_name.c', 'datum.c', 'layout.c', 'listing.c', 'moment.c', 'profile_rows.c', 'profile_text.c',
   'sample_choice.c', 'trends.c', 'verdict.c')

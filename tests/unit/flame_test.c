@@ -5,6 +5,7 @@
 #include "view/call_outline.h"
 #include "view/flame.h"
 #include "view/function_search.h"
+#include "view/short_name.h"
 
 static const struct stack_frame *frame_of(struct profile *profile, const char *name)
 {
@@ -214,11 +215,11 @@ TEST(a_recursive_function_counts_once_among_its_callers)
 
 static void assert_short(const char *name, bool named, int room, const char *expected)
 {
-	struct function function = { .named = named };
-	char text[128];
+	struct function function = { xstrdup(name), .named = named };
+	char text[FUNCTION_NAME_SIZE];
 
-	flame_short_name(text, sizeof(text), &(struct call_node){ NODE_FUNCTION, name, &function },
-			 room);
+	function_short_name(text, &function, room);
+	free(function.symbol);
 	assert_string_equal(text, expected);
 }
 
@@ -227,8 +228,10 @@ TEST(a_long_name_keeps_what_tells_it_apart)
 	const char *name = "(anonymous namespace)::map<std::pair, int>::find(std::string const&)";
 
 	assert_short(name, true, 80, name);
-	assert_short(name, true, 50, "(anonymous namespace)::map<std::pair, int>::find");
-	assert_short(name, true, 30, "map<std::pair, int>::find");
+	assert_short(name, true, 50, "(anonymous namespace)::map<>::find");
+	assert_short(name, true, 30, "map<>::find");
+	assert_short("std::operator< <a<b>, c>(d const&)", true, 20, "std::operator< <>");
+	assert_short("py::<lambda:/a/long/path.py", true, 26, "<lambda:/a/long/path.py");
 	assert_short(name, true, 2, "find");
 	assert_short("less::operator()(int, int)", true, 12, "operator()");
 	assert_short("__libc_start_main", true, 6, "libc_start_main");

@@ -2,12 +2,17 @@
 
 #include <sys/param.h>
 
+#include "view/short_name.h"
+
 #define ROOM_FOR_A_NAME 24
 
 static void draw_heading(const struct call_outline_line *line, enum style style, struct pen *pen)
 {
+	char name[FUNCTION_NAME_SIZE];
+
 	pen_put(pen, style, line->direction == TO_CALLERS ? "  CALLERS OF " : "  CALLEES OF ");
-	pen_put(pen, style, line->node->name);
+	function_short_name(name, line->node->function, pen_room(pen) - (int)strlen(": none"));
+	pen_put(pen, style, name);
 	pen_put(pen, style, !line->has_children ? ": none" : line->open ? "" : " +");
 	pen_pad(pen, style, pen_room(pen));
 }

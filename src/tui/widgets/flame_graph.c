@@ -6,8 +6,11 @@
 #include "model/rollup.h"
 #include "util/utf8.h"
 #include "view/profile_text.h"
+#include "view/short_name.h"
 
 #define ROWS_BELOW_CURSOR 2
+#define ROOMY 40 /* In a wider frame, the name makes way for the share. */
+#define ROOM_FOR_A_SHARE 11
 #define WARM_STYLES 4
 #define LEGEND_WIDTH 31
 
@@ -68,12 +71,13 @@ static void put_if_it_fits(struct pen *pen, enum style style, const char *before
 static void draw_label(const struct flame_graph *graph, const struct profile_look *look,
 		       const struct call_node *node, enum style style, struct pen *pen)
 {
-	char name[512], figure[PROFILE_CELL_SIZE];
+	char name[FUNCTION_NAME_SIZE], figure[PROFILE_CELL_SIZE];
 
 	if (function_matches(look->search, node->function))
 		pen_put(pen, style, "*");
-	flame_short_name(name, sizeof(name), node, pen_room(pen));
-	pen_put(pen, style, name);
+	if (node->function)
+		function_short_name(name, node->function, pen_room(pen) - ROOM_FOR_A_SHARE * (pen_room(pen) > ROOMY));
+	pen_put(pen, style, node->function ? name : node->name);
 	if (node->function && (node->function->kernel || node->function->inlined))
 		put_if_it_fits(pen, style, " ",
 			       node->folded             ? "[k+]"

@@ -3,6 +3,9 @@
 #include <sys/param.h>
 
 #include "view/profile_text.h"
+#include "view/short_name.h"
+
+#define INLINED " (inlined)"
 
 void scroller_follow(struct scroller *scroller, size_t cursor, size_t count, int height)
 {
@@ -49,13 +52,16 @@ void pane_row_name(const struct profile_look *look, struct pen *pen, enum style 
 {
 	bool selected = style == STYLE_SELECTED;
 	bool matches = function_matches(look->search, function);
+	char text[FUNCTION_NAME_SIZE];
 
 	if (!selected && matches)
 		style = STYLE_FRAME_MATCH;
 	else if (!selected && function && function->named)
 		style = STYLE_STRONG;
 	pen_put(pen, style, matches ? "*" : "");
-	pen_put(pen, style, name);
+	if (function)
+		function_short_name(text, function, pen_room(pen) - (function->inlined ? (int)strlen(INLINED) : 0));
+	pen_put(pen, style, function ? text : name);
 	if (function && function->inlined)
-		pen_put(pen, selected ? style : STYLE_QUIET, " (inlined)");
+		pen_put(pen, selected ? style : STYLE_QUIET, INLINED);
 }
