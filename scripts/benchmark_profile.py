@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs the Functions pane and `perf top -p` side by side on one busy process, at 4,000 Hz."""
+"""Runs the Functions pane and `perf top -p` side by side on one busy process, both unwinding."""
 
 import argparse
 import os
@@ -43,7 +43,8 @@ def run_once(build: str, pid: int, seconds: int, home: str) -> dict[str, tuple[f
     """A second ptop stays in the drill-down, to show how much of the cost is the pane's."""
     ptop = [f"{build}/ptop", "-p", str(pid)]
     monitors = {"ptop": Monitor(ptop, home), "closed": Monitor(ptop, home),
-                "perf": Monitor(["perf", "top", "-F", "4000", "-p", str(pid)], home)}
+                "perf": Monitor(["perf", "top", "-F", "1000", "--call-graph", "dwarf", "-p",
+                                 str(pid)], home)}
     try:
         for name in "closed", "ptop", "ptop":
             read_screens(monitors, 0.3)

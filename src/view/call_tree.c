@@ -190,11 +190,11 @@ static void expand(struct call_tree *tree, struct call_node *node)
 	node->child_count = children.len;
 	share_out_cursors(tree, node);
 	/* A stack that only read the counters for IPC has no samples. */
-	children.len = 0;
-	for (size_t i = 0; i < node->child_count; i++)
-		if (children.items[i].total.samples)
-			children.items[children.len++] = children.items[i];
-	node->child_count = children.len;
+	node->child_count = 0;
+	vec_each(child, &children)
+		if (child->total.samples)
+			children.items[node->child_count++] = *child;
+	children.len = node->child_count;
 	vec_sort(&children, tree->order == ORDER_BY_NAME ? compare_names : compare_weights);
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+import random
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 
 from conftest import BUILD, ROOT, program
 from support.programs import AS_NOBODY, PARANOID, Program, alone, needs_isolation, needs_root
+from support.terminal import KEYS
 from test_cgroups import hierarchy
 
 pytestmark = pytest.mark.usefixtures("symbols")
@@ -444,3 +446,21 @@ def test_an_ordinary_user_is_told_what_waits_and_the_machine_need(terminal, ptop
         screen.press(key)
         screen.until(lambda: title in screen.text and "perf_event_paranoid" in screen.text)
         assert "No samples" not in screen.text and "No waits" not in screen.text
+
+
+def test_any_keys_and_clicks_while_profiles_change(terminal, ptop, hot_spots, scratch):
+    pid = hot_spots.start("say", "thread=calls=600", "split=600").said()
+    screen = open_pane(terminal, ptop, pid, cwd=scratch, columns=150)
+    screen.until(lambda: share(screen, "thirty"))
+    chance = random.Random(15)
+    keys = [*"fltz+-nTKimZ", "/s\r", "/zz\r", "up", "down", "down", "right", "pgdn", "home", "end",
+            "enter"]
+    for _ in range(120):
+        # Several arrive at once, with no drawing between them. Right could change the event.
+        screen.send("t" if chance.random() < 0.5 else "f")
+        for key in chance.choices(keys, k=4):
+            screen.send(key if key != "right" else "t" + KEYS["right"])
+        place = f"{chance.randint(1, 150)};{chance.randint(7, 28)}"
+        screen.press(f"\x1b[<0;{place}M\x1b[<0;{place}m" * chance.randint(1, 2))
+    screen.press("l", "q")
+    assert screen.wait() == 0
