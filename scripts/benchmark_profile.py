@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 
+import benchmark_stacks
 from benchmark import Monitor
 
 WARM_UP_SECONDS = 3
@@ -70,18 +71,11 @@ def run_once(build: str, pid: int, seconds: int, home: str) -> dict[str, tuple[f
             each.stop()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="benchmark-profile", description=__doc__)
-    parser.add_argument("build", help=argparse.SUPPRESS)
-    parser.add_argument("--seconds", type=int, choices=range(10, 601, 10), default=30, metavar="S",
-                        help="of each run, in steps of 10")
-    parser.add_argument("--runs", type=int, choices=range(1, 100), default=3, metavar="N")
-    options = parser.parse_args()
+def compare_pane(build: str, seconds: int, count: int) -> None:
     with tempfile.TemporaryDirectory() as home, subprocess.Popen(
-            [f"{options.build}/tests/profile/hot-spots", "split=1e9"]) as busy:
+            [f"{build}/tests/profile/hot-spots", "split=1e9"]) as busy:
         try:
-            runs = [run_once(options.build, busy.pid, options.seconds, home)
-                    for _ in range(options.runs)]
+            runs = [run_once(build, busy.pid, seconds, home) for _ in range(count)]
         finally:
             busy.kill()
     for name in runs[0]:
@@ -89,6 +83,27 @@ def main() -> None:
         verdict = "met" if ours / theirs <= TARGET else "MISSED"
         print(f"{name}: {ours:.1f}, perf top {theirs:.1f}, ratio {ours / theirs:.2f}"
               + (f" (at most {TARGET}: {verdict})" if name.endswith("alone") else ""))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmark-profile", description=__doc__)
+    parser.add_argument("build", help=argparse.SUPPRESS)
+    parser.add_argument("--seconds", type=int, choices=range(10, 601, 10), default=30, metavar="S",
+                        help="of each run, in steps of 10")
+    parser.add_argument("--runs", type=int, choices=range(1, 100), default=3, metavar="N")
+    parser.add_argument("--stacks", nargs="*", choices=list(benchmark_stacks.PROGRAMS),
+                        help="instead, unwind these programs (all) beside perf record and report")
+    parser.add_argument("--soak", action="store_true",
+                        help="instead, follow the memory of one long profile (give --seconds 600)")
+    options = parser.parse_args()
+    ptop = f"{options.build}/ptop"
+    if options.stacks is not None:
+        benchmark_stacks.compare_all(ptop, options.stacks or list(benchmark_stacks.PROGRAMS),
+                                     options.seconds)
+    elif options.soak:
+        benchmark_stacks.soak(ptop, options.seconds)
+    else:
+        compare_pane(options.build, options.seconds, options.runs)
 
 
 if __name__ == "__main__":

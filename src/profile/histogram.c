@@ -120,6 +120,7 @@ static void shrink(struct stack_histogram *histogram)
 		samples *= 2;
 	/* Stacks that end in different places cannot be merged. */
 	histogram->most_bytes = MAX(histogram->most_bytes, histogram->bytes / 7 * 8);
+	alloc_trim();
 }
 
 void stack_histogram_add_stack(struct stack_histogram *histogram, const struct stack *stack)

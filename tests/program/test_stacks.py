@@ -1,7 +1,6 @@
 """Whole stacks, from programs that have no frame pointers."""
 
 import collections
-import json
 import os
 import random
 import re
@@ -153,5 +152,5 @@ def test_a_damaged_table_costs_only_its_own_frames(ptop, stacks, scratch, sectio
     result = profile(ptop, *CLOCK, "-g", "sh", "-c", f"{path} signal=0.1; {stacks} frames=0.1")
     total = totals(result)
     # The frames of the vDSO and the C library lead to the damaged file's first.
-    assert total["read_clock"] > 20 and total["read_clock"] + total["frames"] > 90, json.dumps(total)
+    assert total["read_clock"] > 20 and total["read_clock"] + total["frames"] > 90, total
     assert total["_start"] >= total["frames"]
