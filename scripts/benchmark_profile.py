@@ -93,13 +93,15 @@ def main() -> None:
     parser.add_argument("--runs", type=int, choices=range(1, 100), default=3, metavar="N")
     parser.add_argument("--stacks", nargs="*", choices=list(benchmark_stacks.PROGRAMS),
                         help="instead, unwind these programs (all) beside perf record and report")
+    parser.add_argument("--frequency", type=int, default=benchmark_stacks.FREQUENCY, metavar="HZ",
+                        help="of both profilers, with --stacks")
     parser.add_argument("--soak", action="store_true",
                         help="instead, follow the memory of one long profile (give --seconds 600)")
     options = parser.parse_args()
     ptop = f"{options.build}/ptop"
     if options.stacks is not None:
         benchmark_stacks.compare_all(ptop, options.stacks or list(benchmark_stacks.PROGRAMS),
-                                     options.seconds)
+                                     options.seconds, options.frequency)
     elif options.soak:
         benchmark_stacks.soak(ptop, options.seconds)
     else:

@@ -186,10 +186,10 @@ def verdict(met: bool) -> str:
     return "" if met else " MISSED"
 
 
-def compare(ptop: str, name: str, seconds: int, folder: pathlib.Path) -> None:
+def compare(ptop: str, name: str, seconds: int, frequency: int, folder: pathlib.Path) -> None:
     data = folder / "perf.data"
     with PROGRAMS[name](folder) as target:
-        common = ["-e", "cpu-clock", "-F", FREQUENCY, "-p", target.pid]
+        common = ["-e", "cpu-clock", "-F", frequency, "-p", target.pid]
         profilers = [start(ptop, "profile", "-g", "--format", "json", *common),
                      start("perf", "record", "-q", "-N", "-m", "8M", "-o", data, "--call-graph",
                            f"dwarf,{STACK_BYTES}", *common)]
@@ -225,7 +225,7 @@ def compare(ptop: str, name: str, seconds: int, folder: pathlib.Path) -> None:
     data.unlink()
 
 
-def compare_all(ptop: str, names: list[str], seconds: int) -> None:
+def compare_all(ptop: str, names: list[str], seconds: int, frequency: int) -> None:
     print("Pairs are ptop's and perf's. The gap is the largest in a function's total share.\n\n"
           "| program | samples | whole | functions | gap in points | beyond perf's cut stacks "
           "| CPU s | ratio | peak MB | MB on disk |\n"
@@ -233,7 +233,7 @@ def compare_all(ptop: str, names: list[str], seconds: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
         for name in names:
-            compare(ptop, name, seconds, pathlib.Path(folder))
+            compare(ptop, name, seconds, frequency, pathlib.Path(folder))
 
 
 def soak(ptop: str, seconds: int) -> None:
