@@ -104,6 +104,11 @@ static void print_commands(const struct prose *prose, const struct compare_resul
 	}
 }
 
+static void add_blank(struct text_table *table)
+{
+	text_table_add(table, "%s", "");
+}
+
 static void add_mean(struct text_table *table, const struct run_series *series, double like,
 		     const char *unit)
 {
@@ -131,8 +136,14 @@ static void add_measure(struct text_table *table, const struct compare_result *r
 		       strchr(measure->name, ':') ? "" : mode_suffix(measure->mode));
 	add_mean(table, before, like, measure->unit);
 	add_mean(table, after, like, measure->unit);
-	text_table_add(table, isnan(change->ratio) ? "" : "%.3f", change->ratio);
-	text_table_add(table, isnan(change->low) ? "" : "%.3f to %.3f", change->low, change->high);
+	if (isnan(change->ratio))
+		add_blank(table);
+	else
+		text_table_add(table, "%.3f", change->ratio);
+	if (isnan(change->low))
+		add_blank(table);
+	else
+		text_table_add(table, "%.3f to %.3f", change->low, change->high);
 	text_table_add(table, "%s",
 		       change->verdict ? change_verdict_name(change->verdict) : "not known");
 }
@@ -156,9 +167,12 @@ static void print_measures(const struct prose *prose, const struct compare_resul
 static void add_amount(struct text_table *table, struct amount amount, double like)
 {
 	text_table_add(table, "%s", quantity_of(amount.seconds, like, "s", true).text);
-	text_table_add(table, isnan(amount.error) ? "" : "%s to %s",
-		       quantity_of(amount.seconds - amount.error, like, "s", true).text,
-		       quantity_of(amount.seconds + amount.error, like, "s", true).text);
+	if (isnan(amount.error))
+		add_blank(table);
+	else
+		text_table_add(table, "%s to %s",
+			       quantity_of(amount.seconds - amount.error, like, "s", true).text,
+			       quantity_of(amount.seconds + amount.error, like, "s", true).text);
 }
 
 static void print_causes(const struct prose *prose, const struct compare_result *result,
@@ -172,7 +186,7 @@ static void print_causes(const struct prose *prose, const struct compare_result 
 		       quantity_of(after - before, like, "s", true).text);
 	text_table_add(&table, "change");
 	text_table_add(&table, "95%% interval");
-	text_table_add(&table, "%s", "");
+	add_blank(&table);
 	vec_each(cause, &side->causes) {
 		text_table_add(&table, "%s", cause->title);
 		add_amount(&table, cause->change, like);

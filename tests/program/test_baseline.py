@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from support.programs import Program, needs_isolation
+from support.programs import Program, alone, needs_isolation
 
-pytestmark = [pytest.mark.usefixtures("counting"), needs_isolation]
+pytestmark = [pytest.mark.usefixtures("counting"), needs_isolation, alone]
 WIDE = {"columns": 160, "lines": 100}
 SIZE = 60
 HOLD = """

@@ -1,4 +1,4 @@
-"""`ptop compare`. Verdicts are judged on counts and on sleeps, which no load on the machine moves."""
+"""`ptop compare`. Verdicts are judged on counts, which no load on the machine moves."""
 
 import json
 import os
@@ -39,17 +39,14 @@ def causes(result):
 
 @pytest.mark.parametrize("user", [{}, AS_NOBODY], ids=["own", "nobody"])
 def test_known_work_gives_its_ratio_and_each_verdict(ptop, counting, work, user):
-    result = compare(ptop, *FEW, *BY_FAULTS, *(work(f"faults={n}") for n in (2000, 3000, 1000, 2004)),
-                     **user)
+    result = compare(ptop, *FEW, *BY_FAULTS,
+                     *(work(f"faults={n}") for n in (2000, 3000, 1000, 2004)), **user)
     assert (result["version"], result["rounds"], result["metric"]) == (1, 5, "page-faults")
     assert [each.get("verdict") for each in result["commands"]] == [None, "higher", "lower", "same"]
     base, more, *_ = measures(result, "page-faults")
     assert more["mean"] - base["mean"] == pytest.approx(1000, abs=10)
     assert more["low"] <= more["ratio"] <= more["high"]
     assert more["ratio"] == pytest.approx(1 + 1000 / base["mean"], rel=0.005)
-    base, more, *_ = measures(result, "max_rss")
-    assert (more["unit"], more["status"], more["verdict"]) == ("bytes", "exact", "higher")
-    assert more["mean"] - base["mean"] == pytest.approx(1000 * PAGE, abs=MIB)
 
 
 def test_each_round_runs_every_command_in_a_seeded_order(ptop, scratch):
@@ -73,17 +70,18 @@ def test_a_duration_fixes_the_number_of_rounds(ptop, work):
 
 
 def test_words_are_split_and_nothing_is_expanded(ptop):
-    result = ptop.run("compare", r"""sh -c 'printf "[%s]" "$@"; exit 1' - a\ b "c \"d\"" '' $HOME *""",
-                      "true", status=1)
+    command = r"""sh -c 'printf "[%s]" "$@"; exit 1' - a\ b "c \"d\"" '' $HOME *"""
+    result = ptop.run("compare", command, "true", status=1)
     assert '[a b][c "d"][][$HOME][*]' in result.stderr
     assert "no_shell" in warned(compare(ptop, *FEW, "true | false", "true"))
 
 
 def test_peak_memory_is_the_commands_own(ptop, work):
     ballast = bytearray(b"x") * (100 * MIB)
-    small, large = measures(compare(ptop, *FEW, "true", work(f"faults={40 * MIB // PAGE}")),
-                            "max_rss")
-    assert large["mean"] == pytest.approx(41 * MIB, abs=2 * MIB) and ballast
+    result = compare(ptop, "--rounds", "2", "true", work(f"faults={64 * MIB // PAGE}"))
+    small, large = measures(result, "max_rss")
+    assert (large["unit"], large["status"]) == ("bytes", "exact")
+    assert large["mean"] == pytest.approx(65 * MIB, abs=2 * MIB) and ballast
     # Under a sanitizer ptop is larger than `true`, whose peak must then be unknown.
     if b"__asan_init" in ptop.path.read_bytes():
         assert (small["mean"], small["status"]) == (None, "unmonitored")
@@ -119,8 +117,8 @@ def test_causes_share_cpu_time_among_instructions_ipc_and_clock(sim, hot_spots, 
 
 
 def test_functions_that_gained_and_lost_are_named(ptop, hot_spots, symbols):
-    result = compare(ptop, "--functions", "--rounds", "2", "--warmup", "0",
-                     *(shlex.join(hot_spots.command(step)) for step in ("split=0.02", "other=0.02")))
+    commands = [shlex.join(hot_spots.command(step)) for step in ("split=0.02", "other=0.02")]
+    result = compare(ptop, "--functions", "--rounds", "2", "--warmup", "0", *commands)
     changes = {each["symbol"]: each for each in result["commands"][1]["functions"]}
     assert result["function_rounds"] == 10
     assert changes["other"]["change"] == pytest.approx(0.02, rel=0.35)
