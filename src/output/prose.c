@@ -98,9 +98,14 @@ void text_table_add(struct text_table *table, const char *format, ...)
 	*vec_push(&table->cells) = xstrdup(text);
 }
 
+static size_t column_count(const struct text_table *table)
+{
+	return MAX(strlen(table->columns), 1);
+}
+
 static void put_markdown_table(const struct prose *prose, const struct text_table *table)
 {
-	size_t columns = strlen(table->columns);
+	size_t columns = column_count(table);
 
 	for (size_t i = 0; i < table->cells.len; i++) {
 		fputs("| ", prose->out);
@@ -118,7 +123,7 @@ static void put_markdown_table(const struct prose *prose, const struct text_tabl
 
 static void put_plain_table(FILE *out, const struct text_table *table)
 {
-	size_t columns = strlen(table->columns);
+	size_t columns = column_count(table);
 	int *widths = xcalloc(columns, sizeof(*widths));
 	int owed = 0; /* Spaces wait for some text, so that no line ends with them. */
 
