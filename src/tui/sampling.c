@@ -132,9 +132,10 @@ char *sampling_save(const struct sampling *sampling, struct error *error)
 	if (file && write_file(file, sampling)) {
 		path = xasprintf("%s/%s", strcmp(place, "/") ? place : "", name);
 	} else {
-		error_set(error,
-			  "Cannot save the flame graph in %s: %s. Start ptop in a folder that it can write to.",
-			  place, strerror(errno));
+		error_set(
+			error,
+			"Cannot save the flame graph in %s: %s. Start ptop in a folder that it can write to.",
+			place, strerror(errno));
 		if (file)
 			unlink(name);
 	}

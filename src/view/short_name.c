@@ -10,8 +10,14 @@
 static size_t piece_length(const char *at)
 {
 	static const char *const pieces[] = {
-		"(anonymous namespace)", "operator()", "operator<=>", "operator<<", "operator>>",
-		"operator->",            "operator<",  "operator>",
+		"(anonymous namespace)",
+		"operator()",
+		"operator<=>",
+		"operator<<",
+		"operator>>",
+		"operator->",
+		"operator<",
+		"operator>",
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(pieces); i++)

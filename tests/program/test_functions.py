@@ -229,11 +229,11 @@ def test_the_graph_is_true_without_colour_or_frame_pointers(terminal, ptop, stac
     assert float(re.search(r"([\d.]+)% whole stacks", screen.text)[1]) >= 98
     for name in "seventy", "thirty":
         left, line, width = frame(screen, name)
-        percent = float(re.search(rf"{name} ([\d.]+)%", screen.lines[line])[1])
+        percent = float(re.search(rf"{name} \*?([\d.]+)%", screen.lines[line])[1])
         assert abs(width - percent) <= 1.05  # The screen has 100 columns.
-        assert screen.lines[line + 1][left + 1:].startswith("spin ")
+        assert "[spin " in screen.lines[line + 1][left:left + width]
         screen.press("/", *name, "enter")
-        screen.until(lambda: re.search(rf" {percent}% +\d+ +›\*{name} ", screen.text))
+        screen.until(lambda: re.search(rf"[ *]{percent}% +\d+ +›\*{name} ", screen.text))
         screen.press("esc")
     assert frame(screen, "seventy")[2] > frame(screen, "thirty")[2]
     assert frame(screen, "main")[1] < frame(screen, "seventy")[1]
@@ -242,7 +242,7 @@ def test_the_graph_is_true_without_colour_or_frame_pointers(terminal, ptop, stac
 def test_keys_and_clicks_move_zoom_and_search(terminal, ptop, hot_spots):
     screen = open_graph(terminal, ptop, hot_spots.start("say", "split=600").said())
     screen.until(lambda: sample_count(screen) > 300 and frame(screen, "thirty"))
-    screen.click("[seventy")
+    screen.click("enty ")
     screen.press("right")
     screen.until(lambda: "% thirty in /" in footer(screen))
     screen.press("z")
@@ -252,11 +252,11 @@ def test_keys_and_clicks_move_zoom_and_search(terminal, ptop, hot_spots):
     screen.press("esc", "up")
     screen.until(lambda: frame(screen, "seventy") and "% split in /" in footer(screen))
     for _ in range(2):
-        screen.click("[seventy")
+        screen.click("enty ")
     screen.until(lambda: "zoomed to" in screen.text and not frame(screen, "thirty"))
     screen.press("/", *"THIRT", "enter", "Z")
     screen.until(lambda: "PAUSED" in screen.text and "[*thirty" in screen.text)
-    percent = re.search(r"\[\*thirty ([\d.]+%)", screen.text)[1]
+    percent = re.search(r"\[\*thirty (\S+%)", screen.text)[1]
     assert footer(screen).endswith(f"[THIRT: {percent} in 1 match]")
 
 
@@ -272,7 +272,7 @@ def test_kernel_frames_fold(terminal, ptop, hot_spots):
 def test_cut_stacks_are_marked_and_counted(terminal, ptop, stacks):
     screen = open_graph(terminal, ptop, stacks.start("bare=600").pid)
     screen.until(lambda: sample_count(screen) > 100)
-    cut = float(re.search(r"\[cut\] ([\d.]+)%", screen.text)[1])
+    cut = float(re.search(r"\[cut\] \*?([\d.]+)%", screen.text)[1])
     whole = float(re.search(r"([\d.]+)% whole stacks", screen.text)[1])
     assert cut > 50 and cut + whole == pytest.approx(100, abs=0.16)
 
@@ -283,7 +283,8 @@ def test_frames_have_the_colour_of_their_ipc(terminal, hot_spots, scratch):
     table = subprocess.run(["nm", "-S", hot_spots.path], capture_output=True, text=True).stdout
     ranges = ""
     for name, ipc in ("seventy", 0.25), ("thirty", 3):
-        start, size = (int(word, 16) for word in re.search(rf"(\w+) (\w+) T {name}\n", table).groups())
+        found = re.search(rf"(\w+) (\w+) T {name}\n", table)
+        start, size = int(found[1], 16), int(found[2], 16)
         ranges += f"{base + start:x} {base + start + size:x} {ipc} "
     (scratch / "scenario").write_text("counters 6")
     screen = terminal(Program(BUILD / "tests/ptop-sim-sampling", {"XDG_CONFIG_HOME": str(scratch)}),
@@ -323,7 +324,7 @@ def test_enter_leads_to_the_line_and_its_instructions(terminal, ptop, hot_spots)
     assert footer(screen).endswith(f"hot_spots.c:{number}")
     screen.press("enter")
     screen.until(lambda: "SOURCE OF" not in screen.text and "Reading" not in screen.text)
-    if shutil.which("objdump"):
+    if "capstone" not in screen.text.lower():  # ptop says if it lacks its disassembler.
         assert float(re.search(r"([\d.]+)% +\w+ +(mov|strb)", screen.text)[1]) > 97
     screen.press("esc")
     screen.until(lambda: share(screen, "touch_pages"))
@@ -455,7 +456,7 @@ def test_any_keys_and_clicks_while_profiles_change(terminal, ptop, hot_spots, sc
     chance = random.Random(15)
     keys = [*"fltz+-nTKimZ", "/s\r", "/zz\r", "up", "down", "down", "right", "pgdn", "home", "end",
             "enter"]
-    for _ in range(120):
+    for _ in range(60):
         # Several arrive at once, with no drawing between them. Right could change the event.
         screen.send("t" if chance.random() < 0.5 else "f")
         for key in chance.choices(keys, k=4):

@@ -16,9 +16,9 @@
 #define USUAL_IPC 1.5
 
 /* The build compiles kernel.c a second time, with host_ for kernel_ in its names. */
-#define ROUTE(type, name, ...)                                      \
-	type host_##name(__VA_ARGS__);                              \
-	type sim_##name(__VA_ARGS__) __asm__("__real_kernel_" #name); \
+#define ROUTE(type, name, ...)                                         \
+	type host_##name(__VA_ARGS__);                                 \
+	type sim_##name(__VA_ARGS__) __asm__("__real_kernel_" #name);  \
 	type wrap_##name(__VA_ARGS__) __asm__("__wrap_kernel_" #name); \
 	type wrap_##name(__VA_ARGS__)
 

@@ -249,8 +249,8 @@ static struct profile *random_profile(uint64_t *seed)
 		for (uint64_t depth = 1 + random_below(seed, 7); depth--;)
 			text_append(text, sizeof(text), "%s%s", *text ? " " : "",
 				    names[random_below(seed, ARRAY_LEN(names))]);
-		add_stack(profile, text, 1 + random_below(seed, 1U << random_below(seed, 12)))->cut =
-			!random_below(seed, 8);
+		add_stack(profile, text, 1 + random_below(seed, 1U << random_below(seed, 12)))
+			->cut = !random_below(seed, 8);
 	}
 	profile_total(profile);
 	return profile;
@@ -340,8 +340,8 @@ TEST(any_moves_leave_a_true_graph_with_the_cursor_in_it)
 
 		flame_set_profile(&flame, profile, round % 2);
 		for (int step = 0; step < 20; step++) {
-			flame_lay_out(&flame, step ? flame.width : 1 + (int)random_below(&seed, 200),
-				      100);
+			flame_lay_out(&flame,
+				      step ? flame.width : 1 + (int)random_below(&seed, 200), 100);
 			check_boxes(&flame);
 			act_at_random(&flame, &seed);
 		}

@@ -399,9 +399,10 @@ static void list_notes(const struct functions *page, const struct sampling_resul
 	if (*result->end.text)
 		page_add(notes, TONE_BAD, "%s", result->end.text);
 	if (profile && profile->descendants_cpus > 0)
-		page_add(notes, TONE_PLAIN,
-			 "Its descendants ran more than it did (%.0f%% of a CPU). Press c to add them.",
-			 100 * profile->descendants_cpus);
+		page_add(
+			notes, TONE_PLAIN,
+			"Its descendants ran more than it did (%.0f%% of a CPU). Press c to add them.",
+			100 * profile->descendants_cpus);
 	/* The source has a note of its own on what is missing there. */
 	for (size_t i = 0; profile && !page->pane.source.annotation && i < profile->notes.len; i++)
 		page_add(notes, TONE_PLAIN, "%s", profile->notes.items[i]);

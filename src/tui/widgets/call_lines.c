@@ -22,8 +22,7 @@ static void draw_line(const struct call_outline *outline, const struct profile_l
 {
 	const struct call_outline_line *line = &outline->lines.items[index];
 	const struct call_node *node = line->node;
-	enum style style =
-		pane_row_start(look, &pen, index == outline->cursor, CLICK_CALL, index);
+	enum style style = pane_row_start(look, &pen, index == outline->cursor, CLICK_CALL, index);
 	bool selected = style == STYLE_SELECTED;
 
 	if (!node->depth && !selected)
@@ -45,7 +44,7 @@ static void draw_line(const struct call_outline *outline, const struct profile_l
 		: line->open        ? "- "
 				    : "+ ");
 	pane_row_name(look, &pen, node->kind == NODE_CUT && !selected ? STYLE_DANGER : style,
-			 node->name, node->function);
+		      node->name, node->function);
 	if (node->folded)
 		pen_put(&pen, selected ? style : STYLE_QUIET, " (kernel, folded)");
 }

@@ -76,7 +76,8 @@ static void draw_label(const struct flame_graph *graph, const struct profile_loo
 	if (function_matches(look->search, node->function))
 		pen_put(pen, style, "*");
 	if (node->function)
-		function_short_name(name, node->function, pen_room(pen) - ROOM_FOR_A_SHARE * (pen_room(pen) > ROOMY));
+		function_short_name(name, node->function,
+				    pen_room(pen) - ROOM_FOR_A_SHARE * (pen_room(pen) > ROOMY));
 	pen_put(pen, style, node->function ? name : node->name);
 	if (node->function && (node->function->kernel || node->function->inlined))
 		put_if_it_fits(pen, style, " ",

@@ -75,8 +75,8 @@ static void draw_row(const struct function_list *list, const struct profile_look
 	pane_row_share(look->profile, &pen, style, &function->self);
 	pane_row_share(look->profile, &pen, style, &function->total);
 	if (look->profile->off_cpu)
-		snprintf(samples, sizeof(samples), "%.*f s", sorted->events < 100 * NS_PER_S ? 3 : 0,
-			 ns_to_seconds(sorted->events));
+		snprintf(samples, sizeof(samples), "%.*f s",
+			 sorted->events < 100 * NS_PER_S ? 3 : 0, ns_to_seconds(sorted->events));
 	else
 		format_grouped(samples, sorted->samples);
 	pen_put_right(&pen, style, samples, SAMPLES_WIDTH);

@@ -418,7 +418,8 @@ struct action functions_key(struct functions_pane *pane, struct key key)
 
 static struct profile_look look_of(const struct functions_pane *pane, enum pane_view view)
 {
-	return (struct profile_look){ pane->profile, &pane->search, listed_function(pane), pane->view == view };
+	return (struct profile_look){ pane->profile, &pane->search, listed_function(pane),
+				      pane->view == view };
 }
 
 static void draw_list_and_tree(struct functions_pane *pane, struct area area)
@@ -488,7 +489,7 @@ static void draw_selected(struct functions_pane *pane, struct pen *pen)
 		if (weight_ipc(&node->total, &ipc))
 			pen_printf(pen, STYLE_STRONG, "IPC %s ", figure);
 	}
-	if (!function) {
+	if (node && !node->function) {
 		pen_put(pen, STYLE_PLAIN, node->name);
 		pen_put(pen, STYLE_QUIET,
 			node->kind == NODE_CUT       ? " These stacks lack their outer callers."

@@ -45,7 +45,7 @@ struct action functions_key(struct functions_pane *pane, struct key key);
 void functions_draw(struct functions_pane *pane, struct area area);
 
 /* Draws the search's prompt, or the whole name of what is selected. */
-void functions_draw_footer(struct functions_pane *pane, struct pen pen);
+void functions_draw_footer(struct functions_pane *pane, struct pen line);
 
 /* Returns a descriptor that is readable when the pane should be drawn again, or -1. */
 int functions_fd(const struct functions_pane *pane);

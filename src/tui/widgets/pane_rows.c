@@ -17,7 +17,7 @@ void scroller_follow(struct scroller *scroller, size_t cursor, size_t count, int
 }
 
 enum style pane_row_start(const struct profile_look *look, struct pen *pen, bool has_cursor,
-			     int click, size_t which)
+			  int click, size_t which)
 {
 	enum style style = has_cursor && look->focused ? STYLE_SELECTED : STYLE_PLAIN;
 	struct pen whole = *pen;
@@ -28,7 +28,7 @@ enum style pane_row_start(const struct profile_look *look, struct pen *pen, bool
 }
 
 void pane_row_share(const struct profile *profile, struct pen *pen, enum style style,
-		       const struct weight *weight)
+		    const struct weight *weight)
 {
 	char text[PROFILE_CELL_SIZE] = "";
 
@@ -38,7 +38,7 @@ void pane_row_share(const struct profile *profile, struct pen *pen, enum style s
 }
 
 void pane_row_ipc(const struct profile *profile, struct pen *pen, enum style style,
-		     const struct weight *weight)
+		  const struct weight *weight)
 {
 	char text[PROFILE_CELL_SIZE];
 
@@ -48,7 +48,7 @@ void pane_row_ipc(const struct profile *profile, struct pen *pen, enum style sty
 }
 
 void pane_row_name(const struct profile_look *look, struct pen *pen, enum style style,
-		      const char *name, const struct function *function)
+		   const char *name, const struct function *function)
 {
 	bool selected = style == STYLE_SELECTED;
 	bool matches = function_matches(look->search, function);
@@ -60,7 +60,8 @@ void pane_row_name(const struct profile_look *look, struct pen *pen, enum style 
 		style = STYLE_STRONG;
 	pen_put(pen, style, matches ? "*" : "");
 	if (function)
-		function_short_name(text, function, pen_room(pen) - (function->inlined ? (int)strlen(INLINED) : 0));
+		function_short_name(text, function,
+				    pen_room(pen) - (function->inlined ? (int)strlen(INLINED) : 0));
 	pen_put(pen, style, function ? text : name);
 	if (function && function->inlined)
 		pen_put(pen, selected ? style : STYLE_QUIET, INLINED);
