@@ -22,7 +22,7 @@ static const struct {
 	{ 0.5, " <0.5 ", STYLE_IPC_LOWEST },
 	{ 1, " <1 ", STYLE_IPC_LOW },
 	{ 2, " <2 ", STYLE_IPC_HIGH },
-	{ INFINITY, " 2+ ", STYLE_IPC_HIGHEST },
+	{ HUGE_VAL, " 2+ ", STYLE_IPC_HIGHEST },
 };
 
 static bool shows_ipc(const struct flame_graph *graph, const struct profile *profile)
