@@ -39,7 +39,8 @@ TEST(each_condition_has_its_warning_and_a_quiet_run_has_none)
 	struct child_account one_thread = { .thread_cpu_ns = 100 * NS_PER_MS };
 	struct conditions quiet = twenty_runs(0, one_thread);
 	struct conditions drifting = twenty_runs(0.1, one_thread);
-	struct conditions preempted = twenty_runs(0, (struct child_account){ .forced_switches = 20 });
+	struct conditions preempted =
+		twenty_runs(0, (struct child_account){ .forced_switches = 20 });
 
 	one_thread.run_delay_ns = 10 * NS_PER_MS;
 	struct conditions queued = twenty_runs(0, one_thread);
