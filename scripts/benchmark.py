@@ -75,9 +75,11 @@ def switch_ns(prefix: list[str]) -> float:
 
 def compare_switches(ptop: str) -> None:
     events = ["-e", "task-clock,page-faults,cpu-migrations"]
+    switch_engine = [ptop, "--engine", "switch", "--output", "/dev/null"]
     prefixes: dict[str, list[str]] = {
         "nothing": [], "perf stat": ["perf", "stat", *events, "--"],
-        "ptop, switch engine": [ptop, "--engine", "switch", "--output", "/dev/null", *events, "--"]}
+        "ptop, the same events": [*switch_engine, *events, "--"],
+        "ptop, time screen": [*switch_engine, "--screen", "time", "--"]}
     runs = [{name: switch_ns(prefix) for name, prefix in prefixes.items()} for _ in range(41)]
     print("| counted by | ns for each switch | added |\n|---|--:|--:|")
     for name in prefixes:
@@ -148,11 +150,12 @@ def compare(commands: dict[str, list[str]], seconds: int, home: str) -> None:
 
 
 def among_a_crowd(ptop: str, workload: str, options: argparse.Namespace, home: str) -> None:
-    commands = {f"ptop, {engine} engine": [ptop, "-d", "1", "--engine", engine]
-                for engine in ("switch", "task")}
-    if subprocess.run([ptop, "--engine", "switch", "--output", "/dev/null", "--", "true"],
-                      check=False).returncode:
-        del commands["ptop, switch engine"]
+    has_bpf = not subprocess.run(
+        [ptop, "--engine", "switch", "--output", "/dev/null", "--", "true"], check=False).returncode
+    commands = {f"ptop, {engine} engine, {screen} screen":
+                [ptop, "-d", "1", "--engine", engine, "--screen", screen]
+                for engine in (("switch", "task") if has_bpf else ("task",))
+                for screen in ("time", "software")}
     commands |= {"top": ["top", "-d", "1"], "htop": ["htop", "-d", "10"]}
     crowd = start_crowd(workload, options.processes)
     if options.part == "per-thread":

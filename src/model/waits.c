@@ -64,7 +64,7 @@ void waits_to_readings(const struct waits *waits, struct reading *readings)
 		*reading = reading_whole(parts[i].amount_ns, all_ns - parts[i].unknown_ns);
 		reading->unwatched = parts[i].unknown_ns;
 		if (parts[i].unknown_ns && !parts[i].known_ns)
-			*reading = reading_unknown(PTOP_UNMONITORED, all_ns);
+			*reading = (struct reading){ .unwatched = all_ns, .status = PTOP_EXACT };
 		else if (waits->estimated & INPUT_BIT(parts[i].input))
 			reading->status = PTOP_SCALED;
 	}

@@ -16,7 +16,7 @@ import pytest
 
 HERE = pathlib.Path(__file__).parent
 PROGRAMS = ["ptop", "tests/workload", "tests/on-terminal", "tests/lab/lab-load",
-            "tests/lab/has-helper", "tests/profile/stacks",
+            "tests/lab/has-helper", "tests/waiter", "tests/profile/stacks",
             "tests/profile/hot-spots", "tests/library/library-pmu",
             "tests/library/library-sampler", "tests/library/example-block",
             "tests/library/example-samples"]
