@@ -96,7 +96,7 @@ struct futex_call {
 
 /*
  * A mutex is told from a condition variable by the value that the thread waits on. The mutexes of
- * glibc and Rust hold 2 when they have waiters, and robust ones and musl's set the top bit. glibc's
+ * glibc hold 2 when they have waiters, and robust ones and musl's set the top bit. glibc's
  * condition variables, semaphores and joins take another operation with a clock, musl's condition
  * variables wait on the thread's own stack, and Go's idle threads wait on 0.
  */

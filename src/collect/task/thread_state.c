@@ -130,8 +130,9 @@ enum wait_kind thread_state_read(pid_t pid, pid_t tid, bool *hidden)
 	if (!file_read_text(text, sizeof(text), "/proc/%d/task/%d/wchan", pid, tid) ||
 	    *text == '0') {
 		*hidden = !sees_call;
-		return WAIT_UNKNOWN;
+		return sees_call ? WAIT_CPU : WAIT_UNKNOWN;
 	}
+	*hidden = false;
 	if (stat.state == 'D')
 		return uninterruptible_wait(text, number);
 	if (strstr(text, "futex"))

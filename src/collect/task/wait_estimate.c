@@ -8,6 +8,7 @@
 
 /* A cause that takes a tenth of the blocked time escapes this many looks once in 160 tries. */
 #define LOOKS_TO_SETTLE 48
+#define FEW_LOOKS_TO_SETTLE 2
 #define ALL_SHARES 200
 #define NEGLIGIBLE_DIVISOR 100 /* of the interval */
 
@@ -18,12 +19,14 @@ void wait_estimate_note(struct wait_estimate *estimate, enum wait_kind kind)
 	estimate->seen[kind]++;
 	estimate->like_looks =
 		kind == estimate->latest_cause ? MIN(estimate->like_looks + 1, LOOKS_TO_SETTLE) : 0;
+	estimate->has_varied |= estimate->latest_cause && kind != estimate->latest_cause;
 	estimate->latest_cause = kind;
 }
 
-bool wait_estimate_is_settled(const struct wait_estimate *estimate)
+bool wait_estimate_is_settled(const struct wait_estimate *estimate, bool matters)
 {
-	return estimate->like_looks == LOOKS_TO_SETTLE;
+	return estimate->like_looks >=
+	       (matters || estimate->has_varied ? LOOKS_TO_SETTLE : FEW_LOOKS_TO_SETTLE);
 }
 
 /*

@@ -13,6 +13,7 @@ struct wait_estimate {
 	uint8_t shares[WAIT_KINDS]; /* the latest result, for an interval with no useful look */
 	uint16_t like_looks;        /* in a row, that found it blocked for one cause */
 	enum wait_kind latest_cause;
+	bool has_varied;     /* it has shown more than one cause */
 	bool hidden;         /* this user may not see where it sleeps */
 	uint64_t sleeps;     /* its voluntary switches at the last tick, if it was ready then */
 	uint64_t advance_ns; /* the part of an unfinished wait for a CPU that has been reported */
@@ -29,8 +30,11 @@ struct wait_evidence {
 
 void wait_estimate_note(struct wait_estimate *estimate, enum wait_kind kind);
 
-/* Whether it has waited for only one cause for so long that a few looks are enough. */
-bool wait_estimate_is_settled(const struct wait_estimate *estimate);
+/*
+ * Whether it has waited for only one cause for so long that a few looks are enough. That takes
+ * longer to believe of a thread that `matters`.
+ */
+bool wait_estimate_is_settled(const struct wait_estimate *estimate, bool matters);
 
 /* Ends the interval. */
 struct waits wait_estimate_close(struct wait_estimate *estimate,

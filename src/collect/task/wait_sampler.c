@@ -5,6 +5,8 @@
 #include "collect/task/thread_state.h"
 #include "util/clock.h"
 
+#define BUSY_DIVISOR 100 /* a thread that runs for less of the interval gets few looks */
+
 /* The mean time between rounds, and the most threads that a round looks at. */
 struct pace {
 	uint64_t pause_ns;
@@ -12,9 +14,9 @@ struct pace {
 };
 
 static const struct pace for_targets = { 5 * NS_PER_MS, 8 };
-static const struct pace for_the_machine = { 20 * NS_PER_MS, 8 };
+static const struct pace for_the_machine = { 40 * NS_PER_MS, 8 };
 /* Enough to notice soon that a thread has changed its ways. */
-static const struct pace for_settled = { 250 * NS_PER_MS, 16 };
+static const struct pace for_settled = { 333 * NS_PER_MS, 8 };
 
 void wait_sampler_choose(struct wait_sampler *sampler, struct process *processes,
 			 const struct tracking *tracking)
@@ -27,8 +29,11 @@ void wait_sampler_choose(struct wait_sampler *sampler, struct process *processes
 			continue;
 		vec_each(item, &process->threads) {
 			struct thread *thread = *item;
-			bool unsettled =
-				thread->often_blocked && !wait_estimate_is_settled(&thread->wait);
+			bool matters =
+				process->target || wait_is_hold(thread->wait.latest_cause) ||
+				thread->recent_cpu_ns > tracking->wants->interval_ns / BUSY_DIVISOR;
+			bool unsettled = thread->often_blocked &&
+					 !wait_estimate_is_settled(&thread->wait, matters);
 
 			if (thread->wait.hidden ||
 			    (!thread->ran_last_time && !process->is_fresh_target))
