@@ -31,6 +31,7 @@ struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool 
 	struct thread *thread = xcalloc(1, sizeof(*thread));
 
 	*thread = found;
+	thread->stat_cpu_ns = found.cpu_ns;
 	thread->id = ++*tracking->last_id;
 	/* Start times are rounded down to a tick. */
 	thread->is_new =
@@ -56,12 +57,19 @@ void thread_free(struct thread *thread, struct tracking *tracking)
 	free(thread);
 }
 
+/* The stat file counts in clock ticks, so reading it after half of one would tell little. */
+static bool has_current_times(const struct thread *thread)
+{
+	return !thread->stat_is_old ||
+	       thread->cpu_ns - thread->stat_cpu_ns < proc_ticks_to_ns(1) / 2;
+}
+
 /* Gives the inputs that it could read. */
 static unsigned read_totals(const struct thread *thread, const struct tracking *tracking,
 			    uint64_t *totals, char *state)
 {
 	unsigned needed = tracking->set->plan->inputs;
-	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (thread->stat_is_old ? 0 : TIME_INPUTS);
+	unsigned read = INPUT_BIT(INPUT_CPU_TIME) | (has_current_times(thread) ? TIME_INPUTS : 0);
 
 	totals[INPUT_CPU_TIME] = thread->cpu_ns;
 	totals[INPUT_USER_TIME] = thread->stat.user_ns;
@@ -146,6 +154,7 @@ bool thread_refresh(struct thread *thread)
 	    stat.start_ns != thread->stat.start_ns)
 		return false;
 	thread->stat = stat;
+	thread->stat_cpu_ns = thread->cpu_ns;
 	thread->stat_is_old = false;
 	return true;
 }
@@ -158,7 +167,7 @@ void thread_measure(struct thread *thread, const struct tracking *tracking, bool
 	if (thread->dead || !thread_needs_sample(thread, tracking))
 		return;
 	thread->stat_is_old = true;
-	if (shown || tracking->set->plan->inputs & TIME_INPUTS)
+	if (shown || (tracking->set->plan->inputs & TIME_INPUTS && !has_current_times(thread)))
 		thread->dead = !thread_refresh(thread);
 }
 

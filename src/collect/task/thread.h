@@ -34,6 +34,7 @@ struct thread {
 	uint64_t id;
 	pid_t pid, tid;
 	struct proc_stat stat;
+	uint64_t stat_cpu_ns;                 /* its CPU time when that was read */
 	uint64_t totals[INPUT_COUNT];         /* at the start of the interval */
 	unsigned known;                       /* which of those were read */
 	uint64_t cpu_ns, run_delay_ns, turns; /* as last measured */
