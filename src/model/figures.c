@@ -66,6 +66,19 @@ void figures_add(struct figures *sum, const struct figures *term, const struct p
 	sum->of_cgroup |= term->of_cgroup;
 }
 
+void figures_add_waits(struct figures *figures, const struct waits *waits)
+{
+	struct reading readings[INPUT_COUNT] = { 0 };
+
+	waits_to_readings(waits, readings);
+	for (int input = 0; input < INPUT_COUNT; input++) {
+		struct count count = count_from_reading(&readings[input]);
+
+		if (count.value || count.status > PTOP_SCALED)
+			count_add(&figures->measures[input].count, &count);
+	}
+}
+
 struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref)
 {
 	switch (ref.kind) {

@@ -48,6 +48,9 @@ void figures_add_readings(struct figures *figures, const struct plan *plan,
 void figures_add(struct figures *sum, const struct figures *term, const struct plan *plan,
 		 size_t first);
 
+/* Adds the waits of threads that had no sample. */
+void figures_add_waits(struct figures *figures, const struct waits *waits);
+
 /* Works out the metrics and their alerts, once all counts are in. */
 void figures_finish(struct figures *figures, const struct plan *plan, uint64_t interval_ns);
 

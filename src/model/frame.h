@@ -15,7 +15,8 @@ struct task {
 	bool folded;                 /* it has exited, and a row for its name stands for it */
 	struct rollup_node *lineage; /* its row in the totals by ancestry */
 	uint64_t lineage_name;
-	bool listed; /* the whole tick that is being applied describes it */
+	uint64_t rested_ns[RESTING_KINDS]; /* what the totals do not hold yet */
+	bool listed;                       /* the whole tick that is being applied describes it */
 	UT_hash_handle hh;
 };
 

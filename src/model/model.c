@@ -284,16 +284,9 @@ static void add_resting(const struct frame *frame, struct figures *figures,
 			const struct resting *resting)
 {
 	struct waits waits = { .estimated = frame->summary.waits_sampled ? BLOCKED_INPUTS : 0 };
-	struct reading readings[INPUT_COUNT] = { 0 };
 
 	waits_add_resting(&waits, resting, frame->summary.interval_ns);
-	waits_to_readings(&waits, readings);
-	for (int input = 0; input < INPUT_COUNT; input++) {
-		struct count count = count_from_reading(&readings[input]);
-
-		if (count.value || count.status > PTOP_SCALED)
-			count_add(&figures->measures[input].count, &count);
-	}
+	figures_add_waits(figures, &waits);
 }
 
 static const struct figures *figures_without_sample(struct model *model, const struct task *task)
@@ -499,6 +492,7 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 	list_task_rows(model);
 	if (model->options->fold_exited)
 		fold_exited(model);
+	model->totals.listed = model->options->totals != TOTALS_NONE;
 	if (model->options->keep_totals)
 		totals_add(&model->totals, frame, model->tasks);
 	list_sum_rows(model);

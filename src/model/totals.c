@@ -204,6 +204,26 @@ static void make_room(struct adding *adding, struct totals_table *table)
 	vec_free(&nodes);
 }
 
+/* Most processes sleep, so their time is put aside until they run or the totals are shown. */
+static void put_aside(struct task *task, uint64_t interval_ns)
+{
+	for (int i = 0; i < RESTING_KINDS; i++)
+		task->rested_ns[i] += task->info.resting.threads[i] * interval_ns;
+}
+
+static void add_rested(struct adding *adding, const struct frame *frame, struct task *task)
+{
+	struct waits waits = { .estimated = frame->summary.waits_sampled ? BLOCKED_INPUTS : 0 };
+	struct rollup_node *named =
+		node_under(&adding->totals->by_name, frame->plan, NULL, task->info.name);
+
+	memcpy(&waits.ns[FIRST_RESTING_KIND], task->rested_ns, sizeof(task->rested_ns));
+	memset(task->rested_ns, 0, sizeof(task->rested_ns));
+	figures_add_waits(&named->figures, &waits);
+	for (struct rollup_node *node = task->lineage; node; node = node->parent)
+		figures_add_waits(&node->figures, &waits);
+}
+
 void totals_add(struct totals *totals, const struct frame *frame, struct task *tasks)
 {
 	struct adding adding = { totals, frame->plan, tasks };
@@ -211,8 +231,13 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 	totals->elapsed_ns += frame->summary.interval_ns;
 	vec_each(row, &frame->rows) {
 		bool is_process = row->kind == ROW_PROCESS;
+		bool has_budget = is_process && frame->plan->inputs & BUDGET_INPUTS;
 
-		if (!(row->figures->ran || frame->plan->inputs & BUDGET_INPUTS) ||
+		if (has_budget && !row->figures->ran && !totals->listed) {
+			put_aside(row->task->process, frame->summary.interval_ns);
+			continue;
+		}
+		if (!(row->figures->ran || has_budget) ||
 		    !(is_process || row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED))
 			continue;
 		const char *name = row_name(row);
@@ -222,6 +247,8 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 			   row->figures, frame->plan);
 		rollup_add(node_under(&totals->by_name, frame->plan, NULL, name), row->figures,
 			   frame->plan);
+		if (has_budget)
+			add_rested(&adding, frame, row->task->process);
 	}
 	make_room(&adding, &totals->by_name);
 	make_room(&adding, &totals->by_lineage);
@@ -237,8 +264,10 @@ static void clear_table(struct totals_table *table)
 
 void totals_clear(struct totals *totals, struct task *tasks)
 {
-	for (struct task *task = tasks; task; task = task->hh.next)
+	for (struct task *task = tasks; task; task = task->hh.next) {
 		task->lineage = NULL;
+		memset(task->rested_ns, 0, sizeof(task->rested_ns));
+	}
 	clear_table(&totals->by_name);
 	clear_table(&totals->by_lineage);
 	totals->elapsed_ns = 0;

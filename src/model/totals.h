@@ -12,6 +12,7 @@ struct totals_table {
 struct totals {
 	struct totals_table by_name, by_lineage;
 	uint64_t elapsed_ns;
+	bool listed; /* they are on show, so even the sleepers' sums must be current */
 };
 
 /* Adds the frame's processes, and work that has none. `tasks` is the model's table. */

@@ -20,9 +20,9 @@ static struct {
 	const struct frame *frame;
 } rig;
 
-static void start(enum totals_kind kind)
+static void start_on(const char *screen, enum totals_kind kind)
 {
-	struct plan_request request = { "software", .scopes = SCOPE_BIT(SCOPE_TASK) };
+	struct plan_request request = { screen, .scopes = SCOPE_BIT(SCOPE_TASK) };
 	struct error error;
 
 	sim_start("");
@@ -31,6 +31,11 @@ static void start(enum totals_kind kind)
 	rig.options = (struct model_options){ .keep_totals = true, .totals = kind };
 	rig.model = model_new(&rig.options);
 	tick_reset(&rig.tick, rig.plan);
+}
+
+static void start(enum totals_kind kind)
+{
+	start_on("software", kind);
 }
 
 static int stop(__attribute__((unused)) void **state)
