@@ -96,7 +96,7 @@ def start(waiter, *kinds, cpu=None, **options):
 
 
 def mean(frames, tid, metric):
-    return sum(row["metrics"][metric] * frame["interval"] for frame in frames
+    return sum((row["metrics"][metric] or 0) * frame["interval"] for frame in frames
                for row in rows([frame], tid=tid)) / sum(frame["interval"] for frame in frames)
 
 
@@ -119,13 +119,17 @@ def assert_true_to_itself(ptop, budget, way, process):
     stream = ptop.stream(*budget, *way[0], "-H", "-d", "0.5", "-p", process.pid, **way[1])
     frames, before, after = watch(stream, lambda: own_times(process), 4)
     for tid in process.tids:
-        assert_parts_add_up(rows(frames, tid=tid))
+        # A thread that no look has found blocked has unknown parts, which count as misses below.
+        assert_parts_add_up([row for row in rows(frames, tid=tid) if frames[0]["engine"] == "switch"
+                             or row["metric_status"]["sleep"] in ("exact", "scaled")])
         seconds = {key: after[tid][key] - before[tid][key] for key in before[tid]}
         truth = {part: 100 * seconds[part] / seconds["time"] for part in PARTS}
         # The task engine tells two causes apart by 100 to 400 looks, whose deviation is under 4.
         sampled = frames[0]["engine"] == "task" and rows(frames, tid=tid, command="mixed")
+        # The workload counts a wait when it ends, so one that spans the start spoils its sum.
+        own_error = abs(sum(truth.values()) - 100)
         assert {part: mean(frames, tid, part) for part in PARTS} == pytest.approx(
-            truth, abs=16 if sampled else 5)
+            truth, abs=(16 if sampled else 5) + own_error)
     return frames
 
 

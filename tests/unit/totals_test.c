@@ -181,6 +181,19 @@ TEST(hogs_keep_rows_among_many_subtrees)
 	run_many_names(TOTALS_BY_SUBTREE);
 }
 
+TEST(sleep_that_was_put_aside_appears_with_the_totals)
+{
+	start_on("time", TOTALS_NONE);
+	add_process(1, 0, "sleeper", 1, false);
+	rig.tick.tasks.items[0].resting.threads[WAIT_SLEEP - FIRST_RESTING_KIND] = 2;
+	for (int frame = 0; frame < 4; frame++)
+		end_frame();
+	rig.options.totals = TOTALS_BY_NAME;
+	end_frame();
+	assert_int_equal(named("sleeper")->figures.measures[INPUT_SLEEP_TIME].count.value,
+			 2 * 4 * HOG_NS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -189,6 +202,7 @@ int main(void)
 		cmocka_unit_test_teardown(a_circle_of_parents_is_counted_once, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
+		cmocka_unit_test_teardown(sleep_that_was_put_aside_appears_with_the_totals, stop),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

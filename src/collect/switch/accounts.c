@@ -163,7 +163,8 @@ static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 	if (account)
 		account_add(account, core_type, readings, measures);
 	if (!thread)
-		set_waits(readings, (struct reading){ .unwatched = slot->time_ns, .status = PTOP_EXACT });
+		set_waits(readings,
+			  (struct reading){ .unwatched = slot->time_ns, .status = PTOP_EXACT });
 	if (slot->kernel_tid)
 		cgroups_post(accounts->cgroups, slot->cgroup, slot->parent_cgroup, core_type,
 			     readings, measures);
