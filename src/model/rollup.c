@@ -61,7 +61,8 @@ void rollup_list(struct rollup *rollup, struct frame *frame, enum row_kind kind,
 {
 	for (struct rollup_node *node = rollup->nodes; node; node = node->hh.next) {
 		/* Totals follow sleepers only so that their time is there once they have run. */
-		if (node->members < least_members || (kind == ROW_TOTAL && !node->figures.ran))
+		if (node->members < least_members || (kind == ROW_TOTAL && !node->figures.ran &&
+						      frame->plan->inputs & BUDGET_INPUTS))
 			continue;
 		frame_finish_figures(frame, &node->figures, false, interval_ns);
 		*vec_push(&frame->rows) =
