@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "process/privilege.h"
 #include "profile/trace.h"
 #include "profile/unwind_rule.h"
 
@@ -22,15 +23,12 @@
 #define SAMPLED_PC 8
 #endif
 
-int __lsan_is_turned_off(void);
+const char *__lsan_default_suppressions(void);
 
-/*
- * If damage hides the name of .eh_frame, libdw 0.188 reads the whole file, and libelf then leaks
- * the sections that it had read. Suppressing that would take a slow search after most inputs.
- */
-int __lsan_is_turned_off(void)
+/* With libdw 0.188, libelf leaks the names of sections if damage has hidden .eh_frame's. */
+const char *__lsan_default_suppressions(void)
 {
-	return 1;
+	return "leak:libelf.so";
 }
 
 static void map(struct spaces *spaces, uint64_t start, const char *path)
@@ -52,9 +50,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct ring_record sample = { RECORD_SAMPLE, PERF_RECORD_MISC_USER, getpid(), getpid() };
 	struct spaces spaces;
 	struct trace trace;
+	struct error error;
 
 	if (size < WORDS)
 		return 0;
+	/* With capabilities, each new rule would start a thread. */
+	require(privilege_keep(NEEDS_SYMBOLS, &error));
 	uint64_t *words = xcalloc(WORDS, sizeof(*words)), *stack = words + WORDS - STACK_WORDS;
 
 	/* Small multiples of 8, so that many point into the stack and into the code. */

@@ -153,4 +153,6 @@ def test_a_damaged_table_costs_only_its_own_frames(ptop, stacks, scratch, sectio
     total = totals(result)
     # The frames of the vDSO and the C library lead to the damaged file's first.
     assert total["read_clock"] > 20 and total["read_clock"] + total["frames"] > 90, total
-    assert total["_start"] >= total["frames"]
+    assert total["frames"] <= sum(function["total_percent"] for function in result["functions"]
+                                  if (function["symbol"], function["object"])
+                                  == ("_start", str(stacks)))
