@@ -187,10 +187,10 @@ static bool leave_python_trampoline(struct walk *walk)
 static bool leave_by_link_register(struct walk *walk)
 {
 	struct unwind_state *state = &walk->state;
-	uint64_t link = unwind_plain_address(state->registers[REGISTER_LINK]), saved;
 
 	if (!HAS_LINK_REGISTER || !state->interrupted)
 		return false;
+	uint64_t link = unwind_plain_address(state->registers[REGISTER_LINK]), saved;
 	const struct object *caller = object_of_return(walk, link);
 
 	if (caller == walk->here.object || caller == walk->spaces->unknown ||

@@ -144,7 +144,7 @@ static enum unwind_rule_kind read_frame(Dwarf_Frame *frame, uint64_t address,
 		return RULE_NONE;
 	rule->values[rule->count++] = cfa;
 	rule->values[rule->count++] = pc;
-	for (uint8_t number = 0; number < REGISTER_PC; number++) {
+	for (uint8_t number = 0; number < (uint8_t)REGISTER_PC; number++) {
 		struct unwind_value value = { .target = number };
 
 		if ((is_signal || is_kept_by_calls(number)) &&
@@ -181,7 +181,7 @@ static void describe_signal(struct unwind_rule *rule)
 	rule->kind = RULE_SIGNAL;
 	rule->values[rule->count++] = saved_by_signal(REGISTER_CFA, REGISTER_SP);
 	rule->values[rule->count++] = saved_by_signal(REGISTER_PC, REGISTER_PC);
-	for (uint8_t number = 0; number < REGISTER_PC; number++)
+	for (uint8_t number = 0; number < (uint8_t)REGISTER_PC; number++)
 		rule->values[rule->count++] = saved_by_signal(number, number);
 }
 
