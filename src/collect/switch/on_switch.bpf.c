@@ -338,7 +338,8 @@ int ptop_switch(const __u64 *arguments)
 	charge(state, cpu, leaving, task_state, now);
 	if (settings.with_waits && state->since && leaving->pid)
 		change_state(state, state->slot, leaving,
-			     wait_of(leaving, task_state, settings.with_causes, WAIT_SLEEP), now);
+			     wait_of(leaving, task_state, (int)settings.with_causes, WAIT_SLEEP),
+			     now);
 	bring_in(state, cpu, (struct task_struct *)arguments[2], now);
 	add_cost(state, now);
 	state->switches++;
