@@ -188,7 +188,7 @@ static bool leave_by_link_register(struct walk *walk)
 {
 	struct unwind_state *state = &walk->state;
 
-	if (!HAS_LINK_REGISTER || !state->interrupted)
+	if (!state->interrupted || !HAS_LINK_REGISTER)
 		return false;
 	uint64_t link = unwind_plain_address(state->registers[REGISTER_LINK]), saved;
 	const struct object *caller = object_of_return(walk, link);

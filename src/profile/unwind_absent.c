@@ -1,4 +1,6 @@
 /* In place of unwind_table.c, in a build without libdw. */
+#include <stddef.h>
+
 #include "profile/unwind_table.h"
 
 struct unwind_table *unwind_table_open(int fd)
