@@ -135,7 +135,8 @@ static uint64_t string_of(struct writer *writer, const char *text)
 	uint64_t index;
 
 	if (number_key(&writer->strings, text, &index)) {
-		size_t size = strlen(text) + sizeof(UTF8_REPLACEMENT_TEXT); /* for any last character */
+		size_t size =
+			strlen(text) + sizeof(UTF8_REPLACEMENT_TEXT); /* for any last character */
 		char *printable = xcalloc(1, size);
 
 		utf8_copy_printable(printable, size, text);

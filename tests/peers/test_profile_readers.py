@@ -107,7 +107,8 @@ def test_the_flame_graph_zooms_and_searches(browser, ptop, hot_spots, scratch):
     assert boxes(browser, "main") == [] and text_of(browser, "details").startswith("run_thread: ")
     webdriver.ActionChains(browser).send_keys("/RUN_").perform()
     # run_step lies inside run_thread, and must not count twice.
-    assert float(text_of(browser, "matched").split("%")[0]) == pytest.approx(100 * sum(whole), abs=2)
+    matched = float(text_of(browser, "matched").split("%")[0])
+    assert matched == pytest.approx(100 * sum(whole), abs=2)
     assert len(browser.find_elements(By.CLASS_NAME, "match")) == 3
     webdriver.ActionChains(browser).send_keys(Keys.ESCAPE).perform()
     assert widths(browser, "touch_pages") == pytest.approx(whole, abs=1e-3)

@@ -13,7 +13,8 @@ FAULTS = ("-e", "page-faults:u", "-c", 1)
 
 
 def test_totals_count_what_a_function_calls(ptop, hot_spots):
-    result = profile(ptop, *FAULTS, "-g", hot_spots.path, "faults=3000", "thread=faults=1000", "join")
+    result = profile(ptop, *FAULTS, "-g", hot_spots.path, "faults=3000", "thread=faults=1000",
+                     "join")
     rows = {row["symbol"]: row for row in result["functions"]}
     total = {symbol: row["total_percent"] * result["samples"] / 100 for symbol, row in rows.items()}
     assert total["run_thread"] == pytest.approx(1000, abs=20)

@@ -14,13 +14,13 @@
 
 #define PART_NS 10000000L
 /* The statement after the call keeps that from becoming a jump. */
-#define WAIT(name, call)                               \
-	void name(void);                               \
-	__attribute__((noinline)) void name(void)      \
-	{                                              \
-		if (call)                              \
-			abort();                       \
-		__asm__ volatile("/*" #name "*/");     \
+#define WAIT(name, call)                           \
+	void name(void);                           \
+	__attribute__((noinline)) void name(void)  \
+	{                                          \
+		if (call)                          \
+			abort();                   \
+		__asm__ volatile("/*" #name "*/"); \
 	}
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
