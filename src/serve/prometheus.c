@@ -1,6 +1,7 @@
 #include "serve/prometheus.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/escape.h"
 #include "output/json.h"
@@ -145,6 +146,79 @@ static void put_waits(FILE *out, const struct cumulative *cumulative, enum serie
 	}
 }
 
+static const struct input_family {
+	const char *name, *help, *label;
+	enum series_kind kind;
+	struct {
+		enum input input;
+		const char *text;
+	} parts[3];
+} input_families[] = {
+	{ "ptop_cpu_steal_seconds_total",
+	  "Time that the hypervisor took from the CPU.",
+	  NULL,
+	  SERIES_CPU,
+	  { { INPUT_STEAL_TIME } } },
+	{ "ptop_cgroup_quota_cpus",
+	  "The CPUs that the cgroup's own quota allows.",
+	  NULL,
+	  SERIES_CGROUP,
+	  { { INPUT_QUOTA_TIME } } },
+	{ "ptop_cgroup_limited_seconds_total",
+	  "Time in which the cgroup's own quota was used up.",
+	  NULL,
+	  SERIES_CGROUP,
+	  { { INPUT_LIMITED_TIME } } },
+	{ "ptop_cgroup_pressure_seconds_total",
+	  "Time in which some of the cgroup's threads were stalled.",
+	  "resource",
+	  SERIES_CGROUP,
+	  { { INPUT_CPU_STALL_TIME, "cpu" },
+	    { INPUT_IO_STALL_TIME, "io" },
+	    { INPUT_MEMORY_STALL_TIME, "memory" } } },
+	{ "ptop_command_storage_bytes_total",
+	  "Bytes read from storage and written to it.",
+	  "direction",
+	  SERIES_COMMAND,
+	  { { INPUT_BYTES_READ, "read" }, { INPUT_BYTES_WRITTEN, "write" } } },
+};
+
+static void format_input(char text[NUMBER_TEXT_SIZE], const struct series *series, enum input input)
+{
+	const struct series_total *total = &series->measures[input];
+	uint64_t interval_ns = series->measures[INPUT_INTERVAL].latest.value;
+
+	*text = '\0';
+	/* The quotas and pressures of several cgroups do not add up to anything. */
+	if (!series->present ||
+	    (CGROUP_INPUTS & INPUT_BIT(input) && !strcmp(series->label, SERIES_OTHER)))
+		return;
+	if (input != INPUT_QUOTA_TIME)
+		format_value(text, BYTE_INPUTS & INPUT_BIT(input) ? EVENTS : BUSY, total, 1);
+	else if (status_has_number(total->latest.status) && interval_ns)
+		format_real(text,
+			    round(1e5 * (double)total->latest.value / (double)interval_ns) / 1e5);
+}
+
+static void put_inputs(FILE *out, const struct cumulative *cumulative, const struct plan *plan,
+		       const struct input_family *family)
+{
+	enum input first = family->parts[0].input;
+	char value[NUMBER_TEXT_SIZE];
+
+	if (!cumulative->series[family->kind] || !(tick_inputs(plan) & INPUT_BIT(first)))
+		return;
+	describe(out, family->name, first == INPUT_QUOTA_TIME ? "gauge" : "counter", family->help);
+	for (const struct series *series = cumulative->series[family->kind]; series;
+	     series = series->hh.next) {
+		for (size_t i = 0; i < ARRAY_LEN(family->parts) && family->parts[i].input; i++) {
+			format_input(value, series, family->parts[i].input);
+			put_series(out, family->name, family->kind, series, family->label,
+				   family->parts[i].text, value);
+		}
+	}
+}
+
 static void put_event(FILE *out, const struct frame *frame, size_t index, enum scope scope,
 		      bool in_detail)
 {
@@ -216,4 +290,6 @@ void print_prometheus(FILE *out, const struct cumulative *cumulative, const stru
 				   cumulative->series[kind] && i < ARRAY_LEN(wait_families);
 		     i++)
 			put_waits(out, cumulative, kind, i);
+	for (size_t i = 0; i < ARRAY_LEN(input_families); i++)
+		put_inputs(out, cumulative, frame->plan, &input_families[i]);
 }

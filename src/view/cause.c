@@ -44,7 +44,7 @@ static double share_of(const struct row *row, enum input input)
 static void append_share(char *text, size_t size, const struct row *row, double share,
 			 const char *verb, const char *object)
 {
-	unsigned threads = row->kind == ROW_PROCESS ? row->task->info.threads : 0;
+	unsigned threads = row->kind == ROW_PROCESS && row->task ? row->task->info.threads : 0;
 	double count = round(share);
 
 	clause_start(text, size);
@@ -192,8 +192,9 @@ void cause_append_steal(char *text, size_t size, const struct row *row)
 void cause_append_usual(char *text, size_t size, const struct frame *frame, const struct row *row)
 {
 	struct budget budget = budget_of(frame, row);
-	double running = budget.threads[PART_RUNNING] + budget.threads[PART_KERNEL];
-	double futex = budget.threads[PART_FUTEX], sleep = budget.threads[PART_SLEEP];
+	double running = (double)(budget.threads[PART_RUNNING] + budget.threads[PART_KERNEL]);
+	double futex = (double)budget.threads[PART_FUTEX];
+	double sleep = (double)budget.threads[PART_SLEEP];
 
 	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU ||
 	    (double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep))
