@@ -1,13 +1,14 @@
 #!/usr/bin/python3
 """Pictures of ptop watching the demonstration workloads, and a page of their captions."""
 
+import contextlib
 import os
 import pathlib
 import shutil
 import subprocess
 import sys
 import tempfile
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 from support import picture
 from support.terminal import Terminal
@@ -20,6 +21,13 @@ WORKLOADS = {
     "make": "repeat=999999:join+sleep=0.02+fork=name=cc1+faults=200+loop=2000000",
     "waker": "repeat=4:thread=wake=50 pause",
     "sleeper": "pause",
+}
+WAITERS = {
+    "bank": "mixed mixed mixed mixed",
+    "journal": "fsync",
+    "idle-pool": "pool pool pool pool",
+    "server": "pipe timer fsync mixed mixed mixed pool",
+    "web": "spin",
 }
 SCENARIO = """
 counters 12
@@ -51,6 +59,7 @@ class Shot(NamedTuple):
     needs_pmu: bool = False
     size: tuple[int, int] = (100, 22)
     light: bool = False
+    waits: bool = False
 
 
 SHOTS = [
@@ -61,11 +70,36 @@ SHOTS = [
          "-- word-index", "x", size=(140, 40)),
     Shot("functions", "Enter on a function shows each line's share", "-- word-index",
          "x / i n d e x _ enter enter", size=(100, 20)),
+    Shot("time", "The `time` screen: what each process waits for, and why", "--screen time",
+         "/ w e b enter", size=(120, 24), waits=True),
+    Shot("time-threads", "The time of one process's threads, frame by frame", "--screen time",
+         "/ s e r v e r enter enter", size=(140, 30), light=True, waits=True),
     Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
          "--screen software", size=(80, 24), light=True),
     Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
     Shot("doctor", "`ptop doctor`", "doctor", size=(100, 61)),
 ]
+
+
+@contextlib.contextmanager
+def waiting_programs(build: str) -> Iterator[None]:
+    """Runs WAITERS, and gives the last of them a quota of a tenth of a CPU."""
+    v1 = pathlib.Path("/sys/fs/cgroup/cpu/cpu.cfs_quota_us").exists()
+    cgroup = pathlib.Path("/sys/fs/cgroup", "cpu" if v1 else "", "demo")
+    cgroup.mkdir()
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as disk:
+        waiters = [subprocess.Popen([shutil.copy(f"{build}/tests/waiter", f"{disk}/{name}"),
+                                     *threads.split()], stdin=subprocess.PIPE, cwd=disk)
+                   for name, threads in WAITERS.items()]
+        try:
+            (cgroup / ("cpu.cfs_quota_us" if v1 else "cpu.max")).write_text("10000")
+            (cgroup / "cgroup.procs").write_text(str(waiters[-1].pid))
+            yield
+        finally:
+            for waiter in waiters:
+                waiter.kill()
+                waiter.wait()
+            cgroup.rmdir()
 
 
 def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Path) -> None:
@@ -101,8 +135,9 @@ def main(build: str, directory: str) -> None:
         environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario", "PATH": home}
         for shot in SHOTS:
             simulated = shot.needs_pmu and not has_pmu
-            take(shot, f"{build}/tests/ptop-sim" if simulated else f"{build}/ptop", environment,
-                 pathlib.Path(directory, f"{shot.name}.png"))
+            with waiting_programs(build) if shot.waits else contextlib.nullcontext():
+                take(shot, f"{build}/tests/ptop-sim" if simulated else f"{build}/ptop",
+                     environment, pathlib.Path(directory, f"{shot.name}.png"))
             source = HARDWARE if has_pmu else SIMULATED if simulated else SOFTWARE
             page += f"\n![{shot.subject}]({shot.name}.png)\n\n*{shot.subject}. {source}*\n"
     pathlib.Path(directory, "README.md").write_text(page)
