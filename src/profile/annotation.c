@@ -78,7 +78,6 @@ static void finish(struct annotation *annotation, const char *note)
 		sections_add_note(&annotation->read, xstrdup(note));
 	annotation->done = true;
 	eventfd_write(annotation->fd, 1);
-	annotation_stop(annotation);
 }
 
 /* Debug information may name any file as its source, so the thread keeps no capability. */
@@ -87,18 +86,16 @@ static void *read_text(void *argument)
 	struct annotation *annotation = argument;
 	struct sections *text = &annotation->read;
 	struct error error;
+	bool may_read = privilege_keep(NEEDS_NOTHING, &error);
 
-	if (!privilege_keep(NEEDS_NOTHING, &error)) {
-		finish(annotation, error.text);
-		return NULL;
-	}
-	if (text->kind == ANNOTATE_SOURCE)
+	if (may_read && text->kind == ANNOTATE_SOURCE)
 		list_source(&annotation->subject, text);
-	if (!text->sections.len) {
+	if (may_read && !text->sections.len) {
 		text->kind = ANNOTATE_INSTRUCTIONS;
 		list_instructions(&annotation->subject, text);
 	}
-	finish(annotation, NULL);
+	finish(annotation, may_read ? NULL : error.text);
+	annotation_stop(annotation);
 	return NULL;
 }
 
@@ -150,10 +147,12 @@ struct annotation *annotation_start(const struct profile *profile, const struct 
 	annotation->read.kind = kind;
 	annotation->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	annotation->users = 2;
-	if (!annotation->subject.spots.len)
-		finish(annotation, why_no_code(function));
-	else if (start_thread(NULL, read_text, annotation))
-		finish(annotation, "no thread can be started to read it (see `ulimit -u`)");
+	if (annotation->subject.spots.len && !start_thread(NULL, read_text, annotation))
+		return annotation;
+	annotation->users = 1;
+	finish(annotation, annotation->subject.spots.len
+				   ? "no thread can be started to read it (see `ulimit -u`)"
+				   : why_no_code(function));
 	return annotation;
 }
 
@@ -277,7 +276,7 @@ static void weigh(struct annotation *annotation, const struct profile *profile,
 {
 	struct sections *text = &annotation->read;
 	struct annotated_text *weighed = &annotation->weighed;
-	size_t count = function ? profile->frames.len : 0, starts[MOST_SECTIONS];
+	size_t count = function ? profile->frames.len : 0, starts[MOST_SECTIONS] = { 0 };
 	struct position *positions = xcalloc(count + 1, sizeof(*positions));
 	size_t *lines = xcalloc(count + 1, sizeof(*lines));
 

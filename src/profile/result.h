@@ -73,10 +73,11 @@ struct profile {
 	double coverage; /* the share of the target's time in which the event had a counter */
 	enum ptop_status status;
 	bool has_ipc;
-	double descendants_cpus; /* Live only: the CPUs that left-out descendants use, if that is much. */
-	bool off_cpu;        /* A sample is a wait, and its events are its nanoseconds. */
-	bool in_nanoseconds; /* so are the events of a clock */
-	double whole_stacks; /* the share of the events whose stack is not cut */
+	double descendants_cpus; /* Live only: the CPUs that left-out descendants use, if that is
+				    much. */
+	bool off_cpu;            /* A sample is a wait, and its events are its nanoseconds. */
+	bool in_nanoseconds;     /* so are the events of a clock */
+	double whole_stacks;     /* the share of the events whose stack is not cut */
 	VEC(struct function *) functions; /* by `self` and then by `total`, hottest first */
 	size_t sampled_functions;         /* the first so many have samples of their own */
 	VEC(struct stack_frame *) frames;

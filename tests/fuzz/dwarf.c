@@ -10,9 +10,7 @@
 
 static void read_text(const char *text)
 {
-	static volatile size_t length;
-
-	length += text ? strlen(text) : 0;
+	require(!text || strlen(text) < INT32_MAX); /* ASan checks that it ends. */
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

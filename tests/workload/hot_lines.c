@@ -8,7 +8,7 @@
 #define SECONDS 0.2
 #define INLINE static inline __attribute__((always_inline))
 #define APART static __attribute__((noinline))
-#define SPIN(share)                                                      \
+#define SPIN(share)                                                          \
 	for (double end = cpu_time() + SECONDS * (share); cpu_time() < end;) \
 		for (volatile int turn = 0; turn < 100000; turn = turn + 1)
 
