@@ -14,7 +14,8 @@ from support.profiles import HOSTILE_NAME, with_name
 from support.programs import needs_root
 
 pytestmark = pytest.mark.usefixtures("symbols")
-FAULTS = ("-e", "page-faults:u", "-c", 1)
+# A ring holds all of such a burst only if the samples bring no copies of the stack.
+FAULTS = ("-e", "page-faults:u", "-c", 1, "--call-graph", "fp")
 STEPS = ("faults=3000", "thread=faults=1000", "join")
 
 

@@ -10,11 +10,12 @@ from support.profiles import HOSTILE_NAME, flame_frames, profile, with_name
 pytestmark = pytest.mark.usefixtures("symbols")
 # Every fault is a sample, so the parts are known exactly.
 FAULTS = ("-e", "page-faults:u", "-c", 1)
+# A ring holds all of such a burst only if the samples bring no copies of the stack.
+STACKS = (*FAULTS, "--call-graph", "fp")
 
 
 def test_totals_count_what_a_function_calls(ptop, hot_spots):
-    result = profile(ptop, *FAULTS, "-g", hot_spots.path, "faults=3000", "thread=faults=1000",
-                     "join")
+    result = profile(ptop, *STACKS, hot_spots.path, "faults=3000", "thread=faults=1000", "join")
     rows = {row["symbol"]: row for row in result["functions"]}
     total = {symbol: row["total_percent"] * result["samples"] / 100 for symbol, row in rows.items()}
     assert total["run_thread"] == pytest.approx(1000, abs=20)
@@ -68,7 +69,7 @@ def test_a_file_format_is_kept_off_a_terminal(ptop, terminal, form):
 
 
 def test_the_flame_graph_has_the_stacks_in_proportion(ptop, hot_spots):
-    graph = ptop.run("profile", *FAULTS, "--format", "svg", hot_spots.path, "faults=3000",
+    graph = ptop.run("profile", *STACKS, "--format", "svg", hot_spots.path, "faults=3000",
                      "thread=faults=1000", "join").stdout
     frames = flame_frames(graph)
     widths = sorted(frame["end"] - frame["start"] for frame in frames
