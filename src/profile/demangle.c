@@ -43,7 +43,8 @@ static void put(const char *text, size_t length, void *context)
 	struct output *output = context;
 	size_t fitting = MIN(length, sizeof(output->text) - 1 - output->length);
 
-	memcpy(output->text + output->length, text, fitting);
+	if (fitting) /* An empty piece may come as NULL. */
+		memcpy(output->text + output->length, text, fitting);
 	output->length += fitting;
 	if (fitting < length)
 		longjmp(output->when_full, 1);
