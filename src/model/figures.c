@@ -142,7 +142,7 @@ static struct value look_up(size_t name, const void *context)
 		return value_unknown(PTOP_NOT_SUPPORTED);
 	/* The interval is exact even for a task that slept, but its rates must come out as idle. */
 	if (!evaluation->figures->ran && value.status == PTOP_EXACT &&
-	    (!value.number || ref_equal(operand, (struct ref){ REF_INPUT, INPUT_INTERVAL })))
+	    (value.number == 0 || ref_equal(operand, (struct ref){ REF_INPUT, INPUT_INTERVAL })))
 		value.status = PTOP_IDLE;
 	return value;
 }
