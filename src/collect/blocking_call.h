@@ -10,7 +10,8 @@ enum call_class {
 	CALL_OTHER,
 	CALL_FUTEX,
 	CALL_ANY_FUTEX, /* its arguments are not those of futex(2) on this architecture */
-	CALL_LOCK,      /* a lock on a file, or a semaphore */
+	CALL_FILE_LOCK, /* it blocks only while another process holds the lock */
+	CALL_SEMAPHORE, /* idle workers wait on these too */
 	CALL_SYNC,      /* whatever it waits for is storage */
 	CALL_FILE,      /* it waits for storage if the wait cannot be interrupted, and is no lock */
 };
@@ -26,11 +27,12 @@ static inline enum call_class call_class_on_x86_64(long number)
 	case 449: /* futex_waitv */
 	case 455: /* futex_wait */
 		return CALL_ANY_FUTEX;
+	case 72: /* fcntl */
+	case 73: /* flock */
+		return CALL_FILE_LOCK;
 	case 65:  /* semop */
-	case 72:  /* fcntl */
-	case 73:  /* flock */
 	case 220: /* semtimedop */
-		return CALL_LOCK;
+		return CALL_SEMAPHORE;
 	case 26:  /* msync */
 	case 74:  /* fsync */
 	case 75:  /* fdatasync */
@@ -64,11 +66,12 @@ static inline enum call_class call_class_on_arm64(long number)
 	case 449: /* futex_waitv */
 	case 455: /* futex_wait */
 		return CALL_ANY_FUTEX;
-	case 25:  /* fcntl */
-	case 32:  /* flock */
+	case 25: /* fcntl */
+	case 32: /* flock */
+		return CALL_FILE_LOCK;
 	case 192: /* semtimedop */
 	case 193: /* semop */
-		return CALL_LOCK;
+		return CALL_SEMAPHORE;
 	case 81 ... 84: /* sync, fsync, fdatasync, sync_file_range */
 	case 227:       /* msync */
 	case 267:       /* syncfs */

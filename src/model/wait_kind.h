@@ -6,9 +6,9 @@ enum wait_kind {
 	/* A thread in one of these waits is held up, and has a sample in every tick. */
 	WAIT_CPU,
 	WAIT_IO,
-	WAIT_CONTENDED, /* a mutex or a kernel lock that another thread holds */
+	WAIT_CONTENDED, /* a mutex, a file's lock or a kernel lock that another thread holds */
 	/* A thread in one of these is at rest, and needs no sample until it wakes. */
-	WAIT_LOCK,      /* any other futex or lock, such as an idle pool's condition variable */
+	WAIT_LOCK, /* any other futex or semaphore, such as an idle pool's condition variable */
 	WAIT_ANY_FUTEX, /* there is no telling which of the two above */
 	WAIT_SLEEP,
 	WAIT_UNKNOWN,

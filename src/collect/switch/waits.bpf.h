@@ -84,10 +84,11 @@ static __always_inline enum wait_kind wait_in_call(struct task_struct *task, enu
 	}
 	if (*class == CALL_FUTEX)
 		return wait_in_futex(&call);
-	return *class == CALL_ANY_FUTEX ? WAIT_ANY_FUTEX
-	       : *class == CALL_LOCK    ? WAIT_LOCK
-	       : *class == CALL_SYNC    ? WAIT_IO
-					: WAIT_SLEEP;
+	return *class == CALL_ANY_FUTEX   ? WAIT_ANY_FUTEX
+	       : *class == CALL_FILE_LOCK ? WAIT_CONTENDED
+	       : *class == CALL_SEMAPHORE ? WAIT_LOCK
+	       : *class == CALL_SYNC      ? WAIT_IO
+					  : WAIT_SLEEP;
 }
 
 /* `otherwise` is for an uninterruptible wait with no sign of its cause. */

@@ -20,7 +20,7 @@ static const char *const storage_functions[] = {
 	"rpc_wait",   "nfs_wait",     "ordered_ext",
 };
 static const char *const lock_functions[] = { "rwsem", "mutex", "down_read", "down_write" };
-static const char *const file_lock_functions[] = { "locks_lock", "setlk", "semtimedop" };
+static const char *const file_lock_functions[] = { "locks_lock", "setlk" };
 static const char *const sleep_functions[] = { "kernel_clone", "vfork", "msleep", "rcu" };
 
 #define NAMED_IN(function, parts) is_named_in(function, parts, ARRAY_LEN(parts))
@@ -88,7 +88,9 @@ static enum wait_kind wait_in_call(long number, char *rest)
 							   words[CALL_ARGUMENTS] });
 	case CALL_ANY_FUTEX:
 		return WAIT_ANY_FUTEX;
-	case CALL_LOCK:
+	case CALL_FILE_LOCK:
+		return WAIT_CONTENDED;
+	case CALL_SEMAPHORE:
 		return WAIT_LOCK;
 	case CALL_SYNC:
 		return WAIT_IO;
@@ -137,5 +139,7 @@ enum wait_kind thread_state_read(pid_t pid, pid_t tid, bool *hidden)
 		return uninterruptible_wait(text, number);
 	if (strstr(text, "futex"))
 		return WAIT_ANY_FUTEX;
-	return NAMED_IN(text, file_lock_functions) ? WAIT_LOCK : WAIT_SLEEP;
+	if (NAMED_IN(text, file_lock_functions))
+		return WAIT_CONTENDED;
+	return strstr(text, "semtimedop") ? WAIT_LOCK : WAIT_SLEEP;
 }
