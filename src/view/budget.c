@@ -2,8 +2,12 @@
 
 #include <math.h>
 
+#include "util/clock.h"
+
 /* So much of one thread's time gets a cell, however many other threads sleep. */
 #define LEAST_SHOWN 0.2F
+/* This part of a sum's bar shows that it has a gap, however small. */
+#define LEAST_GAP 0.07F
 
 const struct budget_legend budget_legend[BUDGET_PARTS] = {
 	[PART_RUNNING] = { "▇", "#", "run", "running" },
@@ -37,16 +41,19 @@ static bool is_whole(const struct row *row)
 	return true;
 }
 
-static float unknown_threads(const struct row *row, float known)
+static float unknown_threads(const struct row *row, float known, uint64_t span_ns)
 {
+	const struct count *sleep = &row->figures->measures[INPUT_SLEEP_TIME].count;
+
 	if (is_whole(row))
 		return 0;
 	if (row->task)
 		return fmaxf((row->kind == ROW_THREAD ? 1 : (float)row->task->info.threads) - known,
 			     0);
-	/* Not even the number of a sum's threads is known, so the bar only shows that there is a
-	 * gap. */
-	return fmaxf(1 - known, known / 4);
+	/* The number of a sum's threads is not known, so its gap may be wider than this. */
+	float unwatched = (float)excess(sleep->total_ns, sleep->counted_ns) / (float)span_ns;
+
+	return fmaxf(fmaxf(1 - known, unwatched), known * LEAST_GAP);
 }
 
 struct budget budget_of(const struct frame *frame, const struct row *row)
@@ -79,7 +86,7 @@ struct budget budget_of(const struct frame *frame, const struct row *row)
 		parts[part] /= (float)span_ns * 1e-9F;
 		known += parts[part];
 	}
-	parts[PART_UNKNOWN] = unknown_threads(row, known);
+	parts[PART_UNKNOWN] = unknown_threads(row, known, span_ns);
 	return budget;
 }
 
