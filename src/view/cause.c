@@ -40,6 +40,11 @@ static double share_of(const struct row *row, enum input input)
 							   : (double)NAN;
 }
 
+static bool is_one_thread(const struct row *row)
+{
+	return row->kind == ROW_THREAD || (row->task && row->task->info.threads == 1);
+}
+
 /* The verb is in the plural, and must take a plain "s" in the singular. */
 static void append_share(char *text, size_t size, const struct row *row, double share,
 			 const char *verb, const char *object)
@@ -48,7 +53,7 @@ static void append_share(char *text, size_t size, const struct row *row, double 
 	double count = round(share);
 
 	clause_start(text, size);
-	if (share < SEVERAL_THREADS || row->kind == ROW_THREAD || threads == 1) {
+	if (share < SEVERAL_THREADS || is_one_thread(row)) {
 		text_append(text, size, "%ss%s %.0f%% of the time", verb, object,
 			    100 * fmin(share, 1));
 		return;
@@ -128,14 +133,15 @@ void cause_append_quota(char *text, size_t size, const struct frame *frame, cons
 	const struct quota_note *note = tightest_quota(frame, row);
 	double share = throttled_threads(frame, row);
 
-	if (note)
+	/* The quota's count can be off by a period, so one thread's own figure comes first. */
+	if (note && !is_one_thread(row))
 		share = row->task ? fmin(share, held_share(frame, note)) : held_share(frame, note);
 	if (isnan(share) || share < LEAST_THROTTLED)
 		return;
+	share = fmin(share, 1);
 	clause_start(text, size);
 	if (!note) {
-		text_append(text, size, "throttled %.0f%% of the time by a CPU quota",
-			    100 * fmin(share, 1));
+		text_append(text, size, "throttled %.0f%% of the time by a CPU quota", 100 * share);
 		return;
 	}
 	if (is_below(note, row)) {
@@ -189,6 +195,16 @@ void cause_append_steal(char *text, size_t size, const struct row *row)
 	text_append(text, size, "the hypervisor takes %.0f%% of this CPU", 100 * share);
 }
 
+/* Anyone may see how long a task waits for a CPU, but only its owner sees why it blocks. */
+static void append_unknown_wait(char *text, size_t size, const struct row *row)
+{
+	if (!row->task || isnan(share_of(row, INPUT_RUN_DELAY)) ||
+	    row->figures->measures[INPUT_SLEEP_TIME].count.status != PTOP_UNMONITORED)
+		return;
+	clause_start(text, size);
+	text_append(text, size, "what it waits for is unknown; another user's task needs root");
+}
+
 void cause_append_usual(char *text, size_t size, const struct frame *frame, const struct row *row)
 {
 	struct budget budget = budget_of(frame, row);
@@ -196,10 +212,11 @@ void cause_append_usual(char *text, size_t size, const struct frame *frame, cons
 	double futex = (double)budget.threads[PART_FUTEX];
 	double sleep = (double)budget.threads[PART_SLEEP];
 
-	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU ||
-	    (double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep))
+	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU)
 		return;
-	if (running >= fmin(futex + sleep, 0.5)) {
+	if ((double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep)) {
+		append_unknown_wait(text, size, row);
+	} else if (running >= fmin(futex + sleep, 0.5)) {
 		append_share(text, size, row, running, "run", "");
 	} else if (futex < sleep) {
 		append_share(text, size, row, sleep, "sleep", "");

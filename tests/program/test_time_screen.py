@@ -1,5 +1,6 @@
 """The time screen: its bars, its drill-down, and verdicts on workloads whose waits are known."""
 
+import fcntl
 import os
 import pathlib
 import re
@@ -9,7 +10,7 @@ import tempfile
 
 import pytest
 
-from support.programs import Program, alone, needs_root, rows
+from support.programs import AS_NOBODY, Program, alone, needs_root, rows
 from support.recordings import parse
 from test_waits import LAST_CPU, engine, quota, start, waiter, way  # noqa: F401
 
@@ -41,6 +42,23 @@ def test_contention_is_named_and_an_idle_pool_is_not(ptop, waiter, way):
         assert row["alerts"] == {"lock_wait": "bad"}
     row, _ = until_verdict(stream, pool.pid, "3 of 4 threads sleep on a futex")
     assert not row["alerts"] and "lock" not in row["verdict"]
+
+
+def test_a_wait_for_a_lock_on_a_file_is_contention(ptop, engine, scratch):
+    with open(scratch / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        blocked = subprocess.Popen(["flock", lock.name, "true"])
+        row, _ = until_verdict(ptop.stream(*TIME, *engine, "-p", blocked.pid), blocked.pid,
+                               "^flock: waits on a lock 100% of the time$")
+    assert blocked.wait() == 0 and row["alerts"] == {"lock_wait": "bad"}
+
+
+@needs_root
+def test_the_verdict_says_that_another_users_waits_are_unknown(ptop, waiter):
+    timer = start(waiter, "timer")
+    row, _ = until_verdict(ptop.stream(*TIME, **AS_NOBODY), timer.pid,
+                           "what it waits for is unknown; another user's task needs root$")
+    assert row["metrics"]["sleep"] is None
 
 
 @needs_root
