@@ -205,6 +205,13 @@ static void append_unknown_wait(char *text, size_t size, const struct row *row)
 	text_append(text, size, "what it waits for is unknown; another user's task needs root");
 }
 
+/* A traced task stops at each system call, so the state counts only if the task did not run. */
+static bool is_stopped(const struct row *row)
+{
+	return row->task && !row->figures->ran &&
+	       (row->task->info.state == 'T' || row->task->info.state == 't');
+}
+
 void cause_append_usual(char *text, size_t size, const struct frame *frame, const struct row *row)
 {
 	struct budget budget = budget_of(frame, row);
@@ -214,7 +221,10 @@ void cause_append_usual(char *text, size_t size, const struct frame *frame, cons
 
 	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU)
 		return;
-	if ((double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep)) {
+	if (is_stopped(row)) {
+		clause_start(text, size);
+		text_append(text, size, "is stopped by a signal or a debugger");
+	} else if ((double)budget.threads[PART_UNKNOWN] >= fmax(running, futex + sleep)) {
 		append_unknown_wait(text, size, row);
 	} else if (running >= fmin(futex + sleep, 0.5)) {
 		append_share(text, size, row, running, "run", "");

@@ -4,6 +4,7 @@ import fcntl
 import os
 import pathlib
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -51,6 +52,16 @@ def test_a_wait_for_a_lock_on_a_file_is_contention(ptop, engine, scratch):
         row, _ = until_verdict(ptop.stream(*TIME, *engine, "-p", blocked.pid), blocked.pid,
                                "^flock: waits on a lock 100% of the time$")
     assert blocked.wait() == 0 and row["alerts"] == {"lock_wait": "bad"}
+
+
+def test_a_stopped_task_is_not_said_to_sleep_on_a_timer(ptop, waiter, engine):
+    timer = start(waiter, "timer")
+    stream = ptop.stream(*TIME, *engine, "-p", timer.pid)
+    stream.frame()
+    os.kill(timer.pid, signal.SIGSTOP)
+    until_verdict(stream, timer.pid, "did not run in this interval; is stopped by a signal")
+    os.kill(timer.pid, signal.SIGCONT)
+    until_verdict(stream, timer.pid, "^(?!.*stopped)")
 
 
 @needs_root
