@@ -1,12 +1,14 @@
 /* Totals over a run, at and past their limits. */
 #include "unit.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "../sim/sim.h"
 #include "config/planner.h"
 #include "model/model.h"
 #include "model/rollup.h"
+#include "view/budget.h"
 
 #define OTHERS "(other, over 4096 names)"
 #define HOG_NS 1000000
@@ -194,6 +196,32 @@ TEST(sleep_that_was_put_aside_appears_with_the_totals)
 			 2 * 4 * HOG_NS);
 }
 
+/* The unknown part of the bar of four sleeping threads, of whose 100 frames some went unseen. */
+static float gap_with(int unseen_frames)
+{
+	start_on("time", TOTALS_BY_NAME);
+	for (int frame = 0; frame < 100; frame++) {
+		struct waits waits = { 0 };
+
+		waits.ns[frame < unseen_frames ? WAIT_UNKNOWN : WAIT_SLEEP] = UINT64_C(4) * HOG_NS;
+		add_process(1, 0, "sleeper", 1, false);
+		waits_to_readings(&waits, tick_readings(&rig.tick, 0));
+		end_frame();
+	}
+	struct row row = { ROW_TOTAL, .figures = &named("sleeper")->figures };
+	float gap = budget_of(rig.frame, &row).threads[PART_UNKNOWN];
+
+	stop(NULL);
+	return gap;
+}
+
+static void the_gap_in_a_bar_is_as_wide_as_the_unseen_time(__attribute__((unused)) void **state)
+{
+	assert_in_range(lroundf(100 * gap_with(0)), 0, 0);
+	assert_in_range(lroundf(100 * gap_with(1)), 4, 40);
+	assert_in_range(lroundf(100 * gap_with(50)), 199, 201);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +231,7 @@ int main(void)
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
 		cmocka_unit_test_teardown(sleep_that_was_put_aside_appears_with_the_totals, stop),
+		cmocka_unit_test(the_gap_in_a_bar_is_as_wide_as_the_unseen_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
