@@ -79,6 +79,7 @@ struct ring_record {
 	size_t ring;                   /* the index of its CPU's ring */
 	bool for_ipc; /* from the IPC event: it has counts, and is no sample of the event */
 	bool of_cpu;  /* a sample of a whole CPU, which may be any task's */
+	bool may_run; /* a switch made from /proc, which does not tell ready from running */
 	union {
 		struct {
 			uint64_t address, period;

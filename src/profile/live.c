@@ -106,7 +106,6 @@ static struct sample_source_facts settle(struct window *window)
 
 	waiters_add_time(&window->waiters, &window->histograms[window->current],
 			 window->drained_at);
-	facts.preempted_ns = window->waiters.preempted_ns;
 	return facts;
 }
 
@@ -120,7 +119,6 @@ static void summarize_window(void *context)
 
 	stack_histogram_clear(&window->histograms[SLICES]);
 	waiters_add_unfinished(&window->waiters, &window->histograms[SLICES]);
-	facts.preempted_ns = excess(facts.preempted_ns, start->preempted_ns);
 	facts.foreign_samples = excess(facts.foreign_samples, start->foreign_samples);
 	facts.totals.lost = excess(facts.totals.lost, before->lost);
 	facts.totals.throttles = excess(facts.totals.throttles, before->throttles);

@@ -1,6 +1,6 @@
 /*
- * Weighs the stack at which each thread goes to sleep by the nanoseconds until it runs again. A
- * wait is one sample.
+ * Weighs the stack at which each thread leaves its CPU by the nanoseconds until it runs again. A
+ * wait is one sample. The stack of a thread that was preempted ends in a frame that says so.
  */
 #pragma once
 
@@ -10,7 +10,6 @@ struct waiter;
 
 struct waiters {
 	struct waiter *by_tid;
-	uint64_t preempted_ns; /* Threads were ready, but off their CPU. That is in no stack. */
 };
 
 /* Takes any record of a source that samples waits, in place of stack_histogram_add. */

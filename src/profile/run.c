@@ -136,7 +136,6 @@ static void sample_to_end(struct running *running)
 	waiters_add_unfinished(&running->waiters, &running->histogram);
 	running->duration_ns = ended - began;
 	running->facts = sample_source_facts(running->source);
-	running->facts.preempted_ns = running->waiters.preempted_ns;
 	if (run->sink && !running->sink_is_closed)
 		run->sink->finish(run->sink->context, running->facts.totals.lost);
 }

@@ -76,7 +76,7 @@ static void give(struct sample_source *source, const struct ring_record *record)
 static void describe(struct sample_source *source, pid_t pid, bool with_waits)
 {
 	proc_entries threads = { 0 };
-	pid_list sleepers = { 0 };
+	pid_list sleepers = { 0 }, runners = { 0 };
 	struct proc_stat stat;
 	pid_t alive = 0;
 
@@ -93,9 +93,9 @@ static void describe(struct sample_source *source, pid_t pid, bool with_waits)
 		thread->described = source->losses;
 		thread->never_waits |= stat.kernel_thread || stat.state == 'Z' || pid == getpid();
 		alive = alive || stat.state == 'Z' ? alive : entry->id;
-		if (with_waits && !thread->never_waits && stat.state != 'R' &&
+		if (with_waits && !thread->never_waits &&
 		    (!source->request.tid || source->request.tid == entry->id))
-			*vec_push(&sleepers) = entry->id;
+			*vec_push(stat.state == 'R' ? &runners : &sleepers) = entry->id;
 		give(source, &name);
 	}
 	if (alive)
@@ -105,6 +105,15 @@ static void describe(struct sample_source *source, pid_t pid, bool with_waits)
 		source->facts.unread_sleepers += !sleeper_describe(pid, *tid, source->listed_at,
 								   sampler_attr(source->sampler),
 								   source->visit, source->context);
+	vec_each(tid, &runners)
+		give(source, &(struct ring_record){ .kind = RECORD_SWITCH,
+						    .misc = PERF_RECORD_MISC_SWITCH_OUT |
+							    PERF_RECORD_MISC_SWITCH_OUT_PREEMPT,
+						    .pid = pid,
+						    .tid = *tid,
+						    .time = source->listed_at,
+						    .may_run = true });
+	vec_free(&runners);
 	vec_free(&sleepers);
 	vec_free(&threads);
 }

@@ -57,7 +57,6 @@ struct sample_source_facts {
 	uint64_t descendants_ns; /* the CPU time of descendants that are left out, if it is much */
 	bool off_cpu, is_clock, copies_stacks;
 	size_t sleepers, unread_sleepers; /* threads asleep from before; those with no stack */
-	uint64_t preempted_ns;            /* as in struct waiters */
 	struct ptop_sampler_totals totals;
 };
 

@@ -26,12 +26,6 @@ static void note_waits(struct profile *profile, const struct sample_source_facts
 			"and lacks the kernel's frames",
 			facts->sleepers - facts->unread_sleepers,
 			plural(facts->sleepers - facts->unread_sleepers, "s"));
-	if (facts->preempted_ns >= NS_PER_MS &&
-	    (double)facts->preempted_ns > SHARE_WORTH_A_NOTE * (double)profile->events)
-		profile_note(profile,
-			     "threads that were ready to run also waited %.3f s for a CPU, "
-			     "which is left out (see the time screen)",
-			     ns_to_seconds(facts->preempted_ns));
 }
 
 void profile_note_target(struct profile *profile, const struct sample_source_facts *facts)

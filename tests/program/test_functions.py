@@ -430,6 +430,15 @@ def test_a_wait_column_shows_where_it_waits(terminal, ptop, hot_spots):
 
 
 @needs_root
+def test_a_starved_task_shows_where_it_waits_for_a_cpu(terminal, ptop, hot_spots):
+    cpu = f"cpu={min(os.sched_getaffinity(0))}"
+    hot_spots.start(cpu, "say", "split=600").said()
+    screen = open_pane(terminal, ptop, hot_spots.start(cpu, "say", "split=inf").said(),
+                       "-o", "run_wait")
+    screen.until(lambda: "[waiting for a CPU]" in screen.text and "seventy" in screen.text)
+
+
+@needs_root
 def test_a_key_shows_where_it_waits(terminal, ptop, workload):
     target = workload.start("say", "repeat=1000000:sleep=0.01")
     screen = open_graph(terminal, ptop, target.said())

@@ -9,13 +9,15 @@ import subprocess
 import pytest
 
 from program.conftest import BUILD, program
-from support.profiles import attach, profile, result_of
+from support.profiles import attach, profile, result_of, share
 from support.programs import (AS_NOBODY, IS_ROOT, PARANOID, alone, eventually, needs_isolation,
                               needs_root, state_of)
 
 pytestmark = pytest.mark.usefixtures("symbols")
 sees_kernel = pytest.mark.skipif(not IS_ROOT and PARANOID > 1, reason="needs to sample the kernel")
 ROUNDS = 10
+CPU = min(os.sched_getaffinity(0))
+CPU_WAIT = "[waiting for a CPU]"
 
 
 @pytest.fixture
@@ -30,9 +32,12 @@ def seconds_in(result, symbol):
 
 
 def preempted_seconds(result):
-    """From its note, which is there if the time is over 1% of the waits."""
-    notes = [note for note in result["notes"] if "for a CPU" in note]
-    return float(notes[0].split("waited ")[1].split()[0]) if notes else result["events"] / 1e11
+    return seconds_in(result, CPU_WAIT)
+
+
+def run_delay(pid):
+    with open(f"/proc/{pid}/schedstat") as schedstat:
+        return int(schedstat.read().split()[1]) / 1e9
 
 
 def sleeper(known_waits):
@@ -53,10 +58,12 @@ def test_a_timer_a_mutex_and_a_pipe_weigh_what_the_program_measured(ptop, known_
     if target and result["lost"]:
         pytest.skip("the rest of the machine switches too often")
     assert (result["event"], result["status"]) == ("off-cpu", "exact")
-    assert target or result["whole_stacks"] > 0.99
+    # A thread may be preempted where it has no stack to unwind, as it is within exec.
+    total = result["events"] / 1e9
+    assert target or (1 - result["whole_stacks"]) * total < 0.01 * total + preempted_seconds(result)
     measured = list(map(float, output.stderr.split()))
     for symbol, seconds in zip(("wait_on_timer", "wait_on_mutex", "wait_on_pipe"), measured):
-        # The program's own clock also ran while it was preempted, and while it was in the kernel.
+        # The program's own clock also ran while it was in the kernel, or preempted in the caller.
         least = seconds - preempted_seconds(result) - 0.02 * sum(measured)
         assert least <= seconds_in(result, symbol) <= seconds + 0.001, symbol
 
@@ -64,10 +71,11 @@ def test_a_timer_a_mutex_and_a_pipe_weigh_what_the_program_measured(ptop, known_
 @sees_kernel
 def test_a_row_is_the_function_that_entered_the_kernel(ptop, known_waits):
     result = profile(ptop, "--off-cpu", known_waits.path, 3)
-    [row] = [row for row in result["functions"]
-             if "wait_on_pipe" in [caller["symbol"] for caller in row["callers"]]]
+    [row] = [row for row in result["functions"] if row["symbol"] != CPU_WAIT
+             and "wait_on_pipe" in [caller["symbol"] for caller in row["callers"]]]
     assert "read" in row["symbol"] and 1 <= row["samples"] <= 3
-    assert any(row["object"] == "[kernel]" and row["total_percent"] > 90
+    asleep = 100 - share(result, CPU_WAIT)
+    assert any(row["object"] == "[kernel]" and row["total_percent"] > 0.9 * asleep
                for row in result["functions"])
     table = ptop.run("profile", "--off-cpu", known_waits.path, 3).stdout
     assert "off the CPU" in table and "SECONDS     WAITS" in table and "<- wait_on_pipe" in table
@@ -111,9 +119,46 @@ def test_folded_waits_are_in_microseconds(ptop):
 
 @sees_kernel
 def test_a_thread_that_is_preempted_is_not_asleep(ptop, hot_spots):
-    result = profile(ptop, "--off-cpu", "taskset", "-c", min(os.sched_getaffinity(0)),
-                     hot_spots.path, "thread=other=0.2", "other=0.2", "join")
-    assert seconds_in(result, "other") == 0 and preempted_seconds(result) > 0.2
+    lines = ptop.run("profile", "--off-cpu", "--format", "folded", "taskset", "-c", CPU,
+                     hot_spots.path, "thread=split=0.2", "split=0.2", "join").stdout.splitlines()
+    waits = [line.rsplit(" ", 1) for line in lines if ";split;" in line]
+    assert sum(int(time) for stack, time in waits if stack.endswith(f";{CPU_WAIT}")) > 200_000
+
+
+@sees_kernel
+def test_a_starved_task_waits_as_long_as_its_schedstat_says(ptop, hot_spots):
+    """Its whole life as a busy task lies within the profile, so no wait is cut short."""
+    hot_spots.start(f"cpu={CPU}", "say", "split=600").said()
+    starved = hot_spots.start(f"cpu={CPU}", "say", "wait", "say", "split=0.2", "say", "wait")
+    pid = starved.said()
+    eventually(lambda: state_of(pid) == "S")
+    os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0) + 3)
+    sampler = attach(ptop, "--off-cpu", "--format", "json", "-p", pid)
+    before = run_delay(pid)
+    starved.go()
+    starved.said()
+    # The wait after the wake-up is part of the sleep, and is over by now.
+    after_wake_up = run_delay(pid) - before
+    starved.said()
+    eventually(lambda: state_of(pid) == "S")
+    delay = run_delay(pid) - before
+    sampler.send_signal(signal.SIGINT)
+    result = result_of(sampler)
+    assert delay > 0.2
+    assert 0.95 * delay - after_wake_up <= preempted_seconds(result) <= 1.05 * delay
+    assert seconds_in(result, "split") > 0.8 * preempted_seconds(result)
+    assert share(result, "seventy") == 0
+
+
+@sees_kernel
+def test_a_task_that_was_starved_before_the_start_waits_from_the_start(ptop, hot_spots):
+    """Beside a busy task, one of the idle class gets 0.3% of the CPU, and often no turn at all."""
+    hot_spots.start(f"cpu={CPU}", "say", "split=600").said()
+    pid = hot_spots.start(f"cpu={CPU}", "say", "other=600").said()
+    os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+    result = profile(ptop, "--off-cpu", "-p", pid, "--duration", 0.5)
+    assert share(result, CPU_WAIT) > 99
+    assert preempted_seconds(result) > 0.9 * result["duration"]
 
 
 @pytest.mark.skipif(PARANOID != 2, reason="needs a user who may sample only user mode")
