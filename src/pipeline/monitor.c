@@ -165,19 +165,19 @@ static void pass_on_signal(const struct monitor *monitor, struct signals signals
 		child_signal(&monitor->child, signals.ending);
 }
 
-static enum action on_signals(struct source *source, struct signals signals)
+static enum loop_step on_signals(struct source *source, struct signals signals)
 {
 	struct monitor *monitor = CONTAINER_OF(source, struct monitor, source);
 
 	pass_on_signal(monitor, signals);
 	if (signals.ending && monitor->interactive)
-		return ACTION_STOP;
+		return LOOP_STOP;
 	if (signals.child && child_has_ended(&monitor->child))
-		return ACTION_LAST_FRAME;
+		return LOOP_LAST_FRAME;
 	/* A command gets the signal too, and its end brings the last frame. */
 	if (!signals.ending || monitor->child.pid)
-		return ACTION_CONTINUE;
-	return monitor->options->view.totals ? ACTION_LAST_FRAME : ACTION_STOP;
+		return LOOP_CONTINUE;
+	return monitor->options->view.totals ? LOOP_LAST_FRAME : LOOP_STOP;
 }
 
 static bool next(struct source *source, struct source_tick *tick)

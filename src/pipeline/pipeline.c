@@ -63,7 +63,7 @@ bool pipeline_step(struct pipeline *pipeline)
 	return true;
 }
 
-static enum action sleep_and_wake(struct pipeline *pipeline)
+static enum loop_step sleep_and_wake(struct pipeline *pipeline)
 {
 	struct source *source = pipeline->source;
 	struct pollfd fds[MAX_SINKS * FDS_FOR_A_SINK];
@@ -84,19 +84,19 @@ static enum action sleep_and_wake(struct pipeline *pipeline)
 	deadline = MIN(MIN(deadline, service_due), pipeline->paused ? NEVER : source->due);
 	struct signals signals =
 		pipeline->clock.wait(fds, pipeline->sink_count * FDS_FOR_A_SINK, deadline);
-	enum action action = source->ops->on_signals ? source->ops->on_signals(source, signals)
-						     : ACTION_CONTINUE;
+	enum loop_step step =
+		source->ops->on_signals ? source->ops->on_signals(source, signals) : LOOP_CONTINUE;
 
 	for (size_t i = 0; i < pipeline->sink_count; i++) {
 		struct sink *sink = pipeline->sinks[i];
-		enum action wanted =
+		enum loop_step wanted =
 			sink->ops->on_wake
 				? sink->ops->on_wake(sink, &fds[i * FDS_FOR_A_SINK], signals)
-				: ACTION_CONTINUE;
+				: LOOP_CONTINUE;
 
-		action = MAX(action, wanted);
+		step = MAX(step, wanted);
 	}
-	return action;
+	return step;
 }
 
 static void take_frame(struct pipeline *pipeline, bool last)
@@ -116,22 +116,22 @@ static void take_frame(struct pipeline *pipeline, bool last)
 void pipeline_run(struct pipeline *pipeline)
 {
 	while (!pipeline->over) {
-		enum action action = sleep_and_wake(pipeline);
+		enum loop_step step = sleep_and_wake(pipeline);
 
-		if (action == ACTION_STOP)
+		if (step == LOOP_STOP)
 			pipeline->over = true;
-		else if (action == ACTION_LAST_FRAME ||
+		else if (step == LOOP_LAST_FRAME ||
 			 (!pipeline->paused && pipeline->clock.now() >= pipeline->source->due))
-			take_frame(pipeline, action == ACTION_LAST_FRAME);
+			take_frame(pipeline, step == LOOP_LAST_FRAME);
 	}
 	for (size_t i = 0; pipeline->frames && i < pipeline->sink_count; i++)
 		if (pipeline->sinks[i]->ops->on_end)
 			pipeline->sinks[i]->ops->on_end(pipeline->sinks[i], pipeline);
 }
 
-enum action sink_stop_without_reader(struct sink *sink, const struct pollfd *fds,
-				     struct signals signals)
+enum loop_step sink_stop_without_reader(struct sink *sink, const struct pollfd *fds,
+					struct signals signals)
 {
 	(void)sink, (void)signals;
-	return fds[0].revents ? ACTION_STOP : ACTION_CONTINUE;
+	return fds[0].revents ? LOOP_STOP : LOOP_CONTINUE;
 }

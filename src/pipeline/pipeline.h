@@ -21,10 +21,10 @@ struct about;
 struct pipeline;
 
 /* What the loop is asked to do after it wakes. If the answers differ, the later one here wins. */
-enum action {
-	ACTION_CONTINUE,
-	ACTION_STOP,
-	ACTION_LAST_FRAME, /* take one more frame now, and then stop */
+enum loop_step {
+	LOOP_CONTINUE,
+	LOOP_STOP,
+	LOOP_LAST_FRAME, /* take one more frame now, and then stop */
 };
 
 /* What it points to must last until the source gives the next one. */
@@ -44,7 +44,7 @@ struct source {
 struct source_ops {
 	/* Does what is due between ticks, and gives the time when more will be, or NEVER. */
 	uint64_t (*service)(struct source *source);
-	enum action (*on_signals)(struct source *source, struct signals signals);
+	enum loop_step (*on_signals)(struct source *source, struct signals signals);
 	/* False if there is no further tick. */
 	bool (*next)(struct source *source, struct source_tick *tick);
 	/* Whether the tick that it has just given was the last. */
@@ -58,7 +58,8 @@ struct sink {
 struct sink_ops {
 	/* Names up to FDS_FOR_A_SINK descriptors to wait for, and gives a deadline, or NEVER. */
 	uint64_t (*prepare)(struct sink *sink, struct pollfd *fds);
-	enum action (*on_wake)(struct sink *sink, const struct pollfd *fds, struct signals signals);
+	enum loop_step (*on_wake)(struct sink *sink, const struct pollfd *fds,
+				  struct signals signals);
 	/* Takes the pipeline's frame. False stops the loop, and keeps it from later sinks. */
 	bool (*on_frame)(struct sink *sink, const struct pipeline *pipeline);
 	/* Called once after the loop, if there was any frame. */
@@ -98,5 +99,5 @@ void pipeline_run(struct pipeline *pipeline);
 bool pipeline_step(struct pipeline *pipeline);
 
 /* An on_wake for a sink whose first descriptor is its output: it stops once the reader has left. */
-enum action sink_stop_without_reader(struct sink *sink, const struct pollfd *fds,
-				     struct signals signals);
+enum loop_step sink_stop_without_reader(struct sink *sink, const struct pollfd *fds,
+					struct signals signals);

@@ -27,16 +27,16 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	return NEVER;
 }
 
-static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
 	struct exporter *exporter = CONTAINER_OF(sink, struct exporter, sink);
 
 	exporter->server_ended = !signals.ending && fds[0].revents & POLLERR;
 	if (exporter->server_ended)
-		return ACTION_STOP;
+		return LOOP_STOP;
 	if (fds[0].revents)
 		publisher_send(&exporter->publisher);
-	return ACTION_CONTINUE;
+	return LOOP_CONTINUE;
 }
 
 static void publish(struct publisher *publisher, const struct cumulative *cumulative,

@@ -99,7 +99,7 @@ static uint64_t service(struct source *source)
 	return due;
 }
 
-static enum action on_signals(struct source *source, struct signals signals)
+static enum loop_step on_signals(struct source *source, struct signals signals)
 {
 	struct run *run = CONTAINER_OF(source, struct run, source);
 
@@ -109,8 +109,8 @@ static enum action on_signals(struct source *source, struct signals signals)
 		run->signal = signals.ending;
 	if (signals.child)
 		child_reap_orphans(&run->child);
-	return run->signal || (signals.child && child_has_ended(&run->child)) ? ACTION_LAST_FRAME
-									      : ACTION_CONTINUE;
+	return run->signal || (signals.child && child_has_ended(&run->child)) ? LOOP_LAST_FRAME
+									      : LOOP_CONTINUE;
 }
 
 static bool next(struct source *source, struct source_tick *given)
@@ -154,14 +154,14 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	return NEVER;
 }
 
-static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
 	struct run *run = CONTAINER_OF(sink, struct run, sink);
 
 	(void)signals;
 	if (fds[0].revents)
 		control_serve(run->report->control, set_counting, run);
-	return ACTION_CONTINUE;
+	return LOOP_CONTINUE;
 }
 
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)

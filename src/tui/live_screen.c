@@ -334,7 +334,7 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	return paused ? NEVER : rewind_due(&ui->rewind);
 }
 
-static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
 	struct live_screen *ui = CONTAINER_OF(sink, struct live_screen, sink);
 	struct monitor *monitor = ui->monitor;
@@ -348,7 +348,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 	if (!ui->closing && fds[FD_KEYBOARD].revents)
 		handle_input(ui);
 	if (ui->closing)
-		return ACTION_STOP;
+		return LOOP_STOP;
 	bool moved = rewind_advance(&ui->rewind);
 
 	if (was_rewound || is_rewound(ui))
@@ -362,7 +362,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 		   fds[FD_PAGE].revents || signals.resized || signals.suspend) {
 		draw(ui);
 	}
-	return ACTION_CONTINUE;
+	return LOOP_CONTINUE;
 }
 
 static void run_screen(struct live_screen *ui)

@@ -157,7 +157,7 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 		   playback_due(&ui->playback));
 }
 
-static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
 	struct replay_screen *ui = CONTAINER_OF(sink, struct replay_screen, sink);
 	struct playback *playback = &ui->playback;
@@ -165,7 +165,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 	uint64_t shown = playback->source.pipeline.frame->number;
 
 	if (!terminal_handle_signals(signals, &fds[0]))
-		return ACTION_STOP;
+		return LOOP_STOP;
 	if (fds[1].revents)
 		read_stream(ui);
 	if (fds[0].revents)
@@ -174,9 +174,9 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 	update_growing(ui, size);
 	ui->frames += playback->source.pipeline.frame->number != shown;
 	if (ui->closing || ui->frames == ui->replay->options->frames)
-		return ACTION_STOP;
+		return LOOP_STOP;
 	draw(ui);
-	return ACTION_CONTINUE;
+	return LOOP_CONTINUE;
 }
 
 static bool run_screen(struct replay_screen *ui, uint64_t from_ns)

@@ -22,7 +22,7 @@ struct test_sink {
 	const char *name;
 	uint64_t deadline;     /* 0 if it has none */
 	uint64_t refuses_from; /* the number of the first frame that it cannot take, or 0 */
-	enum action on_readable;
+	enum loop_step on_readable;
 	bool steps_on_readable, resumes_on_readable;
 };
 
@@ -35,7 +35,7 @@ static struct {
 	const struct happening *happening;
 	uint64_t now, service_due;
 	uint64_t ticks, most_ticks, last_tick, new_plan_at, jump_at;
-	enum action on_ending;
+	enum loop_step on_ending;
 	char log[512];
 } rig;
 
@@ -76,10 +76,10 @@ static uint64_t service(struct source *source)
 	return rig.service_due ? rig.service_due : NEVER;
 }
 
-static enum action on_signals(struct source *source, struct signals signals)
+static enum loop_step on_signals(struct source *source, struct signals signals)
 {
 	(void)source;
-	return signals.ending ? rig.on_ending : ACTION_CONTINUE;
+	return signals.ending ? rig.on_ending : LOOP_CONTINUE;
 }
 
 /* In each tick a new process appears, and runs for one second. */
@@ -117,7 +117,7 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	return self->deadline ? self->deadline : NEVER;
 }
 
-static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
+static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
 {
 	struct test_sink *self = CONTAINER_OF(sink, struct test_sink, sink);
 
@@ -127,7 +127,7 @@ static enum action on_wake(struct sink *sink, const struct pollfd *fds, struct s
 		self->deadline = 0;
 	}
 	if (!fds[FDS_FOR_A_SINK - 1].revents)
-		return ACTION_CONTINUE;
+		return LOOP_CONTINUE;
 	note(self->name, ":read");
 	if (self->steps_on_readable)
 		pipeline_step(&rig.pipeline);
@@ -228,7 +228,7 @@ TEST(work_between_ticks_is_done_on_time_and_moves_no_tick)
 
 TEST(a_signal_can_stop_it_without_a_frame)
 {
-	rig.on_ending = ACTION_STOP;
+	rig.on_ending = LOOP_STOP;
 	assert_string_equal(
 		run(0, (struct happening[]){ { .at = 15, .signals.ending = SIGTERM }, { 0 } }),
 		"a@10 b@10 end@15");
@@ -236,8 +236,8 @@ TEST(a_signal_can_stop_it_without_a_frame)
 
 TEST(a_last_frame_comes_at_once_and_outweighs_a_stop)
 {
-	rig.on_ending = ACTION_LAST_FRAME;
-	rig.second.on_readable = ACTION_STOP;
+	rig.on_ending = LOOP_LAST_FRAME;
+	rig.second.on_readable = LOOP_STOP;
 	assert_string_equal(
 		run(0,
 		    (struct happening[]){ { .at = 4, .signals.ending = SIGINT, .readable = true },
