@@ -20,6 +20,11 @@ struct slot {
 	short size;      /* of the kernel group that this slot leads; 0 for a sibling */
 	bool topdown; /* one of the counts that Intel derives from `slots` and a shared register */
 	bool of_instance; /* it is on one of the PMUs that its member adds up */
+	/*
+	 * A cgroup's enabled time can grow on a CPU where it does not run. Software events never
+	 * wait for a counter, so a leader of only those takes its running time for both.
+	 */
+	bool ignores_enabled;
 	uint64_t value, enabled, running;
 };
 
@@ -36,6 +41,7 @@ struct group {
 	size_t member_count;
 	size_t core_types;
 	int open_error;
+	bool in_cgroup;
 	bool failed_to_start; /* If so, a count that stays the same does not mean idle. */
 	struct member_state members[];
 };
@@ -79,7 +85,12 @@ static int open_slot(struct opening *opening, struct perf_event_attr attr, short
 	if (leads)
 		opening->leader = (int)group->slot_count;
 	slots[group->slot_count++] = (struct slot){ fd, member, opening->core_type, .size = 0 };
-	slots[opening->leader].size++;
+	struct slot *first = &slots[opening->leader];
+
+	first->size++;
+	first->ignores_enabled =
+		(leads ? target->in_cgroup : first->ignores_enabled) &&
+		(attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT);
 	return 0;
 }
 
@@ -256,6 +267,7 @@ struct group *group_open(const struct member *members, size_t count, const struc
 	if (!group)
 		return NULL;
 	group->member_count = count;
+	group->in_cgroup = target.in_cgroup;
 	group->core_types = target_core_types(target, cores);
 	for (size_t i = 0; i < count; i++)
 		group->members[i].status =
@@ -279,19 +291,6 @@ void group_close(struct group *group)
 	free(group);
 }
 
-int group_enable(struct group *group, bool enable)
-{
-	int first_error = 0;
-
-	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
-		int error = kernel_counter_enable(group->slots[i].fd, enable);
-
-		first_error = first_error ? first_error : error;
-	}
-	group->failed_to_start = enable && first_error;
-	return first_error;
-}
-
 /* PTOP_EXACT, or why the reply is of no use. */
 static enum ptop_status read_leader(const struct slot *leader, struct kernel_reply *reply)
 {
@@ -311,10 +310,43 @@ static enum ptop_status read_leader(const struct slot *leader, struct kernel_rep
 	return PTOP_EXACT;
 }
 
+/*
+ * When a CPU's last cgroup event closes, the kernel can leave the running cgroup's time going. The
+ * next event to start there then gains all the time since, which may be the machine's uptime.
+ */
+static void count_from_now(struct slot *leader)
+{
+	struct kernel_reply reply = { 0 };
+
+	if (read_leader(leader, &reply) != PTOP_EXACT)
+		return;
+	for (short i = 0; i < leader->size; i++)
+		leader[i].value = reply.values[i];
+	leader->enabled = reply.enabled;
+	leader->running = reply.running;
+}
+
+int group_enable(struct group *group, bool enable)
+{
+	int first_error = 0;
+
+	for (size_t i = 0; i < group->slot_count; i += (size_t)group->slots[i].size) {
+		int error = kernel_counter_enable(group->slots[i].fd, enable);
+
+		if (enable && group->in_cgroup)
+			count_from_now(&group->slots[i]);
+		first_error = first_error ? first_error : error;
+	}
+	group->failed_to_start = enable && first_error;
+	return first_error;
+}
+
 static enum ptop_status read_kernel_group(struct slot *leader, struct reading *readings)
 {
 	struct kernel_reply reply = { 0 };
 	enum ptop_status status = read_leader(leader, &reply);
+	uint64_t running = reply.running - leader->running;
+	uint64_t enabled = leader->ignores_enabled ? running : reply.enabled - leader->enabled;
 
 	for (short i = 0; i < leader->size; i++) {
 		if (leader[i].member == NO_MEMBER)
@@ -328,9 +360,8 @@ static enum ptop_status read_kernel_group(struct slot *leader, struct reading *r
 			reading->raw += reply.values[i] - leader[i].value;
 			leader[i].value = reply.values[i];
 		}
-		reading->running += reply.running - leader->running;
-		reading->enabled = (leader[i].of_instance ? reading->enabled : 0) + reply.enabled -
-				   leader->enabled;
+		reading->running += running;
+		reading->enabled = (leader[i].of_instance ? reading->enabled : 0) + enabled;
 	}
 	if (status == PTOP_EXACT) {
 		leader->enabled = reply.enabled;

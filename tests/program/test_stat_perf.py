@@ -12,12 +12,13 @@ import pathlib
 import re
 import statistics
 import subprocess
+import time
 
 import pytest
 
 from support.programs import (AS_NOBODY, HAS_PERF, IS_ROOT, PARANOID, Program, needs_isolation,
                               needs_perf, needs_root, perf_stat)
-from support.stat import counts, shape
+from support.stat import counts, rows, shape
 
 pytestmark = pytest.mark.usefixtures("counting")
 
@@ -166,8 +167,21 @@ def test_each_cgroup(ptop, assert_same_layout):
     arguments = ["-a", "-e", "cs,faults", "--for-each-cgroup", "/", "sleep", 0.01]
     if ptop.run("stat", "-a", "-e", "cs", "-G", "/", "true", status=None).returncode:
         pytest.skip("cgroups cannot be counted here")
-    # Not the table: its mark for an estimate comes and goes with the kernel's times for cgroups.
+    # Not the table: perf's mark for an estimate comes and goes with the kernel's times.
     assert_same_layout(["-x,"], *arguments)
+
+
+@needs_root
+@needs_isolation
+def test_a_cgroups_time_starts_with_the_run(ptop):
+    arguments = ["stat", "-aA", "-x,", "-e", "cs", "-G", "/", "true"]
+    if ptop.run(*arguments, status=None).returncode:
+        pytest.skip("cgroups cannot be counted here")
+    time.sleep(0.3)  # Some kernels add the time since that run to the next.
+    start = time.monotonic_ns()
+    lines = rows(ptop.run(*arguments).stderr)
+    elapsed = time.monotonic_ns() - start
+    assert lines and all(int(row[5]) < elapsed and row[6] == "100.00" for row in lines)
 
 
 @needs_root
