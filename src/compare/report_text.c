@@ -41,9 +41,25 @@ static struct quantity quantity_of(double number, double like, const char *unit,
 	return quantity;
 }
 
-static void print_interval(const struct prose *prose, const struct paired_change *change)
+/* A large change in time reads better as "3 times faster" than as "66.7% faster". */
+static bool is_told_in_times(const struct compare_result *result,
+			     const struct paired_change *change)
 {
-	if (!isnan(change->low))
+	return result->metric == MEASURE_WALL_TIME &&
+	       ((change->verdict == CHANGE_HIGHER && change->ratio >= 2) ||
+		(change->verdict == CHANGE_LOWER && change->ratio <= 0.5));
+}
+
+static void print_interval(const struct prose *prose, const struct compare_result *result,
+			   const struct paired_change *change)
+{
+	bool higher = change->verdict == CHANGE_HIGHER;
+
+	if (is_told_in_times(result, change))
+		prose_text(prose, " (95%% interval: %.2f to %.2f times)",
+			   higher ? change->low : 1 / change->high,
+			   higher ? change->high : 1 / change->low);
+	else if (!isnan(change->low))
 		prose_text(prose, " (95%% interval: %+.1f%% to %+.1f%%)", 100 * (change->low - 1),
 			   100 * (change->high - 1));
 }
@@ -55,7 +71,7 @@ static void print_difference(const struct prose *prose, const struct compare_res
 	const char *name = result->measures.items[result->metric].name;
 	double percent = 100 * fabs(change->ratio - 1);
 
-	if (result->metric == MEASURE_WALL_TIME && (change->ratio >= 2 || change->ratio <= 0.5))
+	if (is_told_in_times(result, change))
 		prose_text(prose, " is %.2f times %s than ", fmax(change->ratio, 1 / change->ratio),
 			   higher ? "slower" : "faster");
 	else if (result->metric == MEASURE_WALL_TIME)
@@ -84,7 +100,7 @@ static void print_sentence(const struct prose *prose, const struct compare_resul
 	else
 		print_difference(prose, result, change);
 	prose_name(prose, result->sides[0].text);
-	print_interval(prose, change);
+	print_interval(prose, result, change);
 	if (change->rounds_needed)
 		prose_text(prose, "; about %zu rounds would settle it", change->rounds_needed);
 	else if (change->verdict == CHANGE_UNKNOWN)
@@ -190,9 +206,11 @@ static void print_causes(const struct prose *prose, const struct compare_result 
 	vec_each(cause, &side->causes) {
 		text_table_add(&table, "%s", cause->title);
 		add_amount(&table, cause->change, like);
-		text_table_add(&table, "%s",
-			       fabs(cause->change.seconds) > cause->change.error ? ""
-										 : "within noise");
+		/* One round has no interval, and then the noise is not known. */
+		if (fabs(cause->change.seconds) <= cause->change.error)
+			text_table_add(&table, "within noise");
+		else
+			add_blank(&table);
 	}
 	prose_table(prose, &table);
 }

@@ -144,9 +144,10 @@ static void warn_of_waiting(const struct conditions *commands, size_t count, dou
 
 	if (hit)
 		error_set(add_warning(found, "run_queue"),
-			  "%s spent %.0f%% of its time in the run queue, waiting for a CPU (stop "
+			  "%s spent %s%.0f%% of its time in the run queue, waiting for a CPU (stop "
 			  "other work, or judge by CPU time)",
-			  name_of(hit), 100 * run_delay_share(hit));
+			  name_of(hit), conditions_know_run_delay(hit) ? "" : "at least ",
+			  100 * run_delay_share(hit));
 	else if (other_cpus > MOST_OTHER_CPUS &&
 		 (hit = hardest_hit(commands, count, preemption_rate)))
 		error_set(

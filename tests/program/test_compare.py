@@ -164,6 +164,11 @@ def test_table_leads_with_a_sentence_and_draws_the_spread(ptop, counting, work):
     assert any(re.match(r"  B \| {46}.█\|", line) for line in lines)
 
 
+def test_one_round_claims_nothing_about_noise(ptop):
+    text = ptop.run("compare", "--rounds", "1", "true", "true").stdout
+    assert "needs at least 2 rounds" in text and "waiting" in text and "noise" not in text
+
+
 def test_names_stay_text(ptop, scratch):
     name = "true '`x` | <b>\x1b[2J'"
     path = scratch / "result.md"
@@ -229,7 +234,7 @@ both = pytest.mark.parametrize("tool", ["compare", "stat"])
 
 @both
 @alone
-@pytest.mark.parametrize("steps", [["loop=30000000"], ["thread=loop=30000000", "join"]])
+@pytest.mark.parametrize("steps", [["loop=80000000"], ["thread=loop=80000000", "join"]])
 def test_warns_of_the_run_queue(ptop, counting, workload, work, tool, steps):
     pin = f"pin={min(os.sched_getaffinity(0))}"
     workload.start(pin, "say", "spin=60").said()

@@ -1,6 +1,9 @@
-/* Which runs are warned of, and how a change is shared among its causes, on made-up runs. */
+/* The warnings, the causes of a change and the first sentence, on made-up runs. */
 #include "compare/causes.h"
 
+#include <math.h>
+
+#include "compare/report.h"
 #include "unit.h"
 #include "util/clock.h"
 
@@ -106,11 +109,44 @@ TEST(each_factor_gets_the_change_that_it_made)
 	assert_causes((struct program){ 4e9, 2, 2e9, 4, 0 }, (double[]){ 0, 0, 0, -0.75 });
 }
 
+static void assert_sentence(struct paired_change change, const char *expected)
+{
+	struct compare_options options = { 0 };
+	struct compared_measure measure = { "wall_time", "s" };
+	struct run_series series[BASIC_MEASURES] = { { .mean = (double)NAN, .change = change } };
+	struct compare_result result = {
+		.options = &options,
+		.measures = { &measure, 1 },
+		.sides = { { "old", .series = series }, { "new", .series = series } },
+		.side_count = 2,
+	};
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	compare_print_text(&result, out);
+	fclose(out);
+	text[strcspn(text, "\n")] = '\0';
+	assert_string_equal(text, expected);
+	free(text);
+}
+
+TEST(a_change_and_its_interval_have_one_unit)
+{
+	assert_sentence((struct paired_change){ 1.5, 1.4, 1.6, .verdict = CHANGE_HIGHER },
+			"new is 50.0% slower than old (95% interval: +40.0% to +60.0%).");
+	assert_sentence((struct paired_change){ 3, 2.5, 3.6, .verdict = CHANGE_HIGHER },
+			"new is 3.00 times slower than old (95% interval: 2.50 to 3.60 times).");
+	assert_sentence((struct paired_change){ 0.25, 0.2, 0.4, .verdict = CHANGE_LOWER },
+			"new is 4.00 times faster than old (95% interval: 2.50 to 5.00 times).");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_condition_has_its_warning_and_a_quiet_run_has_none),
 		cmocka_unit_test(each_factor_gets_the_change_that_it_made),
+		cmocka_unit_test(a_change_and_its_interval_have_one_unit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
