@@ -304,10 +304,13 @@ bool verify(struct verification *verification, const struct examination *examina
 	bool started = find_core_types(&verifier, error) && worker_start(&verifier.worker, error);
 	bool finished = started && run_engine(&verifier, ENGINE_TASK, error);
 
-	if (!examination->engines.switch_can_run)
+	if (!examination->engines.switch_can_run) {
 		omit(&verifier, "switch engine", examination->engines.reason);
-	else if (finished)
-		finished = run_engine(&verifier, ENGINE_SWITCH, error);
+	} else if (finished && !run_engine(&verifier, ENGINE_SWITCH, error)) {
+		/* It was tried on another screen's events, and may still refuse these. */
+		omit(&verifier, "switch engine", error->text);
+		finished = !verifier.worker.interrupted;
+	}
 	if (started)
 		worker_stop(&verifier.worker);
 	return finished;
