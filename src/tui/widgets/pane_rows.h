@@ -25,16 +25,16 @@ void scroller_follow(struct scroller *scroller, size_t cursor, size_t count, int
 
 /* Fills a cursor's line, makes it clickable, and returns the style for its plain text. */
 enum style pane_row_start(const struct profile_look *look, struct pen *pen, bool has_cursor,
-			     int click, size_t which);
+			  int click, size_t which);
 
 /* A weight without samples is left blank. */
 void pane_row_share(const struct profile *profile, struct pen *pen, enum style style,
-		       const struct weight *weight);
+		    const struct weight *weight);
 
 /* Takes no room in a profile without IPC. */
 void pane_row_ipc(const struct profile *profile, struct pen *pen, enum style style,
-		     const struct weight *weight);
+		  const struct weight *weight);
 
 /* Draws a name, with the marks of a search's match and of inlined code. `function` may be NULL. */
 void pane_row_name(const struct profile_look *look, struct pen *pen, enum style style,
-		      const char *name, const struct function *function);
+		   const char *name, const struct function *function);
