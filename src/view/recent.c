@@ -17,7 +17,8 @@ double comparable_number(const struct frame *frame, const struct row *row, struc
 {
 	struct datum datum = datum_of(frame, row, column);
 
-	if (row->kind == ROW_TOTAL || datum.type < DATUM_WHOLE || !value_known(datum.value))
+	if (row->kind == ROW_TOTAL || datum.type < DATUM_WHOLE ||
+	    datum.value.status >= PTOP_PARTIAL)
 		return (double)NAN;
 	/* Memory is read only for the rows that are shown, and is 0 until then. */
 	if (column.kind == REF_FIELD && !datum.whole)

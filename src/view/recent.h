@@ -24,6 +24,6 @@ void recent_moments(const struct recent *recent, const struct frame *frame, cons
 
 /*
  * A cell's number in a form that does not depend on the interval, so a count becomes a rate. It is
- * NaN if the number is unknown, or if the row is a total, which only ever grows.
+ * NaN if the number is unknown or only a lower bound, or if the row is a total, which only grows.
  */
 double comparable_number(const struct frame *frame, const struct row *row, struct ref column);

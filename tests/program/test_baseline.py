@@ -89,6 +89,21 @@ def test_restarted_processes_are_compared_by_name(terminal, ptop, holder, memory
     assert "CHANGE SINCE" not in screen.text
 
 
+def test_a_lower_bound_gets_no_change(terminal, ptop, workload, ini):
+    """The task engine misses brief threads, so their process's count is a lower bound."""
+    target = workload.start("say", "repeat=99999:sleep=0.005+thread=faults=200+join")
+    config = ini("[screen mine]\ncolumns = pid, page-faults, command\n")
+    screen = terminal(ptop, "--engine", "task", "-d", "0.1", "--config", config, "--screen", "mine",
+                      "-p", target.said(), **WIDE)
+
+    def marked_cell():
+        return re.search(rf"^ *{target.pid} +(\*\S+)", screen.text, re.M)
+    screen.until(marked_cell)
+    screen.press("B")
+    screen.until("CHANGE SINCE")
+    screen.until(lambda: (cell := marked_cell()) and re.fullmatch(r"\*[\d.]+[kKM]?", cell[1]))
+
+
 def test_a_replay_has_a_baseline_too(terminal, ptop, holder, memory_screen, scratch, zstd):
     grows, shrinks, _ = (start(holder, name, SIZE) for name in ("grows", "shrinks", "steady"))
     recorder = ptop.start("record", "-b", "--format", "json", "-d", "0.1", *memory_screen,
