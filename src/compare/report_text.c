@@ -101,7 +101,10 @@ static void print_sentence(const struct prose *prose, const struct compare_resul
 		print_difference(prose, result, change);
 	prose_name(prose, result->sides[0].text);
 	print_interval(prose, result, change);
-	if (change->rounds_needed)
+	if (change->rounds_needed > MOST_ROUNDS)
+		prose_text(prose, "; even %d rounds would not settle it, so try a wider --margin",
+			   MOST_ROUNDS);
+	else if (change->rounds_needed)
 		prose_text(prose, "; about %zu rounds would settle it", change->rounds_needed);
 	else if (change->verdict == CHANGE_UNKNOWN)
 		prose_text(prose, result->rounds < 2 ? "; an interval needs at least 2 rounds"

@@ -141,12 +141,22 @@ TEST(a_change_and_its_interval_have_one_unit)
 			"new is 4.00 times faster than old (95% interval: 2.50 to 5.00 times).");
 }
 
+TEST(no_more_rounds_are_advised_than_can_be_run)
+{
+	assert_sentence(
+		(struct paired_change){ 1, 0.5, 2, .rounds_needed = MOST_ROUNDS + 1 },
+		"It is not known whether new differs in wall_time from old (95% interval: "
+		"-50.0% to +100.0%); even 100000 rounds would not settle it, so try a wider "
+		"--margin.");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_condition_has_its_warning_and_a_quiet_run_has_none),
 		cmocka_unit_test(each_factor_gets_the_change_that_it_made),
 		cmocka_unit_test(a_change_and_its_interval_have_one_unit),
+		cmocka_unit_test(no_more_rounds_are_advised_than_can_be_run),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
