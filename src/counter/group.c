@@ -10,7 +10,6 @@
 
 #define ANY_CORE_TYPE (-1)
 #define NO_MEMBER (-1)
-#define READ_RETRIES 8
 
 /* One descriptor. A leader's siblings follow it in the group's array. */
 struct slot {
@@ -296,11 +295,8 @@ static enum ptop_status read_leader(const struct slot *leader, struct kernel_rep
 {
 	size_t size =
 		offsetof(struct kernel_reply, values) + (size_t)leader->size * sizeof(uint64_t);
-	ssize_t length = -ECHILD;
+	ssize_t length = counter_read_with_retries(leader->fd, reply, size);
 
-	/* Reading an inherited group fails briefly while a fork copies it. */
-	for (int i = 0; i < READ_RETRIES && (length == -ECHILD || length == -EINTR); i++)
-		length = kernel_counter_read(leader->fd, reply, size);
 	if (length == 0) /* pinned, and there was no counter for it */
 		return PTOP_NOT_COUNTED;
 	/* Taking a CPU offline dissolves its groups. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,6 +18,18 @@ int kernel_counter_enable(int fd, bool enable);
 int kernel_counter_set_period(int fd, uint64_t period);
 int kernel_counter_filter(int fd, const char *filter);
 void kernel_counter_close(int fd);
+
+#define READ_RETRIES 8
+
+/* Reading an inherited group fails briefly while a fork copies it. */
+static inline ssize_t counter_read_with_retries(int fd, void *buffer, size_t size)
+{
+	ssize_t length = kernel_counter_read(fd, buffer, size);
+
+	for (int i = 0; i < READ_RETRIES && (length == -ECHILD || length == -EINTR); i++)
+		length = kernel_counter_read(fd, buffer, size);
+	return length;
+}
 
 /* The page on which the kernel tells a thread how to read its own counter, or NULL. */
 const struct perf_event_mmap_page *kernel_counter_map(int fd);

@@ -24,7 +24,6 @@
 #define PERIODS_BETWEEN_CHANGES 200
 #define RATE_SPREAD 0.4
 #define GOLDEN_STEP 0x9e3779b9U /* Its multiples cover the range evenly, however few they are. */
-#define READ_RETRIES 8
 #define PRECISION_WITHOUT_SKID 2
 #define LEAST_STACKS_IN_A_RING 32
 #define LEAST_STACK_BYTES 8192U
@@ -602,10 +601,7 @@ static struct counter_reply read_counter(const struct sampler_counter *counter)
 {
 	struct counter_reply reply = { 0 };
 
-	/* Reading an inherited group fails briefly while a fork copies it. */
-	for (int i = 0; i < READ_RETRIES; i++)
-		if (kernel_counter_read(counter->fd, &reply, sizeof(reply)) != -ECHILD)
-			break;
+	counter_read_with_retries(counter->fd, &reply, sizeof(reply));
 	return reply;
 }
 

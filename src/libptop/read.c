@@ -6,20 +6,14 @@
 #include "libptop/handle.h"
 #include "util/clock.h"
 
-#define READ_RETRIES 8
-
 static size_t reply_size(const struct ptop_group *group)
 {
 	return offsetof(struct kernel_reply, values) + group->event_count * sizeof(uint64_t);
 }
 
 /* After a read that gave `length` bytes: 0 and the status of the reply, or a negative errno. */
-static int recover(const struct ptop_group *group, struct kernel_reply *reply, ssize_t length,
-		   enum ptop_status *status)
+static int judge_reply(const struct ptop_group *group, ssize_t length, enum ptop_status *status)
 {
-	/* Reading an inherited group fails briefly while a fork copies it. */
-	for (int i = 0; i < READ_RETRIES && (length == -ECHILD || length == -EINTR); i++)
-		length = kernel_counter_read(group->plain_fd, reply, reply_size(group));
 	if (length == -ECHILD)
 		return refuse(ECHILD, "a child of the target lacks part of the group "
 				      "(read again, or reopen it)");
@@ -38,9 +32,9 @@ static inline int read_totals(const struct ptop_group *group, struct kernel_repl
 	*status = PTOP_EXACT;
 	if (group->registers && registers_read(group->registers, reply))
 		return 0;
-	ssize_t length = kernel_counter_read(group->plain_fd, reply, reply_size(group));
+	ssize_t length = counter_read_with_retries(group->plain_fd, reply, reply_size(group));
 
-	return length == (ssize_t)reply_size(group) ? 0 : recover(group, reply, length, status);
+	return length == (ssize_t)reply_size(group) ? 0 : judge_reply(group, length, status);
 }
 
 static struct ptop_count publish(const struct count *count, uint32_t levels)
