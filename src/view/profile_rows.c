@@ -39,7 +39,8 @@ static struct profile_row *row_of_frame(struct grouping *grouping, const struct 
 	size_t *known = &grouping->by_frame[frame->index];
 	struct profile_row row = { .function = frame->function };
 
-	if (grouping->by == BY_LINE && frame->file) {
+	/* A compiler gives line 0 to code that belongs to no one line. */
+	if (grouping->by == BY_LINE && frame->line) {
 		row.file = frame->file;
 		row.line = frame->line;
 	}

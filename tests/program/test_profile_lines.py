@@ -58,6 +58,15 @@ def build_id(program):
     return re.search(r"Build ID: (\w+)", tool("readelf", "-n", program))[1]
 
 
+def test_code_on_no_line_is_not_put_on_line_zero(ptop, scratch):
+    source, program = scratch / "zero.c", scratch / "zero"
+    source.write_text("char pages[1000 << 12];\nint main(void)\n{\n#line 0\n"
+                      "for (int i = 0; i < 1000; i++) pages[i << 12] = 1;\n}\n")
+    tool("clang", "-g", "-w", source, "-o", program)
+    table = ptop.run("profile", "-e", "page-faults:u", "-c", 1, "--by", "line", program).stdout
+    assert re.search(r" zero +main\n", table) and "zero.c:0" not in table
+
+
 @pytest.mark.parametrize("command", ["gcc -O2 -g", "gcc -O1 -gdwarf-4 -no-pie", "gcc -O2 -g -flto",
                                      "clang -O2 -g", "clang -O2 -gdwarf-4"])
 def test_each_line_has_its_share_and_inlined_functions_have_frames(ptop, scratch, command):
