@@ -34,7 +34,11 @@ void profile_long_headline(const struct profile *profile, bool with_callers, cha
 {
 	profile_headline(profile, text, size);
 	text_append(text, size, ", in %.2f s", ns_to_seconds(profile->duration_ns));
-	if (with_callers && profile->events && !isnan(profile->whole_stacks))
+	if (!with_callers || !profile->events)
+		return;
+	if (isnan(profile->whole_stacks))
+		text_append(text, size, "; " UNCHECKED_STACKS);
+	else
 		text_append(text, size, "; %.1f%% whole stacks",
 			    floor(1000 * profile->whole_stacks) / 10);
 }

@@ -5,6 +5,8 @@
 
 #define PROFILE_CELL_SIZE 32
 #define PROFILE_HEADLINE_SIZE (EVENT_NAME_SIZE + 160)
+/* This stands in place of the share of whole stacks where that is unknown. */
+#define UNCHECKED_STACKS "by frame pointers, so callers may be missing"
 
 /* Writes, for example, "4,000 samples of cycles, user mode, 0 lost" */
 void profile_headline(const struct profile *profile, char *text, size_t size);

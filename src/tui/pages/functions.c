@@ -384,9 +384,13 @@ static void draw_headline(const struct profile *profile, struct pen pen)
 	profile_headline(profile, headline, sizeof(headline));
 	pen_printf(&pen, STYLE_PLAIN, " %s, in %.1f s", headline,
 		   ns_to_seconds(profile->duration_ns));
-	if (!profile->samples || isnan(profile->whole_stacks))
+	if (!profile->samples)
 		return;
 	pen_put(&pen, STYLE_PLAIN, ", ");
+	if (isnan(profile->whole_stacks)) {
+		pen_put(&pen, STYLE_CAUTION, UNCHECKED_STACKS);
+		return;
+	}
 	pen_printf(&pen, profile->whole_stacks < 0.9 ? STYLE_CAUTION : STYLE_PLAIN,
 		   "%g%% whole stacks", floor(1000 * profile->whole_stacks) / 10);
 }
