@@ -39,7 +39,7 @@ static bool open_for_waits(struct sample_source *source, struct error *error)
 	if (result == -EACCES && level == 2)
 		return fail(error,
 			    "cannot sample where threads wait: that happens in the kernel, and "
-			    "kernel.perf_event_paranoid is 2 (run as root or with CAP_PERFMON, "
+			    "kernel.perf_event_paranoid is 2 (run with CAP_PERFMON, "
 			    "or as root: sysctl kernel.perf_event_paranoid=1)");
 	return !result;
 }
