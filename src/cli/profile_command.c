@@ -11,6 +11,7 @@
 #include "host/users.h"
 #include "output/perf_pipe.h"
 #include "output/profile.h"
+#include "output/result_file.h"
 #include "profile/run.h"
 #include "profile/symbol_lists.h"
 #include "profile/target.h"
@@ -415,7 +416,7 @@ static bool find_target(struct profile_run *run, struct error *error)
 
 static FILE *open_output(const struct profile_options *options, struct error *error)
 {
-	FILE *out = options->output ? fopen(options->output, "we")
+	FILE *out = options->output ? result_file_open(options->output)
 				    : fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
 
 	if (!out)
@@ -429,6 +430,7 @@ static FILE *open_output(const struct profile_options *options, struct error *er
 
 struct perf_output {
 	struct perf_pipe pipe;
+	bool replaces_file;
 	int write_error;
 };
 
@@ -436,6 +438,8 @@ static void start_perf(void *context, const struct sample_source *source)
 {
 	struct perf_output *output = context;
 
+	if (output->replaces_file && !result_file_empty(output->pipe.out))
+		output->write_error = errno;
 	output->pipe.sampler = sample_source_sampler(source);
 	perf_pipe_start(&output->pipe, sample_source_facts(source).event, kallsyms_text_start());
 }
@@ -504,7 +508,7 @@ static void print(FILE *out, const struct profile *profile, const struct profile
 
 static int profile_into(FILE *out, const struct profile_options *options)
 {
-	struct perf_output perf = { .pipe.out = out };
+	struct perf_output perf = { .pipe.out = out, .replaces_file = options->output };
 	const struct record_sink sink = { start_perf, put_perf, end_perf_round, finish_perf,
 					  &perf };
 	struct profile_run run = options->run;
@@ -516,6 +520,11 @@ static int profile_into(FILE *out, const struct profile_options *options)
 
 	if (!outcome.profile)
 		return report(&error, outcome.status);
+	if (options->output && !run.sink && !result_file_empty(out)) {
+		error_set(&error, "cannot write to %s: %s", options->output, strerror(errno));
+		profile_free(outcome.profile);
+		return report(&error, EXIT_FAILURE);
+	}
 	print(out, outcome.profile, options);
 	profile_free(outcome.profile);
 	errno = perf.write_error ? perf.write_error : errno;

@@ -1,7 +1,6 @@
 #include "compare/compare.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "compare/report.h"
 #include "compare/timing.h"
 #include "counter/refusal.h"
+#include "output/result_file.h"
 #include "util/message.h"
 
 #define EXIT_WORSE 3
@@ -51,22 +51,13 @@ static bool check_metric(const struct compare_result *result, const struct inher
 	return false;
 }
 
-/* The file is opened before the runs, but keeps what it holds until there is a result. */
 static FILE *open_output(const char *path, struct error *error)
 {
-	if (!path)
-		return stdout;
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	FILE *out = path ? result_file_open(path) : stdout;
 
-	if (fd >= 0)
-		return fdopen(fd, "w");
-	error_set(error, "cannot write to %s: %s", path, strerror(errno));
-	return NULL;
-}
-
-static bool empty_output(FILE *out)
-{
-	return out == stdout || !ftruncate(fileno(out), 0) || errno == EINVAL;
+	if (!out)
+		error_set(error, "cannot write to %s: %s", path, strerror(errno));
+	return out;
 }
 
 /* A limit that could not be checked must not pass for one that was kept. */
@@ -108,7 +99,7 @@ static int conclude(struct compare_result *result, FILE *out, int status)
 	compare_result_finish(result);
 	for (size_t i = 1; i < result->side_count; i++)
 		causes_find(result, &result->sides[i]);
-	if (!empty_output(out)) {
+	if (out != stdout && !result_file_empty(out)) {
 		error_set(&error, "cannot write to %s: %s", name, strerror(errno));
 		return report(&error, EXIT_FAILURE);
 	}

@@ -68,6 +68,25 @@ def test_a_file_format_is_kept_off_a_terminal(ptop, terminal, form):
     screen.until("use --output FILE")
 
 
+def test_an_earlier_profile_is_kept_until_there_is_a_new_one(ptop, scratch):
+    path = scratch / "out"
+    ptop.run("profile", "--output", path, "true")  # so that its user owns the file
+    earlier = "earlier\n" * 100000
+    path.write_text(earlier)
+    ptop.run("profile", "--format", "svg", "--output", path, scratch / "missing", status=127)
+    assert path.read_text() == earlier
+    for form in "svg", "perf":
+        path.write_text(earlier)
+        ptop.run("profile", *STACKS, "--format", form, "--output", path, "true")
+        assert b"earlier\nearlier" not in path.read_bytes()
+
+
+def test_stacks_that_cannot_be_checked_say_so(ptop):
+    for options in ("--sort", "total"), ("--format", "svg"):
+        assert "callers may be missing" in ptop.run("profile", *STACKS, *options, "true").stdout
+    assert "callers may be missing" not in ptop.run("profile", *FAULTS, "true").stdout
+
+
 def test_the_flame_graph_has_the_stacks_in_proportion(ptop, hot_spots):
     graph = ptop.run("profile", *STACKS, "--format", "svg", hot_spots.path, "faults=3000",
                      "thread=faults=1000", "join").stdout
