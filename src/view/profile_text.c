@@ -68,7 +68,7 @@ void profile_ipc(const struct weight *weight, char text[PROFILE_CELL_SIZE])
 const char *profile_why_empty(const struct profile *profile)
 {
 	if (profile->off_cpu && profile->status <= PTOP_SCALED)
-		return "No waits: no thread went to sleep.";
+		return "No waits: no thread left its CPU.";
 	if (profile->status == PTOP_IDLE)
 		return "No samples: it did not run.";
 	return profile->status <= PTOP_SCALED ? "No samples: it ran, but too few events came."
