@@ -56,7 +56,17 @@ static void add_weight(struct stack *sum, const struct stack *more)
 	sum->instructions += more->instructions;
 }
 
-/* A stack that waits for another with the same innermost location. */
+/* The location whose own share has the stack. For a wait, it is the one that entered the kernel. */
+static struct location own_location(const struct stack_histogram *histogram,
+				    const struct stack *stack)
+{
+	for (size_t level = 0; histogram->of_waits && level < stack->depth; level++)
+		if (stack->locations[level].object->symbol_file.kind != OBJECT_KERNEL)
+			return stack->locations[level];
+	return stack->locations[0];
+}
+
+/* A stack that waits for another with the same own location. */
 struct partner {
 	struct {
 		struct location location;
@@ -92,7 +102,7 @@ static bool merge_rare(struct stack_histogram *histogram, uint64_t most_samples,
 		left_some |= stack->samples > most_samples;
 		if (!stack->samples || stack->samples > most_samples)
 			continue;
-		unused->key.location = stack->locations[0];
+		unused->key.location = own_location(histogram, stack);
 		unused->key.process = stack->process;
 		HASH_FIND(hh, partners, &unused->key, sizeof(unused->key), partner);
 		if (!partner) {

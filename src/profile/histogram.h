@@ -22,6 +22,7 @@ struct stack_histogram {
 	size_t depth;      /* the most locations that are kept of a stack; up to DEEPEST_STACK */
 	bool by_process;   /* the stacks of different processes are kept apart */
 	size_t most_bytes; /* 0 for the usual. Past it, rare stacks are merged. */
+	bool of_waits;
 	struct stack *stacks;
 	size_t bytes;
 	bool merged;

@@ -209,8 +209,8 @@ static void *run(void *argument)
 	family_watch_start(&window.family, &live->request);
 	window.started_at = now_ns();
 	for (size_t i = 0; i < SLICES; i++) {
-		window.histograms[i] =
-			(struct stack_histogram){ DEEPEST_STACK, .by_process = true };
+		window.histograms[i] = (struct stack_histogram){ DEEPEST_STACK, .by_process = true,
+								 .of_waits = window.off_cpu };
 		window.starts[i].time = now_ns();
 	}
 	spaces_init(&window.spaces, true);

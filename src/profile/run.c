@@ -160,7 +160,9 @@ static void make_profile(void *context)
 
 struct profile_outcome profile_run(const struct profile_run *run, struct error *error)
 {
-	struct running running = { .run = run, .histogram = { DEEPEST_STACK, run->by_process } };
+	struct running running = { .run = run,
+				   .histogram = { DEEPEST_STACK, run->by_process,
+						  .of_waits = run->request.off_cpu } };
 	struct profile_outcome *outcome = &running.outcome;
 
 	spaces_init(&running.spaces, false);

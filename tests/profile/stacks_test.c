@@ -75,11 +75,38 @@ TEST(stacks_that_end_in_different_places_are_never_merged)
 	free(stack);
 }
 
+TEST(merged_waits_stay_with_the_function_that_entered_the_kernel)
+{
+	struct stack_histogram histogram = { DEEPEST_STACK, .most_bytes = BUDGET,
+					     .of_waits = true };
+	struct object kernel = { .symbol_file.kind = OBJECT_KERNEL };
+	struct object program = { .symbol_file.kind = OBJECT_FILE };
+	struct stack *stack = xcalloc(1, sizeof(*stack) + 3 * sizeof(struct location));
+	uint64_t given[LEAVES] = { 0 }, kept[LEAVES] = { 0 };
+
+	stack->depth = 3;
+	stack->samples = stack->events = 1;
+	stack->locations[0].object = &kernel;
+	for (uintptr_t i = 0; i < SAMPLES; i++) {
+		stack->locations[1] = (struct location){ &program, i % LEAVES };
+		stack->locations[2] = (struct location){ &program, i };
+		given[i % LEAVES]++;
+		stack_histogram_add_stack(&histogram, stack);
+	}
+	for (const struct stack *each = histogram.stacks; each; each = each->hh.next)
+		kept[each->locations[1].offset] += each->events;
+	assert_true(histogram.merged);
+	assert_memory_equal(kept, given, sizeof(kept));
+	stack_histogram_clear(&histogram);
+	free(stack);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(merging_keeps_the_memory_level_and_the_shares_true),
 		cmocka_unit_test(stacks_that_end_in_different_places_are_never_merged),
+		cmocka_unit_test(merged_waits_stay_with_the_function_that_entered_the_kernel),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
