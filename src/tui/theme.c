@@ -52,8 +52,8 @@ void theme_start(void)
 		   use_default_colors() == OK;
 	for (short style = 1; coloured && style < STYLE_COUNT; style++)
 		init_pair(style, styles[style].foreground,
-			  COLORS >= 256 && styles[style].shade ? styles[style].shade
-							       : styles[style].background);
+			  (short)(COLORS >= 256 && styles[style].shade ? styles[style].shade
+								       : styles[style].background));
 }
 
 bool theme_has_colour(void)

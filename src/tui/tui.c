@@ -61,7 +61,7 @@ static struct table *active_table(const struct tui *tui)
 {
 	struct table *table = status_of(tui, top_page(tui)).table;
 
-	if (table || is_open(tui, LEVEL_FULL_SCREEN))
+	if (table || is_open(tui, LEVEL_FULL_SCREEN) || !is_open(tui, LEVEL_TAB))
 		return table;
 	return status_of(tui, tui->open[LEVEL_TAB]).table;
 }
