@@ -46,7 +46,7 @@ static enum page_id base_page(const struct tui *tui)
 {
 	enum page_level level = LEVEL_PROFILE;
 
-	while (!is_open(tui, level))
+	while (level > LEVEL_TAB && !is_open(tui, level))
 		level--;
 	return tui->open[level];
 }
@@ -61,7 +61,7 @@ static struct table *active_table(const struct tui *tui)
 {
 	struct table *table = status_of(tui, top_page(tui)).table;
 
-	if (table || is_open(tui, LEVEL_FULL_SCREEN) || !is_open(tui, LEVEL_TAB))
+	if (table || is_open(tui, LEVEL_FULL_SCREEN))
 		return table;
 	return status_of(tui, tui->open[LEVEL_TAB]).table;
 }
