@@ -47,7 +47,8 @@ def test_the_attribute_and_its_ids_come_first_then_names_mappings_and_samples(
 
 
 @needs_perf
-@pytest.mark.parametrize("callers", [(), ("-g",)], ids=["flat", "callers"])
+@pytest.mark.parametrize("callers", [(), ("--call-graph", "fp", "-F", 4000)],
+                         ids=["flat", "callers"])
 def test_perf_agrees_on_the_same_run_from_a_file_and_a_pipe(ptop, hot_spots, symbols, scratch,
                                                             callers):
     target = hot_spots.start("say", "wait", "thread=other=0.3", "fork=split=0.7", "join")
