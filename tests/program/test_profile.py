@@ -104,7 +104,8 @@ def test_callers(ptop, hot_spots):
 
 @named
 def test_folded_stacks(ptop, hot_spots):
-    output = ptop.run("profile", *CLOCK, "--format", "folded", hot_spots.path, "say", "split=1")
+    # The margin is four standard deviations of a share of 4,000 samples.
+    output = ptop.run("profile", *CLOCK, "--format", "folded", hot_spots.path, "say", "split=4")
     stacks = {stack: int(count) for stack, count
               in (line.rsplit(" ", 1) for line in output.stdout.splitlines())}
     [hottest] = [stack for stack in stacks if stack.endswith(";main;run_step;split;seventy")]

@@ -80,7 +80,7 @@ def test_a_stack_goes_on_below_a_system_call(ptop, stacks):
 @alone
 @pytest.mark.skipif(PARANOID > 2, reason="an ordinary user may not sample")
 def test_an_ordinary_user_gets_each_callers_total(ptop, stacks):
-    result = profile(ptop, *CLOCK, "-g", stacks, "paths=1", **AS_NOBODY)
+    result = profile(ptop, *CLOCK, "-g", stacks, "paths=3", **AS_NOBODY)
     total = totals(result)
     assert result["frequency"] == 1000 and result["whole_stacks"] >= 0.98
     assert abs(total["seventy"] - 70) <= 3 and abs(total["thirty"] - 30) <= 3, result
