@@ -156,7 +156,7 @@ def test_threads_beyond_the_descriptors_are_marked(ptop, hot_spots):
 @pytest.mark.skipif(PARANOID > 2, reason="an ordinary user may not sample here")
 @alone
 def test_an_ordinary_user_with_no_memory_to_lock(ptop, hot_spots):
-    result = profile(ptop, "-e", "cpu-clock", "-g", hot_spots.path, "split=1", **AS_NOBODY,
+    result = profile(ptop, "-e", "cpu-clock", "-g", hot_spots.path, "split=4", **AS_NOBODY,
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0)))
     assert result["functions"][0]["callers"][0]["symbol"] == "split"
     if PARANOID == 2:
