@@ -13,6 +13,10 @@ build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm
 test_packages=(libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pyte
 	ncurses-base util-linux procps g++ locales dwz patchelf strace)
 
+# The sanitizer of gcc 12 and clang 14 guesses where a loaded library's thread-local data lies, such
+# as libdw's, and its leak check crashes when the guess is wrong.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-intercept_tls_get_addr=0}
+
 say() { echo "${0##*/}: $*" >&2; }
 
 is_installed() {

@@ -17,9 +17,6 @@ DEADLINE = 120  # seconds for each test, with its fixtures
 
 # A shell ignores Ctrl-C in its background jobs, and the tests' programs would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-# gcc 12's sanitizer guesses where a loaded library's thread-local data lies, such as libdw's, and
-# its leak check crashes when the guess is wrong.
-os.environ.setdefault("ASAN_OPTIONS", "intercept_tls_get_addr=0")
 
 
 def pytest_itemcollected(item):
