@@ -133,6 +133,7 @@ def test_the_time_stamp_counter_ticks_as_in_perf(ptop, workload):
         ticks / milliseconds / 1e6, rel=0.02)
 
 
+@alone  # The kernel samples user and system time at its ticks, which brief neighbours slip between.
 def test_times_need_no_counter(ptop, workload):
     [frame] = ptop.frames("-d", "60", "-e", "duration_time,user_time,system_time", "--",
                           workload.path, "spin=0.3")

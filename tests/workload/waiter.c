@@ -99,7 +99,9 @@ static int nap(int64_t time)
 
 static void sync_for_ever(struct waiter *self)
 {
-	static const char block[1 << 16] = "x";
+	/* The kernel's own clocks blur each wait's ends by microseconds, so the waits must be long.
+	 */
+	static char block[4 << 20];
 	int file = open(".", O_TMPFILE | O_WRONLY, 0600);
 
 	for (;;)
