@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.programs import (AS_NOBODY, alone, needs_isolation, needs_perf, needs_root, perf_stat,
-                              rows, statuses, total)
+                              rows, statuses, stolen_seconds, total)
 
 pytestmark = pytest.mark.usefixtures("bpf")
 SWITCH = ("--engine", "switch", "-e", "page-faults")
@@ -44,9 +44,11 @@ def test_both_engines_agree_on_steady_work(ptop, workload):
     streams = [ptop.stream("--engine", engine, "-p", target.pid, "-d", "0.2", "-e",
                            "page-faults,context-switches") for engine in ("task", "switch")]
     assert [stream.frame()["engine"] for stream in streams] == ["task", "switch"]
+    stolen = stolen_seconds()
     target.go()
     target.asleep()
     runs = [stream.frames_to_now() for stream in streams]
+    stolen = stolen_seconds() - stolen
 
     def over_time(frames, metric):
         return sum(row["metrics"][metric] * frame["interval"]
@@ -56,7 +58,10 @@ def test_both_engines_agree_on_steady_work(ptop, workload):
         assert over_time(runs[1], metric) == pytest.approx(over_time(runs[0], metric), tolerance)
     # The scheduler's clock leaves out what a hypervisor takes.
     assert over_time(runs[1], "cpu") == pytest.approx(over_time(runs[0], "cpu"), 0.3)
-    assert over_time(runs[1], "run_wait") == pytest.approx(over_time(runs[0], "run_wait"), abs=0.5)
+    # The switch engine times each of the 500 waits from the wake-up. The kernel's figure leaves
+    # out the tens of microseconds in which an idle CPU comes to, and what is stolen meanwhile.
+    more_seconds = (over_time(runs[1], "run_wait") - over_time(runs[0], "run_wait")) / 100
+    assert -0.005 <= more_seconds <= 0.005 + 500 * 50e-6 + stolen
 
 
 @needs_isolation

@@ -10,7 +10,7 @@ import pytest
 from conftest import BUILD, program
 from support.metrics import Server
 from support.programs import (AS_NOBODY, NOBODY, alone, eventually, needs_isolation, needs_root,
-                              rows, state_of)
+                              rows, state_of, stolen_seconds)
 from support.recordings import parse
 from test_cgroups import family  # noqa: F401
 from test_serve import libevent  # noqa: F401
@@ -117,7 +117,8 @@ def assert_parts_add_up(some_rows, threads=1):
 
 def assert_true_to_itself(ptop, budget, way, process):
     stream = ptop.stream(*budget, *way[0], "-H", "-d", "0.5", "-p", process.pid, **way[1])
-    frames, before, after = watch(stream, lambda: own_times(process), 4)
+    frames, before, after = watch(
+        stream, lambda: {**own_times(process), "stolen": stolen_seconds()}, 4)
     for tid in process.tids:
         # A thread that no look has found blocked has unknown parts, which count as misses below.
         assert_parts_add_up([row for row in rows(frames, tid=tid) if frames[0]["engine"] == "switch"
@@ -128,6 +129,8 @@ def assert_true_to_itself(ptop, budget, way, process):
         sampled = frames[0]["engine"] == "task" and rows(frames, tid=tid, command="mixed")
         # The workload counts a wait when it ends, so one that spans the start spoils its sum.
         own_error = abs(sum(truth.values()) - 100)
+        # Its CPU clock stops while a hypervisor has the CPU, so it takes that time for a wait.
+        own_error += 100 * (after["stolen"] - before["stolen"]) / seconds["time"]
         assert {part: mean(frames, tid, part) for part in PARTS} == pytest.approx(
             truth, abs=(16 if sampled else 5) + own_error)
     return frames

@@ -31,6 +31,12 @@ def eventually(condition, seconds=60):
     return result
 
 
+def stolen_seconds():
+    """The time that a hypervisor has taken from all CPUs so far."""
+    with open("/proc/stat") as stat:
+        return int(stat.readline().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def state_of(tid):
     """The scheduler's letter for a thread, as ps shows it. It is X once the thread is gone."""
     try:
