@@ -1,4 +1,4 @@
-/* The text of the help: the given columns with their formulas, the keys, and the marks. */
+/* The text of the help: the keys, the given columns with their formulas, and the marks. */
 #pragma once
 
 #include "model/plan.h"

@@ -3,3 +3,4 @@ sources += files(
   'pager.c', 'table.c', 'timeline.c')
 sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')
+sources += files('help_keys.c')
