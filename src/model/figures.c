@@ -147,7 +147,7 @@ static struct value look_up(size_t name, const void *context)
 	return value;
 }
 
-static struct value evaluate(const struct figures *figures, const struct plan *plan,
+struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
 			     const struct bound_formula *bound)
 {
 	struct evaluation evaluation = { figures, plan, &bound->operands[figures->scope] };
@@ -183,7 +183,7 @@ static enum alert judge(const struct figures *figures, const struct plan *plan,
 		return ALERT_NONE;
 	if (!metric->gate.text)
 		return alert;
-	struct value gate = evaluate(figures, plan, &metric->gate);
+	struct value gate = figures_evaluate(figures, plan, &metric->gate);
 
 	return value_known(gate) && threshold_passed(metric->gate_limit, gate.number) ? alert
 										      : ALERT_NONE;
@@ -226,7 +226,7 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 	}
 	figures->coverage = least_coverage(figures, plan);
 	for (size_t i = 0; i < plan->metrics.len; i++)
-		figures->metrics[i].value = evaluate(figures, plan, &plan->metrics.items[i].value);
+		figures->metrics[i].value = figures_evaluate(figures, plan, &plan->metrics.items[i].value);
 	for (size_t i = 0; i < plan->metrics.len; i++)
 		figures->metrics[i].alert =
 			judge(figures, plan, &plan->metrics.items[i], figures->metrics[i].value);

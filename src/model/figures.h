@@ -56,6 +56,8 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 
 /* The value of an input, a counter or a metric. */
 struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref);
+struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
+			      const struct bound_formula *bound);
 enum alert figures_alert(const struct figures *figures, struct ref ref);
 
 static inline const struct measure *figures_counter(const struct figures *figures, size_t counter)

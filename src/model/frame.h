@@ -39,6 +39,7 @@ struct frame {
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct row) rows;
 	quota_notes quotas;
+	struct fired fired;
 	const struct task *tasks; /* all that are known, in order of arrival */
 	const struct figures *totals[SCOPE_COUNT];
 	VEC(struct count) cpu_counts; /* of every counter that the CPUs had open, in any scope */

@@ -47,6 +47,11 @@ const struct task *model_tasks(const struct model *model)
 	return model->tasks;
 }
 
+struct fired *model_fired(struct model *model)
+{
+	return &model->frame.fired;
+}
+
 void model_forget_totals(struct model *model)
 {
 	totals_clear(&model->totals, model->tasks);
@@ -100,6 +105,7 @@ void model_free(struct model *model)
 	vec_free(&model->frame.cpu_counts);
 	vec_free(&model->frame.rows);
 	quota_notes_clear(&model->frame.quotas);
+	fired_clear(&model->frame.fired);
 	free_pools(model);
 	vec_free(&model->figures);
 	vec_free(&model->measures);
@@ -455,6 +461,8 @@ static void start_frame(struct model *model, const struct plan *plan, const stru
 			*vec_push(&frame->counters[scope]) = *state;
 	}
 	copy_quota_notes(frame, tick);
+	fired_clear(&frame->fired);
+	fired_add(&frame->fired, &tick->fired);
 	take_tasks(model, tick);
 	forget_resting(model);
 	rollup_clear(&model->exited);

@@ -25,6 +25,9 @@ void model_free(struct model *model);
 const struct frame *model_apply(struct model *model, const struct plan *plan,
 				const struct tick *tick);
 
+/* The frame's firings, for the rules and their actions to add to. */
+struct fired *model_fired(struct model *model);
+
 /* The tasks that are known so far, as a hash by id. */
 const struct task *model_tasks(const struct model *model);
 

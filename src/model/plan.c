@@ -26,11 +26,28 @@ void plan_free(struct plan *plan)
 	}
 	for (int list = 0; list < COLUMN_LISTS; list++)
 		vec_free(&plan->columns[list]);
+	vec_each(rule, &plan->rules) {
+		free(rule->name);
+		free(rule->when);
+		free(rule->run);
+		vec_each(condition, &rule->conditions)
+			bound_formula_done(&condition->value);
+		vec_free(&rule->conditions);
+	}
+	vec_free(&plan->rules);
 	vec_free(&plan->counters);
 	vec_free(&plan->groups);
 	vec_free(&plan->metrics);
 	free(plan->screen);
 	free(plan);
+}
+
+bool plan_has_rule(const struct plan *plan, enum rule_scope scope)
+{
+	vec_each(rule, &plan->rules)
+		if (rule->scope == scope)
+			return true;
+	return false;
 }
 
 bool refs_hold(const refs *list, struct ref ref)

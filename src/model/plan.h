@@ -3,6 +3,7 @@
 
 #include "counter/member.h"
 #include "model/field.h"
+#include "model/firing.h"
 #include "model/formula.h"
 
 #define SCOPE_BIT(scope) (1U << (scope))
@@ -67,6 +68,22 @@ struct plan_metric {
 	struct threshold gate_limit;
 };
 
+struct plan_condition {
+	struct bound_formula value;
+	bool is_load; /* the value is the frame's load, and there is no formula */
+	struct threshold limit;
+};
+
+/* An alert's rule. A recording's plan has none, since it keeps the firings instead. */
+struct plan_rule {
+	char *name, *when;
+	enum rule_scope scope;
+	enum scope rows;                       /* the kind of figures that it is judged on */
+	VEC(struct plan_condition) conditions; /* all must hold */
+	uint64_t for_ns, profile_ns, timeout_ns;
+	char *run; /* or NULL */
+};
+
 enum {
 	HEADLINE_IPC,
 	HEADLINE_BRANCH_MISS,
@@ -89,6 +106,7 @@ struct plan {
 	VEC(struct plan_counter) counters;
 	VEC(struct plan_group) groups;
 	VEC(struct plan_metric) metrics; /* each after those that it refers to */
+	VEC(struct plan_rule) rules;
 	refs columns[COLUMN_LISTS];
 	struct ref headlines[HEADLINE_COUNT];
 	enum scope headline_scope;
@@ -122,6 +140,8 @@ static inline struct ref field_ref(enum field field)
 {
 	return (struct ref){ REF_FIELD, field };
 }
+
+bool plan_has_rule(const struct plan *plan, enum rule_scope scope);
 
 bool refs_hold(const refs *list, struct ref ref);
 void refs_insert(refs *list, size_t at, struct ref ref);

@@ -14,6 +14,7 @@ void quota_notes_clear(quota_notes *notes)
 static void forget_notes(struct tick *tick)
 {
 	quota_notes_clear(&tick->quotas);
+	fired_clear(&tick->fired);
 	vec_each(task, &tick->tasks) {
 		free(task->cmdline);
 		free(task->cgroup);

@@ -121,6 +121,7 @@ struct tick {
 	task_list tasks;
 	VEC(struct cgroup_note) cgroups; /* all, parents first; empty unless they are wanted */
 	quota_notes quotas;
+	struct fired fired; /* only from a recording */
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */
 	size_t measures;

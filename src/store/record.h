@@ -13,6 +13,8 @@ enum record_type {
 	RECORD_KEY = 1,
 	RECORD_FRAME = 2,
 	RECORD_END = 3,
+	RECORD_FIRINGS = 30,
+	RECORD_PROFILE = 31,
 };
 
 struct record_header {
@@ -39,6 +41,11 @@ bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t be
 static inline uint64_t record_end(const struct record_header *record)
 {
 	return record->offset + RECORD_HEADER_SIZE + record->packed_size;
+}
+
+static inline bool record_is_of_alerts(const struct record_header *record)
+{
+	return record->kind == RECORD_FIRINGS || record->kind == RECORD_PROFILE;
 }
 
 enum record_order {

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "store/alert_codec.h"
 #include "store/compressor.h"
 #include "store/payload.h"
 #include "store/record.h"
@@ -65,8 +66,9 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	bool fits = MAX(packed_size, recorder->plain.len) <= MAX_RECORD_BYTES;
 
 	record.kind = (uint8_t)kind;
-	record.since_key =
-		kind == RECORD_FRAME ? (uint16_t)(record.number - recorder->key.number) : 0;
+	/* A seek finds the key from the first record with the frame's number, of whatever kind. */
+	if (kind == RECORD_FRAME || kind == RECORD_FIRINGS || kind == RECORD_PROFILE)
+		record.since_key = (uint16_t)(record.number - recorder->key.number);
 	record.packed_size = (uint32_t)packed_size;
 	record.plain_size = (uint32_t)recorder->plain.len;
 	record_write_header(out->items + start, &record);
@@ -130,13 +132,26 @@ static bool key_is_due(const struct recorder *recorder, const struct frame *fram
 	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
 }
 
+static void put_alerts(struct recorder *recorder, const struct fired *fired)
+{
+	recorder->plain.len = 0;
+	if (fired->firings.len) {
+		firings_encode(&recorder->plain, fired);
+		put_record(recorder, RECORD_FIRINGS, recorder->plain.len);
+	}
+	vec_each(profile, &fired->profiles) {
+		kept_profile_encode(&recorder->plain, profile);
+		put_record(recorder, RECORD_PROFILE, recorder->plain.len);
+	}
+}
+
 static bool put_frame(struct recorder *recorder, const struct frame *frame, const struct tick *tick,
 		      const bytes *cgroups)
 {
 	bool same_cgroups = span_equal(span_of(cgroups), span_of(&recorder->key.cgroups));
 	size_t start = recorder->out.len;
 
-	recorder->plain.len = 0;
+	put_alerts(recorder, &frame->fired);
 	struct frame_sizes sizes = payload_put_frame(
 		&recorder->plain, frame, tick, &recorder->key.tasks, same_cgroups ? NULL : cgroups);
 	bool fits = put_record(recorder, RECORD_FRAME, sizes.incompressible_at);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "store/alert_codec.h"
 #include "store/compressor.h"
 #include "store/payload.h"
 #include "util/clock.h"
@@ -20,6 +21,8 @@ struct recording {
 	struct key_payload *key, *key_in_use; /* the latest key, and the latest frame's */
 	uint64_t key_number;
 	struct tick tick;
+	struct fired fired; /* read ahead of the frame whose number is `fired_in` */
+	uint64_t fired_in;
 	struct recorded_tick current;
 	struct damage damage;
 };
@@ -48,6 +51,7 @@ void recording_free(struct recording *recording)
 	replace_key(recording, NULL, 0);
 	key_payload_free(recording->key_in_use);
 	tick_done(&recording->tick);
+	fired_clear(&recording->fired);
 	decoding_done(&recording->decoding);
 	compressor_done(&recording->compressor);
 	vec_free(&recording->packed);
@@ -102,6 +106,25 @@ static bool read_key(struct recording *recording, const struct record_header *re
 	return true;
 }
 
+bool recording_read_alerts(struct recording *recording, const struct record_header *record,
+			   struct fired *fired)
+{
+	if (MAX(record->packed_size, record->plain_size) > MAX_RECORD_BYTES ||
+	    !unpack(recording, record))
+		return false;
+	return (record->kind == RECORD_FIRINGS ? firings_decode : kept_profile_decode)(
+		       fired, span_of(&recording->plain), &recording->decoding) ||
+	       note_damage(recording, record->offset, recording->decoding.fault);
+}
+
+static bool read_alerts(struct recording *recording, const struct record_header *record)
+{
+	if (recording->fired_in != record->number)
+		fired_clear(&recording->fired);
+	recording->fired_in = record->number;
+	return recording_read_alerts(recording, record, &recording->fired);
+}
+
 static bool has_same_plan(const struct key_payload *a, const struct key_payload *b)
 {
 	return a == b || (a && a->about.plan_number == b->about.plan_number &&
@@ -120,6 +143,9 @@ static bool read_frame(struct recording *recording, const struct record_header *
 				&recording->decoding))
 		return note_damage(recording, record->offset, recording->decoding.fault);
 	recording->tick.number = record->number;
+	if (recording->fired_in == record->number)
+		fired_add(&recording->tick.fired, &recording->fired);
+	fired_clear(&recording->fired);
 	recording->current = (struct recorded_tick){
 		.about = &key->about,
 		.plan = key->plan,
@@ -174,6 +200,8 @@ const struct recorded_tick *recording_next(struct recording *recording, uint64_t
 			recording->expected = MAX(record.number, recording->wanted);
 		if (record.kind == RECORD_KEY)
 			intact = read_key(recording, &record);
+		else if (record_is_of_alerts(&record) && record.number >= recording->wanted)
+			intact = read_alerts(recording, &record);
 		else if (is_wanted)
 			intact = read_frame(recording, &record);
 		/* If bytes are missing from a damaged record, the next one starts inside it. */
@@ -200,6 +228,7 @@ void recording_seek(struct recording *recording, uint64_t number)
 		recording->offset = byte_store_locate(store, BY_NUMBER,
 						      record.number - record.since_key, &record);
 	recording->wanted = recording->expected = number;
+	fired_clear(&recording->fired);
 	recording->at_end = false;
 	recording->damage = (struct damage){ 0 };
 }

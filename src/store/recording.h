@@ -36,6 +36,10 @@ const struct recorded_tick *recording_next(struct recording *recording, uint64_t
 /* Makes recording_next return that frame, or the first intact one after it. */
 void recording_seek(struct recording *recording, uint64_t number);
 
+/* Appends what one record of alerts holds, wherever it is. False if it is damaged. */
+bool recording_read_alerts(struct recording *recording, const struct record_header *record,
+			   struct fired *fired);
+
 /* Returns the damage that was skipped since the last call. */
 struct damage recording_take_damage(struct recording *recording);
 
