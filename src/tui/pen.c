@@ -1,12 +1,12 @@
 #include "tui/pen.h"
 
-#include <curses.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
+#include "tui/display_list.h"
 #include "util/utf8.h"
-
-#define CHUNK 256
 
 struct pen pen_in(struct area area, int line)
 {
@@ -25,26 +25,28 @@ struct pen pen_take(struct pen *pen, int width)
 
 void pen_put(struct pen *pen, enum style style, const char *text)
 {
-	theme_use(style);
-	while (*text && pen_room(pen)) {
-		wchar_t characters[CHUNK];
-		int count = 0, start = pen->x;
+	const char *end = text;
+	int room = pen_room(pen), cells = 0;
 
-		while (*text && pen_room(pen) && count < CHUNK) {
-			int cells;
-			wchar_t character = (wchar_t)display_next(&text, &cells);
+	while (*end && cells < room) {
+		const char *next = end + 1;
+		int width = 1;
 
-			if (cells > pen_room(pen)) {
-				character = ' ';
-				cells = 1;
-			}
-			/* Zero-width characters are dropped: terminals disagree on them. */
-			if (cells)
-				characters[count++] = character;
-			pen->x += cells;
+		if (*end & 0x80) {
+			next = end;
+			display_next(&next, &width);
 		}
-		mvaddnwstr(pen->y, start, characters, count);
+		if (cells + width > room)
+			break;
+		cells += width;
+		end = next;
 	}
+	display_list_add(pen->y, (struct run){ pen->x, cells, style, .length = (int)(end - text) },
+			 text);
+	pen->x += cells;
+	/* A blank stands for a wide character of which only half would fit. */
+	if (*end)
+		pen_pad(pen, style, pen_room(pen));
 }
 
 void pen_printf(struct pen *pen, enum style style, const char *format, ...)
@@ -58,14 +60,18 @@ void pen_printf(struct pen *pen, enum style style, const char *format, ...)
 	pen_put(pen, style, text);
 }
 
-void pen_pad(struct pen *pen, enum style style, int cells)
+void pen_repeat(struct pen *pen, enum style style, const char *glyph, int cells)
 {
 	struct pen part = pen_take(pen, cells);
 
-	if (!pen_room(&part))
-		return;
-	theme_use(style);
-	mvhline(part.y, part.x, ' ' | (chtype)getattrs(stdscr), pen_room(&part));
+	display_list_add(part.y,
+			 (struct run){ part.x, pen_room(&part), style, true, (int)strlen(glyph) },
+			 glyph);
+}
+
+void pen_pad(struct pen *pen, enum style style, int cells)
+{
+	pen_repeat(pen, style, " ", cells);
 }
 
 void pen_put_right(struct pen *pen, enum style style, const char *text, int width)

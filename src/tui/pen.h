@@ -21,6 +21,9 @@ struct pen pen_take(struct pen *pen, int width);
 void pen_put(struct pen *pen, enum style style, const char *text);
 void pen_printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
 void pen_pad(struct pen *pen, enum style style, int cells);
+
+/* Fills cells with one character, which must be one cell wide. */
+void pen_repeat(struct pen *pen, enum style style, const char *glyph, int cells);
 void pen_put_right(struct pen *pen, enum style style, const char *text, int width);
 
 static inline int pen_room(const struct pen *pen)

@@ -9,6 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "tui/display_list.h"
 #include "tui/theme.h"
 #include "util/text.h"
 
@@ -72,6 +73,7 @@ static void terminal_resize(void)
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, TRUE);
+	display_list_forget();
 	prepare_reset_sequence();
 }
 
@@ -120,6 +122,7 @@ void terminal_close(void)
 	if (screen)
 		delscreen(screen);
 	screen = NULL;
+	display_list_forget();
 }
 
 bool terminal_handle_signals(struct signals signals, const struct pollfd *keyboard)

@@ -1,5 +1,6 @@
 /* The controller: it owns the pages, routes keys to them, and carries out their actions. */
 #include "tui/tui.h"
+#include "tui/display_list.h"
 
 #include <stdarg.h>
 #include <sys/param.h>
@@ -350,7 +351,6 @@ void tui_draw(struct tui *tui)
 	bool has_header = pages[id]->level != LEVEL_FULL_SCREEN;
 	struct area area = { .height = LINES, .width = COLS };
 
-	erase();
 	hotspots_clear();
 	draw_footer(tui, &area);
 	struct area above_footer = area;
@@ -364,7 +364,7 @@ void tui_draw(struct tui *tui)
 	pages[id]->draw(tui->states[id], shared, area);
 	if (dialog_has_menu(&tui->dialog))
 		menu_draw(&tui->dialog.menu, above_footer);
-	refresh();
+	display_list_show();
 }
 
 static struct action next_tab(const struct tui *tui, bool backward)

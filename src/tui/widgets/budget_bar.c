@@ -3,7 +3,6 @@
 #include "util/utf8.h"
 
 #define FULL_LEGEND_WIDTH 152
-#define MOST_CELLS 128
 
 static const enum style styles[BUDGET_PARTS] = {
 	[PART_RUNNING] = STYLE_GOOD,     [PART_KERNEL] = STYLE_GOOD,
@@ -16,12 +15,8 @@ static const enum style styles[BUDGET_PARTS] = {
 static void draw_cells(struct pen *pen, int part, int cells)
 {
 	const char *glyph = utf8_locale() ? budget_legend[part].unicode : budget_legend[part].ascii;
-	char text[4 * MOST_CELLS] = "", *end = text;
 
-	for (int i = 0; i < cells && i < MOST_CELLS; i++)
-		end = stpcpy(end, glyph);
-	if (cells)
-		pen_put(pen, styles[part], text);
+	pen_repeat(pen, styles[part], glyph, cells);
 }
 
 void budget_draw_bar(struct pen pen, const struct budget *budget)
