@@ -14,12 +14,13 @@
 #define WATCH_PAUSE NS_PER_S
 
 static const char usage[] =
-	"Usage: ptop doctor [--json] [--watch] [--root DIR]\n"
+	"Usage: ptop doctor [--verbose] [--json] [--watch] [--root DIR]\n"
 	"       ptop doctor --verify [--json]\n"
 	"\n"
 	"Show which counters work here, why the others do not, and the fix. It changes\n"
 	"nothing. The exit status is 0 when cycles and instructions count, else 1.\n"
 	"\n"
+	"  --verbose   also describe the machine, the engines and each event\n"
 	"  --json      one line of JSON; with --watch, another at each change\n"
 	"  --watch     probe every second, and print each change with its time\n"
 	"  --root DIR  take the facts of /proc and /sys from a copied tree\n"
@@ -28,7 +29,7 @@ static const char usage[] =
 	"              when all that could be checked agrees\n";
 
 struct doctor_options {
-	bool json, watch, verify, help;
+	bool verbose, json, watch, verify, help;
 	const char *root;
 };
 
@@ -71,8 +72,8 @@ static void print_report(const struct examination *examination,
 		print_examination(stdout, examination, options->watch ? &(changes){ 0 } : NULL);
 		return;
 	}
-	report_page(&page, examination);
-	if ((int)page.lines.len >= output_height()) {
+	(options->verbose ? report_page : report_summary)(&page, examination);
+	if (options->verbose && (int)page.lines.len >= output_height()) {
 		page_add_heading(&page, "Verdict");
 		report_verdict(&page, examination); /* the first has scrolled away */
 	}
@@ -151,7 +152,10 @@ static int run_verification(const struct examination *examination, bool json)
 
 static bool parse(struct doctor_options *options, int argc, char **argv, struct error *error)
 {
+	/* --v, --ve and --ver meant --verify before there was --verbose. */
 	static const struct option known[] = {
+		{ "v", no_argument, NULL, 'v' },      { "ve", no_argument, NULL, 'v' },
+		{ "ver", no_argument, NULL, 'v' },    { "verbose", no_argument, NULL, 'V' },
 		{ "json", no_argument, NULL, 'j' },   { "watch", no_argument, NULL, 'w' },
 		{ "verify", no_argument, NULL, 'v' }, { "root", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },   { 0 },
@@ -164,6 +168,7 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
 		options->json |= option == 'j';
 		options->watch |= option == 'w';
 		options->verify |= option == 'v';
+		options->verbose |= option == 'V';
 		options->help |= option == 'h';
 		if (option == 'r' && (stat(optarg, &status) || !S_ISDIR(status.st_mode)))
 			return fail(

@@ -12,6 +12,9 @@ enum {
 	WSL2_ARM,
 	HYPER_V,
 	KVM,
+	PROXMOX,
+	FIRECRACKER,
+	MICROVM,
 	VMWARE,
 	VIRTUALBOX,
 	APPLE,
@@ -38,10 +41,23 @@ static const struct platform platforms[] = {
 	[HYPER_V] = { "hyperv", "Hyper-V",
 		      "With the VM off, run this on the host (Intel hosts only):",
 		      "Set-VMProcessor NAME -Perfmon @(\"pmu\")", true },
+	/* A guest cannot see what manages it, so there is no command that is sure to fit. */
 	[KVM] = { "kvm", "KVM or QEMU",
-		  "Give the guest the host's CPU: -cpu host for QEMU, or CPU mode host-passthrough for libvirt. "
-		  "Only whoever runs the host can, and since 2023 KVM offers no counters on hybrid hosts.",
-		  "virt-xml NAME --edit --cpu host-passthrough", true },
+		  "Whoever runs the host can give this guest the host's CPU: -cpu host for QEMU, CPU mode "
+		  "host-passthrough for libvirt, or CPU type host for Proxmox. Since 2023 KVM offers no counters on "
+		  "hybrid hosts.",
+		  NULL, true },
+	[PROXMOX] = { "kvm", "Proxmox",
+		      "Run this on the host, and then stop and start the guest. Since 2023 KVM offers no counters on "
+		      "hybrid hosts.",
+		      "qm set VMID --cpu host", true },
+	[FIRECRACKER] = { "kvm", "Firecracker",
+			  "There is no known fix: Firecracker has no setting for counters.", NULL,
+			  true },
+	[MICROVM] = { "kvm", "a KVM microVM",
+		      "Only whoever runs the host can change that. Firecracker has no setting for counters, and QEMU "
+		      "needs -cpu host.",
+		      NULL, true },
 	[VMWARE] = { "vmware", "VMware", "With the VM off, add this line to its .vmx file:",
 		     "vpmc.enable = \"TRUE\"", true },
 	[VIRTUALBOX] = { "virtualbox", "VirtualBox",
@@ -90,6 +106,16 @@ static int find_sign(const struct sign *signs, const char *first, const char *se
 	return signs->platform;
 }
 
+static int recognise_kvm(const struct facts *facts)
+{
+	if (!strcmp(facts->acpi_maker, "FIRECK"))
+		return FIRECRACKER;
+	if (text_icontains(facts->dmi_firmware, "Proxmox"))
+		return PROXMOX;
+	/* A microVM boots with no firmware, so nothing describes the machine. */
+	return *facts->dmi_vendor || *facts->dmi_product ? KVM : MICROVM;
+}
+
 static int recognise(const struct facts *facts)
 {
 	static const struct sign dmi_signs[] = {
@@ -121,7 +147,7 @@ static int recognise(const struct facts *facts)
 	if (platform == UNKNOWN)
 		platform = find_sign(signatures, facts->hypervisor, "");
 	if (platform != UNKNOWN)
-		return platform;
+		return platform == KVM ? recognise_kvm(facts) : platform;
 	if (text_icontains(facts->dmi_vendor, "Microsoft") &&
 	    text_icontains(facts->dmi_product, "Virtual Machine"))
 		return HYPER_V;

@@ -122,6 +122,24 @@ static void add_machine(struct page *page, const struct examination *examination
 	add_permissions(page, facts);
 }
 
+static void add_views(struct page *page, const struct examination *examination,
+		      const struct diagnosis *diagnosis)
+{
+	bool all = !strcmp(diagnosis->task_reach, "all");
+	bool none = !strcmp(diagnosis->task_reach, "none");
+
+	add_fact(page, "Tasks view",
+		 all    ? "counters for every task"
+		 : none ? "CPU%, switches and memory, from /proc"
+			: "counters for your tasks, CPU% for the rest");
+	add_fact(page, "CPUs view",
+		 examination->counts_cpus ? "counters for every CPU" : "load only");
+	add_fact(page, "Cgroups view",
+		 !examination->facts.has_cgroups ? "no hierarchy is mounted"
+		 : examination->counts_cpus      ? "counters for every cgroup"
+						 : "CPU% only");
+}
+
 static void add_reach(struct page *page, const struct examination *examination,
 		      const struct diagnosis *diagnosis)
 {
@@ -139,16 +157,7 @@ static void add_reach(struct page *page, const struct examination *examination,
 	page_add_labelled(page, TONE_PLAIN, FACT_INDENT, "Engine", "%s, because %s",
 			  examination->engines.engine == ENGINE_SWITCH ? "switch" : "task",
 			  examination->engines.reason);
-	add_fact(page, "Tasks view",
-		 all    ? "counters for every task"
-		 : none ? "CPU%, switches and memory, from /proc"
-			: "counters for your tasks, CPU% for the rest");
-	add_fact(page, "CPUs view",
-		 examination->counts_cpus ? "counters for every CPU" : "load only");
-	add_fact(page, "Cgroups view",
-		 !examination->facts.has_cgroups ? "no hierarchy is mounted"
-		 : examination->counts_cpus      ? "counters for every cgroup"
-						 : "CPU% only");
+	add_views(page, examination, diagnosis);
 }
 
 static void add_events(struct page *page, const struct examination *examination, bool hardware)
@@ -184,6 +193,47 @@ void report_verdict(struct page *page, const struct examination *examination)
 			page_add_labelled(page, TONE_VERBATIM, 4, "", "%s",
 					  diagnosis.advice[i].command);
 	}
+}
+
+static void add_missing_events(struct page *page, const struct examination *examination)
+{
+	char text[LINE_SIZE] = "";
+
+	for (size_t i = 0; i < examination->count; i++)
+		if (examination->events[i].hardware && examination->events[i].proof.finding)
+			text_append(text, sizeof(text), "%s%s", *text ? ", " : "",
+				    examination->events[i].name);
+	if (*text)
+		add_fact(page, "Not counted", text);
+}
+
+static void add_what_remains(struct page *page, const struct diagnosis *diagnosis)
+{
+	bool samples = strcmp(diagnosis->task_reach, "none") != 0;
+
+	page_add_heading(page, "What still works");
+	add_fact(page, "ptop", "CPU time, memory, and what each thread waits for");
+	if (samples)
+		add_fact(page, "ptop profile", "hot functions and flame graphs, by CPU time");
+	add_fact(page, "ptop compare", "whether a change made a command faster");
+	add_fact(page, "ptop record", "recordings to replay, and alerts");
+}
+
+void report_summary(struct page *page, const struct examination *examination)
+{
+	struct diagnosis diagnosis;
+
+	diagnose(&diagnosis, examination);
+	report_verdict(page, examination);
+	if (diagnosis.healthy) {
+		page_add_heading(page, "What ptop can do here");
+		add_views(page, examination, &diagnosis);
+		add_missing_events(page, examination);
+	} else {
+		add_what_remains(page, &diagnosis);
+	}
+	page_add(page, TONE_PLAIN, "%s", "");
+	page_add(page, TONE_QUIET, "`ptop doctor --verbose` describes the machine and each event.");
 }
 
 void report_page(struct page *page, const struct examination *examination)

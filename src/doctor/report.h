@@ -13,6 +13,9 @@ struct change {
 typedef VEC(struct change) changes;
 
 void report_verdict(struct page *page, const struct examination *examination);
+
+/* The verdict, the fix and what works, on one small screen. report_page has everything. */
+void report_summary(struct page *page, const struct examination *examination);
 void report_page(struct page *page, const struct examination *examination);
 void report_changes(changes *found, const struct examination *before,
 		    const struct examination *after);

@@ -12,6 +12,8 @@
 #include "util/file.h"
 #include "util/text.h"
 
+#define ACPI_MAKER_OFFSET 10 /* of OEMID, in the header of a table */
+
 #define READ_FACT(member, path) \
 	file_read_text(facts->member, sizeof(facts->member), "%s" path, root)
 
@@ -43,6 +45,14 @@ static void read_hypervisor(struct facts *facts, const char *root)
 		  strstr(clocks, "hyperv")      ? "Microsoft Hv"
 		  : strstr(clocks, "kvm-clock") ? "KVMKVMKVM"
 						: "");
+}
+
+static void read_acpi_maker(struct facts *facts, const char *root)
+{
+	char header[ACPI_MAKER_OFFSET + sizeof(facts->acpi_maker)] = "";
+
+	file_read_text(header, sizeof(header), "%s/sys/firmware/acpi/tables/FACP", root);
+	text_copy(facts->acpi_maker, sizeof(facts->acpi_maker), header + ACPI_MAKER_OFFSET);
 }
 
 static void read_distribution(struct facts *facts, const char *root)
@@ -146,6 +156,7 @@ void facts_read(struct facts *facts, const char *root)
 	READ_FACT(dmi_vendor, "/sys/class/dmi/id/sys_vendor");
 	READ_FACT(dmi_product, "/sys/class/dmi/id/product_name");
 	READ_FACT(dmi_chassis_tag, "/sys/class/dmi/id/chassis_asset_tag");
+	READ_FACT(dmi_firmware, "/sys/class/dmi/id/bios_vendor");
 	READ_FACT(container_manager, "/run/systemd/container");
 	if (!*facts->dmi_product)
 		READ_FACT(dmi_product, "/sys/firmware/devicetree/base/model");
@@ -156,6 +167,7 @@ void facts_read(struct facts *facts, const char *root)
 			 release);
 	cpu_model_read(&facts->cpu, root);
 	read_hypervisor(facts, root);
+	read_acpi_maker(facts, root);
 	read_distribution(facts, root);
 	read_process(facts, root);
 	directory_each(add_pmu, &search, "%s" PMU_DIRECTORY, root);

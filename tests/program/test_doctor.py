@@ -38,7 +38,12 @@ def doctor(sim, tree, monkeypatch):
     ({RELEASE: "6.6.36-wsl", **arm(0xd4b)}, "wsl2", "no fix"),
     (dmi("Microsoft Corporation", "Virtual Machine"), "hyperv", "Set-VMProcessor NAME -Perfmon"),
     ({CLOCKS: "hyperv_clocksource_tsc_page", **dmi("QEMU")}, "kvm", "-cpu host"),
-    ({CLOCKS: "kvm-clock tsc"}, "kvm", "host-passthrough"),
+    ({CLOCKS: "kvm-clock tsc", **dmi("Red Hat")}, "kvm", "host-passthrough"),
+    ({**dmi("QEMU"), "sys/class/dmi/id/bios_vendor": "Proxmox distribution of EDK II"}, "kvm",
+     "qm set VMID --cpu host"),
+    ({CLOCKS: "kvm-clock tsc"}, "kvm", "Firecracker has no setting for counters, and QEMU"),
+    ({CLOCKS: "kvm-clock", "sys/firmware/acpi/tables/FACP": "FACP\x14\x01\0\0\x06fFIRECKFCVM"},
+     "kvm", "no known fix: Firecracker"),
     (dmi("VMware, Inc."), "vmware", 'vpmc.enable = "TRUE"'),
     ({CLOCKS: "kvm-clock", **dmi("innotek GmbH")}, "virtualbox", "no known fix"),
     (dmi("Apple Inc.", "Apple Virtualization Generic Platform"), "apple", "no known fix"),
@@ -52,7 +57,7 @@ def doctor(sim, tree, monkeypatch):
 def test_a_missing_pmu_gets_its_platforms_remedy(doctor, files, platform, words):
     report = doctor(["counters 0"], GUEST, files)
     assert (report["platform"], report["container"]) == (platform, None)
-    assert len(report["advice"]) == 1 and words in report["fix"]
+    assert len(report["advice"]) == 1 and words in report["fix"] and "virt-xml" not in report["fix"]
     assert report["status"]["cycles"] == "not_supported" and report["status"]["task-clock"] == "ok"
 
 
@@ -134,14 +139,39 @@ def test_pmus_are_sorted_into_kinds(doctor):
 def test_a_damaged_tree_is_only_text(sim, tree):
     root = tree({RELEASE: "\x1b[2J" + "x" * 9000, "proc/cpuinfo": "vendor_id:\x07\nmodel:",
                  "proc/self/limits": "Max open files", "etc/os-release": 'ID="'})
-    assert not re.search("[\x00-\x09\x0b-\x1f]", sim.run("doctor", "--root", root).stdout)
+    assert not re.search("[\x00-\x09\x0b-\x1f]", 
+                         sim.run("doctor", "--verbose", "--root", root).stdout)
     assert "not a directory" in sim.run("doctor", "--root", root / "none", status=2).stderr
 
 
-def test_the_fix_is_in_sight_on_a_small_terminal(sim, terminal):
+@pytest.mark.parametrize("scenario, verdict, words", [
+    (["counters 0"], "No hardware counters", "flame graphs"),
+    (["rate * cycles 0", "paranoid 2"], "No hardware counters", "What still works"),
+    (["paranoid 3"], "No hardware counters", "what each thread waits for"),
+    (["missing bus-cycles", "paranoid 2"], "Hardware counters work", "bus-cycles"),
+])
+def test_the_answer_fits_a_small_terminal(sim, terminal, tree, scenario, verdict, words):
+    """WSL2 has the longest remedy, and a container adds another."""
+    sim.scenario(*scenario)
+    root = tree(GUEST, permissions(3 if "paranoid 3" in scenario else 2),
+                {RELEASE: "6.6.36-microsoft-standard-WSL2", "run/.containerenv": ""})
+    screen = terminal(sim, "doctor", "--root", root, columns=80, lines=24)
+    screen.wait()
+    assert screen.lines[0].startswith(verdict) and words in screen.text
+    assert "--verbose" in screen.text and "task-clock" not in screen.text
+    assert ("flame graphs" in screen.text) == (scenario[0] in ("counters 0", "rate * cycles 0"))
+
+
+def test_the_long_report_ends_with_the_fix_on_a_small_terminal(sim, terminal):
     sim.scenario("counters 0")
-    screen = terminal(sim, "doctor", columns=80, lines=24)
+    assert "task-clock" in sim.run("doctor", "--verbose", status=1).stdout
+    screen = terminal(sim, "doctor", "--verbose", columns=80, lines=24)
     assert screen.wait() == 1 and "No hardware counters" in screen.text
+
+
+@pytest.mark.parametrize("flag", ["--v", "--ve", "--ver", "--veri"])
+def test_the_abbreviations_of_verify_still_mean_it(ptop, flag):
+    assert "--verify runs once" in ptop.run("doctor", flag, "--watch", status=2).stderr
 
 
 def test_watching_prints_each_change(sim):
