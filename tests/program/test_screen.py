@@ -287,7 +287,9 @@ def test_a_double_click_inspects(watch, pause):
 def test_help_gives_formulas(watch):
     screen = watch()
     screen.press("f1")
-    screen.until("= instructions / cycles; warn < 1; bad < 0.5")
+    screen.until("Go deeper")
+    screen.until(lambda: "ipc = instructions / cycles; warn < 1; bad < 0.5" in screen.text
+                 or screen.press("pgdn"))
     screen.press("end")
     screen.until("never got a counter")
 
