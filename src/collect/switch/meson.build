@@ -2,7 +2,7 @@
 libbpf = dependency('libbpf', version: '>= 1.0', required: get_option('bpf'))
 clang = find_program('clang', required: get_option('bpf'), native: true)
 
-sources += files('accounts.c', 'engine.c', 'task_table.c', 'thread_waits.c')
+sources += files('accounts.c', 'engine.c', 'sleepers.c', 'task_table.c', 'thread_waits.c')
 if not (libbpf.found() and clang.found())
   sources += files('program_absent.c')
   subdir_done()

@@ -50,6 +50,7 @@ static void free_process(struct task_table *table, struct table_process *process
 		free(*thread);
 	}
 	vec_free(&process->threads);
+	sleepers_remove(&table->sleepers, &process->sleepers);
 	free(process->info.cmdline);
 	free(process);
 }
@@ -129,6 +130,7 @@ void task_table_forget_waits(struct task_table *table)
 	for (struct table_process *process = table->processes; process;
 	     process = process->hh.next) {
 		process->held = false;
+		sleepers_remove(&table->sleepers, &process->sleepers);
 		vec_each(thread, &process->threads)
 			(*thread)->wait = (struct followed_wait){ .kind = WAIT_NONE };
 	}

@@ -5,6 +5,7 @@
 
 #include "collect/cgroups.h"
 #include "collect/switch/layout.h"
+#include "collect/switch/sleepers.h"
 #include "collect/target_groups.h"
 #include "host/proc.h"
 
@@ -49,6 +50,7 @@ struct table_process {
 	bool current;             /* it is in the table, under its pid */
 	bool held;                /* a thread is held up, so the next tick has a sample too */
 	struct resting unsampled; /* its threads that have no sample in this tick */
+	struct sleepers_term sleepers;
 	bool listed, has_cmdline, has_cgroup, stat_is_old;
 	UT_hash_handle hh;
 };
@@ -59,6 +61,7 @@ struct task_table {
 	struct cgroups *cgroups;
 	struct table_process *processes;
 	VEC(struct table_process *) changed;
+	struct cgroup_sleepers *sleepers;
 	uint64_t *last_id; /* the engine's: the highest task id so far */
 	uint64_t ticks;
 	int64_t boot_offset_ns; /* of this time namespace */

@@ -182,12 +182,12 @@ static void finish_sums(const struct closing *closing, struct table_thread *thre
 				 closing->interval_ns);
 }
 
-static void post_to_cgroup(const struct closing *closing, const struct followed_wait *place,
+static void post_to_cgroup(const struct closing *closing, uint64_t cgroup, uint64_t parent_cgroup,
 			   const struct waits *sums)
 {
 	waits_to_readings(sums, closing->readings);
-	cgroups_post(closing->table->cgroups, place->cgroup, place->parent_cgroup, 0,
-		     closing->readings, closing->measures);
+	cgroups_post(closing->table->cgroups, cgroup, parent_cgroup, 0, closing->readings,
+		     closing->measures);
 }
 
 /* Without this check, a thread whose end was missed would wait for ever. */
@@ -211,7 +211,7 @@ static void close_thread(const struct closing *closing, struct table_thread *thr
 	if (wait->kind == WAIT_CPU)
 		thread->info.state = 'R';
 	if (closing->with_cgroups)
-		post_to_cgroup(closing, wait, &wait->sums);
+		post_to_cgroup(closing, wait->cgroup, wait->parent_cgroup, &wait->sums);
 }
 
 static void close_process(const struct closing *closing, struct table_process *process)
@@ -253,19 +253,33 @@ static void close_process(const struct closing *closing, struct table_process *p
 }
 
 /* A process's resting threads are taken to be in the cgroup of its first. */
+static void set_sleepers(struct task_table *table, struct table_process *process,
+			 struct resting resting)
+{
+	if (process->threads.len)
+		sleepers_set(&table->sleepers, &process->sleepers,
+			     process->threads.items[0]->wait.cgroup,
+			     process->threads.items[0]->wait.parent_cgroup, resting);
+	else
+		sleepers_remove(&table->sleepers, &process->sleepers);
+}
+
 static void post_sleepers(const struct closing *closing)
 {
-	for (const struct table_process *process = closing->table->processes; process;
-	     process = process->hh.next) {
+	struct task_table *table = closing->table;
+
+	vec_each(process, &table->changed)
+		set_sleepers(table, *process, (*process)->unsampled);
+	for (const struct cgroup_sleepers *each = table->sleepers; each && closing->with_cgroups;
+	     each = each->hh.next) {
 		struct waits sums = { 0 };
 
-		if (!process->threads.len)
-			continue;
-		waits_add_resting(&sums,
-				  process->changed ? &process->unsampled : &process->info.resting,
-				  closing->interval_ns);
-		post_to_cgroup(closing, &process->threads.items[0]->wait, &sums);
+		waits_add_resting(&sums, &each->resting, closing->interval_ns);
+		post_to_cgroup(closing, each->cgroup, each->parent_cgroup, &sums);
 	}
+	/* Threads that had a sample in this interval rest from the next one on. */
+	vec_each(process, &table->changed)
+		set_sleepers(table, *process, (*process)->info.resting);
 }
 
 void thread_waits_close(struct thread_waits *waits, struct task_table *table,
@@ -291,7 +305,7 @@ void thread_waits_close(struct thread_waits *waits, struct task_table *table,
 	rank_users(&closing);
 	vec_each(process, &table->changed)
 		close_process(&closing, *process);
-	if (closing.with_cgroups && waits->classified)
+	if (waits->classified)
 		post_sleepers(&closing);
 	thread_waits_restart(waits, table);
 	vec_free(&closing.cpus);
