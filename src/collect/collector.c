@@ -7,6 +7,7 @@
 #include "collect/health.h"
 #include "collect/machine.h"
 #include "collect/task_bytes.h"
+#include "collect/task_fields.h"
 #include "counter/kernel.h"
 #include "counter/probe.h"
 #include "host/proc.h"
@@ -24,6 +25,7 @@ struct collector {
 	struct engine_choice choice;
 	struct health health;
 	struct task_bytes bytes;
+	struct task_fields fields;
 	struct cgroup_pressure pressure;
 	bool weighs_engines;      /* it chooses again for each plan, whose events set the costs */
 	uint64_t last_dropped_id; /* a replaced engine's last task, until a tick reports it */
@@ -284,6 +286,7 @@ static void add_inputs_from_files(struct collector *collector, struct tick *tick
 		quotas_look_up_waiting(&machine->quotas, known, tick);
 	quotas_report(&machine->quotas, tick);
 	task_bytes_tick(&collector->bytes, plan, wants, known, tick);
+	task_fields_fill(&collector->fields, wants, tick);
 }
 
 void collector_tick(struct collector *collector, struct tick *tick)
@@ -324,6 +327,7 @@ void collector_describe(struct collector *collector, struct tick *tick)
 {
 	tick_reset(tick, collector->machine.sets[SCOPE_TASK].plan);
 	collector->engine->ops->describe(collector->engine, tick);
+	task_fields_fill(&collector->fields, collector->machine.wants, tick);
 }
 
 uint64_t collector_service(struct collector *collector)

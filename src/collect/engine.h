@@ -33,9 +33,11 @@ struct collector_wants {
 	bool cgroups_in_passing; /* for rewind: report them if cheap, even from an old list */
 	bool one_user;           /* counters go to this user's tasks only */
 	uid_t user;
-	bool sampling;      /* a sampler on a task wants the core's counters too */
-	uint64_t inspected; /* the id of a process whose threads are shown, or 0 */
-	VEC(pid_t) shown;   /* processes with a row on the screen */
+	bool sampling;             /* a sampler on a task wants the core's counters too */
+	uint64_t inspected;        /* the id of a process whose threads are shown, or 0 */
+	VEC(pid_t) shown;          /* processes with a row on the screen */
+	VEC(uint64_t) shown_tasks; /* the ids of those rows' tasks */
+	unsigned fields;           /* those that are shown or sorted by, each as its FIELD_BIT */
 	uint64_t interval_ns;
 	const struct model *model; /* it knows the tasks of earlier ticks; may be NULL */
 };

@@ -5,6 +5,13 @@
 #include "counter/group.h"
 #include "util/text.h"
 
+void string_list_done(string_list *list)
+{
+	vec_each(text, list)
+		free(*text);
+	vec_free(list);
+}
+
 void group_defs_done(group_defs *groups)
 {
 	vec_each(group, groups) {
@@ -14,6 +21,21 @@ void group_defs_done(group_defs *groups)
 		free(group->name);
 	}
 	vec_free(groups);
+}
+
+const string_list *screen_columns(const struct screen_def *screen, unsigned list, bool interactive)
+{
+	if (list == SCOPE_TASK && interactive && screen->interactive_columns.len)
+		return &screen->interactive_columns;
+	return &screen->columns[screen->columns[list].len ? list : SCOPE_TASK];
+}
+
+int config_field(const struct config *config, const char *name)
+{
+	bool hidden = config_metric(config, name) ||
+		      document_find(&config->document, SECTION_EVENTS, name);
+
+	return hidden ? -1 : field_find(name);
 }
 
 const struct metric_def *config_metric(const struct config *config, const char *name)

@@ -24,6 +24,8 @@ struct group_def {
 typedef VEC(struct group_def) group_defs;
 typedef VEC(char *) string_list;
 
+void string_list_done(string_list *list);
+
 struct metric_def {
 	const struct section *section;
 	size_t number; /* its index in config.metrics */
@@ -38,7 +40,11 @@ struct metric_def {
 struct screen_def {
 	const struct section *section;
 	string_list columns[COLUMN_LISTS];
+	string_list interactive_columns;
 };
+
+/* One of a screen's COLUMN_LISTS, or the list that stands in for it. */
+const string_list *screen_columns(const struct screen_def *screen, unsigned list, bool interactive);
 
 struct config {
 	struct document document;
@@ -70,6 +76,8 @@ void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size);
 struct config *config_from_text(const char *name, const char *text, struct error *error);
 void config_free(struct config *config);
 
+/* -1 if there is none, or if a metric or a short name hides it. */
+int config_field(const struct config *config, const char *name);
 const struct metric_def *config_metric(const struct config *config, const char *name);
 const struct screen_def *config_screen(const struct config *config, const char *name,
 				       struct error *error);

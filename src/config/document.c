@@ -27,6 +27,7 @@ static const struct {
 	[KEY_BAD] = { "bad", IN(METRIC) },
 	[KEY_ALERT_WHEN] = { "alert_when", IN(METRIC) },
 	[KEY_COLUMNS] = { "columns", IN(SCREEN) },
+	[KEY_INTERACTIVE_COLUMNS] = { "interactive_columns", IN(SCREEN) },
 	[KEY_CPU_COLUMNS] = { "cpu_columns", IN(SCREEN) },
 	[KEY_CGROUP_COLUMNS] = { "cgroup_columns", IN(SCREEN) },
 	[KEY_THREAD_COLUMNS] = { "thread_columns", IN(SCREEN) },
@@ -38,9 +39,8 @@ static const struct {
  * When a later file changes the first key, the second is unset: it was written for the old value.
  */
 static const enum key dependent_keys[][2] = {
-	{ KEY_FORMULA, KEY_ALERT_WHEN },
-	{ KEY_COLUMNS, KEY_CPU_COLUMNS },
-	{ KEY_COLUMNS, KEY_CGROUP_COLUMNS },
+	{ KEY_FORMULA, KEY_ALERT_WHEN },     { KEY_COLUMNS, KEY_INTERACTIVE_COLUMNS },
+	{ KEY_COLUMNS, KEY_CPU_COLUMNS },    { KEY_COLUMNS, KEY_CGROUP_COLUMNS },
 	{ KEY_COLUMNS, KEY_THREAD_COLUMNS },
 };
 

@@ -62,10 +62,11 @@ static bool check_settings(struct config *config, const struct section *section,
 static bool check_free_name(const struct section *section, struct error *error)
 {
 	const char *name = section->name;
+	int field = field_find(name);
 
 	/* Every CSV file has columns named "time" and "status". */
-	if (field_find(name) < 0 && input_find(name) < 0 && !text_iequal(name, "time") &&
-	    !text_iequal(name, "status"))
+	if ((field < 0 || field > FIELD_BUDGET) && input_find(name) < 0 &&
+	    !text_iequal(name, "time") && !text_iequal(name, "status"))
 		return true;
 	error_set(error, "the name \"%s\" is ptop's own (choose another)", name);
 	return fail_at(section->place, error);
@@ -241,6 +242,8 @@ static bool check_screen(const struct config *config, struct screen_def *screen,
 	return require(section, KEY_COLUMNS, "columns = pid, cpu, command", error) &&
 	       CHECK(section, KEY_COLUMNS,
 		     check_columns(config, value, &screen->columns[SCOPE_TASK], error)) &&
+	       CHECK(section, KEY_INTERACTIVE_COLUMNS,
+		     check_columns(config, value, &screen->interactive_columns, error)) &&
 	       CHECK(section, KEY_CPU_COLUMNS,
 		     check_columns(config, value, &screen->columns[SCOPE_CPU], error)) &&
 	       CHECK(section, KEY_CGROUP_COLUMNS,
@@ -406,11 +409,9 @@ void config_free(struct config *config)
 		free(metric->gate_text);
 	}
 	vec_each(screen, &config->screens) {
-		for (int list = 0; list < COLUMN_LISTS; list++) {
-			vec_each(name, &screen->columns[list])
-				free(*name);
-			vec_free(&screen->columns[list]);
-		}
+		for (int list = 0; list < COLUMN_LISTS; list++)
+			string_list_done(&screen->columns[list]);
+		string_list_done(&screen->interactive_columns);
 	}
 	vec_free(&config->aliases);
 	vec_free(&config->metrics);

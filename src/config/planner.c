@@ -14,6 +14,7 @@ struct planner {
 	struct plan *plan;
 	const struct config *config;
 	struct binder binder;
+	bool interactive;
 	struct metric_progress *metrics;            /* indexed by metric_def.number */
 	VEC(const struct metric_def *) definitions; /* indexed as the plan's metrics are */
 };
@@ -170,7 +171,7 @@ static struct ref plan_column(struct planner *planner, const char *name, enum sc
 	struct named_event event = { .name = (char *)name };
 	struct ref column = { REF_NONE, 0 };
 	struct error ignored;
-	int field = field_find(name);
+	int field = config_field(planner->config, name);
 
 	if (field >= 0) {
 		if (scope == SCOPE_CPU ? fields[field].for_cpus : fields[field].for_tasks)
@@ -221,7 +222,7 @@ static bool fail_missing_events(const struct planner *planner, const char *name,
 static bool plan_screen(struct planner *planner, const struct screen_def *screen, unsigned list,
 			struct error *error)
 {
-	const string_list *names = &screen->columns[screen->columns[list].len ? list : SCOPE_TASK];
+	const string_list *names = screen_columns(screen, list, planner->interactive);
 
 	vec_each(name, names)
 		if (!add_column(planner, *name, list) && field_find(*name) < 0)
@@ -358,7 +359,9 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 	if (!screen && request->screen && !request->events)
 		return NULL;
 	struct plan *plan = xcalloc(1, sizeof(*plan));
-	struct planner planner = { .plan = plan, .config = config };
+	struct planner planner = { .plan = plan,
+				   .config = config,
+				   .interactive = request->interactive };
 
 	*plan = (struct plan){
 		.screen = screen ? xstrdup(screen->section->name) : NULL,

@@ -11,6 +11,7 @@ struct plan_request {
 	bool headlines;
 	enum scope headline_scope;
 	bool cgroups, drill_down; /* these may be shown, so their own columns are planned */
+	bool interactive;         /* the screen's interactive_columns replace its columns */
 };
 
 struct plan *plan_new(const struct config *config, const struct plan_request *request,

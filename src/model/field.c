@@ -20,6 +20,8 @@ const struct field_info fields[FIELD_COUNT] = {
 	[FIELD_COMMAND]   = { "command",   "COMMAND", 15,   true,  true,  false, "The kernel's short name for the task." },
 	[FIELD_CMDLINE]   = { "cmdline",   "COMMAND LINE", 30, true, true, false, "The program and its arguments." },
 	[FIELD_BUDGET]    = { "budget",    "TIME",    20,   true,  true,  true,  "Where the time of the row's threads went. It sorts by the time that they ran or were held up." },
+	[FIELD_NICE]      = { "nice",      "NI",      3,    false, true,  false, "The nice value, from -20 to 19. A task with a higher one gets less of a busy CPU." },
+	[FIELD_TOTAL_TIME] = { "total_time", "TIME+", 7,    false, true,  false, "The CPU time that the task has used since it began, in minutes and seconds." },
 };
 /* clang-format on */
 

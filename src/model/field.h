@@ -19,8 +19,13 @@ enum field {
 	FIELD_COMMAND,
 	FIELD_CMDLINE,
 	FIELD_BUDGET,
+	/* A configuration may be older than the rest, so its own names hide theirs. */
+	FIELD_NICE,
+	FIELD_TOTAL_TIME,
 	FIELD_COUNT,
 };
+
+#define FIELD_BIT(field) (1U << (field))
 
 struct field_info {
 	const char *name;

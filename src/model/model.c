@@ -121,6 +121,11 @@ static struct task *find_task(const struct model *model, uint64_t id)
 	return task;
 }
 
+const struct task *model_task(const struct model *model, uint64_t id)
+{
+	return find_task(model, id);
+}
+
 static void update_text(char **slot, const char *text)
 {
 	if (text && (!*slot || strcmp(*slot, text) != 0))

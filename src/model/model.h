@@ -31,6 +31,9 @@ struct fired *model_fired(struct model *model);
 /* The tasks that are known so far, as a hash by id. */
 const struct task *model_tasks(const struct model *model);
 
+/* NULL if none has this id. */
+const struct task *model_task(const struct model *model, uint64_t id);
+
 /* Must precede the first frame of another plan. */
 void model_forget_totals(struct model *model);
 

@@ -50,6 +50,16 @@ bool plan_has_rule(const struct plan *plan, enum rule_scope scope)
 	return false;
 }
 
+unsigned fields_in_use(const refs *columns, const char *sort)
+{
+	int sorted = field_find(sort);
+	unsigned used = sorted < 0 ? 0 : FIELD_BIT(sorted);
+
+	vec_each(column, columns)
+		used |= column->kind == REF_FIELD ? FIELD_BIT(column->index) : 0;
+	return used;
+}
+
 bool refs_hold(const refs *list, struct ref ref)
 {
 	vec_each(item, list)

@@ -143,6 +143,9 @@ static inline struct ref field_ref(enum field field)
 
 bool plan_has_rule(const struct plan *plan, enum rule_scope scope);
 
+/* The fields that a list of columns shows or is sorted by, each as its FIELD_BIT. */
+unsigned fields_in_use(const refs *columns, const char *sort);
+
 bool refs_hold(const refs *list, struct ref ref);
 void refs_insert(refs *list, size_t at, struct ref ref);
 

@@ -23,7 +23,10 @@ struct task_info {
 	unsigned threads;
 	uint64_t rss_bytes;
 	uint64_t start_ns; /* since boot */
+	uint64_t total_ns; /* its CPU time since then */
 	char state;
+	int8_t nice;
+	bool has_total, has_nice; /* each is read only while it is wanted */
 	bool kernel_thread;
 	bool target; /* named by the user, so shown even when idle */
 	bool denied; /* the kernel refused to count it */

@@ -35,6 +35,7 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
 		.cgroups = serves_all_views(monitor) || options->view.cgroups,
 		.drill_down = serves_all_views(monitor),
+		.interactive = monitor->interactive,
 	};
 	struct plan *plan = plan_new(config, &request, error);
 
@@ -356,5 +357,6 @@ int monitor_finish(struct monitor *monitor, int status)
 	plan_free(monitor->plan);
 	config_free(monitor->config);
 	vec_free(&monitor->wants.shown);
+	vec_free(&monitor->wants.shown_tasks);
 	return status;
 }

@@ -4,6 +4,10 @@
 
 #include "store/bounds.h"
 
+/* Both columns have 0 for unknown, which is what a recording without them gives. */
+#define NICE_OFFSET 21
+#define TOTAL_TIME_UNIT_NS UINT64_C(10000000)
+
 #define MASKS_TAG 1
 #define TAG_OF_COLUMN(column) ((unsigned)(column) + 1)
 
@@ -32,7 +36,9 @@ enum column {
 	COLUMN_CGROUP = 17,
 	COLUMN_BEHIND = 18,
 	COLUMN_RESTING = 19, /* the first of RESTING_KINDS, in the order of enum wait_kind */
-	COLUMN_COUNT = COLUMN_RESTING + RESTING_KINDS,
+	COLUMN_NICE = 23,
+	COLUMN_TOTAL_TIME = 24,
+	COLUMN_COUNT,
 	FIRST_NUMBER = COLUMN_CPU,
 	FIRST_TEXT = COLUMN_NAME,
 };
@@ -82,6 +88,9 @@ static struct cells cells_of(const struct task_info *info)
 			[COLUMN_RESTING + 1] = info->resting.threads[1],
 			[COLUMN_RESTING + 2] = info->resting.threads[2],
 			[COLUMN_RESTING + 3] = info->resting.threads[3],
+			[COLUMN_NICE] = info->has_nice ? (uint64_t)(info->nice + NICE_OFFSET) : 0,
+			[COLUMN_TOTAL_TIME] =
+				info->has_total ? info->total_ns / TOTAL_TIME_UNIT_NS + 1 : 0,
 		},
 		{ info->name, info->user, info->cmdline, info->cgroup, info->behind },
 	};
@@ -106,6 +115,10 @@ static void set_numbers(struct task_info *info, const uint64_t *numbers)
 	info->pid = (pid_t)numbers[COLUMN_PID];
 	info->tid = (pid_t)numbers[COLUMN_TID];
 	info->start_ns = numbers[COLUMN_START];
+	info->has_nice = numbers[COLUMN_NICE];
+	info->nice = (int8_t)(numbers[COLUMN_NICE] - NICE_OFFSET);
+	info->has_total = numbers[COLUMN_TOTAL_TIME];
+	info->total_ns = (numbers[COLUMN_TOTAL_TIME] - 1) * TOTAL_TIME_UNIT_NS;
 	for (int i = 0; i < RESTING_KINDS; i++)
 		info->resting.threads[i] = (uint32_t)numbers[COLUMN_RESTING + i];
 }

@@ -68,8 +68,10 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	wants->view = focus.view->scope;
 	wants->inspected = focus.inspected;
 	wants->all_cgroups = refs_hold(columns, field_ref(FIELD_CGROUP)) || *focus.view->cgroup;
-	wants->memory =
-		refs_hold(columns, field_ref(FIELD_RSS)) || text_iequal(focus.view->sort, "rss");
+	wants->fields = fields_in_use(columns, focus.view->sort);
+	if (focus.inspected)
+		wants->fields |= fields_in_use(&monitor->plan->columns[COLUMNS_OF_THREADS], "");
+	wants->memory = wants->fields & FIELD_BIT(FIELD_RSS);
 	wants->cgroups = focus.view->cgroups;
 	monitor->pipeline.model_options.totals = focus.view->totals;
 	if (wants->view == SCOPE_TASK && !wants->cgroups) {
@@ -80,14 +82,19 @@ static void apply_focus(struct live_screen *ui, bool describe)
 		/* A user chosen on the screen is only a filter: counting goes on for the others. */
 		wants->one_user &= focus.view->one_user && focus.view->user == wants->user;
 	}
-	wants->shown.len = 0;
-	for (size_t i = 0; i < focus.shown_count; i++)
-		if (focus.shown[i].row->task)
-			*vec_push(&wants->shown) = focus.shown[i].row->task->info.pid;
+	wants->shown.len = wants->shown_tasks.len = 0;
+	for (size_t i = 0; i < focus.shown_count; i++) {
+		const struct task *task = focus.shown[i].row->task;
+
+		if (!task)
+			continue;
+		*vec_push(&wants->shown) = task->info.pid;
+		*vec_push(&wants->shown_tasks) = task->info.id;
+	}
 	if (describe &&
 	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||
 	     wants->all_cmdlines > before.all_cmdlines || wants->all_cgroups > before.all_cgroups ||
-	     wants->memory > before.memory || focus.view->totals != totals_before))
+	     wants->fields & ~before.fields || focus.view->totals != totals_before))
 		monitor_describe(monitor);
 }
 

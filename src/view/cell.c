@@ -79,6 +79,20 @@ static void format_number(char *text, size_t size, double number, int decimals, 
 		format_scaled(text, size, number, 1000, "kMGTPE");
 }
 
+/* As in top, a time that is too wide loses its hundredths, then its seconds, then its minutes. */
+static void format_total_time(char *text, size_t size, double seconds, int width)
+{
+	uint64_t hundredths = (uint64_t)llrint(seconds * 100), minutes = hundredths / 6000;
+	unsigned second = (unsigned)(hundredths / 100 % 60);
+
+	if (snprintf(text, size, "%" PRIu64 ":%02u.%02u", minutes, second,
+		     (unsigned)(hundredths % 100)) > width &&
+	    snprintf(text, size, "%" PRIu64 ":%02u", minutes, second) > width &&
+	    snprintf(text, size, "%" PRIu64 "h%02um", minutes / 60, (unsigned)(minutes % 60)) >
+		    width)
+		snprintf(text, size, "%" PRIu64 "d", minutes / 60 / 24);
+}
+
 struct cell cell_of_value(struct value value, int decimals, int width)
 {
 	struct cell cell = { .status = value.status };
@@ -128,6 +142,8 @@ struct cell cell_of(const struct frame *frame, const struct row *row, struct ref
 		return (struct cell){ .text = datum.text, .status = PTOP_EXACT };
 	if (ref_equal(column, field_ref(FIELD_RSS)) && datum.whole) {
 		format_scaled(cell.number, sizeof(cell.number), datum.value.number, 1024, "KMGTPE");
+	} else if (ref_equal(column, field_ref(FIELD_TOTAL_TIME)) && value_known(datum.value)) {
+		format_total_time(cell.number, sizeof(cell.number), datum.value.number, width);
 	} else if (ref_equal(column, field_ref(FIELD_COVERAGE)) && value_known(datum.value)) {
 		/* Coverage is rounded down, so that 100% means all of the time. */
 		snprintf(cell.number, sizeof(cell.number), "%.0f%%", floor(datum.value.number));

@@ -1,5 +1,7 @@
 #include "view/datum.h"
 
+#include "util/clock.h"
+
 static struct datum text(const char *content)
 {
 	return (struct datum){ content ? DATUM_TEXT : DATUM_NONE, .text = content };
@@ -11,6 +13,25 @@ static struct datum whole(uint64_t number)
 		DATUM_WHOLE, .whole = number,
 		.value = { .number = (double)number, .coverage = 1, .status = PTOP_EXACT }
 	};
+}
+
+/* An ended task has nothing left to read, and any other was not read when the frame was made. */
+static struct datum real(const struct task *task, bool known, double number)
+{
+	struct value value = { .number = number, .coverage = 1, .status = PTOP_EXACT };
+
+	if (!known && task->info.exited)
+		return text(NULL);
+	return (struct datum){ DATUM_REAL,
+			       .value = known ? value : value_unknown(PTOP_UNMONITORED) };
+}
+
+/* It is cut to the hundredths that a recording keeps, so that a replay gives the same number. */
+static double total_seconds(const struct task *task)
+{
+	uint64_t hundredths = task->info.total_ns / (10 * NS_PER_MS);
+
+	return (double)hundredths / 100;
 }
 
 static const char *state_text(char state)
@@ -44,6 +65,10 @@ static struct datum task_field(const struct task *task, enum field field)
 		return whole(1);
 	case FIELD_RSS:
 		return whole(process->rss_bytes);
+	case FIELD_NICE:
+		return real(task, task->info.has_nice, task->info.nice);
+	case FIELD_TOTAL_TIME:
+		return real(task, task->info.has_total, total_seconds(task));
 	case FIELD_CPU_ID:
 		return whole((uint64_t)task->info.cpu);
 	case FIELD_CGROUP:

@@ -6,6 +6,7 @@ import pty
 import select
 import struct
 import subprocess
+import tempfile
 import termios
 import time
 
@@ -67,11 +68,15 @@ class Terminal:
         self.known_lines = {}
         self.resize(columns, lines)
         self.first_modes = self.modes()
+        # ptop saves its settings here, so that no run sees another's or writes into a real home.
+        self.state = tempfile.TemporaryDirectory(prefix="ptop-state-")
+        if "user" in options:
+            os.chown(self.state.name, options["user"], -1)
         self.process = subprocess.Popen(
             [str(word) for word in command], stdin=self.slave, stdout=self.slave,
             stderr=self.slave, start_new_session=True,
             env={**os.environ, "TERM": "xterm", "LC_ALL": "C.UTF-8", "NO_COLOR": "",
-                 **(env or {})},
+                 "XDG_STATE_HOME": self.state.name, **(env or {})},
             preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
             **options)
 
@@ -161,6 +166,7 @@ class Terminal:
     def close(self):
         self.process.kill()
         self.process.wait()
+        self.state.cleanup()
         for descriptor in self.master, self.slave:
             if descriptor is not None:
                 os.close(descriptor)
