@@ -27,6 +27,7 @@ struct collector {
 	struct task_bytes bytes;
 	struct task_fields fields;
 	struct cgroup_pressure pressure;
+	struct system_files system;
 	bool weighs_engines;      /* it chooses again for each plan, whose events set the costs */
 	uint64_t last_dropped_id; /* a replaced engine's last task, until a tick reports it */
 	unsigned reopenings;
@@ -311,6 +312,8 @@ void collector_tick(struct collector *collector, struct tick *tick)
 		.engine_brief = collector->choice.brief,
 		.taking_turns = machine->turns.active || machine->turns.for_sampler,
 	};
+	if (machine->wants->system)
+		tick->summary.system = system_read(&collector->system, kernel_root());
 	collector->ticked_at = now;
 	collector->own_cpu_ns = own_cpu_ns;
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
@@ -360,6 +363,7 @@ void collector_free(struct collector *collector)
 	quotas_done(&collector->machine.quotas);
 	cgroup_pressure_done(&collector->pressure);
 	task_bytes_done(&collector->bytes);
+	system_close(&collector->system);
 	cpus_done(&collector->machine.cpus);
 	load_done(&collector->machine.load);
 	free_sets(collector->machine.sets);

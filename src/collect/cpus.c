@@ -1,9 +1,13 @@
 #include "collect/cpus.h"
 
+#include "counter/kernel.h"
+#include "host/socket.h"
 #include "util/clock.h"
 
 struct cpu {
 	bool online;
+	bool socket_sought, has_socket;
+	int socket;
 	struct cpu_times times;
 	struct target_groups *groups;
 };
@@ -121,6 +125,25 @@ void cpus_pause(struct cpus *cpus, bool paused)
 			target_groups_pause_core(cpu->groups, paused);
 }
 
+/* One look serves all the CPUs of a socket. */
+static void find_socket(struct cpus *cpus, int number)
+{
+	struct cpuset siblings;
+	int socket;
+
+	cpus->by_number.items[number].socket_sought = true;
+	if (!socket_of_cpu(kernel_root(), number, &socket, &siblings))
+		return;
+	for (int i = 0; i < (int)cpus->by_number.len; i++) {
+		struct cpu *cpu = &cpus->by_number.items[i];
+
+		if (i != number && !cpuset_has(&siblings, i))
+			continue;
+		cpu->socket_sought = cpu->has_socket = true;
+		cpu->socket = socket;
+	}
+}
+
 static void read_times(const struct cpu *cpu, const struct cpu_times *now, uint64_t interval_ns,
 		       struct reading *readings)
 {
@@ -165,9 +188,12 @@ void cpus_tick(struct cpus *cpus, const struct load *load, struct tick *tick)
 			cpu->online = false;
 			continue;
 		}
+		if (!cpu->socket_sought)
+			find_socket(cpus, number);
 		const struct cpu_times *times = &load->cpus.items[next++];
 		struct sample sample = { ROW_CPU, (uint64_t)number,
-					 core_pmus_type_of(cpus->set->cores, number) };
+					 core_pmus_type_of(cpus->set->cores, number),
+					 .has_socket = cpu->has_socket, .socket = cpu->socket };
 		struct reading *readings = tick_add_sample(tick, sample);
 
 		read_times(cpu, times, interval_ns, readings);

@@ -28,6 +28,7 @@ struct collector_wants {
 	bool all_cgroups;
 	bool all_shown;
 	bool memory;
+	bool system;             /* the machine's memory, swap and load */
 	bool cgroups;            /* the cgroups view is on show */
 	bool only_cgroups;       /* and no other view ever will be */
 	bool cgroups_in_passing; /* for rewind: report them if cheap, even from an old list */

@@ -1,2 +1,3 @@
 sources += files(
-  'cgroup_limits.c', 'cgroup_tree.c', 'cpu_model.c', 'facts.c', 'load.c', 'proc.c', 'users.c')
+  'cgroup_limits.c', 'cgroup_tree.c', 'cpu_model.c', 'facts.c', 'load.c', 'proc.c', 'socket.c',
+  'system.c', 'users.c')

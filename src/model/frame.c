@@ -16,6 +16,9 @@ const struct row *frame_find(const struct frame *frame, row_key key)
 	vec_each(row, &frame->rows)
 		if (row_key_of(row) == key)
 			return row;
+	vec_each(row, &frame->sockets)
+		if (row_key_of(row) == key)
+			return row;
 	return NULL;
 }
 
@@ -31,6 +34,7 @@ const char *row_kind_name(enum row_kind kind)
 		[ROW_UNATTRIBUTED] = "unattributed",
 		[ROW_EXITED] = "exited",
 		[ROW_TOTAL] = "total",
+		[ROW_SOCKET] = "socket",
 	};
 
 	return names[kind];
@@ -42,6 +46,7 @@ const char *row_name(const struct row *row)
 		[ROW_IDLE] = "(idle)",
 		[ROW_OUTSIDE] = "(outside)",
 		[ROW_UNATTRIBUTED] = "(unattributed)",
+		[ROW_SOCKET] = NULL,
 	};
 
 	return row->task ? row->task->info.name : row->sum ? row->sum->label : names[row->kind];

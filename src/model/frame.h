@@ -20,13 +20,16 @@ struct task {
 	UT_hash_handle hh;
 };
 
+#define NO_SOCKET (-1)
+
 struct row {
 	enum row_kind kind;
 	const struct task *task; /* for a process or a thread */
-	int cpu;                 /* for a CPU */
+	int cpu;                 /* the number of a CPU or a socket */
 	const char *core_type;
 	const struct figures *figures;
 	const struct rollup_node *sum; /* for a cgroup, exited processes or a total */
+	int socket;                    /* for a CPU or a socket; may be NO_SOCKET */
 };
 
 /* What stays the same about a row from frame to frame. Never 0. */
@@ -38,6 +41,7 @@ struct frame {
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct row) rows;
+	VEC(struct row) sockets; /* empty if the CPUs' sockets are unknown */
 	quota_notes quotas;
 	struct fired fired;
 	const struct task *tasks; /* all that are known, in order of arrival */
@@ -52,7 +56,13 @@ row_key row_key_of(const struct row *row);
 const struct row *frame_find(const struct frame *frame, row_key key);
 const char *row_kind_name(enum row_kind kind);
 
-/* NULL for a CPU. */
+/* Many hypervisors give each virtual CPU a socket of its own, which says nothing. */
+static inline bool frame_has_several_sockets(const struct frame *frame)
+{
+	return frame->sockets.len > 1 && frame->sockets.len < frame->cpus;
+}
+
+/* NULL for a CPU or a socket. */
 const char *row_name(const struct row *row);
 
 /* Marks what this machine cannot count, and works out the metrics. */

@@ -1,3 +1,3 @@
 sources += files(
-  'field.c', 'figures.c', 'firing.c', 'formula.c', 'rules.c', 'frame.c', 'model.c', 'plan.c', 'rollup.c', 'statistics.c', 'tick.c',
-  'totals.c', 'waits.c')
+  'field.c', 'figures.c', 'firing.c', 'formula.c', 'frame.c', 'model.c', 'plan.c', 'rollup.c',
+  'rules.c', 'sockets.c', 'statistics.c', 'tick.c', 'totals.c', 'waits.c')

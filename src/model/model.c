@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/sockets.h"
 #include "model/totals.h"
 
 /* Figures that are not one sample's. */
@@ -26,6 +27,7 @@ struct model {
 	struct frame frame;
 	struct rollup cgroups, exited;
 	struct totals totals;
+	socket_sums sockets;
 	struct task *tasks;
 	struct resting_figures *resting;
 	size_t taskless_rows; /* these lead the frame's rows */
@@ -104,6 +106,8 @@ void model_free(struct model *model)
 		vec_free(&model->frame.counters[scope]);
 	vec_free(&model->frame.cpu_counts);
 	vec_free(&model->frame.rows);
+	vec_free(&model->frame.sockets);
+	socket_sums_done(&model->sockets);
 	quota_notes_clear(&model->frame.quotas);
 	fired_clear(&model->frame.fired);
 	free_pools(model);
@@ -281,8 +285,11 @@ static void take_target(struct model *model, const struct tick *tick, size_t ind
 	else if (sample->kind == ROW_CGROUP)
 		take_cgroup_sample(model, tick, sample->id, figures);
 	else
-		*vec_push(&model->frame.rows) = (struct row){ sample->kind, NULL, (int)sample->id,
-							      sample->core_type, figures };
+		*vec_push(&model->frame.rows) = (struct row){
+			sample->kind,    NULL,
+			(int)sample->id, sample->core_type,
+			figures,         .socket = sample->has_socket ? sample->socket : NO_SOCKET
+		};
 	if (!task)
 		return;
 	task->figures = figures;
@@ -498,6 +505,7 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 	take_cgroup_inputs(model, tick);
 	model->taskless_rows = frame->rows.len;
 	sum_totals(model, tick);
+	sockets_sum(&model->sockets, frame);
 	vec_each(figures, &model->figures)
 		frame_finish_figures(frame, figures,
 				     figures == &model->figures.items[IDLE_DENIED_TASK],

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "host/proc.h"
+#include "host/system.h"
 #include "model/plan.h"
 #include "model/waits.h"
 
@@ -56,6 +57,7 @@ enum row_kind {
 	/* The model makes these two sums. The inherit engine's tasks are ROW_TOTAL too. */
 	ROW_EXITED,
 	ROW_TOTAL,
+	ROW_SOCKET, /* the model's sum of a socket's CPUs */
 };
 
 /*
@@ -71,6 +73,8 @@ struct sample {
 	const char *core_type; /* for a CPU */
 	bool of_cgroup;        /* it is a CPU's, but holds only what one cgroup did there */
 	uint8_t core_index;    /* the place among the core PMUs of the one that counted it */
+	bool has_socket;       /* for a CPU */
+	int socket;
 };
 
 /* A cgroup may have several samples, which are added up. The last alone has its CGROUP_INPUTS. */
@@ -113,6 +117,7 @@ struct tick_summary {
 	bool taking_turns;
 	unsigned reopenings;     /* how often counters have appeared, vanished or been regrouped */
 	unsigned missing_inputs; /* those that this kernel does not keep for tasks */
+	struct system_state system;
 };
 
 struct tick {

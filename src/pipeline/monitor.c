@@ -226,6 +226,7 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 		.capture = { .from = -1, .into = -1, .store = -1 },
 		.wants = { .view = options->view.scope,
 			   .all_threads = options->view.threads,
+			   .system = interactive || options->kind == COMMAND_RECORD,
 			   .cgroups = options->view.cgroups,
 			   .only_cgroups = options->view.cgroups && options->batch &&
 					   options->kind == COMMAND_MONITOR,

@@ -71,6 +71,22 @@ static void code_engine(struct codec *outer, struct tick_summary *summary)
 	codec_leave(&codec);
 }
 
+static void code_system(struct codec *outer, unsigned tag, struct system_state *system)
+{
+	struct codec codec = codec_enter(outer, tag);
+
+	CODE_NUMBER(&codec, 1, system->memory_total);
+	CODE_NUMBER(&codec, 2, system->memory_available);
+	CODE_NUMBER(&codec, 3, system->memory_free);
+	CODE_NUMBER(&codec, 4, system->swap_total);
+	CODE_NUMBER(&codec, 5, system->swap_free);
+	CODE_FLAG(&codec, 6, system->has_load);
+	for (unsigned i = 0; i < LOAD_AVERAGES; i++)
+		CODE_NUMBER(&codec, 7 + i, system->load[i]);
+	CODE_NUMBER(&codec, 10, system->uptime_s);
+	codec_leave(&codec);
+}
+
 static void code_summary(struct codec *outer, struct tick_summary *summary)
 {
 	struct codec codec = codec_enter(outer, TAG_SUMMARY);
@@ -87,6 +103,7 @@ static void code_summary(struct codec *outer, struct tick_summary *summary)
 	CODE_NUMBER(&codec, 10, summary->reopenings);
 	code_set(&codec, 11, &summary->missing_inputs, &input_words);
 	CODE_FLAG(&codec, 12, summary->waits_sampled);
+	code_system(&codec, 40, &summary->system);
 	codec_leave(&codec);
 }
 

@@ -1,5 +1,7 @@
 #include "store/sample_codec.h"
 
+#include <limits.h>
+
 #define CLOCK_STEP_NS 10000000U /* the resolution of the times in /proc */
 #define MIN_BITS_SAVED 4        /* a rare shape costs about this many bits */
 #define KIND_CODES 256
@@ -10,6 +12,7 @@ enum {
 	TAG_CORE_TYPES = 3,
 	TAG_SHAPES = 4,
 	TAG_CORE_INDEXES = 5,
+	TAG_SOCKETS = 40,
 };
 
 /* A shape is one of these forms, plus the length in bits of the encoded number. */
@@ -188,6 +191,26 @@ static void put_core_indexes(bytes *out, const struct tick *tick)
 	field_close(out, opened);
 }
 
+static void put_sockets(bytes *out, const struct tick *tick)
+{
+	size_t opened = field_open(out, TAG_SOCKETS);
+
+	for (size_t i = 0; i < tick->samples.len && tick->samples.items[i].kind == ROW_CPU; i++) {
+		const struct sample *cpu = &tick->samples.items[i];
+
+		put_varint(out, cpu->has_socket ? (uint64_t)cpu->socket + 1 : 0);
+	}
+	field_close(out, opened);
+}
+
+static void take_socket(struct sample *cpu, struct span *sockets)
+{
+	uint64_t number;
+
+	cpu->has_socket = take_varint(sockets, &number) && number && number <= INT_MAX;
+	cpu->socket = cpu->has_socket ? (int)(number - 1) : 0;
+}
+
 void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsigned kept_inputs)
 {
 	size_t kept = tick->measures - INPUT_COUNT + (size_t)__builtin_popcount(kept_inputs);
@@ -217,6 +240,7 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsign
 	}
 	field_close(out, opened);
 	put_core_indexes(out, tick);
+	put_sockets(out, tick);
 	opened = field_open(out, TAG_SHAPES);
 	coder.shapes = vec_extend(out, tick->samples.len * kept * PART_COUNT);
 	index_kinds(&coder, span_of(&codes));
@@ -272,6 +296,7 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 	struct span core_types = find_field(message, TAG_CORE_TYPES).span;
 	struct span shapes = find_field(message, TAG_SHAPES).span;
 	struct span core_indexes = find_field(message, TAG_CORE_INDEXES).span;
+	struct span sockets = find_field(message, TAG_SOCKETS).span;
 	struct reading_coder coder = { .in = low_bits, .shapes = (uint8_t *)shapes.at };
 	size_t counters = tick->measures - INPUT_COUNT;
 	uint64_t latest_ids[KIND_CODES] = { 0 };
@@ -298,6 +323,8 @@ bool samples_decode(struct tick *tick, struct span message, struct span low_bits
 			coder.malformed |= sample.core_index >= MAX_CORE_PMUS;
 			coder.malformed |= sample.kind == ROW_CPU &&
 					   !describe_cpu(&sample, tick, &core_types, decoding);
+			if (sample.kind == ROW_CPU)
+				take_socket(&sample, &sockets);
 			readings = tick_add_sample(tick, sample);
 		}
 		decode_readings(&coder, coder.next_index[code]++, order, counters, readings);
