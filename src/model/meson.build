@@ -1,3 +1,3 @@
 sources += files(
-  'field.c', 'figures.c', 'firing.c', 'formula.c', 'frame.c', 'model.c', 'plan.c', 'rollup.c',
+  'field.c', 'figures.c', 'firing.c', 'formula.c', 'formula_parse.c', 'formula_rewrite.c', 'frame.c', 'model.c', 'plan.c', 'rollup.c',
   'rules.c', 'sockets.c', 'statistics.c', 'tick.c', 'totals.c', 'waits.c')

@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct value value = formula_evaluate(&formula, look_up, NULL);
 
 		require(!value_known(value) || isfinite(value.number));
+		free(formula_rewrite(text, NULL, NULL, &error));
 	}
 	formula_done(&formula);
 	free(text);
