@@ -72,10 +72,11 @@ static bool check_free_name(const struct section *section, struct error *error)
 	return fail_at(section->place, error);
 }
 
-/* These two count what a core's other thread does, so they can stay at zero under any work. */
-static bool depends_on_sibling(const struct section *section)
+/* Two events count what a core's other thread does, and td_* count stalls that work can avoid. */
+static bool can_stay_at_zero(const struct section *section)
 {
-	return !strcmp(section->name, "skl_alone") || !strcmp(section->name, "zen_no_turn");
+	return !strcmp(section->name, "skl_alone") || !strcmp(section->name, "zen_no_turn") ||
+	       text_after(section->name, "td_");
 }
 
 static bool check_alias(const struct section *section, struct error *error)
@@ -91,7 +92,7 @@ static bool check_alias(const struct section *section, struct error *error)
 	 */
 	if (event->raw && section->settings[KEY_EVENTS].place.built_in) {
 		event->raw = false;
-		event->must_count = !depends_on_sibling(section);
+		event->must_count = !can_stay_at_zero(section);
 	}
 	return valid;
 }
@@ -337,14 +338,15 @@ static bool applies(const struct builtin_file *file, const char *cpu)
 
 void config_name_cpu(const struct cpu_model *model, char *cpu, size_t size)
 {
-	snprintf(cpu, size, "%s%s", model->id, model->smt ? " smt" : "");
+	snprintf(cpu, size, "%s%s%s", model->id, model->hybrid ? " hybrid" : "",
+		 model->smt ? " smt" : "");
 }
 
 /* If `cpu` is NULL, this machine's CPU chooses the files. */
 static bool merge_builtins(struct config *config, const char *cpu, struct error *error)
 {
 	struct cpu_model model;
-	char own_cpu[sizeof(model.id) + 8];
+	char own_cpu[sizeof(model.id) + 16];
 	bool merged = true;
 
 	if (!cpu) {

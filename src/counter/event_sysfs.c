@@ -183,11 +183,13 @@ static uint64_t hash_terms(const char *terms)
 /* Only some CPUs list these names, so a missing one is unsupported, not misspelt. */
 static bool is_listed_elsewhere(const char *name)
 {
-	static const char *const names[] = { "energy-pkg",       "energy-cores",
-					     "energy-ram",       "energy-gpu",
-					     "energy-psys",      "slots",
-					     "topdown-retiring", "topdown-bad-spec",
-					     "topdown-fe-bound", "topdown-be-bound" };
+	static const char *const names[] = { "energy-pkg",        "energy-cores",
+					     "energy-ram",        "energy-gpu",
+					     "energy-psys",       "slots",
+					     "topdown-retiring",  "topdown-bad-spec",
+					     "topdown-fe-bound",  "topdown-be-bound",
+					     "topdown-heavy-ops", "topdown-br-mispredict",
+					     "topdown-fetch-lat", "topdown-mem-bound" };
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		if (!strcmp(name, names[i]))

@@ -33,6 +33,7 @@ void cpu_model_read(struct cpu_model *model, const char *root)
 	copy_value(vendor, sizeof(vendor), text, "vendor_id");
 	copy_value(model->name, sizeof(model->name), text, "model name");
 	model->smt = smt;
+	model->hybrid = file_exists("%s/sys/bus/event_source/devices/cpu_atom/type", root);
 	model->is_x86 = *vendor || find_key(text, "flags");
 	model->hypervisor = strstr(text, " hypervisor");
 	if (*vendor)

@@ -10,6 +10,7 @@ struct cpu_model {
 	bool is_x86;
 	bool hypervisor; /* x86 says so itself */
 	bool smt;
+	bool hybrid; /* Intel's P-cores and E-cores, with a PMU for each */
 };
 
 /* What cannot be read is left empty. */

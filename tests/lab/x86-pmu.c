@@ -95,7 +95,19 @@ static const Rate golden_cove_rates[] = {
     BIG_CORE,
     {0x013c, 6000, TIME}, {0x04c4, 2000}, {0x04c5, 40, BRANCH_MISS},
     {0xe124, 150}, {0xe424, 30}, {0x0e12, 8}, {0x0e13, 3}, {0x0e11, 2},
-    {0x01a4, 48000, TIME}, {0x02c2, 19200, TIME}, {0x10ad, 0},
+    {0x01a4, 48000, TIME}, {0x02c2, 19200, TIME}, {0x10ad, 480, TIME}, /* dropped: 1% of slots */
+    /* Below memory bound: cycles bound on loads, and on stores; stalled past L1D, L2 and L3 */
+    {0x50021a6, 2400, TIME}, {0x20040a6, 160, TIME},
+    {0x3000347, 2000, TIME}, {0x5000547, 1760, TIME}, {0x9000947, 1440, TIME},
+    {0x1000820, 3200, TIME}, {0x4000820, 960, TIME}, /* cycles with one read outstanding, and with four */
+    {0x20d1, 12, CACHE_MISS},                        /* MEM_LOAD_RETIRED.L3_MISS */
+    /* Below fetch latency: L1I, iTLB, DSB switches, LCP; resteers, and unknown branches */
+    {0x0480, 480, TIME}, {0x0483, 160, TIME}, {0x0261, 80, TIME}, {0x0187, 40, TIME},
+    {0x80ad, 240, TIME}, {0x40ad, 80, TIME},
+    {0x04c2, 1440, TIME}, {0x10404c2, 32, TIME}, {0x01ae, 24000, TIME}, /* microcode, switches to it, issued */
+    /* Below fetch bandwidth: cycles with any and with full delivery, from the DSB and from MITE */
+    {0x1000879, 4000, TIME}, {0x6000879, 3200, TIME}, {0x1000479, 960, TIME}, {0x6000479, 480, TIME},
+    {0x10009b0, 320, TIME},                          /* the divider */
     {},
 };
 
@@ -105,6 +117,13 @@ static const Rate gracemont_rates[] = {
     {0x81d0, 2500}, {0x82d0, 1000}, {0x0380, 2200}, {0x0280, 66},
     {0x0e08, 16}, {0x0e49, 7}, {0x0481, 6},
     {0x00c2, 15000, TIME}, {0x0073, 5000, TIME}, {0x0071, 30000, TIME}, {0x0074, 50000, TIME}, /* top-down */
+    {0x7271, 18000, TIME}, {0x8d71, 12000, TIME}, /* fetch latency and bandwidth */
+    {0x2071, 9000, TIME}, {0x1071, 4000, TIME}, {0x0271, 3000, TIME}, {0x4071, 2000, TIME},
+    {0x0171, 1000, TIME}, {0x0871, 6000, TIME}, {0x0471, 3000, TIME}, {0x8071, 2000, TIME},
+    {0x0473, 3500, TIME}, {0x0373, 1500, TIME},   /* mispredicts, machine clears */
+    {0x0173, 1000, TIME}, {0x0273, 500, TIME},
+    {0x0174, 10000, TIME},                        /* allocation restrictions; then the resources */
+    {0x0274, 22000, TIME}, {0x0874, 6000, TIME}, {0x2074, 2000, TIME}, {0x4074, 9000, TIME}, {0x1074, 1000, TIME},
     {},
 };
 
@@ -115,14 +134,17 @@ static const Rate gracemont_rates[] = {
     {0x0040, 3500}, {0xc860, 140}, {0xff5a, 50}, {0x0080, 900}, {0x0081, 9}, \
     {0xff45, 70}, {0xf045, 7}, {0x0084, 11}, {0xff85, 1}, \
     {0x00a9, 625, TIME}, {0x0287, 625, TIME}, {0x0187, 1250, TIME}, /* stalled cycles: front (new, old), back (old) */ \
+    {0x02d6, 4000, TIME}, {0xa2d6, 3200, TIME},      /* ex_no_retire: not_complete, load_not_complete */ \
+    {0x1000000c2, slots * 7 / 100, TIME},            /* ex_ret_ucode_ops */ \
     {0x00c1, slots * 35 / 100, TIME},                /* ex_ret_ops */ \
     {0x07aa, slots * 40 / 100, TIME},                /* de_src_op_disp.all */ \
     {0x1000001a0, slots * 25 / 100, TIME},           /* de_no_dispatch_per_slot.no_ops_from_frontend */ \
     {0x100001ea0, slots * 30 / 100, TIME},           /* .backend_stalls */ \
     {0x1000060a0, slots * 5 / 100, TIME}             /* .smt_contention */
 
-static const Rate zen4_rates[] = {ZEN(37500), {}};
-static const Rate zen5_rates[] = {ZEN(50000), {}};
+/* Each adds the cycles in which the front end left every slot empty, and pipeline restarts. */
+static const Rate zen4_rates[] = {ZEN(37500), {0x1060001a0, 1000, TIME}, {0x0096, 36, BRANCH_MISS}, {}};
+static const Rate zen5_rates[] = {ZEN(50000), {0x1080001a0, 1000, TIME}, {0x019f, 36, BRANCH_MISS}, {}};
 
 typedef struct Model {
     unsigned id; /* family << 8 | model */
