@@ -1,7 +1,7 @@
 # Laid over each other in this order, where a file's first line matches the CPU.
 builtin_config = custom_target('builtin',
   input: files(
-    'ptop.ini', 'screens.ini', 'topdown.ini',
+    'ptop.ini', 'screens.ini', 'alerts.ini', 'topdown.ini',
     'cpu/intel.ini', 'cpu/skylake.ini', 'cpu/skylake-smt.ini', 'cpu/sandy-bridge.ini',
     'cpu/goldmont.ini', 'cpu/sapphire-rapids.ini', 'cpu/gracemont.ini', 'cpu/crestmont.ini',
     'cpu/skymont.ini', 'cpu/e-cores-only.ini', 'cpu/hybrid.ini', 'cpu/lion-cove.ini',

@@ -1,5 +1,6 @@
 /* ptop config */
 #include "cli/cli.h"
+#include "config/alerts.h"
 #include "config/builtin.h"
 #include "config/config.h"
 
@@ -18,8 +19,10 @@ static int show(const char *path, bool check_only)
 	struct error error;
 	struct config *config = config_load(path, &error);
 
-	if (!config)
+	if (!config || (check_only && !alerts_check_programs(config, &error))) {
+		config_free(config);
 		return report(&error, EXIT_USAGE);
+	}
 	if (check_only) {
 		puts("The configuration is valid.");
 	} else {

@@ -1,3 +1,3 @@
 sources += files(
   'causes.c', 'compare.c', 'functions.c', 'report_json.c', 'report_text.c', 'result.c', 'runner.c',
-  'timing.c', 'words.c')
+  'timing.c')

@@ -3,7 +3,7 @@
 
 #include "collect/inherit/setup.h"
 #include "compare/options.h"
-#include "compare/words.h"
+#include "process/words.h"
 #include "model/value.h"
 #include "stat/conditions.h"
 

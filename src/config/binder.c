@@ -230,7 +230,7 @@ bool binder_allows(const struct binder *binder, const struct named_event *events
 {
 	struct search search = { .events = events, .count = count, .scope = SCOPE_TASK };
 
-	return !binder->closed || choose_levels(binder, &search);
+	return !binder->closed || binder->may_add || choose_levels(binder, &search);
 }
 
 void binder_bind(struct binder *binder, const struct named_event *events, size_t count,
@@ -238,10 +238,10 @@ void binder_bind(struct binder *binder, const struct named_event *events, size_t
 {
 	struct search search = { .events = events, .count = count, .scope = scope };
 
-	if (binder->closed)
-		choose_levels(binder, &search);
-	else
+	if (!binder->closed || !choose_levels(binder, &search)) {
+		search.levels = NULL;
 		make_missing_groups(binder, search);
+	}
 	size_t shared = best_shared_group(binder, search);
 
 	for (size_t i = 0; i < count; i++) {

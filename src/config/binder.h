@@ -8,6 +8,7 @@ struct binder {
 	const struct config *config;
 	group_defs own;      /* from -e, or made for events that are in no group */
 	bool closed;         /* only the events of `own` may be counted */
+	bool may_add;        /* though it is closed, since alerts count what -e does not list */
 	VEC(size_t) planned; /* each group's index in the plan; `own` come last */
 };
 

@@ -46,6 +46,29 @@ struct screen_def {
 /* One of a screen's COLUMN_LISTS, or the list that stands in for it. */
 const string_list *screen_columns(const struct screen_def *screen, unsigned list, bool interactive);
 
+struct condition_def {
+	char *text; /* of the formula */
+	struct formula formula;
+	bool is_load;
+	struct threshold limit;
+};
+
+struct alert_def {
+	const struct section *section;
+	enum rule_scope scope;
+	enum scope rows;
+	VEC(struct condition_def) conditions;
+	unsigned inputs; /* that its formulas read, through metrics too */
+	uint64_t for_ns, profile_ns, timeout_ns;
+	const char *run; /* or NULL */
+};
+
+/* A file with alerts that root has read, and that another user can change. */
+struct exposed_file {
+	const char *name; /* as its settings' places have it */
+	struct error why;
+};
+
 struct config {
 	struct document document;
 	double delay;
@@ -60,6 +83,8 @@ struct config {
 	group_defs groups;
 	VEC(struct metric_def) metrics;
 	VEC(struct screen_def) screens;
+	VEC(struct alert_def) alerts; /* those that are switched on */
+	VEC(struct exposed_file) exposed_files;
 };
 
 /* Merges the built-in files, /etc/ptop.ini, the user's file, and `path` unless it is NULL. */

@@ -5,7 +5,7 @@
 
 #define IN(kind) (1U << SECTION_##kind)
 
-const char *const section_kind_names[] = { "ptop", "events", "group", "metric", "screen", NULL };
+const char *const section_kind_names[] = { "ptop", "events", "group", "metric", "screen", "alert", NULL };
 
 static const struct {
 	const char *name;
@@ -19,7 +19,7 @@ static const struct {
 	[KEY_HISTORY] = { "history", IN(PTOP) },
 	[KEY_MAX_EXPORTED] = { "max_exported", IN(PTOP) },
 	[KEY_EVENTS] = { "events", IN(GROUP) },
-	[KEY_SCOPE] = { "scope", IN(GROUP) },
+	[KEY_SCOPE] = { "scope", IN(GROUP) | IN(ALERT) },
 	[KEY_TITLE] = { "title", IN(METRIC) },
 	[KEY_FORMULA] = { "formula", IN(METRIC) },
 	[KEY_DECIMALS] = { "decimals", IN(METRIC) },
@@ -31,6 +31,12 @@ static const struct {
 	[KEY_CPU_COLUMNS] = { "cpu_columns", IN(SCREEN) },
 	[KEY_CGROUP_COLUMNS] = { "cgroup_columns", IN(SCREEN) },
 	[KEY_THREAD_COLUMNS] = { "thread_columns", IN(SCREEN) },
+	[KEY_ENABLED] = { "enabled", IN(ALERT) },
+	[KEY_WHEN] = { "when", IN(ALERT) },
+	[KEY_FOR] = { "for", IN(ALERT) },
+	[KEY_PROFILE] = { "profile", IN(ALERT) },
+	[KEY_RUN] = { "run", IN(ALERT) },
+	[KEY_TIMEOUT] = { "timeout", IN(ALERT) },
 	[KEY_HELP] = { "help", IN(METRIC) | IN(SCREEN) },
 	[KEY_HINT] = { "hint", IN(METRIC) },
 };
@@ -40,6 +46,7 @@ static const struct {
  */
 static const enum key dependent_keys[][2] = {
 	{ KEY_FORMULA, KEY_ALERT_WHEN },     { KEY_COLUMNS, KEY_INTERACTIVE_COLUMNS },
+	{ KEY_WHEN, KEY_ENABLED },
 	{ KEY_COLUMNS, KEY_CPU_COLUMNS },    { KEY_COLUMNS, KEY_CGROUP_COLUMNS },
 	{ KEY_COLUMNS, KEY_THREAD_COLUMNS },
 };

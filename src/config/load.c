@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "config/alerts.h"
 #include "config/builtin.h"
 #include "config/config.h"
+#include "config/root_file.h"
 #include "config/text_file.h"
 #include "config/values.h"
 #include "counter/kernel.h"
@@ -291,19 +293,31 @@ static bool config_check(struct config *config, struct error *error)
 		valid = valid && measure_chain(config, metric, &chain, error);
 	vec_each(screen, &config->screens)
 		valid = valid && check_screen(config, screen, error);
-	return valid;
+	return valid && alerts_check(config, error);
 }
 
 static bool merge_file(struct config *config, const char *path, bool optional, struct error *error)
 {
 	char *text = text_file_load(path, error);
+	struct exposed_file exposed;
+	bool is_checked = text && !geteuid() && text_icontains(text, "alert");
+	bool is_exposed = is_checked && !only_root_can_change(path, &exposed.why);
 
+	/* The file could have been swapped before the check, but not after it. */
+	if (is_checked && !is_exposed) {
+		free(text);
+		text = text_file_load(path, error);
+	}
 	/* Under sudo or su, HOME may be a directory that this user cannot enter. */
 	if (!text)
 		return optional && (errno == ENOENT || errno == ENOTDIR ||
 				    (errno == EACCES && access(path, F_OK)));
 	bool merged = reader_merge_text(&config->document, path, text, false, error);
 
+	if (is_exposed) {
+		exposed.name = config->document.files.items[config->document.files.len - 1];
+		*vec_push(&config->exposed_files) = exposed;
+	}
 	free(text);
 	return merged;
 }
@@ -415,6 +429,7 @@ void config_free(struct config *config)
 			string_list_done(&screen->columns[list]);
 		string_list_done(&screen->interactive_columns);
 	}
+	alerts_done(config);
 	vec_free(&config->aliases);
 	vec_free(&config->metrics);
 	vec_free(&config->screens);

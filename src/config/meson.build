@@ -1,3 +1,3 @@
 sources += files(
-  'binder.c', 'config.c', 'document.c', 'load.c', 'planner.c', 'reader.c', 'text_file.c',
+  'alerts.c', 'root_file.c', 'binder.c', 'config.c', 'document.c', 'load.c', 'planner.c', 'reader.c', 'text_file.c',
   'values.c')

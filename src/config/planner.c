@@ -1,6 +1,8 @@
 #include "config/planner.h"
 
+#include "config/alerts.h"
 #include "config/binder.h"
+#include "model/tick.h"
 #include "util/text.h"
 
 #define MAX_COUNTERS 1024
@@ -153,6 +155,7 @@ static void plan_gates(struct planner *planner, enum scope scope)
 		const struct metric_def *def = planner->definitions.items[i];
 
 		if (!def->gate_text || !(plan->metrics.items[i].scopes & SCOPE_BIT(scope)) ||
+		    plan->metrics.items[i].gate.operands[scope].len ||
 		    !formula_allowed(planner, &def->gate))
 			continue;
 		refs operands = bind_formula(planner, &def->gate, scope);
@@ -349,6 +352,82 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 		    MAX_COUNTERS);
 }
 
+static bool check_recorded(struct planner *planner, const struct alert_def *def,
+			   struct error *error)
+{
+	const struct plan *recorded = planner->config->recorded;
+	unsigned missing = def->rows == SCOPE_TASK ? def->inputs & ~tick_inputs(recorded) : 0;
+	const char *name = def->section->name;
+
+	if (missing)
+		return fail(error,
+			    "alert \"%s\" needs %s, which was not recorded (record with the rule in "
+			    "force)",
+			    name, inputs[__builtin_ctz(missing)].name);
+	vec_each(condition, &def->conditions)
+		if (!condition->is_load && !formula_allowed(planner, &condition->formula))
+			return fail(error,
+				    "alert \"%s\" needs events for %s that were not recorded (see "
+				    "--info, and record with the rule in force)",
+				    name, condition->text);
+	return true;
+}
+
+static void plan_rule(struct planner *planner, const struct alert_def *def)
+{
+	struct plan *plan = planner->plan;
+	struct plan_rule rule = {
+		.name = xstrdup(def->section->name),
+		.when = xstrdup(section_text(def->section, KEY_WHEN)),
+		.scope = def->scope,
+		.rows = def->rows,
+		.for_ns = def->for_ns,
+	};
+
+	vec_each(written, &def->conditions) {
+		struct plan_condition *condition = vec_push(&rule.conditions);
+
+		condition->is_load = written->is_load;
+		condition->limit = written->limit;
+		if (written->is_load)
+			continue;
+		copy_formula(&condition->value, written->text);
+		condition->value.operands[def->rows] =
+			bind_formula(planner, &written->formula, def->rows);
+	}
+	if (!planner->config->recorded) {
+		rule.profile_ns = def->profile_ns;
+		rule.timeout_ns = def->timeout_ns;
+		rule.run = def->run ? xstrdup(def->run) : NULL;
+	}
+	*vec_push(&plan->rules) = rule;
+	plan->scopes |= SCOPE_BIT(def->rows);
+	/* What a rule reads is needed for every task, not only for one that is inspected. */
+	if (def->rows == SCOPE_TASK && def->inputs & plan->drill_down_inputs)
+		plan->drill_down_inputs = 0;
+}
+
+static bool plan_rules(struct planner *planner, const char *file, struct error *error)
+{
+	const struct config *config = planner->config;
+
+	if (!config->recorded && !alerts_check_programs(config, error))
+		return false;
+	planner->binder.may_add = !config->recorded;
+	vec_each(def, &config->alerts) {
+		if (file && strcmp(def->section->place.file, file) != 0)
+			continue;
+		if (config->recorded && !check_recorded(planner, def, error))
+			return false;
+		plan_rule(planner, def);
+	}
+	planner->binder.may_add = false;
+	for (int scope = 0; planner->plan->rules.len && scope < SCOPE_COUNT; scope++)
+		plan_gates(planner, (enum scope)scope);
+	return planner->plan->counters.len <= MAX_COUNTERS ||
+	       fail(error, "the alerts need more than %d events (switch some off)", MAX_COUNTERS);
+}
+
 struct plan *plan_new(const struct config *config, const struct plan_request *request,
 		      struct error *error)
 {
@@ -378,6 +457,8 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 	for (int scope = 0; planned && scope < SCOPE_COUNT; scope++)
 		if (request->scopes & SCOPE_BIT(scope))
 			planned = plan_scope(&planner, request, screen, (enum scope)scope, error);
+	if (planned && request->rules)
+		planned = plan_rules(&planner, request->rules_from, error);
 	binder_done(&planner.binder);
 	vec_free(&planner.definitions);
 	free(planner.metrics);

@@ -8,6 +8,8 @@ struct plan_request {
 	const char *events;       /* as for -e, in place of the screen; both may be NULL */
 	const char *extra_column; /* added if the columns lack it; may be NULL */
 	unsigned scopes;
+	bool rules;             /* the configuration's alerts are planned too */
+	const char *rules_from; /* if set, only the alerts that this file names */
 	bool headlines;
 	enum scope headline_scope;
 	bool cgroups, drill_down; /* these may be shown, so their own columns are planned */

@@ -135,7 +135,7 @@ static bool set_key(struct reader *reader, const char *name)
 	} else if (!section_find_key(section, name, &key, reader->error)) {
 		return false;
 	}
-	bool is_prose = key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT;
+	bool is_prose = key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT || key == KEY_RUN;
 
 	return section_set(section, key, strip_value(value, is_prose), reader->place,
 			   reader->error);

@@ -21,7 +21,8 @@ void firing_done(struct firing *firing)
 
 bool firing_equal(const struct firing *a, const struct firing *b)
 {
-	return a->time_ns == b->time_ns && a->row == b->row && !strcmp(a->alert, b->alert);
+	return a->time_ns == b->time_ns && a->pid == b->pid && a->cpu == b->cpu &&
+	       !strcmp(a->alert, b->alert) && !strcmp(a->name, b->name);
 }
 
 struct kept_profile kept_profile_copy(const struct kept_profile *profile)

@@ -26,7 +26,6 @@ struct firing {
 	char *alert, *when; /* the rule's name and its condition */
 	enum rule_scope scope;
 	uint64_t time_ns; /* of its frame */
-	uint64_t row;     /* a row_key; 0 for the machine */
 	pid_t pid;
 	int cpu;
 	char *name;         /* a process's name or a cgroup's path, else empty; untrusted */
@@ -46,6 +45,9 @@ struct kept_profile {
 /* How a rule of the plan stands. This is not recorded. */
 struct rule_tally {
 	uint64_t firings; /* since the rule was first judged */
+	uint64_t frames;  /* in which it has been judged */
+	/* Why one of its comparisons has never had a value; or PTOP_IDLE if all is well. */
+	enum ptop_status lack;
 	size_t rows;      /* for which it has fired, and has not stopped holding */
 };
 

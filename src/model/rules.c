@@ -25,7 +25,7 @@ struct subject {
 struct holding {
 	struct subject subject;
 	uint64_t held_ns;
-	uint64_t kept_in; /* the latest round that kept it */
+	uint64_t kept_in; /* the latest of the rule's frames that kept it */
 	bool fired;
 	UT_hash_handle hh;
 };
@@ -34,7 +34,8 @@ struct rule_state {
 	char *name, *when;
 	enum rule_scope scope;
 	struct holding *rows;
-	uint64_t round;
+	unsigned known, unknown; /* a bit for each comparison that has ever been so */
+	enum ptop_status latest_unknown;
 	struct rule_tally tally;
 };
 
@@ -96,12 +97,19 @@ static bool is_decided(const struct frame *frame, const struct figures *figures,
 	return decided;
 }
 
-static enum outcome compare(const struct frame *frame, const struct figures *figures,
-			    const struct plan_condition *condition)
+static enum outcome compare(const struct round *round, const struct figures *figures, size_t index)
 {
+	const struct frame *frame = round->frame;
+	const struct plan_condition *condition = &round->rule->conditions.items[index];
 	struct value value = value_of(frame, figures, condition);
 	bool passed = threshold_passed(condition->limit, value.number);
 
+	if (value.status > PTOP_UNDEFINED) {
+		round->state->unknown |= 1U << index;
+		round->state->latest_unknown = value.status;
+	} else if (figures->ran || round->rule->scope != RULE_TASK) {
+		round->state->known |= 1U << index;
+	}
 	/* A task that did not run is known to have no IPC, high or low. */
 	if (value.status == PTOP_UNDEFINED)
 		return FAILS;
@@ -116,7 +124,7 @@ static enum outcome outcome_of(const struct round *round, const struct figures *
 	enum outcome outcome = HOLDS;
 
 	for (size_t i = 0; outcome != FAILS && i < round->rule->conditions.len; i++) {
-		enum outcome next = compare(round->frame, figures, &round->rule->conditions.items[i]);
+		enum outcome next = compare(round, figures, i);
 
 		outcome = MIN(outcome, next);
 	}
@@ -156,17 +164,17 @@ static void note_outcome(struct round *round, const struct row *row, enum outcom
 	HASH_FIND(hh, state->rows, &subject, sizeof(subject), holding);
 	if (outcome == UNKNOWN) {
 		if (holding && holding->fired)
-			holding->kept_in = state->round;
+			holding->kept_in = state->tally.frames;
 		return;
 	}
 	if (!holding) {
 		holding = xcalloc(1, sizeof(*holding));
 		holding->subject = subject;
 		HASH_ADD(hh, state->rows, subject, sizeof(subject), holding);
-	} else if (holding->kept_in == state->round) {
+	} else if (holding->kept_in == state->tally.frames) {
 		return; /* A change of engine lists a process twice. */
 	}
-	holding->kept_in = state->round;
+	holding->kept_in = state->tally.frames;
 	holding->held_ns = saturating_add(holding->held_ns, interval_ns);
 	if (holding->fired ||
 	    saturating_add(holding->held_ns, interval_ns / JITTER_DIVISOR) < round->rule->for_ns)
@@ -198,13 +206,13 @@ static void judge_rows(struct round *round, enum row_kind kind)
 	}
 }
 
-static void forget_rows(struct rule_state *state, uint64_t first_round_kept)
+static void forget_rows(struct rule_state *state, uint64_t first_kept)
 {
 	struct holding *holding, *next;
 
 	state->tally.rows = 0;
 	HASH_ITER(hh, state->rows, holding, next) {
-		if (holding->kept_in >= first_round_kept) {
+		if (holding->kept_in >= first_kept) {
 			state->tally.rows += holding->fired;
 			continue;
 		}
@@ -237,7 +245,6 @@ static void add_firings(struct round *round, struct fired *fired)
 			.when = xstrdup(rule->when),
 			.scope = rule->scope,
 			.time_ns = round->frame->summary.time_ns,
-			.row = rule->scope == RULE_MACHINE ? 0 : row_key_of(row),
 			.pid = row->task ? row->task->info.pid : 0,
 			.cpu = row->cpu,
 			.name = xstrdup(row->task || row->sum ? row_name(row) : ""),
@@ -257,7 +264,7 @@ static void judge_rule(struct round *round, struct fired *fired)
 	const struct row machine = { ROW_TOTAL,
 				     .figures = round->frame->totals[round->rule->rows] };
 
-	round->state->round++;
+	round->state->tally.frames++;
 	if (round->rule->scope == RULE_MACHINE) {
 		enum outcome outcome = outcome_of(round, machine.figures);
 
@@ -266,9 +273,14 @@ static void judge_rule(struct round *round, struct fired *fired)
 	} else {
 		judge_rows(round, kinds[round->rule->scope]);
 	}
-	forget_rows(round->state, round->brief ? 0 : round->state->round);
+	forget_rows(round->state, round->brief ? 0 : round->state->tally.frames);
 	add_firings(round, fired);
-	*vec_push(&fired->tallies) = round->state->tally;
+	struct rule_state *state = round->state;
+
+	state->tally.lack = state->unknown & ~state->known ? state->latest_unknown : PTOP_IDLE;
+	if (round->rule->scope == RULE_CGROUP && !(state->known | state->unknown))
+		state->tally.lack = PTOP_UNMONITORED;
+	*vec_push(&fired->tallies) = state->tally;
 	vec_free(&round->candidates);
 }
 

@@ -1,2 +1,2 @@
 sources += files(
-  'capture.c', 'child.c', 'descriptors.c', 'launcher.c', 'privilege.c', 'signals.c')
+  'capture.c', 'child.c', 'descriptors.c', 'launcher.c', 'privilege.c', 'program.c', 'signals.c', 'words.c')

@@ -166,6 +166,15 @@ bool privilege_drop_all(struct error *error)
 	return set_capabilities((struct capabilities){ 0 }, error);
 }
 
+bool privilege_drop_for_program(void)
+{
+	struct error ignored;
+
+	/* Other users keep the right to run set-user-id programs, as sendmail needs. */
+	return (geteuid() || !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)) &&
+	       set_capabilities((struct capabilities){ 0 }, &ignored);
+}
+
 /* These only choose among the system's own files. Others that libraries read may hold paths. */
 static const char *const harmless[] = { "TERM=", "LANG=", "LC_ALL=", "LC_CTYPE=", "NO_COLOR=" };
 
@@ -194,6 +203,11 @@ void privilege_hide_environment(void)
 	}
 	hidden = environ;
 	environ = kept;
+}
+
+char **privilege_whole_environment(void)
+{
+	return hidden ? hidden : environ;
 }
 
 void privilege_restore_environment(void)

@@ -38,5 +38,11 @@ bool privilege_drop_all(struct error *error);
  */
 void privilege_hide_environment(void);
 
+/* The variables that ptop was started with, hidden or not. */
+char **privilege_whole_environment(void);
+
+/* Drops every capability, so that an exec gives none back, not even to root. It sets errno. */
+bool privilege_drop_for_program(void);
+
 /* A child calls this just before its exec, at which it loses those rights. */
 void privilege_restore_environment(void);

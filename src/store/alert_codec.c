@@ -17,15 +17,14 @@ static void code_firing(struct codec *codec, struct firing *firing)
 	code_text(codec, 2, &firing->when, false);
 	CODE_WORD(codec, 3, firing->scope, &rule_scope_words);
 	CODE_NUMBER(codec, 4, firing->time_ns);
-	CODE_NUMBER(codec, 5, firing->row);
-	CODE_NUMBER(codec, 6, firing->pid);
-	CODE_NUMBER(codec, 7, firing->cpu);
-	code_text(codec, 8, &firing->name, false);
-	code_real(codec, 9, &firing->value.number);
-	CODE_WORD(codec, 10, firing->value.status, &status_words);
-	CODE_NUMBER(codec, 11, firing->held_ns);
-	CODE_NUMBER(codec, 12, firing->left_out);
-	CODE_FLAG(codec, 13, firing->profiled);
+	CODE_NUMBER(codec, 5, firing->pid);
+	CODE_NUMBER(codec, 6, firing->cpu);
+	code_text(codec, 7, &firing->name, false);
+	code_real(codec, 8, &firing->value.number);
+	CODE_WORD(codec, 9, firing->value.status, &status_words);
+	CODE_NUMBER(codec, 10, firing->held_ns);
+	CODE_NUMBER(codec, 11, firing->left_out);
+	CODE_FLAG(codec, 12, firing->profiled);
 	codec_leave(codec);
 }
 

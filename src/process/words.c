@@ -1,4 +1,4 @@
-#include "compare/words.h"
+#include "process/words.h"
 
 #include "util/text.h"
 
