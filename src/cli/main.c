@@ -23,11 +23,11 @@ static const struct subcommand commands[] = {
 	{ "compare", run_compare, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "profile", run_profile, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "config", run_config, NEEDS_NOTHING },
-	{ "record", run_record, NEEDS_MONITOR | NEEDS_COMMAND },
+	{ "record", run_record, NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "replay", run_replay, NEEDS_NOTHING },
 	{ "doctor", run_doctor, NEEDS_MONITOR | NEEDS_COMMAND },
 	{ "list", run_list, NEEDS_COUNTERS },
-	{ "serve", run_serve, NEEDS_MONITOR | NEEDS_SERVER },
+	{ "serve", run_serve, NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_SERVER },
 };
 
 static int run(const struct subcommand *command, int argc, char **argv)

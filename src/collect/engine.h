@@ -35,6 +35,7 @@ struct collector_wants {
 	bool one_user;           /* counters go to this user's tasks only */
 	uid_t user;
 	bool sampling;             /* a sampler on a task wants the core's counters too */
+	bool alert_sampling; /* so does an alert's profile */
 	uint64_t inspected;        /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;          /* processes with a row on the screen */
 	VEC(uint64_t) shown_tasks; /* the ids of those rows' tasks */

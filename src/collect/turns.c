@@ -90,10 +90,12 @@ uint64_t turns_service(struct turns *turns, const struct cpus *cpus,
 {
 	uint64_t now = now_ns();
 
-	if (wants->sampling != turns->sampling)
-		turns->for_sampler = wants->sampling && cpus->set->uses_core && !turns->active &&
+	bool sampling = wants->sampling || wants->alert_sampling;
+
+	if (sampling != turns->sampling)
+		turns->for_sampler = sampling && cpus->set->uses_core && !turns->active &&
 				     !sampler_fits(cpus->set->cores);
-	turns->sampling = wants->sampling;
+	turns->sampling = sampling;
 	if (!turns->active && !turns->for_sampler) {
 		turns->paused = false;
 		return NEVER;

@@ -1,3 +1,4 @@
+#include "output/fired_json.h"
 #include "output/frames.h"
 #include "output/json.h"
 #include "view/verdict.h"
@@ -175,6 +176,7 @@ void print_json(const struct printing *printing)
 	json_seconds(&json, "own_cpu_time", summary->own_cpu_ns, 6);
 	if (!strcmp(summary->engine, "switch"))
 		write_cpu_totals(&json, printing->frame);
+	json_fired(&json, &printing->frame->fired);
 	json_open(&json, "rows", '[');
 	vec_each(line, &printing->listing->lines)
 		write_row(&json, printing, line->row);

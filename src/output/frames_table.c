@@ -3,6 +3,7 @@
 #include "util/utf8.h"
 #include "view/budget.h"
 #include "view/cell.h"
+#include "view/firing_text.h"
 #include "view/layout.h"
 #include "view/moment.h"
 #include "view/verdict.h"
@@ -107,6 +108,13 @@ static void put_verdicts(const struct printing *printing)
 	}
 }
 
+static void put_alert(const char *line, void *out)
+{
+	fputs("Alert ", out);
+	display_print(out, line);
+	fputc('\n', out);
+}
+
 void print_table(const struct printing *printing)
 {
 	const struct frame *frame = printing->frame;
@@ -135,5 +143,6 @@ void print_table(const struct printing *printing)
 		put_bar_legend(printing);
 	if (verdict_is_printed(frame->plan))
 		put_verdicts(printing);
+	fired_each_line(&frame->fired, put_alert, printing->out);
 	vec_free(&layout.slots);
 }

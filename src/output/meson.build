@@ -1,4 +1,5 @@
 sources += files(
+  'fired_json.c',
   'doctor_json.c', 'escape.c', 'frames_csv.c', 'frames_json.c', 'frames_table.c', 'json.c',
   'perf_pipe.c', 'perf_stat.c', 'profile_folded.c', 'profile_json.c', 'profile_pprof.c',
   'profile_svg.c', 'profile_table.c',

@@ -5,6 +5,7 @@
 
 #include "config/planner.h"
 #include "pipeline/about.h"
+#include "process/privilege.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -35,6 +36,7 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
 		.cgroups = serves_all_views(monitor) || options->view.cgroups,
 		.drill_down = serves_all_views(monitor),
+		.rules = true,
 		.interactive = monitor->interactive,
 	};
 	struct plan *plan = plan_new(config, &request, error);
@@ -156,6 +158,7 @@ static uint64_t service(struct source *source)
 
 	if (plan)
 		monitor_set_plan(monitor, plan);
+	alert_actions_service(&monitor->actions);
 	return collector_service(monitor->collector);
 }
 
@@ -178,7 +181,9 @@ static enum loop_step on_signals(struct source *source, struct signals signals)
 	/* A command gets the signal too, and its end brings the last frame. */
 	if (!signals.ending || monitor->child.pid)
 		return LOOP_CONTINUE;
-	return monitor->options->view.totals ? LOOP_LAST_FRAME : LOOP_STOP;
+	/* A profile that is under way needs one more frame to carry it to the sinks. */
+	return monitor->options->view.totals || monitor->actions.profiles.len ? LOOP_LAST_FRAME
+									      : LOOP_STOP;
 }
 
 static bool next(struct source *source, struct source_tick *tick)
@@ -205,6 +210,36 @@ static bool next(struct source *source, struct source_tick *tick)
 	return true;
 }
 
+static void act(struct source *source, struct fired *fired)
+{
+	struct monitor *monitor = CONTAINER_OF(source, struct monitor, source);
+
+	alert_actions_take_frame(&monitor->actions,
+				 (struct acting){
+					 .frame = monitor->pipeline.frame,
+					 .fired = fired,
+					 .counts_cycles = monitor->findings.diagnosis.healthy,
+					 .is_last = monitor->pipeline.over,
+				 });
+	monitor->wants.alert_sampling = alert_actions_use_counters(&monitor->actions);
+}
+
+/* `record` and `serve` read symbols only for the profiles of alerts. */
+static bool prepare_actions(struct monitor *monitor, struct error *error)
+{
+	const struct options *options = monitor->options;
+	bool prints_table = options->batch && options->format == FORMAT_TABLE && !options->output &&
+			    !options->view.totals;
+	bool profiles = options->kind == COMMAND_MONITOR;
+
+	vec_each(rule, &monitor->plan->rules)
+		profiles |= rule->profile_ns > 0;
+	monitor->actions.on_screen = monitor->interactive;
+	monitor->actions.silent = (monitor->interactive || (prints_table && isatty(STDOUT_FILENO))) &&
+				  isatty(STDERR_FILENO);
+	return profiles || privilege_forgo_symbols(error);
+}
+
 static bool finished(const struct source *source)
 {
 	return collector_finished(CONTAINER_OF(source, const struct monitor, source)->collector);
@@ -213,7 +248,7 @@ static bool finished(const struct source *source)
 int monitor_init(struct monitor *monitor, struct options *options, struct error *error)
 {
 	static const struct source_ops ops = {
-		.service = service, .on_signals = on_signals, .next = next, .finished = finished
+		.service = service, .on_signals = on_signals, .next = next, .act = act, .finished = finished
 	};
 	bool interactive = options->kind == COMMAND_MONITOR && !options->batch;
 
@@ -243,7 +278,7 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 		return EXIT_USAGE;
 	monitor_set_delay(monitor, options->delay > 0 ? options->delay : monitor->config->delay);
 	about_init(&monitor->about, options, &monitor->findings.examination.facts);
-	if (!check_pids(&options->targets, error))
+	if (!check_pids(&options->targets, error) || !prepare_actions(monitor, error))
 		return EXIT_FAILURE;
 	/* Made before ptop changes its signals and limits, which the command would inherit. */
 	if (options->command &&
@@ -266,6 +301,12 @@ void monitor_idle(struct monitor *monitor, uint64_t ns)
 	}
 }
 
+bool monitor_judges_cgroups(const struct monitor *monitor)
+{
+	return plan_has_rule(monitor->plan, RULE_CGROUP) && !monitor->options->no_cgroups &&
+	       targets_are_all(&monitor->options->targets);
+}
+
 bool monitor_attaches_late(const struct monitor *monitor)
 {
 	return collector_engine(monitor->collector)->engine == ENGINE_TASK &&
@@ -277,6 +318,9 @@ int monitor_start(struct monitor *monitor, struct error *error)
 {
 	const struct options *options = monitor->options;
 
+	monitor->wants.cgroups |= monitor_judges_cgroups(monitor);
+	vec_each(rule, &monitor->plan->rules)
+		monitor->wants.only_cgroups &= rule->scope == RULE_CGROUP || rule->rows == SCOPE_CPU;
 	monitor->collector = collector_new(options->engine, &options->targets, &monitor->wants,
 					   monitor->plan, error);
 	if (!monitor->collector)
@@ -350,6 +394,7 @@ int monitor_finish(struct monitor *monitor, int status)
 
 		status = status ? status : command_status;
 	}
+	alert_actions_done(&monitor->actions);
 	capture_close(&monitor->capture);
 	findings_done(&monitor->findings);
 	tick_done(&monitor->tick);

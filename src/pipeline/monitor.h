@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "pipeline/alert_actions.h"
 #include "pipeline/findings.h"
 #include "pipeline/options.h"
 #include "pipeline/pipeline.h"
@@ -22,6 +23,7 @@ struct monitor {
 	struct capture capture;
 	struct findings findings;
 	struct about about;
+	struct alert_actions actions;
 	bool interactive;
 	bool automatic;      /* the user has chosen no screen, so it follows what counts */
 	bool changes_plan;   /* by itself, between frames, when counters appear or vanish */
@@ -58,6 +60,9 @@ void monitor_describe(struct monitor *monitor);
 
 /* Lets a short time pass, while the collector does what is due. */
 void monitor_idle(struct monitor *monitor, uint64_t ns);
+
+/* Whether cgroups must be counted for a rule, whatever is shown. */
+bool monitor_judges_cgroups(const struct monitor *monitor);
 
 /* Whether tasks get counters only once a tick has seen them run. */
 bool monitor_attaches_late(const struct monitor *monitor);

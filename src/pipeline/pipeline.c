@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <sys/param.h>
 
+#include "store/about.h"
 #include "util/clock.h"
 
 void pipeline_init(struct pipeline *pipeline, struct source *source, struct model_options options)
@@ -18,6 +19,7 @@ void pipeline_init(struct pipeline *pipeline, struct source *source, struct mode
 void pipeline_done(struct pipeline *pipeline)
 {
 	model_free(pipeline->model);
+	rule_states_clear(&pipeline->rules);
 	*pipeline = (struct pipeline){ .source = NULL };
 }
 
@@ -34,17 +36,22 @@ static bool make_frame(struct pipeline *pipeline)
 	if (!pipeline->source->ops->next(pipeline->source, latest))
 		return false;
 	if (latest->jumped) {
+		rule_states_clear(&pipeline->rules);
 		model_free(pipeline->model);
 		pipeline->model = model_new(&pipeline->model_options);
 	} else if (latest->new_plan) {
 		model_forget_totals(pipeline->model);
 	}
 	pipeline->frame = model_apply(pipeline->model, latest->plan, latest->tick);
+	rules_judge(&pipeline->rules, pipeline->frame, latest->about ? latest->about->delay_ns : 0,
+		    model_fired(pipeline->model));
 	return true;
 }
 
 static void give_frame_to_sinks(struct pipeline *pipeline)
 {
+	if (pipeline->source->ops->act)
+		pipeline->source->ops->act(pipeline->source, model_fired(pipeline->model));
 	for (size_t i = 0; i < pipeline->sink_count; i++) {
 		struct sink *sink = pipeline->sinks[i];
 

@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include "model/model.h"
+#include "model/rules.h"
 #include "process/signals.h"
 
 #define MAX_SINKS 4
@@ -47,6 +48,8 @@ struct source_ops {
 	enum loop_step (*on_signals)(struct source *source, struct signals signals);
 	/* False if there is no further tick. */
 	bool (*next)(struct source *source, struct source_tick *tick);
+	/* Acts on the alerts of the frame that has just been made, before the sinks get it. */
+	void (*act)(struct source *source, struct fired *fired);
 	/* Whether the tick that it has just given was the last. */
 	bool (*finished)(const struct source *source);
 };
@@ -79,6 +82,7 @@ struct pipeline {
 	struct pipeline_clock clock;
 	struct model_options model_options;
 	struct model *model;
+	struct rule_states rules;
 	struct source_tick latest;
 	const struct frame *frame; /* made from `latest`; NULL before the first */
 	uint64_t frames;           /* that the loop has taken */

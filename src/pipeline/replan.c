@@ -45,6 +45,8 @@ bool replan_make(const struct replan *replan, const struct recorded_tick *record
 	if (same_screen)
 		request.screen =
 			own_screen && config_screen(config, own_screen, error) ? own_screen : NULL;
+	request.rules = replan->config;
+	request.rules_from = replan->config;
 	request.extra_column = *replan->sort ? replan->sort : NULL;
 	*plan = plan_new(config, &request, error);
 	config_free(config);

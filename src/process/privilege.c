@@ -113,6 +113,22 @@ bool privilege_keep(unsigned needs, struct error *error)
 	return set_capabilities(held, error);
 }
 
+bool privilege_forgo_symbols(struct error *error)
+{
+	uint64_t unneeded = capabilities_for(NEEDS_SYMBOLS) & ~capabilities_for(NEEDS_COUNTERS);
+	struct capabilities held;
+
+	if (!get_capabilities(&held, error))
+		return false;
+	if (!(held.effective & unneeded))
+		return true;
+	/* If more is permitted than is in effect, that is for a command's sake. */
+	if (held.permitted == held.effective)
+		held.permitted &= ~unneeded;
+	held.effective &= ~unneeded;
+	return set_capabilities(held, error);
+}
+
 struct parser_call {
 	void (*parse)(void *);
 	void *argument;

@@ -22,6 +22,9 @@ bool privilege_check_ids(struct error *error);
  */
 bool privilege_keep(unsigned needs, struct error *error);
 
+/* Gives up NEEDS_SYMBOLS, once a command that kept it finds that it will read none. */
+bool privilege_forgo_symbols(struct error *error);
+
 /*
  * Calls a function that parses untrusted files, on a thread that keeps only NEEDS_SYMBOLS, and
  * waits for it. If that cannot be arranged, the function is not called.

@@ -6,6 +6,7 @@ sources += files(
   'annotation.c', 'histogram.c', 'live.c', 'maps.c', 'object.c', 'plain_file.c', 'result.c',
   'run.c', 'sample_source.c', 'sleeper.c', 'source_attach.c', 'target.c', 'target_notes.c', 'off_cpu.c',
   'spaces.c', 'summary.c', 'symbol_file.c', 'symbol_lists.c', 'symtab.c')
+sources += files('stored.c', 'timed.c')
 sources += files('stack_notes.c', 'trace.c', 'unwind_cache.c', 'unwind_rule.c')
 
 sources += files(

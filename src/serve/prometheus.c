@@ -256,6 +256,26 @@ static void put_single(FILE *out, const char *name, const char *type, const char
 	fprintf(out, "%s %" PRIu64 "\n", name, number);
 }
 
+/* A rule that has never had a value has no series, since a zero would say that all is well. */
+static void put_alerts(FILE *out, const struct frame *frame, bool totals)
+{
+	const char *name = totals ? "ptop_alert_firings_total" : "ptop_alert_active";
+
+	if (frame->plan->rules.len)
+		describe(out, name, totals ? "counter" : "gauge",
+			 totals ? "Times that the alert has fired, for any row."
+				: "Rows for which the alert has fired, and its rule still holds.");
+	for (size_t i = 0; i < frame->fired.tallies.len; i++) {
+		const struct rule_tally *tally = &frame->fired.tallies.items[i];
+
+		if (tally->lack != PTOP_IDLE)
+			continue;
+		fputs(name, out);
+		put_label(out, '{', "alert", frame->plan->rules.items[i].name);
+		fprintf(out, "} %" PRIu64 "\n", totals ? tally->firings : (uint64_t)tally->rows);
+	}
+}
+
 void print_prometheus(FILE *out, const struct cumulative *cumulative, const struct frame *frame)
 {
 	char time[NUMBER_TEXT_SIZE];
@@ -277,6 +297,8 @@ void print_prometheus(FILE *out, const struct cumulative *cumulative, const stru
 	put_single(out, "ptop_threads_waiting", "gauge",
 		   "Threads that lack counters for want of descriptors.",
 		   frame->summary.threads_waiting);
+	put_alerts(out, frame, true);
+	put_alerts(out, frame, false);
 	describe(out, "ptop_event_available", "gauge", "Whether the event can be counted.");
 	put_events(out, frame, false);
 	describe(out, "ptop_event_info", "gauge", "How the event is counted, or why it is not.");
