@@ -8,6 +8,9 @@ row_key row_key_of(const struct row *row)
 {
 	uint64_t id = row->task ? row->task->info.id : row->sum ? row->sum->id : (uint64_t)row->cpu;
 
+	/* A process has a total for each name that it has had. */
+	if (row->kind == ROW_TOTAL && row->task)
+		id ^= row->task->lineage_name;
 	return (row_key)(row->kind + 1) << KIND_SHIFT | (id & ((UINT64_C(1) << KIND_SHIFT) - 1));
 }
 

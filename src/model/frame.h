@@ -6,6 +6,7 @@
 #include "model/figures.h"
 
 struct rollup_node;
+struct totals;
 
 struct task {
 	struct task_info info;
@@ -15,6 +16,7 @@ struct task {
 	bool folded;                 /* it has exited, and a row for its name stands for it */
 	struct rollup_node *lineage; /* its row in the totals by ancestry */
 	uint64_t lineage_name;
+	bool total_has_gap;                /* it has run with no sum of its own in the totals */
 	uint64_t rested_ns[RESTING_KINDS]; /* what the totals do not hold yet */
 	bool listed;                       /* the whole tick that is being applied describes it */
 	UT_hash_handle hh;
@@ -30,7 +32,10 @@ struct row {
 	const struct figures *figures;
 	const struct rollup_node *sum; /* for a cgroup, exited processes or a total */
 	int socket;                    /* for a CPU or a socket; may be NO_SOCKET */
+	unsigned descendants;          /* how many other processes a closed branch's figures hold */
 };
+
+typedef VEC(struct row) row_list;
 
 /* What stays the same about a row from frame to frame. Never 0. */
 typedef uint64_t row_key;
@@ -42,6 +47,12 @@ struct frame {
 	VEC(struct counter_state) counters[SCOPE_COUNT];
 	VEC(struct row) rows;
 	VEC(struct row) sockets; /* empty if the CPUs' sockets are unknown */
+	struct {
+		bool known;
+		int cpu;
+		row_list rows; /* threads, with only what they did on that CPU */
+	} on_cpu;
+	const struct totals *run_totals;
 	quota_notes quotas;
 	struct fired fired;
 	const struct task *tasks; /* all that are known, in order of arrival */

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include "model/on_cpu.h"
 #include "model/sockets.h"
 #include "model/totals.h"
 
@@ -25,7 +26,7 @@ struct resting_figures {
 struct model {
 	const struct model_options *options;
 	struct frame frame;
-	struct rollup cgroups, exited;
+	struct rollup cgroups, exited, on_cpu;
 	struct totals totals;
 	socket_sums sockets;
 	struct task *tasks;
@@ -41,6 +42,7 @@ struct model *model_new(const struct model_options *options)
 	struct model *model = xcalloc(1, sizeof(*model));
 
 	model->options = options;
+	model->frame.run_totals = &model->totals;
 	return model;
 }
 
@@ -100,6 +102,8 @@ void model_free(struct model *model)
 	model_forget_totals(model);
 	rollup_clear(&model->cgroups);
 	rollup_clear(&model->exited);
+	rollup_clear(&model->on_cpu);
+	vec_free(&model->frame.on_cpu.rows);
 	remove_tasks(model, true);
 	forget_resting(model);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
@@ -511,6 +515,7 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 				     figures == &model->figures.items[IDLE_DENIED_TASK],
 				     tick->summary.interval_ns);
 	list_task_rows(model);
+	on_cpu_sum(&model->on_cpu, frame, tick);
 	if (model->options->fold_exited)
 		fold_exited(model);
 	model->totals.listed = model->options->totals != TOTALS_NONE;

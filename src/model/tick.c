@@ -11,8 +11,16 @@ void quota_notes_clear(quota_notes *notes)
 	vec_free(notes);
 }
 
+void cpu_detail_clear(struct cpu_detail *detail)
+{
+	detail->known = false;
+	vec_free(&detail->samples);
+	vec_free(&detail->readings);
+}
+
 static void forget_notes(struct tick *tick)
 {
+	cpu_detail_clear(&tick->on_cpu);
 	quota_notes_clear(&tick->quotas);
 	fired_clear(&tick->fired);
 	vec_each(task, &tick->tasks) {

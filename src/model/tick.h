@@ -120,6 +120,16 @@ struct tick_summary {
 	struct system_state system;
 };
 
+/* What ran on the one CPU that is being inspected. It is not recorded. */
+struct cpu_detail {
+	bool known; /* The samples cover the whole interval. */
+	int cpu;
+	VEC(struct sample) samples; /* in no order; a thread may have several */
+	VEC(struct reading) readings;
+};
+
+void cpu_detail_clear(struct cpu_detail *detail);
+
 struct tick {
 	/* If not 0, the tick is whole: it describes every task, and this is its frame's number. */
 	uint64_t number;
@@ -133,6 +143,7 @@ struct tick {
 	VEC(struct sample) samples;
 	VEC(struct reading) readings; /* `measures` for each sample */
 	size_t measures;
+	struct cpu_detail on_cpu;
 };
 
 /* The inputs that ticks hold under this plan. The readings of the others mean nothing. */

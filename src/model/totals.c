@@ -211,7 +211,8 @@ static void put_aside(struct task *task, uint64_t interval_ns)
 		task->rested_ns[i] += task->info.resting.threads[i] * interval_ns;
 }
 
-static void add_rested(struct adding *adding, const struct frame *frame, struct task *task)
+static void add_rested(struct adding *adding, const struct frame *frame, struct task *task,
+		       struct figures *own)
 {
 	struct waits waits = { .estimated = frame->summary.waits_sampled ? BLOCKED_INPUTS : 0 };
 	struct rollup_node *named =
@@ -220,6 +221,8 @@ static void add_rested(struct adding *adding, const struct frame *frame, struct 
 	memcpy(&waits.ns[FIRST_RESTING_KIND], task->rested_ns, sizeof(task->rested_ns));
 	memset(task->rested_ns, 0, sizeof(task->rested_ns));
 	figures_add_waits(&named->figures, &waits);
+	if (own)
+		figures_add_waits(own, &waits);
 	for (struct rollup_node *node = task->lineage; node; node = node->parent)
 		figures_add_waits(&node->figures, &waits);
 }
@@ -229,6 +232,7 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 	struct adding adding = { totals, frame->plan, tasks };
 
 	totals->elapsed_ns += frame->summary.interval_ns;
+	totals->by_process.keeps_all |= totals->listed;
 	vec_each(row, &frame->rows) {
 		bool is_process = row->kind == ROW_PROCESS;
 		bool has_budget = is_process && frame->plan->inputs & BUDGET_INPUTS;
@@ -237,7 +241,10 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 			put_aside(row->task->process, frame->summary.interval_ns);
 			continue;
 		}
-		if (!(row->figures->ran || has_budget) ||
+		/* One that ran unseen is listed even if it now sleeps, with its sums unknown. */
+		bool has_gap = is_process && totals->listed && row->task->total_has_gap;
+
+		if (!(row->figures->ran || has_budget || has_gap) ||
 		    !(is_process || row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED))
 			continue;
 		const char *name = row_name(row);
@@ -247,11 +254,17 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 			   row->figures, frame->plan);
 		rollup_add(node_under(&totals->by_name, frame->plan, NULL, name), row->figures,
 			   frame->plan);
+		struct figures *own = is_process
+					      ? process_totals_add(&totals->by_process, frame->plan,
+								   row->task->process, row->figures)
+					      : NULL;
+
 		if (has_budget)
-			add_rested(&adding, frame, row->task->process);
+			add_rested(&adding, frame, row->task->process, own);
 	}
 	make_room(&adding, &totals->by_name);
 	make_room(&adding, &totals->by_lineage);
+	process_totals_make_room(&totals->by_process, tasks);
 	vec_free(&adding.by_pid);
 }
 
@@ -266,9 +279,11 @@ void totals_clear(struct totals *totals, struct task *tasks)
 {
 	for (struct task *task = tasks; task; task = task->hh.next) {
 		task->lineage = NULL;
+		task->total_has_gap = false;
 		memset(task->rested_ns, 0, sizeof(task->rested_ns));
 	}
 	clear_table(&totals->by_name);
 	clear_table(&totals->by_lineage);
+	process_totals_clear(&totals->by_process);
 	totals->elapsed_ns = 0;
 }

@@ -1,7 +1,7 @@
 /* What processes have done over the whole run, by name and by the names of their ancestors. */
 #pragma once
 
-#include "model/rollup.h"
+#include "model/process_totals.h"
 
 struct totals_table {
 	struct rollup rollup;
@@ -11,6 +11,7 @@ struct totals_table {
 
 struct totals {
 	struct totals_table by_name, by_lineage;
+	struct process_totals by_process;
 	uint64_t elapsed_ns;
 	bool listed; /* they are on show, so even the sleepers' sums must be current */
 };
