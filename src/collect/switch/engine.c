@@ -158,6 +158,7 @@ static void start(struct engine *engine)
 			&engine->last_task_id);
 	drain(self, false);
 	accounts_forget_counts(&self->accounts);
+	alloc_trim(); /* the survey had a slot for every thread */
 	self->started = true;
 	self->cost_ns = 0;
 	self->drain_due = now_ns() + FIRST_PAUSE;

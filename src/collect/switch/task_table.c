@@ -99,8 +99,8 @@ static struct table_process *add_from_proc(struct task_table *table, pid_t pid)
 static void find_ended_threads(struct task_table *table, struct table_process *process)
 {
 	vec_each(thread, &process->threads) {
-		if (!file_exists("/proc/%d/task/%d", process->info.pid, (*thread)->info.tid)) {
-			(*thread)->info.gone = true;
+		if (!file_exists("/proc/%d/task/%d", process->info.pid, (*thread)->tid)) {
+			(*thread)->gone = true;
 			mark_changed(table, process);
 		}
 	}
@@ -226,7 +226,7 @@ static size_t place_after(const struct table_process *process, pid_t tid)
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (process->threads.items[middle]->info.tid <= tid)
+		if (process->threads.items[middle]->tid <= tid)
 			low = middle + 1;
 		else
 			high = middle;
@@ -241,17 +241,14 @@ static struct table_thread *find_or_add_thread(struct task_table *table,
 	size_t place = place_after(process, tid);
 	struct table_thread *thread = place ? process->threads.items[place - 1] : NULL;
 
-	if (thread && thread->info.tid == tid && thread->info.start_ns == start_ns)
+	if (thread && thread->tid == tid && thread->start_ns == start_ns)
 		return thread;
-	if (thread && thread->info.tid == tid)
-		thread->info.gone = true;
+	if (thread && thread->tid == tid)
+		thread->gone = true;
 	thread = xcalloc(1, sizeof(*thread));
-	thread->process = process;
-	thread->info = (struct task_info){ .id = ++*table->last_id,
-					   .process_id = process->info.id,
-					   .pid = process->info.pid,
-					   .tid = tid,
-					   .start_ns = start_ns };
+	*thread = (struct table_thread){
+		.process = process, .id = ++*table->last_id, .start_ns = start_ns, .tid = tid
+	};
 	vec_push(&process->threads);
 	memmove(&process->threads.items[place + 1], &process->threads.items[place],
 		(process->threads.len - 1 - place) * sizeof(thread));
@@ -273,9 +270,9 @@ static void list_threads(struct task_table *table, struct table_process *process
 
 		if (thread->seen_ns)
 			continue;
-		text_copy(thread->info.name, sizeof(thread->info.name), stat.name);
-		thread->info.state = stat.state;
-		thread->info.cpu = stat.cpu;
+		text_copy(thread->name, sizeof(thread->name), stat.name);
+		thread->state = stat.state;
+		thread->cpu = stat.cpu;
 	}
 	vec_free(&entries);
 	process->listed = true;
@@ -285,8 +282,7 @@ static struct table_thread *released_thread_in(const struct table_process *proce
 					       const struct switch_slot *slot, uint64_t start_ns)
 {
 	vec_each(thread, &process->threads)
-		if ((*thread)->kernel_tid == slot->kernel_tid &&
-		    (*thread)->info.start_ns == start_ns)
+		if ((*thread)->kernel_tid == slot->kernel_tid && (*thread)->start_ns == start_ns)
 			return *thread;
 	return NULL;
 }
@@ -352,9 +348,9 @@ static void update_process(struct table_process *process, const struct table_thr
 	info->threads = slot->threads ? slot->threads : 1;
 	if (!(slot->flags & SLOT_RELEASED))
 		info->ppid = (pid_t)slot->ppid;
-	if (thread->info.tid == info->pid || !info->state)
-		info->state = thread->info.state;
-	if (thread->info.tid == info->pid && !(slot->flags & SLOT_DEAD && !process->ending))
+	if (thread->tid == info->pid || !info->state)
+		info->state = thread->state;
+	if (thread->tid == info->pid && !(slot->flags & SLOT_DEAD && !process->ending))
 		take_name(info, slot->name, kernel_thread);
 	else if (!*info->name)
 		take_name(info, slot->process_name, kernel_thread);
@@ -376,10 +372,10 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	thread->memory_mark = slot->memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
 		thread->seen_ns = slot->closed_ns;
-		thread->info.gone = slot->flags & SLOT_DEAD;
-		thread->info.cpu = cpu_of(slot);
-		thread->info.state = state_letter(slot->state);
-		take_name(&thread->info, slot->name, slot->flags & SLOT_KERNEL_THREAD);
+		thread->gone = slot->flags & SLOT_DEAD;
+		thread->cpu = cpu_of(slot);
+		thread->state = state_letter(slot->state);
+		memcpy(thread->name, slot->name, sizeof(thread->name) - 1);
 	}
 	update_process(thread->process, thread, slot);
 	mark_changed(table, thread->process);
@@ -453,10 +449,26 @@ static void announce_process(struct task_table *table, struct table_process *pro
 
 static void announce_thread(struct table_thread *thread, struct tick *tick)
 {
-	thread->info.exited = thread->info.gone;
-	if (thread->info.gone)
-		thread->info.state = 'X';
-	tick_add_task(tick, &thread->info);
+	const struct task_info *process = &thread->process->info;
+	struct task_info info = {
+		.id = thread->id,
+		.process_id = process->id,
+		.pid = process->pid,
+		.tid = thread->tid,
+		.cpu = thread->cpu,
+		.start_ns = thread->start_ns,
+		.state = (char)(thread->gone ? 'X' : thread->state),
+		.kernel_thread = process->kernel_thread,
+		.exited = thread->gone,
+		.gone = thread->gone,
+	};
+
+	/* A kernel thread is a process of its own, whose name may be longer. */
+	text_copy(info.name, sizeof(info.name),
+		  process->kernel_thread ? process->name : thread->name);
+	memcpy(info.behind, thread->behind, sizeof(info.behind));
+	resting_count(&info.resting, thread->rests_in);
+	tick_add_task(tick, &info);
 	thread->announced = true;
 }
 
@@ -474,8 +486,8 @@ static void add_samples(const struct table_process *process, struct tick *tick)
 
 		if (!pending)
 			continue;
-		tick_add_samples(tick, (struct sample){ ROW_THREAD, (*item)->info.id },
-				 pending->rows, pending->core_types);
+		tick_add_samples(tick, (struct sample){ ROW_THREAD, (*item)->id }, pending->rows,
+				 pending->core_types);
 		for (size_t type = 0; type < pending->core_types; type++)
 			for (size_t input = INPUT_CPU_TIME; input < FIRST_SUMMED_INPUT; input++)
 				reading_add(&tick_readings(tick, own)[input],
@@ -490,13 +502,12 @@ static void report_threads(struct table_process *process, struct tick *tick)
 	vec_each(item, &process->threads) {
 		struct table_thread *thread = *item;
 
-		thread->info.gone |= process->info.gone;
-		if (thread->pending ||
-		    (thread->announced && (thread->info.gone || thread->restated)))
+		thread->gone |= process->info.gone;
+		if (thread->pending || (thread->announced && (thread->gone || thread->restated)))
 			announce_thread(thread, tick);
 		free(thread->pending);
 		thread->pending = NULL;
-		if (thread->info.gone)
+		if (thread->gone)
 			free(thread);
 		else
 			process->threads.items[kept++] = thread;
@@ -513,7 +524,7 @@ static bool report_process(struct task_table *table, struct table_process *proce
 
 	vec_each(thread, &process->threads) {
 		ran |= (*thread)->pending != NULL;
-		any_living |= !(*thread)->info.gone && (*thread)->seen_ns;
+		any_living |= !(*thread)->gone && (*thread)->seen_ns;
 	}
 	/* An exit can straddle a tick, and freeing much memory can take several. */
 	info->gone = process->ending && (!any_living || !process->current || !ran);

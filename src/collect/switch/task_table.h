@@ -19,23 +19,29 @@ struct followed_wait {
 	enum wait_kind kind; /* the wait that the thread is in */
 	bool throttled;      /* when that began */
 	uint32_t cpu;        /* the one that it last waited for */
+	uint32_t sums;       /* its place in thread_waits.sums, from 1; 0 if it has none */
 	uint64_t since_ns;   /* 0 if its state is not known */
 	uint64_t born_ns;    /* 0 if that was not seen */
 	uint64_t drain;      /* the latest in which it had a slot */
 	uint64_t cgroup, parent_cgroup;
-	struct waits sums;                /* this interval's */
-	uint64_t queued_ns, throttled_ns; /* as in a slot */
 };
 
+/* There is one for every thread on the machine, so it is kept smaller than a struct task_info. */
 struct table_thread {
-	struct task_info info;
 	struct table_process *process;
+	uint64_t id, start_ns;
+	pid_t tid;
 	uint32_t kernel_tid;
-	uint64_t seen_ns; /* the end of its latest slot */
+	int cpu;
+	char name[SWITCH_NAME_SIZE];
+	char behind[SHORT_NAME_SIZE];
+	enum wait_kind rests_in; /* WAIT_NONE if it is not at rest */
+	uint64_t seen_ns;        /* the end of its latest slot */
 	uint64_t memory_mark;
 	struct account *pending; /* this interval's; NULL if it has not run */
 	struct followed_wait wait;
-	bool announced;
+	char state;
+	bool gone, announced;
 	bool restated; /* it rests in another wait than was announced */
 };
 

@@ -70,14 +70,24 @@ static void note_user(struct thread_waits *waits, const struct table_thread *thr
 	user->time_ns += slot->time_ns;
 }
 
+/* The sums move when another thread's are added. */
+static struct wait_sums *sums_of(struct thread_waits *waits, struct followed_wait *wait)
+{
+	if (!wait->sums) {
+		vec_push(&waits->sums);
+		wait->sums = (uint32_t)waits->sums.len;
+	}
+	return &waits->sums.items[wait->sums - 1];
+}
+
 /* Counts the wait that the thread is in, as far as it lies in this interval. */
-static void continue_wait(const struct thread_waits *waits, struct followed_wait *wait,
-			  uint64_t until_ns)
+static void continue_wait(struct thread_waits *waits, struct followed_wait *wait, uint64_t until_ns)
 {
 	uint64_t length = excess(until_ns, MAX(wait->since_ns, waits->began_ns));
 
 	if (wait->kind != WAIT_NONE || !wait->since_ns)
-		wait->sums.ns[wait->since_ns ? wait->kind : WAIT_UNKNOWN] += length;
+		sums_of(waits, wait)->waits.ns[wait->since_ns ? wait->kind : WAIT_UNKNOWN] +=
+			length;
 }
 
 void thread_waits_post(struct thread_waits *waits, struct table_thread *thread,
@@ -88,6 +98,7 @@ void thread_waits_post(struct thread_waits *waits, struct table_thread *thread,
 	if (!waits->followed || !thread)
 		return;
 	struct followed_wait *wait = &thread->wait;
+	struct wait_sums *sums = sums_of(waits, wait);
 
 	/* The program leaves out a wait that began before the drain: the first slot ends it. */
 	if (slot->flags & SLOT_BORN)
@@ -96,10 +107,10 @@ void thread_waits_post(struct thread_waits *waits, struct table_thread *thread,
 		continue_wait(waits, wait, slot->opened_ns);
 	wait->drain = waits->drains;
 	for (int kind = WAIT_CPU; kind < WAIT_KINDS; kind++)
-		wait->sums.ns[kind] += slot->wait_ns[kind];
-	wait->sums.ns[WAIT_NONE] += slot->time_ns;
-	wait->queued_ns += slot->queued_ns;
-	wait->throttled_ns += slot->throttled_ns;
+		sums->waits.ns[kind] += slot->wait_ns[kind];
+	sums->waits.ns[WAIT_NONE] += slot->time_ns;
+	sums->queued_ns += slot->queued_ns;
+	sums->throttled_ns += slot->throttled_ns;
 	if (slot->changed_ns < wait->since_ns)
 		return;
 	wait->kind = slot->wait_kind;
@@ -128,9 +139,9 @@ static void rank_users(struct closing *closing)
 }
 
 /* The name that had most of what the thread left of its CPU, or "". */
-static const char *find_rival(const struct closing *closing, const struct table_thread *thread)
+static const char *find_rival(const struct closing *closing, const struct table_thread *thread,
+			      const struct waits *sums)
 {
-	const struct waits *sums = &thread->wait.sums;
 	uint64_t own_ns = sums->ns[WAIT_NONE];
 	uint64_t behind_ns = sums->ns[WAIT_CPU] - sums->throttled_ns;
 
@@ -152,34 +163,38 @@ static const char *find_rival(const struct closing *closing, const struct table_
 }
 
 /* The kernel tells how much of a wait was throttling only when the wait ends. */
-static uint64_t throttled_part(const struct closing *closing, const struct followed_wait *wait)
+static uint64_t throttled_part(const struct closing *closing, const struct followed_wait *wait,
+			       const struct wait_sums *sums)
 {
 	uint64_t unfinished_ns = wait->kind == WAIT_CPU && wait->throttled
 					 ? excess(closing->ended_ns, wait->since_ns)
 					 : 0;
-	double share = (double)(wait->throttled_ns + unfinished_ns) /
-		       (double)MAX(wait->queued_ns + unfinished_ns, 1);
+	double share = (double)(sums->throttled_ns + unfinished_ns) /
+		       (double)MAX(sums->queued_ns + unfinished_ns, 1);
 
-	return MIN((uint64_t)(share * (double)wait->sums.ns[WAIT_CPU]), wait->sums.ns[WAIT_CPU]);
+	return MIN((uint64_t)(share * (double)sums->waits.ns[WAIT_CPU]), sums->waits.ns[WAIT_CPU]);
 }
 
-static void finish_sums(const struct closing *closing, struct table_thread *thread)
+static const struct waits *finish_sums(const struct closing *closing, struct table_thread *thread)
 {
 	struct followed_wait *wait = &thread->wait;
+	struct wait_sums *sums = sums_of(closing->waits, wait);
+	struct waits *waits = &sums->waits;
 	uint64_t from_ns = MAX(wait->born_ns, closing->waits->began_ns);
-	uint64_t to_ns = thread->info.gone ? wait->since_ns : closing->ended_ns;
+	uint64_t to_ns = thread->gone ? wait->since_ns : closing->ended_ns;
 	uint64_t lived_ns = (uint64_t)((double)excess(to_ns, from_ns) * closing->stretch);
 
-	if (!thread->info.gone)
+	if (!thread->gone)
 		continue_wait(closing->waits, wait, closing->ended_ns);
 	for (int kind = 0; kind < WAIT_KINDS; kind++)
-		wait->sums.ns[kind] = (uint64_t)((double)wait->sums.ns[kind] * closing->stretch);
-	waits_fit(&wait->sums, lived_ns, closing->tolerance_ns);
-	wait->sums.throttled_ns = throttled_part(closing, wait);
+		waits->ns[kind] = (uint64_t)((double)waits->ns[kind] * closing->stretch);
+	waits_fit(waits, lived_ns, closing->tolerance_ns);
+	waits->throttled_ns = throttled_part(closing, wait, sums);
 	/* This notes which quota it was. */
-	if (wait->sums.throttled_ns)
-		quotas_throttled(closing->waits->quotas, thread->info.pid, wait->sums.throttled_ns,
-				 closing->interval_ns);
+	if (waits->throttled_ns)
+		quotas_throttled(closing->waits->quotas, thread->process->info.pid,
+				 waits->throttled_ns, closing->interval_ns);
+	return waits;
 }
 
 static void post_to_cgroup(const struct closing *closing, uint64_t cgroup, uint64_t parent_cgroup,
@@ -194,24 +209,26 @@ static void post_to_cgroup(const struct closing *closing, uint64_t cgroup, uint6
 static void confirm_held(const struct closing *closing, struct table_thread *thread)
 {
 	if (thread->wait.drain + TABLE_REFRESH_TICKS > closing->waits->drains ||
-	    (closing->table->ticks + thread->info.id) % TABLE_REFRESH_TICKS)
+	    (closing->table->ticks + thread->id) % TABLE_REFRESH_TICKS)
 		return;
-	thread->info.gone |= !file_exists("/proc/%d/task/%d", thread->info.pid, thread->info.tid);
+	thread->gone |= !file_exists("/proc/%d/task/%d", thread->process->info.pid, thread->tid);
 }
 
-static void close_thread(const struct closing *closing, struct table_thread *thread)
+/* Gives the time that it waited for a CPU. */
+static uint64_t close_thread(const struct closing *closing, struct table_thread *thread)
 {
 	struct followed_wait *wait = &thread->wait;
+	const struct waits *sums = finish_sums(closing, thread);
 
-	finish_sums(closing, thread);
 	if (!thread->pending)
 		account_add(&thread->pending, 0, NULL, closing->measures);
-	waits_to_readings(&wait->sums, thread->pending->rows);
-	text_copy(thread->info.behind, sizeof(thread->info.behind), find_rival(closing, thread));
+	waits_to_readings(sums, thread->pending->rows);
+	text_copy(thread->behind, sizeof(thread->behind), find_rival(closing, thread, sums));
 	if (wait->kind == WAIT_CPU)
-		thread->info.state = 'R';
+		thread->state = 'R';
 	if (closing->with_cgroups)
-		post_to_cgroup(closing, wait->cgroup, wait->parent_cgroup, &wait->sums);
+		post_to_cgroup(closing, wait->cgroup, wait->parent_cgroup, sums);
+	return sums->ns[WAIT_CPU];
 }
 
 static void close_process(const struct closing *closing, struct table_process *process)
@@ -224,31 +241,32 @@ static void close_process(const struct closing *closing, struct table_process *p
 	vec_each(item, &process->threads) {
 		struct table_thread *thread = *item;
 		struct followed_wait *wait = &thread->wait;
-		struct resting resting = { 0 };
+		enum wait_kind rests_in = WAIT_NONE;
 
 		if (wait_is_hold(wait->kind))
 			confirm_held(closing, thread);
-		bool alive = !thread->info.gone && process->current;
+		bool alive = !thread->gone && process->current;
 		bool held = alive && wait_is_hold(wait->kind);
 
 		if (alive && closing->waits->classified) {
-			resting_count(&resting, wait->kind);
+			rests_in = wait_is_rest(wait->kind) ? wait->kind : WAIT_NONE;
 			resting_count(&process->info.resting, wait->kind);
 			if (!thread->pending)
 				resting_count(&process->unsampled, wait->kind);
 		}
-		thread->restated = memcmp(&resting, &thread->info.resting, sizeof(resting)) != 0;
-		thread->info.resting = resting;
+		thread->restated = rests_in != thread->rests_in;
+		thread->rests_in = rests_in;
 		process->held |= held;
 		if (!held && !thread->pending)
 			continue;
-		close_thread(closing, thread);
-		if (wait->sums.ns[WAIT_CPU] <= longest_ns)
+		uint64_t queued_ns = close_thread(closing, thread);
+
+		if (queued_ns <= longest_ns)
 			continue;
-		longest_ns = wait->sums.ns[WAIT_CPU];
-		memcpy(process->info.behind, thread->info.behind, sizeof(process->info.behind));
-		if (thread->info.tid == process->info.pid)
-			process->info.state = thread->info.state;
+		longest_ns = queued_ns;
+		memcpy(process->info.behind, thread->behind, sizeof(process->info.behind));
+		if (thread->tid == process->info.pid)
+			process->info.state = thread->state;
 	}
 }
 
@@ -321,12 +339,10 @@ void thread_waits_restart(struct thread_waits *waits, struct task_table *table)
 		next = user->hh.next;
 		free(user);
 	}
-	vec_each(process, &table->changed) {
-		vec_each(thread, &(*process)->threads) {
-			(*thread)->wait.sums = (struct waits){ 0 };
-			(*thread)->wait.queued_ns = (*thread)->wait.throttled_ns = 0;
-		}
-	}
+	vec_each(process, &table->changed)
+		vec_each(thread, &(*process)->threads)
+			(*thread)->wait.sums = 0;
+	vec_free(&waits->sums);
 	waits->began_ns = waits->drain_began_ns;
 	waits->start_skew_ns = waits->drain_ended_ns - waits->drain_began_ns;
 }

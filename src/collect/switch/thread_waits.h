@@ -6,6 +6,12 @@
 
 struct cpu_user;
 
+/* What one thread has waited in this interval. */
+struct wait_sums {
+	struct waits waits;
+	uint64_t queued_ns, throttled_ns; /* as in a slot */
+};
+
 struct thread_waits {
 	struct quotas *quotas;
 	bool followed, classified; /* as in the program's settings */
@@ -14,6 +20,7 @@ struct thread_waits {
 	/* The CPUs are drained one after another, so an interval's ends are a little uncertain. */
 	uint64_t drain_began_ns, drain_ended_ns, earlier_drain_ended_ns, start_skew_ns;
 	struct cpu_user *users;
+	VEC(struct wait_sums) sums;
 };
 
 /* Call this before the slots of each drain. */
