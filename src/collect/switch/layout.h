@@ -57,6 +57,7 @@ struct switch_slot {
 	__u64 gap_ns; /* time in which it may have run, and was not charged */
 	__u64 closed_ns;
 	__u64 memory_mark; /* changes when it faults, maps or unmaps */
+	__u64 cred;        /* only ever compared: another one may mean another user */
 	__u32 voluntary, forced;
 	__u32 state, uid;
 	char name[SWITCH_NAME_SIZE];

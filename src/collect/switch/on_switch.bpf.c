@@ -16,6 +16,8 @@
 
 #define WAYS 4
 #define TIMED_ONE_IN 32
+#define SHORT_CMDLINE_SIZE 104 /* most fit this, and then take a quarter of the room in the ring \
+				*/
 
 struct cpu_state {
 	__u64 since;                                 /* 0 until the first charge */
@@ -60,7 +62,7 @@ struct {
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 1 << 19);
+	__uint(max_entries, 1);
 } execs SEC(".maps");
 
 const volatile struct switch_settings settings = { 0 };
@@ -132,7 +134,9 @@ static __always_inline void describe(struct switch_slot *slot, struct task_struc
 	struct mm_struct *mm = task->mm;
 
 	slot->memory_mark = task->min_flt + task->maj_flt + (mm ? mm->total_vm << 32 : 0);
-	slot->uid = BPF_CORE_READ(task, real_cred, euid.val);
+	if (slot->cred != (__u64)task->real_cred)
+		slot->uid = BPF_CORE_READ(task, real_cred, euid.val);
+	slot->cred = (__u64)task->real_cred;
 	slot->threads = (__u32)task->signal->nr_threads;
 	copy_name(slot->name, task);
 }
@@ -526,29 +530,40 @@ int ptop_meet(void *unused)
 	return BPF_CORE_READ(number, nr);
 }
 
+/* `room` must be a constant, or the verifier refuses the reservation. */
+static __always_inline void send_exec(struct task_struct *task, unsigned long length, __u32 room)
+{
+	__u32 pid = own_number(task);
+	struct switch_exec *exec =
+		pid ? bpf_ringbuf_reserve(&execs, sizeof(*exec) - SWITCH_CMDLINE_SIZE + room, 0)
+		    : NULL;
+
+	if (!exec)
+		return;
+	barrier_var(length);
+	if (length > room)
+		length = room;
+	exec->process_start_ns = task->start_boottime;
+	exec->pid = pid;
+	exec->length =
+		bpf_probe_read_user(exec->cmdline, (__u32)length, (void *)task->mm->arg_start)
+			? 0
+			: (__u32)length;
+	bpf_ringbuf_submit(exec, BPF_RB_NO_WAKEUP);
+}
+
 /* A short-lived process's command line would be gone by the next refresh. */
 SEC("tp_btf/sched_process_exec")
 int ptop_exec(void *unused)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	unsigned long start = task->mm->arg_start;
-	unsigned long length = task->mm->arg_end - start; /* the environment lies beyond */
-	struct {
-		__u64 process_start_ns;
-		__u32 pid, length;
-	} head = { task->start_boottime, own_number(task), 0 };
-	struct switch_exec *exec = head.pid ? bpf_ringbuf_reserve(&execs, sizeof(*exec), 0) : NULL;
+	/* The environment lies beyond. */
+	unsigned long length = task->mm->arg_end - task->mm->arg_start;
 
 	(void)unused;
-	if (!exec)
-		return 0;
-	if (length > SWITCH_CMDLINE_SIZE)
-		length = SWITCH_CMDLINE_SIZE;
-	exec->process_start_ns = head.process_start_ns;
-	exec->pid = head.pid;
-	exec->length = bpf_probe_read_user(exec->cmdline, (__u32)length, (void *)start)
-			       ? 0
-			       : (__u32)length;
-	bpf_ringbuf_submit(exec, BPF_RB_NO_WAKEUP);
+	if (length <= SHORT_CMDLINE_SIZE)
+		send_exec(task, length, SHORT_CMDLINE_SIZE);
+	else
+		send_exec(task, length, SWITCH_CMDLINE_SIZE);
 	return 0;
 }

@@ -14,6 +14,9 @@
 #define LEAST_SLOTS 1024U
 #define MOST_SLOTS 8192U
 #define FLUSH_TRIES 8
+#define RING_BYTES_FOR_A_CPU (64U << 10)
+#define LEAST_RING_BYTES (128U << 10)
+#define MOST_RING_BYTES (1U << 20)
 
 /* on_switch.bpf.c, compiled; see scripts/embed. */
 extern const unsigned char switch_object[];
@@ -27,7 +30,7 @@ struct program {
 	struct drained *into;
 	struct switch_settings settings;
 	unsigned cpus, drains;
-	size_t slot_size, ring_size;
+	size_t slot_size, ring_size, ring_used;
 	int flush, slots, counters;
 };
 
@@ -46,7 +49,18 @@ static int take_exec(void *context, void *record, size_t size)
 	struct program *program = context;
 
 	memcpy(vec_push(&program->into->execs), record, MIN(size, sizeof(struct switch_exec)));
+	program->ring_used += size;
 	return 0;
+}
+
+/* More CPUs start more programs. The size must be a power of two. */
+static __u32 ring_size_for(unsigned cpus)
+{
+	__u32 size = LEAST_RING_BYTES;
+
+	while (size < cpus * RING_BYTES_FOR_A_CPU && size < MOST_RING_BYTES)
+		size *= 2;
+	return size;
 }
 
 static bool size_maps(const struct program *program)
@@ -57,6 +71,7 @@ static bool size_maps(const struct program *program)
 	return !bpf_map__set_initial_value(map_named(program, ".rodata"), settings,
 					   sizeof(*settings)) &&
 	       !bpf_map__set_max_entries(map_named(program, "states"), cpus) &&
+	       !bpf_map__set_max_entries(map_named(program, "execs"), ring_size_for(cpus)) &&
 	       !bpf_map__set_max_entries(map_named(program, "cache"), cpus * SWITCH_CACHE_SETS) &&
 	       !bpf_map__set_max_entries(map_named(program, "slots"), cpus * 2 * settings->slots) &&
 	       !bpf_map__set_value_size(map_named(program, "slots"), (__u32)program->slot_size) &&
@@ -296,9 +311,9 @@ void program_drain(struct program *program, unsigned options, struct drained *dr
 	drained->ended_ns = now_ns();
 	/* Only now, so that no process ends in this drain and leaves its exec to the next. */
 	program->into = drained;
+	program->ring_used = 0;
 	ring_buffer__consume(program->execs);
-	drained->fullness = (double)(drained->execs.len * sizeof(struct switch_exec)) /
-			    (double)program->ring_size;
+	drained->fullness = (double)program->ring_used / (double)program->ring_size;
 	for (unsigned cpu = 0; cpu < program->cpus; cpu++)
 		drained->incomplete |=
 			closed[cpu] < 0 || !read_half(program, cpu, (unsigned)closed[cpu], drained);

@@ -101,7 +101,7 @@ static __always_inline enum wait_kind wait_of(struct task_struct *task, __u32 st
 		return state ? WAIT_NONE : WAIT_CPU;
 	if (!with_cause || state & TASK_NOLOAD)
 		return WAIT_SLEEP;
-	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
+	if (BPF_CORE_READ_BITFIELD(task, in_iowait))
 		return WAIT_IO;
 	enum wait_kind kind = task->flags & PF_KTHREAD ? WAIT_SLEEP : wait_in_call(task, &class);
 
