@@ -26,7 +26,8 @@ static const char usage[] =
 	"  -M, --metrics LIST        metrics of ptop's configuration\n"
 	"      --metric-no-group     count their events singly\n"
 	"      --config FILE         a further configuration file\n"
-	"      --topdown             where the CPU's slots go; --td-level 1 is the only level\n"
+	"      --topdown             where the CPU's slots go\n"
+	"      --td-level N          down to this level; past 2 takes `ptop tables import`\n"
 	"  -T, --transaction         Intel's transactional memory\n"
 	"      --smi-cost            the cycles that firmware takes\n"
 	"      --iostat[=PORTS]      the traffic of PCIe root ports; =list names them\n"
@@ -260,13 +261,14 @@ static bool take_delay(struct inherit_request *request, struct error *error)
 	return !strcmp(optarg, "-1") || take_number("-D", 0, NS_PER_MS, &request->delay_ns, error);
 }
 
-static bool take_topdown_level(struct error *error)
+static bool take_topdown_level(struct stat_options *options, struct error *error)
 {
-	uint64_t level = 0;
+	long level;
 
-	return take_number("--td-level", 0, 1, &level, error) &&
-	       (level <= 1 ||
-		fail(error, "ptop has only the first level of top-down (use --td-level 1)"));
+	if (!text_to_long(optarg, 0, INT_MAX, &level))
+		return fail(error, "--td-level needs a level such as 2, not \"%s\"", optarg);
+	options->topdown_level = (unsigned)level;
+	return true;
 }
 
 static void take_switch(struct stat_options *options, int option)
@@ -348,7 +350,7 @@ static bool take_option(struct stat_options *options, int option, struct error *
 	case OPTION_CONTROL:
 		return control_parse(&options->control, optarg, error);
 	case OPTION_TD_LEVEL:
-		return take_topdown_level(error);
+		return take_topdown_level(options, error);
 	case OPTION_ALL_USER:
 	case OPTION_ALL_KERNEL:
 		return take_mode(options, option == OPTION_ALL_USER ? MODE_USER : MODE_KERNEL,
@@ -451,7 +453,7 @@ static bool parse_options(struct stat_options *options, int argc, char **argv, s
 	struct inherit_request *request = &options->request;
 	bool wants_counts = false;
 
-	*options = (struct stat_options){ .repeats = 1 };
+	*options = (struct stat_options){ .repeats = 1, .topdown_level = 1 };
 	for (;;) {
 		int option = next_option(argc, argv, LETTERS, options_for(argv[optind]), error);
 
@@ -461,6 +463,10 @@ static bool parse_options(struct stat_options *options, int argc, char **argv, s
 			return false;
 		wants_counts |= option == OPTION_NO_METRIC_ONLY;
 	}
+	options->topdown |= options->topdown_level > 1;
+	options->topdown_as_tree = options->topdown_level != 1 && !options->metric_only &&
+				   !wants_counts && !request->split && !options->choices.len &&
+				   !options->metric_lists.len && !options->each_cgroup;
 	options->metric_only |= (options->topdown || options->smi_cost) && !wants_counts;
 	if (options->iostat && !aim_at_ports(options, error))
 		return false;

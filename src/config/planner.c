@@ -6,6 +6,7 @@
 #include "util/text.h"
 
 #define MAX_COUNTERS 1024
+#define MAX_BUILT_IN_NAMES 8
 
 struct metric_progress {
 	bool checked, allowed, planned;
@@ -326,6 +327,20 @@ static bool plan_further_lists(struct planner *planner, const struct plan_reques
 	return planned;
 }
 
+/* The largest formulas choose their groups first, and the others then find their events in those.
+ */
+static void plan_largest_first(struct planner *planner, const string_list *names, enum scope scope)
+{
+	for (size_t size = MAX_BUILT_IN_NAMES; size; size--) {
+		vec_each(name, names) {
+			const struct metric_def *def = config_metric(planner->config, *name);
+
+			if (def && def->formula.names.len == size)
+				plan_metric(planner, def, scope);
+		}
+	}
+}
+
 static bool plan_scope(struct planner *planner, const struct plan_request *request,
 		       const struct screen_def *screen, enum scope scope, struct error *error)
 {
@@ -334,6 +349,8 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 
 	if (scope == SCOPE_CPU)
 		add_column(planner, "cpu_id", scope);
+	if (request->topdown)
+		plan_largest_first(planner, screen_columns(screen, scope, false), scope);
 	if (screen && !plan_screen(planner, screen, scope, error))
 		return false;
 	if (!screen && planner->binder.closed)
@@ -360,10 +377,11 @@ static bool check_recorded(struct planner *planner, const struct alert_def *def,
 	const char *name = def->section->name;
 
 	if (missing)
-		return fail(error,
-			    "alert \"%s\" needs %s, which was not recorded (record with the rule in "
-			    "force)",
-			    name, inputs[__builtin_ctz(missing)].name);
+		return fail(
+			error,
+			"alert \"%s\" needs %s, which was not recorded (record with the rule in "
+			"force)",
+			name, inputs[__builtin_ctz(missing)].name);
 	vec_each(condition, &def->conditions)
 		if (!condition->is_load && !formula_allowed(planner, &condition->formula))
 			return fail(error,
@@ -452,8 +470,10 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 		.max_descriptors = config->max_descriptors,
 	};
 	planner.metrics = xcalloc(config->metrics.len, sizeof(*planner.metrics));
-	bool planned = binder_init(&planner.binder, plan, config, request->events, error);
+	bool planned = binder_init(&planner.binder, plan, config,
+				   request->topdown ? NULL : request->events, error);
 
+	screen = request->topdown ? request->topdown : screen;
 	for (int scope = 0; planned && scope < SCOPE_COUNT; scope++)
 		if (request->scopes & SCOPE_BIT(scope))
 			planned = plan_scope(&planner, request, screen, (enum scope)scope, error);

@@ -7,6 +7,8 @@ struct plan_request {
 	const char *screen;
 	const char *events;       /* as for -e, in place of the screen; both may be NULL */
 	const char *extra_column; /* added if the columns lack it; may be NULL */
+	/* The nodes of a top-down tree, in place of the screen's columns and of `events`. */
+	const struct screen_def *topdown;
 	unsigned scopes;
 	bool rules;             /* the configuration's alerts are planned too */
 	const char *rules_from; /* if set, only the alerts that this file names */

@@ -19,6 +19,7 @@ struct stat_options {
 	const char *ports; /* of --iostat, or NULL for all */
 	const char *core_type, *each_cgroup;
 	unsigned detail;
+	unsigned topdown_level; /* 0: the deepest that is built in */
 	enum event_mode mode;
 	bool null_run, one_group, no_merge, metric_no_group;
 	bool topdown, transaction, smi_cost, iostat;
@@ -36,6 +37,7 @@ struct stat_options {
 	/* What to print */
 	bool summary, no_csv_summary, interval_clear, run_table;
 	bool metric_only, no_scale, percore_show_thread, no_big_num;
+	bool topdown_as_tree; /* and not in columns, if the table has one row */
 	bool quiet, help, append;
 	unsigned verbose;
 	enum perf_form form;

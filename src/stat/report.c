@@ -315,7 +315,11 @@ static void print_table(const struct stat_report *report, const struct tally *ta
 	};
 
 	perf_table_title(&report->layout, target, footer.runs);
-	lines_print(tally, report->options, &report->layout, true);
+	if (report->options->topdown_as_tree && tally->selection->topdown && tally->rows)
+		stat_topdown_print(tally->selection->topdown, tally->setup->set.plan,
+				   &tally->rows->figures, report->layout.out);
+	else
+		lines_print(tally, report->options, &report->layout, true);
 	perf_table_footer(&report->layout, &footer);
 	if (report->options->metric_only)
 		explain_empty_columns(tally->setup, report->layout.out);

@@ -179,6 +179,16 @@ static bool add_metrics(struct selector *selector, string_list *names, const cha
 	return known;
 }
 
+static bool add_topdown(struct selector *selector, string_list *names)
+{
+	const struct stat_options *options = selector->options;
+	struct topdown **tree = &selector->selection->topdown;
+
+	return stat_topdown_choose(tree, selector->config, options->topdown_level,
+				   options->core_type, names, selector->error) &&
+	       (*tree || add_metrics(selector, names, topdown_metrics(selector->config)));
+}
+
 /* The planner is given the metrics as a screen, so that it picks the monitor's own groups. */
 static struct plan *plan_metrics(struct selector *selector)
 {
@@ -186,9 +196,9 @@ static struct plan *plan_metrics(struct selector *selector)
 	string_list *names = &screen.columns[SCOPE_TASK];
 	struct plan_request request = { .screen = METRICS_SCREEN,
 					.scopes = SCOPE_BIT(selector->selection->counted.scope) };
-	bool known = !selector->options->topdown ||
-		     add_metrics(selector, names, topdown_metrics(selector->config));
+	bool known = !selector->options->topdown || add_topdown(selector, names);
 
+	request.topdown = selector->selection->topdown ? &screen : NULL;
 	vec_each(list, &selector->options->metric_lists)
 		known = known && add_metrics(selector, names, *list);
 	struct section *section = document_section(&selector->config->document, SECTION_SCREEN,
@@ -199,6 +209,8 @@ static struct plan *plan_metrics(struct selector *selector)
 	struct plan *plan = known ? plan_new(selector->config, &request, selector->error) : NULL;
 
 	section->definition = NULL;
+	if (plan && request.topdown)
+		stat_topdown_entitle(selector->selection->topdown, plan);
 	vec_each(name, names)
 		free(*name);
 	vec_free(names);
@@ -455,5 +467,6 @@ void selection_done(struct selection *selection)
 		free(*filter);
 	vec_free(&selection->filters);
 	vec_free(&selection->ports);
+	topdown_free(selection->topdown);
 	vec_free(&selection->metrics);
 }

@@ -3,6 +3,7 @@
 
 #include "stat/iostat.h"
 #include "stat/options.h"
+#include "stat/topdown.h"
 
 struct shown_metric {
 	size_t metric;  /* of the plan's */
@@ -12,8 +13,9 @@ struct shown_metric {
 struct selection {
 	struct inherit_plan counted;
 	VEC(struct shown_metric) metrics;
-	root_ports ports;    /* of --iostat */
-	VEC(char *) filters; /* which the plan's events point to */
+	struct topdown *topdown; /* of --topdown; may be NULL */
+	root_ports ports;        /* of --iostat */
+	VEC(char *) filters;     /* which the plan's events point to */
 };
 
 /*

@@ -4,5 +4,6 @@ sources += files(
   'call_tree.c', 'call_outline.c', 'flame.c', 'function_search.c', 'sample_target.c',
   'short_name.c',
   'baseline.c', 'recent.c',
-  'cell.c', 'cgroup_name.c', 'datum.c', 'layout.c', 'listing.c', 'moment.c', 'profile_rows.c', 'profile_text.c',
-  'sample_choice.c', 'trends.c', 'verdict.c')
+  'cell.c', 'cgroup_name.c', 'datum.c', 'layout.c', 'listing.c', 'moment.c', 'profile_rows.c',
+  'profile_text.c',
+  'sample_choice.c', 'topdown_path.c', 'trends.c', 'verdict.c')

@@ -4,7 +4,7 @@ import pytest
 
 
 @pytest.mark.parametrize("arguments, words", [
-    ("--topdown --td-level 2 true", "only the first level"),
+    ("--topdown --td-level deep true", "needs a level such as 2"),
     ("--table true", "add -r"),
     ("--all-user --all-kernel true", "cannot be combined"),
     ("--control pipe:a true", "needs fifo:CONTROL"),
