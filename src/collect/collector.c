@@ -179,17 +179,18 @@ static void start_engine(struct collector *collector, struct engine *engine)
 void collector_set_plan(struct collector *collector, const struct plan *plan)
 {
 	enum engine_kind kind = collector->choice.engine;
+	bool weighs = collector->weighs_engines && !collector->machine.wants->keeps_engine;
 	struct engine *other = NULL;
 	struct error error;
 
 	close_counters(collector);
 	health_done(&collector->health);
-	if (collector->weighs_engines && kind == ENGINE_TASK)
+	if (weighs && kind == ENGINE_TASK)
 		other = load_switch_engine(collector, plan, true, &error);
 	if (!other) {
 		prepare_for(collector, kind, plan);
-		if (reopen_counters(collector) && collector->weighs_engines &&
-		    kind == ENGINE_SWITCH && collector->machine.sets[SCOPE_TASK].uses_core &&
+		if (reopen_counters(collector) && weighs && kind == ENGINE_SWITCH &&
+		    collector->machine.sets[SCOPE_TASK].uses_core &&
 		    !is_cheap(collector, collector->engine)) {
 			close_counters(collector);
 			other = load_task_engine(collector, plan);

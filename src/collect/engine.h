@@ -35,11 +35,12 @@ struct collector_wants {
 	bool one_user;           /* counters go to this user's tasks only */
 	uid_t user;
 	bool sampling;             /* a sampler on a task wants the core's counters too */
-	bool alert_sampling; /* so does an alert's profile */
+	bool alert_sampling;       /* so does an alert's profile */
 	uint64_t inspected;        /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;          /* processes with a row on the screen */
 	VEC(uint64_t) shown_tasks; /* the ids of those rows' tasks */
 	unsigned fields;           /* those that are shown or sorted by, each as its FIELD_BIT */
+	bool keeps_engine; /* for the next plan, since another engine would give tasks new ids */
 	uint64_t interval_ns;
 	const struct model *model; /* it knows the tasks of earlier ticks; may be NULL */
 };

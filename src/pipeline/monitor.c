@@ -39,6 +39,12 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 		.rules = true,
 		.interactive = monitor->interactive,
 	};
+
+	if (monitor->topdown) {
+		request.topdown = monitor->topdown;
+		request.extra_column = NULL;
+		request.headlines = false;
+	}
 	struct plan *plan = plan_new(config, &request, error);
 
 	/* Any process of a recording may come to be inspected. */
@@ -91,7 +97,7 @@ struct plan *monitor_review(struct monitor *monitor)
 	bool counted_cpus = findings->examination.counts_cpus;
 	struct error error;
 
-	if (!frame || monitor->reviewed)
+	if (!frame || monitor->reviewed || monitor->topdown)
 		return NULL;
 	bool reopened = frame->summary.reopenings != monitor->reopenings;
 
@@ -235,8 +241,9 @@ static bool prepare_actions(struct monitor *monitor, struct error *error)
 	vec_each(rule, &monitor->plan->rules)
 		profiles |= rule->profile_ns > 0;
 	monitor->actions.on_screen = monitor->interactive;
-	monitor->actions.silent = (monitor->interactive || (prints_table && isatty(STDOUT_FILENO))) &&
-				  isatty(STDERR_FILENO);
+	monitor->actions.silent =
+		(monitor->interactive || (prints_table && isatty(STDOUT_FILENO))) &&
+		isatty(STDERR_FILENO);
 	return profiles || privilege_forgo_symbols(error);
 }
 
@@ -247,9 +254,11 @@ static bool finished(const struct source *source)
 
 int monitor_init(struct monitor *monitor, struct options *options, struct error *error)
 {
-	static const struct source_ops ops = {
-		.service = service, .on_signals = on_signals, .next = next, .act = act, .finished = finished
-	};
+	static const struct source_ops ops = { .service = service,
+					       .on_signals = on_signals,
+					       .next = next,
+					       .act = act,
+					       .finished = finished };
 	bool interactive = options->kind == COMMAND_MONITOR && !options->batch;
 
 	*monitor = (struct monitor){
@@ -320,7 +329,8 @@ int monitor_start(struct monitor *monitor, struct error *error)
 
 	monitor->wants.cgroups |= monitor_judges_cgroups(monitor);
 	vec_each(rule, &monitor->plan->rules)
-		monitor->wants.only_cgroups &= rule->scope == RULE_CGROUP || rule->rows == SCOPE_CPU;
+		monitor->wants.only_cgroups &=
+			rule->scope == RULE_CGROUP || rule->rows == SCOPE_CPU;
 	monitor->collector = collector_new(options->engine, &options->targets, &monitor->wants,
 					   monitor->plan, error);
 	if (!monitor->collector)

@@ -15,7 +15,8 @@ struct monitor {
 	struct options *options;
 	struct config *config;
 	struct plan *plan;
-	struct plan *old_plan; /* the latest frame may still be of this one */
+	struct plan *old_plan;            /* the latest frame may still be of this one */
+	const struct screen_def *topdown; /* if set, plans count these nodes in place of a screen */
 	struct collector_wants wants;
 	struct collector *collector;
 	struct tick tick;

@@ -37,6 +37,7 @@ struct action {
 	enum page_id page;
 	const struct row *row;
 	enum opening opening;
+	const char *event; /* if set, the Functions pane samples this */
 	enum dialog_kind dialog;
 	struct request request;
 	/* These go with any kind of action. */

@@ -1,6 +1,7 @@
 /* What the screen's caller supplies, and what pages and widgets may read. */
 #pragma once
 
+#include "model/topdown.h"
 #include "profile/result.h"
 #include "util/page.h"
 #include "view/baseline.h"
@@ -41,6 +42,7 @@ struct tui_context {
 	struct page counters; /* the Counters view */
 	struct timeline timeline;
 	struct sampling_result sampling; /* the Functions pane */
+	const struct topdown *topdown;   /* NULL until its page is first opened */
 };
 
 /* The controller owns this state. Pages and widgets get only a const pointer to it. */

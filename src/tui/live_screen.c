@@ -3,12 +3,14 @@
 #include <signal.h>
 #include <sys/param.h>
 
+#include "config/topdown.h"
 #include "config/values.h"
 #include "pipeline/printer.h"
 #include "tui/rewind.h"
 #include "tui/sampling.h"
 #include "tui/screens.h"
 #include "tui/terminal.h"
+#include "tui/topdown_counting.h"
 #include "tui/tui.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -27,6 +29,7 @@ struct live_screen {
 	struct tui_context context;
 	struct rewind rewind;
 	struct sampling sampling;
+	struct topdown_counting topdown;
 	bool delay_chosen;   /* The user set the interval, so a reload keeps it. */
 	bool skip_next_draw; /* The next frame has no numbers yet, so it is not drawn. */
 	bool closing;
@@ -151,6 +154,33 @@ static void switch_plan(struct live_screen *ui, struct plan *plan)
 	update_context(ui);
 	monitor_idle(monitor, MIN(FIRST_INTERVAL_OF_A_PLAN, monitor->wants.interval_ns));
 	pipeline_step(&monitor->pipeline);
+}
+
+/* Gives whether the plan has changed. Its first frame may open further nodes. */
+static bool count_open_nodes(struct live_screen *ui)
+{
+	struct error error;
+
+	if (!ui->topdown.tree && !tui_focus(ui->tui).topdown)
+		return false;
+	if (!ui->topdown.tree) {
+		ui->context.topdown = ui->topdown.tree = topdown_deepest(ui->monitor->config);
+		tui_relist(ui->tui);
+		draw(ui);
+	}
+	struct plan *plan = topdown_counting_plan(&ui->topdown, ui->monitor,
+						  tui_focus(ui->tui).topdown, &error);
+
+	if (!plan && *error.text) {
+		tui_say(ui->tui, true, "%s", error.text);
+		draw(ui);
+	}
+	if (!plan)
+		return false;
+	ui->monitor->wants.keeps_engine = true;
+	switch_plan(ui, plan);
+	ui->monitor->wants.keeps_engine = false;
+	return true;
 }
 
 static void choose_screen(struct live_screen *ui, size_t index)
@@ -330,6 +360,8 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 
 	if (plan)
 		switch_plan(ui, plan);
+	bool replanned = !paused && count_open_nodes(ui);
+
 	fds[FD_KEYBOARD] = (struct pollfd){ .fd = ui->keyboard, .events = POLLIN };
 	if (!monitor->capture.stalled)
 		fds[FD_COMMAND_OUTPUT] =
@@ -338,6 +370,8 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 		fds[FD_SAMPLES] =
 			(struct pollfd){ .fd = sampling_fd(&ui->sampling), .events = POLLIN };
 	fds[FD_PAGE] = (struct pollfd){ .fd = tui_wait_fd(ui->tui), .events = POLLIN };
+	if (replanned)
+		return now_ns();
 	return paused ? NEVER : rewind_due(&ui->rewind);
 }
 
@@ -431,6 +465,7 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 				  monitor->findings.diagnosis.headline);
 	rewind_done(&ui.rewind);
 	tui_free(ui.tui);
+	topdown_counting_done(&ui.topdown);
 	page_done(&ui.context.counters);
 	tui_forget_screens(&ui.context);
 	return status ? report(&error, status) : 0;

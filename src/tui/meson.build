@@ -1,5 +1,5 @@
 sources += files(
-  'display_list.c', 'keys.c', 'pen.c', 'terminal.c', 'theme.c', 'tui.c',
+  'display_list.c', 'keys.c', 'pen.c', 'terminal.c', 'theme.c', 'topdown_counting.c', 'tui.c',
   'live_screen.c', 'playback.c', 'replay_screen.c', 'rewind.c', 'sampling.c')
 
 subdir('widgets')

@@ -8,6 +8,7 @@
 	PAGE(PAGE_CGROUPS, cgroups_page)     \
 	PAGE(PAGE_COUNTERS, counters_page)   \
 	PAGE(PAGE_DETAIL, detail_page)       \
+	PAGE(PAGE_TOPDOWN, topdown_page)     \
 	PAGE(PAGE_FUNCTIONS, functions_page) \
 	PAGE(PAGE_READER, reader_page)
 

@@ -42,6 +42,13 @@ struct request {
 	} travel;
 };
 
+/* The top-down page asks to have these nodes of the context's tree counted. */
+struct topdown_request {
+	VEC(size_t) nodes;
+	enum scope scope;
+	uint64_t process_id; /* of the process whose threads must have rows, or 0 */
+};
+
 /* The Functions pane asks to have this sampled. */
 struct sampling_request {
 	uint64_t number; /* It changes whenever the rest does. 0 means that nothing is sampled. */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "tui/pages/functions.h"
+#include "tui/pages/topdown.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/header.h"
 #include "tui/widgets/help.h"
@@ -62,7 +63,7 @@ static struct table *active_table(const struct tui *tui)
 {
 	struct table *table = status_of(tui, top_page(tui)).table;
 
-	if (table || is_open(tui, LEVEL_FULL_SCREEN))
+	if (table || is_open(tui, LEVEL_FULL_SCREEN) || top_page(tui) == PAGE_TOPDOWN)
 		return table;
 	return status_of(tui, tui->open[LEVEL_TAB]).table;
 }
@@ -118,7 +119,9 @@ static struct request carry_out(struct tui *tui, enum page_level level, struct a
 {
 	if (action.kind == ACTION_OPEN)
 		open_page(tui, action.page,
-			  (struct page_subject){ .row = action.row, .opening = action.opening });
+			  (struct page_subject){ .row = action.row,
+						 .opening = action.opening,
+						 .event = action.event });
 	else if (action.kind == ACTION_CLOSE)
 		close_level(tui, level);
 	if (action.message)
@@ -273,7 +276,10 @@ struct tui_focus tui_focus(const struct tui *tui)
 
 	return (struct tui_focus){
 		.view = &table->options,
-		.inspected = status.table ? status.table->options.process_id : 0,
+		.inspected = status.table     ? status.table->options.process_id
+			     : status.topdown ? status.topdown->process_id
+					      : 0,
+		.topdown = status.topdown,
 		.searching = tui->dialog.kind == DIALOG_SEARCH || tui->dialog.kind == DIALOG_FILTER,
 		.paused = tui->shared.paused,
 		.sampling = status.sampling ? status.sampling : &no_sampling,
@@ -396,6 +402,15 @@ static struct action show_functions(const struct tui *tui, enum opening opening)
 	return functions_action(&tui->shared, row, opening);
 }
 
+static struct action show_topdown(const struct tui *tui)
+{
+	struct page_status status = status_of(tui, top_page(tui));
+
+	return topdown_action(&tui->shared,
+			      status.table ? table_row(status.table)
+					   : frame_find(tui->shared.frame, status.inspected));
+}
+
 static void toggle_baseline(struct tui *tui)
 {
 	struct shared_state *shared = &tui->shared;
@@ -445,6 +460,8 @@ static struct action general_key(struct tui *tui, struct key key)
 		return show_functions(tui, OPENING_WAITS);
 	case 'a':
 		return functions_action(&tui->shared, NULL, OPENING_MACHINE);
+	case 'D':
+		return show_topdown(tui);
 	case 'B':
 		toggle_baseline(tui);
 		break;

@@ -13,6 +13,7 @@ struct tui_focus {
 	bool paused;
 	bool on_counters;
 	const struct sampling_request *sampling;
+	const struct topdown_request *topdown; /* NULL unless the tree is on show */
 	const struct line *shown;
 	size_t shown_count;
 };

@@ -27,6 +27,7 @@ static const struct button buttons[] = {
 	{ "F1", "Help", F_KEY(1), 0 },
 	{ "F6", "Sort", F_KEY(6), 50 },
 	{ "Enter", "Functions", '\r', 0 },
+	{ "D", "Top-down", 'D', 70 },
 	{ "Tab", "More counters", '\t', 76 },
 	{ "b", "Rewind", 'b', 93 },
 	{ "Z", "Pause", 'Z', 84 },

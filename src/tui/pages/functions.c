@@ -24,6 +24,7 @@ struct functions {
 	struct ref column;
 	const struct plan *plan; /* The event was last chosen for that column of this plan. */
 	char before_waits[EVENT_NAME_SIZE]; /* the event to go back to from off-cpu */
+	char located[EVENT_NAME_SIZE]; /* the event of the top-down node that it was opened for */
 	bool shows_all_notes;
 	uint64_t profile_number; /* of the profile that the pane has */
 	struct functions_pane pane;
@@ -169,6 +170,18 @@ static void functions_open(void *state, const struct page_subject *subject)
 	name_target(&page->request, row);
 	if (subject->opening == OPENING_WAITS)
 		choose_event(page, OFF_CPU_CHOICE);
+	if (subject->event) {
+		text_copy(page->located, sizeof(page->located), subject->event);
+		choose_event(page, page->located);
+	}
+}
+
+static void list_events(const struct functions *page, const struct shared_state *shared,
+			event_names *names)
+{
+	if (*page->located)
+		*vec_push(names) = page->located;
+	sample_choices(shared->frame, shared->context->sampling.counts_cycles, names);
 }
 
 static void functions_close(void *state)
@@ -206,11 +219,11 @@ static bool row_is_listed(const struct functions *page)
 	return table_row(&page->table) && row_key_of(table_row(&page->table)) == page->row;
 }
 
-/* The first column is only noted if the page was opened for waits. */
+/* The first column is only noted if the page was opened for waits. A node's event stays chosen. */
 static void follow_column(struct functions *page, const struct shared_state *shared)
 {
 	struct ref column = page->table.listing.sort;
-	bool keeps_event = !page->plan && page->request.number;
+	bool keeps_event = (!page->plan && page->request.number) || *page->located;
 
 	if (page->plan == shared->frame->plan && ref_equal(page->column, column))
 		return;
@@ -266,7 +279,7 @@ static struct action step_event(struct functions *page, const struct shared_stat
 	event_names names = { 0 };
 	size_t next = key.which;
 
-	sample_choices(shared->frame, shared->context->sampling.counts_cycles, &names);
+	list_events(page, shared, &names);
 	for (size_t i = 0; key.code != CLICK_EVENT && i < names.len; i++)
 		if (!strcmp(names.items[i], page->request.source.sampling.name))
 			next = i + (backward ? names.len - 1 : 1);
@@ -336,13 +349,15 @@ static struct action functions_page_key(void *state, const struct shared_state *
 	}
 }
 
-static void draw_events(const char *event, const struct shared_state *shared, struct pen pen)
+static void draw_events(const struct functions *page, const struct shared_state *shared,
+			struct pen pen)
 {
+	const char *event = page->request.source.sampling.name;
 	event_names names = { 0 };
 	size_t first = 0, current = 0;
 	int width = 0;
 
-	sample_choices(shared->frame, shared->context->sampling.counts_cycles, &names);
+	list_events(page, shared, &names);
 	for (size_t i = 0; i < names.len; i++)
 		current = strcmp(names.items[i], event) ? current : i;
 	/* The first events are left out until the chosen one fits on the line. */
@@ -361,16 +376,17 @@ static void draw_events(const char *event, const struct shared_state *shared, st
 	vec_free(&names);
 }
 
-static void draw_title(const struct sampling_request *request, const struct shared_state *shared,
+static void draw_title(const struct functions *page, const struct shared_state *shared,
 		       struct pen pen)
 {
+	const struct sampling_request *request = &page->request;
 	struct pen title = pen;
 
 	title.end = MIN(title.end, title.x + MAX(pen_room(&pen) * 2 / 3, WIDEST_TITLE));
 	pen_printf(&title, STYLE_STRONG, " Functions of %s%s", request->title,
 		   request->source.descendants ? " and its descendants" : "");
 	pen_take(&pen, title.x - pen.x + 2);
-	draw_events(request->source.sampling.name, shared, pen);
+	draw_events(page, shared, pen);
 }
 
 static void draw_headline(const struct profile *profile, struct pen pen)
@@ -462,7 +478,7 @@ static void functions_page_draw(void *state, const struct shared_state *shared, 
 		page->table.cursor_is_away = false;
 	}
 	area_take_top(&area, area.height > 24);
-	draw_title(&page->request, shared, pen_in(area_take_top(&area, area.height > 4), 0));
+	draw_title(page, shared, pen_in(area_take_top(&area, area.height > 4), 0));
 	draw_headline(result->profile,
 		      pen_in(area_take_top(&area, result->profile || !*result->end.text), 0));
 	draw_notes(page, result, &area);

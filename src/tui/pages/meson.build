@@ -1,1 +1,1 @@
-sources += files('counters.c', 'detail.c', 'functions.c', 'lists.c', 'reader.c')
+sources += files('counters.c', 'detail.c', 'functions.c', 'lists.c', 'reader.c', 'topdown.c')

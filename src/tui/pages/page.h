@@ -7,6 +7,7 @@
 enum page_level {
 	LEVEL_TAB,         /* is drawn below the meters and the line of tabs */
 	LEVEL_DRILL_DOWN,  /* is drawn below the title line */
+	LEVEL_TOPDOWN,     /* is drawn there too, and leaves no table to the keys */
 	LEVEL_PROFILE,     /* is drawn there too, over a tab or a drill-down */
 	LEVEL_FULL_SCREEN, /* has no header */
 	LEVEL_COUNT,
@@ -16,6 +17,7 @@ enum page_level {
 struct page_subject {
 	const struct row *row;
 	enum opening opening;
+	const char *event;
 	/* The controller sets these. The table is that of the page below, or else the tab's. */
 	const struct shared_state *shared;
 	const struct table *table;
@@ -32,6 +34,7 @@ struct page_status {
 		*table;    /* The controller relists it, frees it, and gives it the common keys. */
 	row_key inspected; /* This row's history is kept even while it is idle. */
 	const struct sampling_request *sampling;
+	const struct topdown_request *topdown;
 };
 
 /*

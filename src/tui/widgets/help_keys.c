@@ -17,6 +17,7 @@ static const struct key_help keys[] = {
 	{ "P M N", "Sort by CPU, memory or pid" },
 	{ "T", "Totals over the whole run: by name, by subtree, off" },
 	{ "x  W  X", "The row's functions; where it waits; the machine's functions" },
+	{ "D", "The row's top-down tree, which says why its IPC is low" },
 	{ "Z  d", "Pause; change the interval" },
 	{ "F1 h ?", "This help. The columns are explained below the keys" },
 	{ "F10 q", "Quit. A command that ptop started is sent SIGTERM" },
@@ -39,6 +40,10 @@ static const struct key_help keys[] = {
 	{ "o", "Show the output of the command that ptop started" },
 	{ "Mouse",
 	  "Click a tab, a title, a meter, the timeline or a row; click again to go deeper" },
+
+	{ "In the top-down tree" },
+	{ "+ -  Arrows", "Open or close a node. Only the open nodes' parts are counted" },
+	{ "F  Enter", "Follow only the worst node again; sample the node's event" },
 
 	{ "In the past: rewind and replay" },
 	{ "b  f", "One frame back or forward. Once there, F7 and F8 do the same" },
