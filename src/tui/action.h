@@ -30,6 +30,7 @@ enum opening {
 	OPENING_AS_SORTED,
 	OPENING_WAITS,
 	OPENING_MACHINE,
+	OPENING_KEPT_PROFILE, /* nothing: it shows what an alert sampled */
 };
 
 struct action {

@@ -4,6 +4,7 @@
 #include "model/topdown.h"
 #include "profile/result.h"
 #include "util/page.h"
+#include "view/alert_log.h"
 #include "view/baseline.h"
 #include "view/trends.h"
 
@@ -41,6 +42,7 @@ struct tui_context {
 	char notice[256];
 	struct page counters; /* the Counters view */
 	struct timeline timeline;
+	struct alert_log alerts;
 	struct sampling_result sampling; /* the Functions pane */
 	const struct topdown *topdown;   /* NULL until its page is first opened */
 };

@@ -75,9 +75,9 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	if (focus.inspected)
 		wants->fields |= fields_in_use(&monitor->plan->columns[COLUMNS_OF_THREADS], "");
 	wants->memory = wants->fields & FIELD_BIT(FIELD_RSS);
-	wants->cgroups = focus.view->cgroups;
+	wants->cgroups = focus.view->cgroups || monitor_judges_cgroups(monitor);
 	monitor->pipeline.model_options.totals = focus.view->totals;
-	if (wants->view == SCOPE_TASK && !wants->cgroups) {
+	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
 		wants->all_threads = focus.view->threads;
 		wants->all_cmdlines = focus.searching || focus.view->full_command ||
 				      *focus.view->filter ||
@@ -130,10 +130,25 @@ static void draw(struct live_screen *ui)
 	tui_draw(ui->tui);
 }
 
+static void note_alerts(struct live_screen *ui, const struct frame *frame)
+{
+	struct alert_log *log = &ui->context.alerts;
+	struct error *trouble = &ui->monitor->actions.trouble;
+
+	alert_log_add(log, &frame->fired, 0);
+	log->rules = frame->plan->rules.len;
+	if (!*trouble->text)
+		return;
+	log->trouble = *trouble;
+	tui_say(ui->tui, true, "Alert %s.", trouble->text);
+	*trouble->text = '\0';
+}
+
 static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 {
 	struct live_screen *ui = CONTAINER_OF(sink, struct live_screen, sink);
 
+	note_alerts(ui, pipeline->frame);
 	if (is_rewound(ui))
 		tui_note_live_frame(ui->tui, pipeline->frame, pipeline->latest.new_plan);
 	else
@@ -467,6 +482,7 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 	tui_free(ui.tui);
 	topdown_counting_done(&ui.topdown);
 	page_done(&ui.context.counters);
+	alert_log_clear(&ui.context.alerts);
 	tui_forget_screens(&ui.context);
 	return status ? report(&error, status) : 0;
 }

@@ -12,6 +12,8 @@
 #include "tui/widgets/help.h"
 #include "tui/widgets/meters.h"
 #include "tui/widgets/timeline.h"
+#include "view/firing_text.h"
+#include "view/moment.h"
 
 #define MOST_METER_LINES 8
 #define WHEEL_LINES 3
@@ -221,9 +223,22 @@ void tui_relist(struct tui *tui)
 	update_pages(tui);
 }
 
+static void announce_alerts(struct tui *tui, const struct frame *frame)
+{
+	char time[MOMENT_SIZE], text[FIRING_TEXT_SIZE];
+
+	if (!frame->fired.firings.len || top_page(tui) == PAGE_ALERTS)
+		return;
+	format_moment(time, frame->summary.time_ns, false);
+	firing_describe(frame->fired.firings.items, text);
+	tui_say(tui, true, "%s Alert %s%s. A lists the alerts.", time, text,
+		frame->fired.firings.len > 1 ? ", and more fired" : "");
+}
+
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
 {
 	tui->shared.frame = frame;
+	announce_alerts(tui, frame);
 	if (jumped)
 		trends_done(&tui->shared.trends);
 	trends_add(&tui->shared.trends, frame, new_plan || jumped,
@@ -255,6 +270,7 @@ void tui_leave_live(struct tui *tui)
 
 void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
+	announce_alerts(tui, frame);
 	trends_add(&tui->live_trends, frame, new_plan, status_of(tui, base_page(tui)).inspected);
 }
 
@@ -283,6 +299,7 @@ struct tui_focus tui_focus(const struct tui *tui)
 		.searching = tui->dialog.kind == DIALOG_SEARCH || tui->dialog.kind == DIALOG_FILTER,
 		.paused = tui->shared.paused,
 		.sampling = status.sampling ? status.sampling : &no_sampling,
+		.on_alerts = top_page(tui) == PAGE_ALERTS,
 		.on_counters = tui->open[LEVEL_TAB] == PAGE_COUNTERS,
 		.shown = top < table->listing.lines.len ? &table->listing.lines.items[top] : NULL,
 		.shown_count = MIN(table->listing.lines.len - top, (size_t)table->rows_area.height),
@@ -462,6 +479,8 @@ static struct action general_key(struct tui *tui, struct key key)
 		return functions_action(&tui->shared, NULL, OPENING_MACHINE);
 	case 'D':
 		return show_topdown(tui);
+	case 'A':
+		return (struct action){ ACTION_OPEN, .page = PAGE_ALERTS };
 	case 'B':
 		toggle_baseline(tui);
 		break;

@@ -12,6 +12,7 @@ struct tui_focus {
 	bool searching;
 	bool paused;
 	bool on_counters;
+	bool on_alerts;
 	const struct sampling_request *sampling;
 	const struct topdown_request *topdown; /* NULL unless the tree is on show */
 	const struct line *shown;

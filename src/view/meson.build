@@ -1,5 +1,5 @@
 sources += files(
-  'firing_text.c',
+  'alert_log.c', 'firing_text.c',
   'budget.c', 'cause.c',
   'call_tree.c', 'call_outline.c', 'flame.c', 'function_search.c', 'sample_target.c',
   'short_name.c',

@@ -1,10 +1,11 @@
 /* The Functions pane: it chooses what to sample, and says what the samples are of. */
 #include "tui/pages/functions.h"
 
-#include <math.h>
 #include <sys/param.h>
 
+#include "tui/pages/alerts.h"
 #include "tui/widgets/functions_pane.h"
+#include "tui/widgets/profile_heading.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -12,7 +13,6 @@
 #include "view/sample_choice.h"
 #include "view/sample_target.h"
 
-#define MOST_NOTE_LINES 3
 #define WIDEST_TITLE 40
 
 struct functions {
@@ -86,7 +86,7 @@ struct action functions_action(const struct shared_state *shared, const struct r
 	struct sample_source_request source;
 
 	if (showing(shared) != SHOWING_LIVE)
-		return action_say("Functions are sampled live, and are not in a recording.");
+		return kept_profile_action(shared, row);
 	const char *refusal = row ? sample_target_of(shared->frame, row, &source) : NULL;
 
 	if (refusal)
@@ -389,28 +389,6 @@ static void draw_title(const struct functions *page, const struct shared_state *
 	draw_events(page, shared, pen);
 }
 
-static void draw_headline(const struct profile *profile, struct pen pen)
-{
-	char headline[PROFILE_HEADLINE_SIZE];
-
-	if (!profile) {
-		pen_put(&pen, STYLE_QUIET, " Sampling...");
-		return;
-	}
-	profile_headline(profile, headline, sizeof(headline));
-	pen_printf(&pen, STYLE_PLAIN, " %s, in %.1f s", headline,
-		   ns_to_seconds(profile->duration_ns));
-	if (!profile->samples)
-		return;
-	pen_put(&pen, STYLE_PLAIN, ", ");
-	if (isnan(profile->whole_stacks)) {
-		pen_put(&pen, STYLE_CAUTION, UNCHECKED_STACKS);
-		return;
-	}
-	pen_printf(&pen, profile->whole_stacks < 0.9 ? STYLE_CAUTION : STYLE_PLAIN,
-		   "%g%% whole stacks", floor(1000 * profile->whole_stacks) / 10);
-}
-
 static void list_notes(const struct functions *page, const struct sampling_result *result,
 		       struct page *notes)
 {
@@ -431,31 +409,10 @@ static void list_notes(const struct functions *page, const struct sampling_resul
 static void draw_notes(const struct functions *page, const struct sampling_result *result,
 		       struct area *area)
 {
-	static const char more[] = " m: more ";
 	struct page notes = { 0 };
 
 	list_notes(page, result, &notes);
-	struct page wrapped = page_wrap(&notes, area->width - 2, true);
-	int most = page->pane.profile && !page->shows_all_notes
-			   ? MIN(MOST_NOTE_LINES, area->height / 10)
-			   : area->height;
-	struct area block = area_take_top(area, MIN((int)wrapped.lines.len, most));
-
-	for (int i = 0; i < block.height; i++) {
-		const struct page_line *line = &wrapped.lines.items[i];
-		struct pen pen = pen_in(block, i);
-
-		pen_printf(&pen, line->tone == TONE_BAD ? STYLE_DANGER : STYLE_CAUTION, " %s",
-			   line->text);
-	}
-	struct pen pen = pen_in(block, block.height - 1);
-
-	pen_take(&pen, pen_room(&pen) - (int)strlen(more));
-	if (block.height < (int)wrapped.lines.len) {
-		pen_put(&pen, STYLE_BUTTON, more);
-		hotspot_add(&pen, pen.x - (int)strlen(more), 'm', 0);
-	}
-	page_done(&wrapped);
+	profile_draw_notes(&notes, !page->pane.profile || page->shows_all_notes, area);
 	page_done(&notes);
 }
 
@@ -479,7 +436,7 @@ static void functions_page_draw(void *state, const struct shared_state *shared, 
 	}
 	area_take_top(&area, area.height > 24);
 	draw_title(page, shared, pen_in(area_take_top(&area, area.height > 4), 0));
-	draw_headline(result->profile,
+	profile_draw_headline(result->profile,
 		      pen_in(area_take_top(&area, result->profile || !*result->end.text), 0));
 	draw_notes(page, result, &area);
 	if (page->pane.profile)

@@ -1,1 +1,2 @@
 sources += files('counters.c', 'detail.c', 'functions.c', 'lists.c', 'reader.c', 'topdown.c')
+sources += files('alerts.c')

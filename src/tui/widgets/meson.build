@@ -5,3 +5,4 @@ sources += files(
 sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')
 sources += files('help_keys.c')
+sources += files('profile_heading.c')
