@@ -131,12 +131,20 @@ struct evaluation {
 	const refs *operands;
 };
 
+static bool is_elsewhere(const struct figures *figures, struct ref ref)
+{
+	return ref.kind == REF_COUNTER && figures_counter(figures, ref.index)->elsewhere;
+}
+
 static struct value look_up(size_t name, const void *context)
 {
 	const struct evaluation *evaluation = context;
 	struct ref operand = evaluation->operands->items[name];
 	struct value value = figures_value(evaluation->figures, evaluation->plan, operand);
 
+	/* As for a task, so that one formula can add up the core types. */
+	if (is_elsewhere(evaluation->figures, operand))
+		return (struct value){ .coverage = 1, .status = PTOP_EXACT };
 	if (operand.kind == REF_COUNTER &&
 	    !count_suits_ratios(&figures_counter(evaluation->figures, operand.index)->count))
 		return value_unknown(PTOP_NOT_SUPPORTED);
@@ -148,13 +156,18 @@ static struct value look_up(size_t name, const void *context)
 }
 
 struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
-			     const struct bound_formula *bound)
+			      const struct bound_formula *bound)
 {
 	struct evaluation evaluation = { figures, plan, &bound->operands[figures->scope] };
 
 	if (evaluation.operands->len != bound->formula.names.len)
 		return value_unknown(PTOP_NOT_SUPPORTED);
-	return formula_evaluate(&bound->formula, look_up, &evaluation);
+	struct value value = formula_evaluate(&bound->formula, look_up, &evaluation);
+
+	for (size_t i = 0; value.status == PTOP_UNDEFINED && i < evaluation.operands->len; i++)
+		if (is_elsewhere(figures, evaluation.operands->items[i]))
+			value.status = PTOP_NOT_SUPPORTED;
+	return value;
 }
 
 /* A share of time spent waiting means something however little the row ran. */
@@ -226,7 +239,8 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 	}
 	figures->coverage = least_coverage(figures, plan);
 	for (size_t i = 0; i < plan->metrics.len; i++)
-		figures->metrics[i].value = figures_evaluate(figures, plan, &plan->metrics.items[i].value);
+		figures->metrics[i].value =
+			figures_evaluate(figures, plan, &plan->metrics.items[i].value);
 	for (size_t i = 0; i < plan->metrics.len; i++)
 		figures->metrics[i].alert =
 			judge(figures, plan, &plan->metrics.items[i], figures->metrics[i].value);

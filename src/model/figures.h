@@ -13,6 +13,7 @@ enum alert {
 struct measure {
 	struct count count;
 	bool from_proc; /* an input from /proc replaces the counter */
+	bool elsewhere; /* the row is a CPU, and the event is another core type's */
 };
 
 struct metric_result {

@@ -1,6 +1,7 @@
 #include "model/frame.h"
 
 #include "model/rollup.h"
+#include "util/text.h"
 
 #define KIND_SHIFT 56
 
@@ -55,6 +56,15 @@ const char *row_name(const struct row *row)
 	return row->task ? row->task->info.name : row->sum ? row->sum->label : names[row->kind];
 }
 
+static bool is_of_other_core_type(const struct plan *plan, const struct figures *figures,
+				  size_t counter)
+{
+	const struct count *count = &figures_counter(figures, counter)->count;
+
+	return count->status == PTOP_NOT_SUPPORTED && !count->total_ns &&
+	       text_after(plan->counters.items[counter].event.pmu, "cpu_");
+}
+
 /* Where a counter or an input is not available, even a row that did not run gets no zero. */
 void frame_finish_figures(const struct frame *frame, struct figures *figures, bool denied,
 			  uint64_t interval_ns)
@@ -76,6 +86,9 @@ void frame_finish_figures(const struct frame *frame, struct figures *figures, bo
 			figures->measures[measure].count = (struct count){
 				.status = state->status == PTOP_EXACT ? PTOP_DENIED : state->status
 			};
+		figures->measures[measure].elsewhere =
+			figures->scope == SCOPE_CPU && state->status == PTOP_EXACT &&
+			is_of_other_core_type(frame->plan, figures, measure - INPUT_COUNT);
 		measure++;
 	}
 	figures_finish(figures, frame->plan, interval_ns);
