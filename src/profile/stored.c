@@ -188,7 +188,7 @@ static merged_stacks merge_stacks(const struct profile *profile)
 	return all;
 }
 
-/* Gives one stack with no callers for each function that owns any of the stacks from `first`. */
+/* Gives each function, hottest first, one stack with no callers for its stacks from `first` on. */
 static merged_stacks without_callers(const struct profile *profile, const merged_stacks *all,
 				     size_t first)
 {
@@ -203,7 +203,6 @@ static merged_stacks without_callers(const struct profile *profile, const merged
 		*owner = (struct merged_stack){ stack, owner->weight, level, 1, 0 };
 		weight_add(&owner->weight, &all->items[i].weight);
 	}
-	vec_sort(&owners, heaviest_first);
 	return owners;
 }
 

@@ -1,6 +1,6 @@
 subdir('elf-seeds')
 
-foreach name : ['config', 'elf', 'events', 'formula', 'host', 'recording', 'ring', 'symbols',
+foreach name : ['alerts', 'config', 'elf', 'events', 'formula', 'host', 'recording', 'ring', 'symbols',
                'unwind', 'dwarf', 'jitdump']
   # Always compiled, for the warnings and the linters; only clang can link them.
   target = static_library('fuzz-' + name, name + '.c',
