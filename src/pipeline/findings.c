@@ -65,6 +65,16 @@ void findings_page(const struct findings *findings, const struct collector *coll
 		page_add_labelled(page, TONE_QUIET, 2, "", "None since ptop started.");
 }
 
+struct page findings_answer(struct findings *findings, struct collector *collector)
+{
+	struct page page = { 0 };
+
+	findings_refresh(findings, collector, false);
+	findings->examination.engines = *collector_engine(collector);
+	report_summary(&page, &findings->examination);
+	return page;
+}
+
 void findings_done(struct findings *findings)
 {
 	page_done(&findings->log);

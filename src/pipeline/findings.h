@@ -1,4 +1,5 @@
-/* The doctor's findings inside the monitor: the notice line, and the Counters view with its log. */
+/* The doctor's findings inside the monitor: the notice, its answer, and the Counters view with its
+ * log. */
 #pragma once
 
 #include "collect/collector.h"
@@ -15,4 +16,7 @@ struct findings {
 void findings_refresh(struct findings *findings, struct collector *collector, bool brief);
 void findings_page(const struct findings *findings, const struct collector *collector,
 		   struct page *page);
+
+/* Examines the machine afresh, and gives what `ptop doctor` would print. */
+struct page findings_answer(struct findings *findings, struct collector *collector);
 void findings_done(struct findings *findings);

@@ -35,6 +35,7 @@ struct sampling_result {
 /* What the screen shows besides the frame. The caller owns it and keeps it current. */
 struct tui_context {
 	VEC(char *) screens;
+	VEC(bool) hidden; /* for the first so many screens: whether one has nothing to count */
 	size_t screen;
 	double delay;
 	char watching[96];
@@ -56,6 +57,12 @@ struct shared_state {
 	struct ref tab_sort; /* the sort column of the current tab */
 	bool paused;
 };
+
+static inline bool screen_is_offered(const struct tui_context *context, size_t screen)
+{
+	return screen == context->screen || screen >= context->hidden.len ||
+	       !context->hidden.items[screen];
+}
 
 static inline enum showing showing(const struct shared_state *shared)
 {

@@ -5,6 +5,7 @@
 
 #include "config/topdown.h"
 #include "config/values.h"
+#include "pipeline/offers.h"
 #include "pipeline/printer.h"
 #include "tui/rewind.h"
 #include "tui/sampling.h"
@@ -27,6 +28,7 @@ struct live_screen {
 	int keyboard;
 	struct tui *tui;
 	struct tui_context context;
+	struct offers offers;
 	struct rewind rewind;
 	struct sampling sampling;
 	struct topdown_counting topdown;
@@ -55,6 +57,9 @@ static void update_context(struct live_screen *ui)
 			context->screen = context->screens.len;
 		*vec_push(&context->screens) = xstrdup(screen->section->name);
 	}
+	vec_extend(&context->hidden, monitor->options->events != NULL);
+	vec_each(hidden, &ui->offers.hidden)
+		*vec_push(&context->hidden) = *hidden;
 	context->delay = ns_to_seconds(past ? past->about->delay_ns : monitor->wants.interval_ns);
 }
 
@@ -122,6 +127,8 @@ static void draw(struct live_screen *ui)
 {
 	struct tui_focus focus = tui_focus(ui->tui);
 
+	if (offers_review(&ui->offers, ui->monitor))
+		update_context(ui);
 	if (is_rewound(ui))
 		playback_describe(&ui->rewind.playback);
 	else
@@ -240,6 +247,7 @@ static void reload(struct live_screen *ui)
 	}
 	config_free(monitor->config);
 	monitor->config = config;
+	offers_done(&ui->offers);
 	if (!ui->delay_chosen)
 		monitor_set_delay(monitor, config->delay);
 	tui_say(ui->tui, false, "Configuration reloaded.");
@@ -313,6 +321,10 @@ static void handle_request(struct live_screen *ui, const struct request *request
 		break;
 	case REQUEST_SAVE_PROFILE:
 		save_profile(ui);
+		break;
+	case REQUEST_DOCTOR:
+		tui_show_answer(ui->tui,
+				findings_answer(&ui->monitor->findings, ui->monitor->collector));
 		break;
 	case REQUEST_OUTPUT:
 		if (ui->monitor->child.pid)
@@ -479,6 +491,7 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 		print_table_frame(monitor->pipeline.frame, tui_focus(ui.tui).view,
 				  monitor->findings.diagnosis.headline);
 	rewind_done(&ui.rewind);
+	offers_done(&ui.offers);
 	tui_free(ui.tui);
 	topdown_counting_done(&ui.topdown);
 	page_done(&ui.context.counters);

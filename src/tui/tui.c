@@ -11,6 +11,7 @@
 #include "tui/widgets/header.h"
 #include "tui/widgets/help.h"
 #include "tui/widgets/meters.h"
+#include "tui/widgets/system_line.h"
 #include "tui/widgets/timeline.h"
 #include "view/firing_text.h"
 #include "view/moment.h"
@@ -190,11 +191,17 @@ void tui_show_page(struct tui *tui, const char *title, struct page page)
 		  (struct page_subject){ .title = title, .text = page, .from_end = true });
 }
 
+void tui_show_answer(struct tui *tui, struct page page)
+{
+	open_page(tui, PAGE_READER, (struct page_subject){ .title = "ptop doctor", .text = page });
+}
+
 void tui_forget_screens(struct tui_context *context)
 {
 	vec_each(name, &context->screens)
 		free(*name);
 	vec_free(&context->screens);
+	vec_free(&context->hidden);
 	context->screen = 0;
 }
 
@@ -323,10 +330,10 @@ static void draw_tab_header(const struct tui *tui, struct area *area)
 	if (height > 6)
 		header_draw_figures(shared, area);
 	meters_draw(shared->frame, area, MIN(height / 5, MOST_METER_LINES));
-	if (height > 8)
-		header_draw_notice(pages[tab]->notice ? pages[tab]->notice(shared)
-						      : shared->context->notice,
-				   area);
+	if (height > 10)
+		system_line_draw(&shared->frame->summary.system, pen_in(area_take_top(area, 1), 0));
+	if (height > 8 && pages[tab]->notice)
+		header_draw_notice(pages[tab]->notice(shared), area);
 	area_take_top(area, height > 30);
 	if (height <= 4)
 		return;
@@ -404,7 +411,20 @@ static struct action choose_screen(const struct tui_context *context, size_t scr
 {
 	if (screen >= context->screens.len || screen == context->screen)
 		return HANDLED;
+	if (!screen_is_offered(context, screen))
+		return action_say(
+			"That screen has nothing to count here. Press y to see what counts.");
 	return action_request((struct request){ REQUEST_SCREEN, .screen = screen });
+}
+
+static struct action next_screen(const struct tui_context *context, bool backward)
+{
+	size_t screen = context->screen, count = context->screens.len;
+
+	do
+		screen = (screen + (backward ? count - 1 : 1)) % count;
+	while (!screen_is_offered(context, screen));
+	return choose_screen(context, screen);
 }
 
 /* A drill-down without a table is of a CPU. */
@@ -461,9 +481,10 @@ static struct action general_key(struct tui *tui, struct key key)
 	case 'o':
 		return action_request((struct request){ .kind = REQUEST_OUTPUT });
 	case '[':
-		return choose_screen(context, (context->screen + screens - 1) % screens);
 	case ']':
-		return choose_screen(context, (context->screen + 1) % screens);
+		return next_screen(context, key.code == '[');
+	case 'y':
+		return action_request((struct request){ .kind = REQUEST_DOCTOR });
 	case CLICK_SCREEN:
 		return choose_screen(context, key.which);
 	case '\t':

@@ -50,4 +50,7 @@ void tui_say(struct tui *tui, bool is_error, const char *format, ...) PRINTF_LIK
 
 /* Shows the end of a text on the whole screen, and takes ownership of it. */
 void tui_show_page(struct tui *tui, const char *title, struct page page);
+
+/* Shows the doctor's answer likewise, from its start. */
+void tui_show_answer(struct tui *tui, struct page page);
 void tui_forget_screens(struct tui_context *context);

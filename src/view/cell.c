@@ -59,6 +59,14 @@ static void format_scaled(char *text, size_t size, double number, double step, c
 		snprintf(text, size, "%.*f%c", three_figures(number), number, *prefixes);
 }
 
+void format_bytes(char text[CELL_SIZE], double size)
+{
+	if (size > 0)
+		format_scaled(text, CELL_SIZE, size, 1024, "KMGTPE");
+	else
+		strcpy(text, "0");
+}
+
 static void format_number(char *text, size_t size, double number, int decimals, int width)
 {
 	/* Most cells are the zeros of sleeping tasks, so those skip printf, which is slow. */

@@ -34,5 +34,8 @@ const char *alert_mark(enum alert alert);
 /* Returns ":u", ":k" or "". */
 const char *mode_suffix(enum event_mode mode);
 
+/* Writes a size in powers of 1024, as in 7.81G. */
+void format_bytes(char text[CELL_SIZE], double size);
+
 /* Writes 1234567 as 1,234,567. */
 void format_grouped(char text[CELL_SIZE], uint64_t number);

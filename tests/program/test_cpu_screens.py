@@ -102,7 +102,7 @@ def test_a_total_never_mixes_core_types(sim, tree, terminal):
     sim.scenario(f"root {tree(ALDER_LAKE)}", "core 4 0.5 0", "core 10 0.5 1", "counters 12",
                  "missing cache-misses 10")
     screen = terminal(sim, "--view", "cpus", "-d", "0.2", "-p", os.getpid(), columns=160)
-    screen.until(lambda: re.search(r"IPC +2\.00 .*LLC-MISS% +n/a", screen.lines[1])
+    screen.until(lambda: re.search(r"IPC +2\.00 .*LLC-MISS% +n/a", screen.lines[2])
                  and " 10.0" in screen.text)
 
 

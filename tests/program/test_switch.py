@@ -149,7 +149,9 @@ def test_the_screen_folds_exited_processes_and_totals_them(terminal, ptop, workl
     screen = terminal(ptop, "--engine", "switch", "-d", "0.3", "--", workload.path,
                       "repeat=99999:join+sleep=0.01+fork=name=cc1")
     screen.until("cc1 ×")
-    assert "switch engine" in screen.lines[0]
+    screen.click("Counters")
+    screen.until("switch engine (chosen)")
+    screen.click("Tasks")
     screen.press("T", "T")
     screen.until(lambda: "PROCS" in screen.text and "└─ cc1" in screen.text)
     screen.press("q")

@@ -1,5 +1,6 @@
 /* The Counters tab, which shows the caller's text on what this machine can count. */
 #include "tui/pages/page.h"
+#include "tui/widgets/header.h"
 #include "tui/widgets/pager.h"
 
 static const struct button counters_buttons[] = {
@@ -18,6 +19,7 @@ static struct action counters_key(void *state, const struct shared_state *shared
 
 static void counters_draw(void *state, const struct shared_state *shared, struct area area)
 {
+	header_draw_cost(shared->frame, &area);
 	pager_draw(state, &shared->context->counters, area);
 }
 

@@ -191,7 +191,7 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 static const char *cgroups_notice(const struct shared_state *shared)
 {
 	if (showing(shared) == SHOWING_LIVE || shared->frame->cgroups)
-		return shared->context->notice;
+		return "";
 	if (showing(shared) == SHOWING_HISTORY)
 		return "The task engine counts cgroups only while this view is open.";
 	return "Cgroups were not recorded (record with --view cgroups).";

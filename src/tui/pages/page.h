@@ -60,7 +60,7 @@ struct page_ops {
 	void (*draw)(void *state, const struct shared_state *shared, struct area area);
 	/* Returns whether it took a line from the bottom of `area`, in place of the verdict. */
 	bool (*draw_footer)(void *state, const struct shared_state *shared, struct area *area);
-	/* Returns the line to show above the tabs, in place of the context's notice. */
+	/* Returns a line to show above the tabs, which may be empty. */
 	const char *(*notice)(const struct shared_state *shared);
 };
 

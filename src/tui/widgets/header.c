@@ -6,6 +6,7 @@
 
 #include "tui/keys.h"
 #include "tui/widgets/graph.h"
+#include "tui/widgets/load_bar.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -13,7 +14,10 @@
 #include "view/moment.h"
 
 #define FIGURE_WIDTH 6
-#define WIDTH_FOR_ONE_LINE 120
+#define LEAST_LOAD_WIDTH 15
+#define FIGURES_ACROSS 3
+#define WIDTH_FOR_ONE_LINE 150
+#define HEIGHT_FOR_A_LINE 8
 #define HEIGHT_FOR_TWO_LINES 16
 
 /* Adds an item to the title line, unless it would have to be cut. */
@@ -40,6 +44,17 @@ static void put_interval(struct pen *pen, double interval, double delay)
 		put_item(pen, STYLE_PLAIN, "%g s", delay);
 }
 
+/* The mark is the first clause of the doctor's notice, and leads to the whole answer. */
+static void put_mark(struct pen *pen, const char *notice)
+{
+	int from = pen->x;
+
+	if (!*notice)
+		return;
+	put_item(pen, STYLE_CAUTION, "%.*s (y: why)", (int)strcspn(notice, ":;,."), notice);
+	hotspot_add(pen, from, 'y', 0);
+}
+
 void header_draw_title(const struct shared_state *shared, struct area *area)
 {
 	const struct frame *frame = shared->frame;
@@ -63,18 +78,14 @@ void header_draw_title(const struct shared_state *shared, struct area *area)
 			 summary->threads_watched + summary->threads_waiting);
 	if (summary->overflowed)
 		put_item(&pen, STYLE_WARN_CELL, "tables overflowed");
-	put_item(&pen, STYLE_PLAIN, "%s engine (%s)", summary->engine, summary->engine_brief);
+	put_mark(&pen, shared->context->notice);
 	put_interval(&pen, ns_to_seconds(summary->interval_ns), shared->context->delay);
 	put_item(&pen, STYLE_PLAIN, "%zu CPU%s", frame->cpus, frame->cpus == 1 ? "" : "s");
 	put_item(&pen, STYLE_PLAIN, "%s", shared->context->watching);
-	put_item(&pen, STYLE_PLAIN, "own CPU %.1f%%",
-		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
 	put_item(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
 		 frame->processes == 1 ? "" : "es");
 	put_item(&pen, STYLE_PLAIN, "%s", shared->context->machine);
 	put_item(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
-	if (summary->taking_turns)
-		put_item(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
 }
 
 struct figure {
@@ -85,10 +96,14 @@ struct figure {
 	const struct plan_metric *metric;
 };
 
-static void draw_figure(struct pen pen, const struct figure *figure, int title_width)
+static int figure_width(const struct figure *figure)
+{
+	return display_width(figure->title) + 2 + FIGURE_WIDTH + ALERT_MARK_WIDTH;
+}
+
+static void draw_figure(struct pen pen, const struct figure *figure)
 {
 	pen_printf(&pen, STYLE_ACCENT, " %s ", figure->title);
-	pen_take(&pen, title_width - display_width(figure->title));
 	enum style style = style_of_figure(figure->cell.status, figure->cell.alert);
 
 	pen_put_right(&pen, style == STYLE_PLAIN ? STYLE_STRONG : style, figure->cell.number,
@@ -107,26 +122,47 @@ static void draw_figure(struct pen pen, const struct figure *figure, int title_w
 			   NULL);
 }
 
-/* Returns whether this machine can count any of the ratios. */
-static bool gather_figures(const struct shared_state *shared, struct figure *figures, int *count)
+static void draw_load(const struct shared_state *shared, struct pen pen)
+{
+	const struct frame *frame = shared->frame;
+	struct load_split split = load_split_of(frame, frame->totals[SCOPE_CPU], frame->cpus);
+	struct figure load = { .title = "CPU%",
+			       .cell = cell_of_value(frame->load, 1, FIGURE_WIDTH),
+			       .series = &shared->trends.load,
+			       .peak = 100 };
+	bool has_legend = pen_room(&pen) >= LOAD_LEGEND_WIDTH + LEAST_LOAD_WIDTH;
+
+	draw_figure(pen_take(&pen, pen_room(&pen) - (has_legend ? LOAD_LEGEND_WIDTH : 0)), &load);
+	if (has_legend)
+		load_draw_legend(pen, &split);
+}
+
+static bool counts(const struct frame *frame, int headline)
+{
+	const struct plan *plan = frame->plan;
+
+	return figures_value(frame->totals[plan->headline_scope], plan, plan->headlines[headline])
+		       .status < PTOP_UNRELIABLE;
+}
+
+/* Gives the number of figures. The core's three ratios come and go together. */
+static int gather_figures(const struct shared_state *shared, struct figure *figures)
 {
 	const struct frame *frame = shared->frame;
 	const struct plan *plan = frame->plan;
 	const struct figures *total = frame->totals[plan->headline_scope];
-	bool any = false;
+	bool has_ratios = counts(frame, HEADLINE_IPC) || counts(frame, HEADLINE_BRANCH_MISS) ||
+			  counts(frame, HEADLINE_CACHE_MISS);
+	int count = 0;
 
-	figures[0] = (struct figure){ .title = "CPU%",
-				      .cell = cell_of_value(frame->load, 1, FIGURE_WIDTH),
-				      .series = &shared->trends.load,
-				      .peak = 100 };
-	*count = 1;
 	for (int i = 0; i < HEADLINE_COUNT; i++) {
 		struct ref metric = plan->headlines[i];
 		struct value value = figures_value(total, plan, metric);
 
-		if (metric.kind == REF_NONE)
+		if (metric.kind == REF_NONE ||
+		    !(i <= HEADLINE_CACHE_MISS ? has_ratios : counts(frame, i)))
 			continue;
-		struct figure *figure = &figures[(*count)++];
+		struct figure *figure = &figures[count++];
 
 		*figure = (struct figure){
 			.cell = cell_of_value(value, column_decimals(plan, metric), FIGURE_WIDTH),
@@ -138,48 +174,45 @@ static bool gather_figures(const struct shared_state *shared, struct figure *fig
 		text_append(figure->title, sizeof(figure->title), "%s%s",
 			    plan_title_of(plan, metric),
 			    mode_suffix(frame_mode_of(frame, metric, plan->headline_scope)));
-		any |= value.status < PTOP_UNRELIABLE;
 	}
-	return any;
+	return count;
 }
 
-static void draw_without_ratios(struct pen pen, const struct figure *figures, int count)
+/* The figures of a line share out the room that their text leaves, for their graphs. */
+static void draw_figures(struct pen pen, const struct figure *figures, int count)
 {
-	char words[256] = "";
+	int spare = pen_room(&pen);
 
-	for (int i = 1; i < count; i++)
-		text_append(words, sizeof(words), "  %s %s", figures[i].title,
-			    figures[i].cell.number);
-	int width = display_width(words) + 1;
-
-	draw_figure(pen_take(&pen, pen_room(&pen) - (pen_room(&pen) > width + 20 ? width : 0)),
-		    figures, 0);
-	pen_put(&pen, STYLE_QUIET, words);
+	for (int i = 0; i < count; i++)
+		spare -= figure_width(&figures[i]);
+	for (int i = 0; i < count && figure_width(&figures[i]) <= pen_room(&pen); i++)
+		draw_figure(pen_take(&pen, figure_width(&figures[i]) + MAX(spare / count, 0)),
+			    &figures[i]);
 }
 
 void header_draw_figures(const struct shared_state *shared, struct area *area)
 {
-	struct figure figures[1 + HEADLINE_COUNT];
-	int count;
+	struct figure figures[HEADLINE_COUNT];
+	int count = gather_figures(shared, figures);
+	int across = area->width >= WIDTH_FOR_ONE_LINE ? HEADLINE_COUNT : FIGURES_ACROSS;
 
-	if (!gather_figures(shared, figures, &count)) {
-		draw_without_ratios(pen_in(area_take_top(area, 1), 0), figures, count);
-		return;
-	}
-	bool stacked = area->width < WIDTH_FOR_ONE_LINE && area->height >= HEIGHT_FOR_TWO_LINES &&
-		       count > 2;
-	int lines = 1 + stacked;
-	int across = (count + lines - 1) / lines;
-	struct area block = area_take_top(area, lines);
+	draw_load(shared, pen_in(area_take_top(area, 1), 0));
+	for (int i = 0; i < count && area->height >= (i ? HEIGHT_FOR_TWO_LINES : HEIGHT_FOR_A_LINE);
+	     i += across)
+		draw_figures(pen_in(area_take_top(area, 1), 0), &figures[i],
+			     MIN(across, count - i));
+}
 
-	for (int i = 0; i < count; i++) {
-		struct pen line = pen_in(block, i % lines);
-		int neighbour =
-			stacked && (i ^ 1) < count ? display_width(figures[i ^ 1].title) : 0;
+void header_draw_cost(const struct frame *frame, struct area *area)
+{
+	const struct tick_summary *summary = &frame->summary;
+	struct pen pen = pen_in(area_take_top(area, 1), 0);
 
-		pen_take(&line, i / lines * (block.width / across));
-		draw_figure(pen_take(&line, block.width / across), &figures[i], neighbour);
-	}
+	pen_printf(&pen, STYLE_STRONG, " %s engine (%s)", summary->engine, summary->engine_brief);
+	put_item(&pen, STYLE_PLAIN, "ptop uses %.1f%% of a CPU",
+		 100 * (double)summary->own_cpu_ns / (double)MAX(summary->interval_ns, 1));
+	if (summary->taking_turns)
+		put_item(&pen, STYLE_PLAIN, "CPUs and tasks take turns");
 }
 
 void header_draw_notice(const char *notice, struct area *area)
@@ -212,6 +245,8 @@ int header_screen_key(const struct tui_context *context, size_t screen)
 
 static int screen_tab_width(const struct tui_context *context, size_t screen)
 {
+	if (!screen_is_offered(context, screen))
+		return 0;
 	return display_width(context->screens.items[screen]) +
 	       (header_screen_key(context, screen) ? 3 : 1);
 }
@@ -230,6 +265,8 @@ void header_draw_screens(const struct tui_context *context, struct pen *pen)
 	for (size_t i = first; i < context->screens.len; i++) {
 		int from = pen->x;
 
+		if (!screen_is_offered(context, i))
+			continue;
 		if (i != context->screen && screen_tab_width(context, i) + 1 > pen_room(pen)) {
 			pen_printf(pen, STYLE_QUIET, " %s", theme_glyphs()->right);
 			break;

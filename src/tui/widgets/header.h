@@ -8,6 +8,9 @@ void header_draw_title(const struct shared_state *shared, struct area *area);
 void header_draw_figures(const struct shared_state *shared, struct area *area);
 void header_draw_notice(const char *notice, struct area *area);
 
+/* The engine, and what ptop itself costs. */
+void header_draw_cost(const struct frame *frame, struct area *area);
+
 /* These two draw the parts of the line of tabs. A click on a tab gives its `id`. */
 void header_draw_tab(const char *name, size_t id, bool is_current, struct pen *pen);
 void header_draw_screens(const struct tui_context *context, struct pen *pen);

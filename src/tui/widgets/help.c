@@ -73,7 +73,9 @@ static void explain_marks(struct page *page, const struct plan *plan)
 			  "counted in user or kernel mode only");
 	page_add_labelled(
 		page, TONE_PLAIN, HELP_INDENT, "CPU meters",
-		"the bar is the CPU's load; its colour and the number beside it are its IPC");
+		"| user, # system, x stolen by the hypervisor; the number after the bar is IPC");
+	page_add_labelled(page, TONE_PLAIN, HELP_INDENT, "Mem",
+			  "| in use, . caches that can be freed");
 }
 
 struct page help_text(const struct plan *plan, const refs *columns, bool for_functions)

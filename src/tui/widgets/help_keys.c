@@ -37,6 +37,7 @@ static const struct key_help keys[] = {
 	{ "A", "The alerts that fired, and the profiles that they took" },
 	{ "B", "Show changes from the last ten frames; again to end" },
 	{ "V", "Save the screen as a new text file in the current folder" },
+	{ "y", "What counts on this machine, why the rest does not, and the fix" },
 	{ "R r", "Reload the configuration" },
 	{ "o", "Show the output of the command that ptop started" },
 	{ "Mouse",

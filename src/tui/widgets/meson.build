@@ -1,7 +1,6 @@
 sources += files(
   'budget_bar.c', 'dialog.c', 'footer.c', 'functions_pane.c', 'graph.c', 'header.c', 'help.c',
-  'meters.c',
-  'pager.c', 'table.c', 'timeline.c', 'topdown_tree.c')
+  'load_bar.c', 'meters.c', 'pager.c', 'system_line.c', 'table.c', 'timeline.c', 'topdown_tree.c')
 sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')
 sources += files('help_keys.c')

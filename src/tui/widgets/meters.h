@@ -1,4 +1,7 @@
-/* Draws a bar for each CPU. Where bars do not fit, one cell stands for one or more CPUs. */
+/*
+ * Draws a bar for each CPU, grouped by socket and core type. Where bars do not fit, one cell stands
+ * for one or more CPUs.
+ */
 #pragma once
 
 #include "model/frame.h"
