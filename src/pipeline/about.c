@@ -10,6 +10,7 @@
 #include "view/moment.h"
 
 #define INDENT 20
+#define DATE_LENGTH (sizeof("2026-03-01 ") - 1)
 #define COPY(buffer, text) text_copy(buffer, sizeof(buffer), text)
 
 static void name_targets(const struct options *options, char *text, size_t size)
@@ -28,6 +29,7 @@ void about_init(struct about *about, const struct options *options, const struct
 
 	*about = (struct about){
 		.program = "ptop " PTOP_VERSION,
+		.started_ns = clock_ns(CLOCK_REALTIME),
 		.view = { view->scope, view->cgroups, view->threads, options->idle, view->totals,
 			  view->one_user, view->user, .reversed = view->reversed },
 	};
@@ -58,9 +60,9 @@ static void describe_frames(struct page *page, const struct about *about,
 {
 	char first[MOMENT_SIZE], last[MOMENT_SIZE], span[MOMENT_SIZE];
 
-	format_moment(first, extent->first.time_ns, true);
-	format_moment(last, extent->last.time_ns, true);
-	format_duration(span, excess(extent->last.time_ns, extent->first.time_ns));
+	format_moment(first, extent->earliest_ns, true);
+	format_moment(last, extent->latest_ns, true);
+	format_duration(span, extent->latest_ns - extent->earliest_ns);
 	page_add_labelled(page, TONE_PLAIN, INDENT, "Time", "%s to %s (%s)", first, last, span);
 	page_add_labelled(page, TONE_PLAIN, INDENT, "Frames", "%" PRIu64 ", one each %g s%s",
 			  extent->last.number + 1 - extent->first.number,
@@ -137,4 +139,40 @@ void about_page(struct page *page, const struct recorded_tick *recorded,
 	page_add_heading(page, "Events");
 	for (size_t i = 0; i < recorded->plan->counters.len; i++)
 		describe_counter(page, recorded, i);
+}
+
+void describe_gap(char *text, size_t size, struct gap gap)
+{
+	char from[MOMENT_SIZE], to[MOMENT_SIZE], span[MOMENT_SIZE];
+	bool back = gap.to_ns < gap.from_ns;
+
+	format_moment(from, gap.from_ns, true);
+	format_moment(to, gap.to_ns, true);
+	format_duration(span, back ? gap.from_ns - gap.to_ns : gap.to_ns - gap.from_ns);
+	bool same_day = !strncmp(from, to, DATE_LENGTH);
+
+	snprintf(text, size, "%s from %s to %s (%s)", back ? "time goes back" : "no frames", from,
+		 same_day ? to + DATE_LENGTH : to, span);
+}
+
+void about_parts(struct page *page, const struct byte_store *store, uint64_t delay_ns)
+{
+	size_t gaps = 0;
+	struct gap gap;
+	char text[GAP_TEXT_SIZE];
+
+	if (!store->is_folder && store->parts.len < 2)
+		return;
+	page_add_heading(page, store->is_folder ? "Folder" : "Joined recordings");
+	page_add_labelled(page, TONE_PLAIN, INDENT, store->is_folder ? "Files" : "Recordings",
+			  "%zu, of %.1f MB in all", store->parts.len,
+			  (double)(store->end - store->begin) / (1 << 20));
+	for (size_t i = 0; i < store->parts.len; i++) {
+		if (!byte_store_gap_before(store, i, delay_ns, &gap))
+			continue;
+		describe_gap(text, sizeof(text), gap);
+		add_fact(page, gaps++ ? "" : "Gaps", text);
+	}
+	if (!gaps)
+		add_fact(page, "Gaps", "none");
 }

@@ -12,3 +12,10 @@ void about_diagnosis(struct about *about, const struct diagnosis *diagnosis);
 /* The machine, the frames, and each event as it stood in this frame. */
 void about_page(struct page *page, const struct recorded_tick *recorded,
 		const struct extent *extent);
+
+/* Adds the files of a folder, or the recordings that were joined, and the gaps between them. */
+void about_parts(struct page *page, const struct byte_store *store, uint64_t delay_ns);
+
+#define GAP_TEXT_SIZE 160
+
+void describe_gap(char *text, size_t size, struct gap gap);

@@ -84,7 +84,8 @@ static bool find_span(struct replay *replay, struct error *error)
 	if (!options->to)
 		return true;
 	if (to_ns < replay->source.from_ns ||
-	    to_ns < first->time_ns - first->tick->summary.interval_ns)
+	    to_ns + first->tick->summary.interval_ns <
+		    byte_store_extent(&replay->input.store).earliest_ns)
 		return fail(error, "--to is before the start (see --info, and --from)");
 	recording_input_end_at(&replay->input, to_ns);
 	return true;
@@ -154,6 +155,7 @@ int replay_print_info(struct replay *replay)
 	struct page page = { 0 };
 
 	about_page(&page, replay->source.recorded, &extent);
+	about_parts(&page, &replay->input.store, replay->source.recorded->about->delay_ns);
 	page_print(&page, stdout, output_width());
 	page_done(&page);
 	return finish_output(stdout, "standard output", EXIT_SUCCESS);
@@ -166,6 +168,10 @@ static bool check_frame(struct sink *sink, const struct pipeline *pipeline)
 
 	if (replay->source.replan_failed) {
 		text_append(error->text, sizeof(error->text), "; printing the recorded columns");
+		replay_source_warn(&replay->source, error);
+	}
+	if (replay->source.recorded->gap.from_ns && pipeline->frames > 1) {
+		describe_gap(error->text, sizeof(error->text), replay->source.recorded->gap);
 		replay_source_warn(&replay->source, error);
 	}
 	find_user(replay->options, pipeline->latest.tick);
@@ -186,7 +192,8 @@ static bool explain_shortfall(const struct replay *replay)
 		error_set(&message, "it ends before that time (see --info)");
 	else if (lacks_view)
 		error_set(&message, "it holds no cgroups (record with --view cgroups)");
-	else if (source->exhausted && !recording_at_end(source->recording))
+	else if (source->exhausted && !recording_at_end(source->recording) &&
+		 !replay->input.store.is_folder)
 		error_set(&message, "it was cut short, or is still being recorded");
 	else
 		return true;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -17,7 +18,13 @@ bool replay_source_take_damage(struct replay_source *replay, struct error *messa
 
 	if (!damage.cause)
 		return false;
-	error_set(message, "damaged at byte %" PRIu64 " (%s)", damage.offset, damage.cause);
+	const struct part *part = byte_store_part_at(replay->store, damage.offset);
+
+	if (part && part->file)
+		error_set(message, "damaged at byte %" PRIu64 " of %s (%s)",
+			  excess(damage.offset, part->begin), part->file, damage.cause);
+	else
+		error_set(message, "damaged at byte %" PRIu64 " (%s)", damage.offset, damage.cause);
 	if (damage.frames)
 		text_append(message->text, sizeof(message->text), ": %" PRIu64 " frame%s lost",
 			    damage.frames, damage.frames == 1 ? " is" : "s are");
@@ -61,8 +68,9 @@ static bool read_tick(struct replay_source *replay)
 bool replay_source_peek(struct replay_source *replay)
 {
 	replay->held = replay->held || read_tick(replay);
-	while (replay->held && replay->recorded->time_ns < replay->from_ns)
+	while (replay->held && !replay->past_from && replay->recorded->time_ns < replay->from_ns)
 		replay->held = read_tick(replay);
+	replay->past_from |= replay->held && replay->from_ns;
 	return replay->held;
 }
 
@@ -101,6 +109,7 @@ void replay_source_init(struct replay_source *replay, struct byte_store *store,
 
 	*replay = (struct replay_source){
 		.source.ops = &ops,
+		.store = store,
 		.recording = recording_new(store),
 		.replan = replan,
 		.last_frame = UINT64_MAX,
@@ -120,6 +129,6 @@ void replay_source_done(struct replay_source *replay)
 void replay_source_seek(struct replay_source *replay, uint64_t number)
 {
 	recording_seek(replay->recording, number);
-	replay->held = false;
+	replay->held = replay->past_from = false;
 	replay->sought = true;
 }

@@ -8,11 +8,13 @@
 struct replay_source {
 	struct source source;
 	struct pipeline pipeline; /* that this source feeds */
+	struct byte_store *store;
 	struct recording *recording;
 	const struct replan *replan; /* NULL: always the recorded plans */
 	/* If this is set, the source waits for a stream, and reports damage on standard error. */
 	struct recording_input *input;
 	uint64_t from_ns;    /* earlier frames are passed over */
+	bool past_from;      /* but not once that time is reached, since the clock may go back */
 	uint64_t last_frame; /* the number of the last that may be given */
 	struct plan *own_plan;
 	const struct recorded_tick *recorded; /* the latest that was read; NULL before the first */

@@ -24,6 +24,7 @@ struct about {
 	char platform[ABOUT_SIZE]; /* empty unless it is virtual */
 	char watching[ABOUT_SIZE]; /* empty for all tasks */
 	char notice[256];          /* why counters are missing; may be empty */
+	uint64_t started_ns; /* since the epoch; it tells one run of the recorder from another */
 	uint64_t delay_ns;
 	uint64_t plan_number; /* totals start afresh when it changes */
 	bool memory_unread;   /* so a task's resident size may be old, or missing */

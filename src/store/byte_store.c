@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "store/folder.h"
+#include "store/part.h"
 #include "util/clock.h"
 
 /* A full buffer discards an eighth of its bytes at once, so that it seldom has to move the rest. */
@@ -25,16 +27,32 @@ void byte_store_init_memory(struct byte_store *store, size_t capacity)
 
 void byte_store_done(struct byte_store *store)
 {
+	vec_each(part, &store->parts)
+		free(part->file);
+	vec_free(&store->parts);
+	if (store->is_folder && store->folder.fd >= 0)
+		close(store->folder.fd);
+	store->folder.fd = -1;
 	free(store->memory);
 	store->memory = NULL;
 }
 
 void byte_store_refresh(struct byte_store *store)
 {
+	struct error ignored;
 	struct stat status;
 
-	if (store->fd >= 0 && !store->cut && !fstat(store->fd, &status))
+	if (store->fd < 0 || store->cut)
+		return;
+	if (store->is_folder) {
+		folder_refresh(store, &ignored);
+	} else if (!fstat(store->fd, &status) && (uint64_t)status.st_size != store->end) {
+		/* A file that was emptied under its recorder starts afresh. */
+		if ((uint64_t)status.st_size < store->end)
+			store->parts.len = 0;
 		store->end = MAX((uint64_t)status.st_size, store->begin);
+		byte_store_find_joins(store);
+	}
 }
 
 static void discard_before(struct byte_store *store, uint64_t offset)
@@ -72,6 +90,8 @@ bool byte_store_read(struct byte_store *store, uint64_t offset, void *into, size
 {
 	if (offset < store->begin || size > excess(store->end, offset))
 		return false;
+	if (store->is_folder)
+		return folder_read(store, offset, into, size);
 	if (store->fd < 0) {
 		memcpy(into, store->memory + (offset - store->begin), size);
 		return true;

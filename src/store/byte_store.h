@@ -1,7 +1,10 @@
-/* Holds a recording's bytes: either a whole file, or its newest bytes in memory. */
+/* Holds a recording's bytes: a whole file, a folder's files end to end, or the newest bytes in
+ * memory. */
 #pragma once
 
 #include "store/wire.h"
+
+struct part;
 
 struct byte_store {
 	int fd;              /* -1 for memory */
@@ -10,6 +13,12 @@ struct byte_store {
 	bool cut;            /* what follows `end` is not wanted, so the store grows no more */
 	uint8_t *memory;
 	size_t capacity;
+	VEC(struct part) parts; /* see part.h; rewind's memory needs none */
+	bool is_folder;
+	struct {
+		int fd;         /* the one file that is open, or -1 */
+		uint64_t begin; /* its offset in the store */
+	} folder;
 };
 
 /* The caller keeps the descriptor, and closes it. */
@@ -17,7 +26,7 @@ void byte_store_init_file(struct byte_store *store, int fd, uint64_t begin);
 void byte_store_init_memory(struct byte_store *store, size_t capacity);
 void byte_store_done(struct byte_store *store);
 
-/* Updates `end` if the file has grown. */
+/* Updates `end` if the file has grown, and `begin` if a folder's oldest files are gone. */
 void byte_store_refresh(struct byte_store *store);
 
 /*

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "store/bounds.h"
-#include "store/record.h"
+#include "store/folder.h"
+#include "store/part.h"
 #include "util/clock.h"
 
 #define READ_SIZE 65536
@@ -64,6 +65,12 @@ bool recording_input_open(struct recording_input *input, const char *path, size_
 	};
 	if (input->fd < 0 || fstat(input->fd, &status))
 		return fail(error, "cannot replay %s: %s", input->name, strerror(errno));
+	if (S_ISDIR(status.st_mode)) {
+		if (byte_store_init_folder(&input->store, input->fd, error))
+			return true;
+		recording_input_close(input);
+		return fail_within(error, "cannot replay %s: ", input->name);
+	}
 	if (!read_signature(input, &spoilt, error)) {
 		if (spoilt && S_ISREG(status.st_mode) && find_records(input))
 			return true;
@@ -100,8 +107,7 @@ void recording_input_end_at(struct recording_input *input, uint64_t time_ns)
 	     at = record.offset + RECORD_HEADER_SIZE) {
 		if (record.kind != RECORD_FRAME)
 			continue;
-		store->end = record_end(&record);
-		store->cut = true;
+		byte_store_cut_after(store, &record);
 		input->flowing = false;
 		return;
 	}
@@ -122,6 +128,8 @@ bool recording_input_read(struct recording_input *input, uint64_t unread)
 	else if (got < 0 && errno != EINTR)
 		input->store.error = errno;
 	input->flowing = got > 0 || (got < 0 && errno == EINTR);
+	if (got > 0)
+		byte_store_find_joins(&input->store);
 	if (got > 0 && input->to_ns)
 		recording_input_end_at(input, input->to_ns);
 	return got > 0 || input->flowing;

@@ -1,4 +1,4 @@
-/* The input of `ptop replay`: a file, which is read in place, or a stream, which is buffered. */
+/* The input of `ptop replay`: a file or a folder, read in place, or a stream, which is buffered. */
 #pragma once
 
 #include "store/byte_store.h"

@@ -2,5 +2,6 @@ zstd = dependency('libzstd', version: '>= 1.4', required: get_option('zstd'))
 libraries += zstd
 sources += files(zstd.found() ? 'compressor.c' : 'compressor_absent.c')
 sources += files(
-  'alert_codec.c', 'byte_store.c', 'codec.c', 'input.c', 'payload.c', 'plan_codec.c', 'record.c', 'recorder.c',
+  'alert_codec.c', 'byte_store.c', 'codec.c', 'folder.c', 'input.c', 'part.c', 'payload.c',
+  'plan_codec.c', 'record.c', 'recorder.c',
   'recording.c', 'sample_codec.c', 'task_codec.c', 'wire.c', 'words.c')

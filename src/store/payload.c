@@ -57,6 +57,7 @@ static void code_about(struct codec *outer, struct about *about)
 	CODE_NUMBER(&codec, 11, about->plan_number);
 	CODE_FLAG(&codec, 12, about->memory_unread);
 	code_view(&codec, 13, &about->view);
+	CODE_NUMBER(&codec, 70, about->started_ns);
 	codec_leave(&codec);
 }
 

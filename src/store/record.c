@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <zlib.h>
 
+#include "store/part.h"
 #include "util/clock.h"
 
 #define SCAN_SIZE 4096
@@ -74,6 +75,24 @@ bool signature_check(struct span start, struct error *error)
 		    version, RECORDING_VERSION);
 }
 
+bool signature_is_newer(struct span start)
+{
+	return start.len >= SIGNATURE_SIZE && !memcmp(start.at, magic, sizeof(magic)) &&
+	       !signature_is_spoilt(start) &&
+	       load_le(start.at + sizeof(magic), 4) > RECORDING_VERSION;
+}
+
+bool byte_store_has_signature_before(struct byte_store *store, const struct record_header *record)
+{
+	uint8_t start[SIGNATURE_SIZE];
+	struct error ignored;
+
+	return record->offset >= sizeof(start) &&
+	       byte_store_read(store, record->offset - sizeof(start), start, sizeof(start)) &&
+	       !memcmp(start, magic, sizeof(magic)) &&
+	       signature_check((struct span){ start, sizeof(start) }, &ignored);
+}
+
 void record_write_header(uint8_t *header, const struct record_header *record)
 {
 	memcpy(header, marker, sizeof(marker));
@@ -105,14 +124,13 @@ static bool read_header(const uint8_t *header, uint64_t offset, struct record_he
 	return record->number && record->number < INT64_MAX && record->time_ns < INT64_MAX;
 }
 
-bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t before,
-			    struct record_header *record)
+static bool scan(struct byte_store *store, uint64_t from, uint64_t before,
+		 struct record_header *record)
 {
 	uint8_t window[SCAN_SIZE + RECORD_HEADER_SIZE];
 
-	before = MIN(before, excess(store->end + 1, RECORD_HEADER_SIZE));
 	/* The header is usually at `from`, so the first read tries only that offset. */
-	for (uint64_t at = MAX(from, store->begin), starts = 1; at < before;
+	for (uint64_t at = from, starts = 1; at < before;
 	     at += starts, starts = MIN(before - at, SCAN_SIZE)) {
 		if (!byte_store_read(store, at, window, (size_t)starts + RECORD_HEADER_SIZE - 1))
 			continue;
@@ -123,10 +141,44 @@ bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t be
 	return false;
 }
 
+/* A record that another part cuts short will never be whole, so it is passed over. */
+static bool scan_part(struct byte_store *store, const struct part *part, uint64_t from,
+		      uint64_t before, struct record_header *record)
+{
+	bool is_last = part == &store->parts.items[store->parts.len - 1];
+
+	if (!is_last)
+		before = MIN(before, excess(part->end + 1, RECORD_HEADER_SIZE));
+	for (; !part->deleted && scan(store, from, before, record); from = record->offset + 1) {
+		record->number += part->shift;
+		if (record->number && record->number < INT64_MAX &&
+		    (is_last || record_end(record) <= part->end))
+			return true;
+	}
+	return false;
+}
+
+bool byte_store_find_record(struct byte_store *store, uint64_t from, uint64_t before,
+			    struct record_header *record)
+{
+	const struct part *part = byte_store_part_at(store, from);
+
+	from = MAX(from, store->begin);
+	before = MIN(before, excess(store->end + 1, RECORD_HEADER_SIZE));
+	if (!part)
+		return scan(store, from, before, record);
+	for (; part < store->parts.items + store->parts.len && part->begin < before; part++)
+		if (scan_part(store, part, MAX(from, part->begin), before, record))
+			return true;
+	return false;
+}
+
 uint64_t byte_store_locate(struct byte_store *store, enum record_order order, uint64_t target,
 			   struct record_header *below)
 {
-	uint64_t low = store->begin, high = store->end;
+	const struct part *part = order == BY_TIME ? byte_store_part_of_time(store, target) : NULL;
+	uint64_t low = MAX(store->begin, part ? part->begin : 0);
+	uint64_t high = part ? part->end : store->end;
 
 	*below = (struct record_header){ 0 };
 	while (low < high) {

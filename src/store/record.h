@@ -32,6 +32,12 @@ bool signature_check(struct span start, struct error *error);
 /* Whether it has one bad byte, or is what remains when a file is emptied under its writer. */
 bool signature_is_spoilt(struct span start);
 
+/* Whether it is sound, but of a version that this ptop cannot read. */
+bool signature_is_newer(struct span start);
+
+/* A signature comes before the first record of each of several recordings that were joined. */
+bool byte_store_has_signature_before(struct byte_store *store, const struct record_header *record);
+
 void record_write_header(uint8_t *header, const struct record_header *record);
 
 /* Finds the first valid header that starts in [from, before). The payload is not checked. */
@@ -55,7 +61,8 @@ enum record_order {
 
 /*
  * Bisects the store. Returns an offset after the headers of all complete records whose number or
- * time is less than `target`, and puts the last of those in `below`.
+ * time is less than `target`, and puts the last of those in `below`. Times rise only within a part,
+ * so a search by time keeps to the part that byte_store_part_of_time gives.
  */
 uint64_t byte_store_locate(struct byte_store *store, enum record_order order, uint64_t target,
 			   struct record_header *below);

@@ -8,6 +8,7 @@
 #include "util/clock.h"
 
 #define MAX_RECORDS_AFTER_A_FRAME 16
+#define ID_BITS 36 /* the bits of a task's id above these say which run it is of */
 
 struct recording {
 	struct byte_store *store;
@@ -18,6 +19,10 @@ struct recording {
 	uint64_t wanted;   /* after a seek, earlier frames are skipped */
 	uint64_t expected; /* the number of the next frame; 0 if any will do */
 	bool at_end;
+	uint64_t part_begin;  /* of the part that is being read */
+	bool crossed, broken; /* since the latest frame: into another part, and over a break */
+	uint64_t run;         /* what was added to the latest frame's task ids */
+	uint64_t previous_ns; /* the latest frame's time; 0 after a seek */
 	struct key_payload *key, *key_in_use; /* the latest key, and the latest frame's */
 	uint64_t key_number;
 	struct tick tick;
@@ -33,6 +38,7 @@ struct recording *recording_new(struct byte_store *store)
 
 	recording->store = store;
 	recording->offset = store->begin;
+	recording->part_begin = UINT64_MAX;
 	return recording;
 }
 
@@ -75,7 +81,7 @@ static void note_record_read(struct recording *recording, const struct record_he
 		note_damage(recording, record->offset, "frames are missing");
 		recording->damage.frames += record->number - recording->expected;
 	}
-	recording->expected = record->number + (record->kind == RECORD_FRAME);
+	recording->expected = record->kind == RECORD_FRAME ? record->number + 1 : 0;
 	recording->at_end = record->kind == RECORD_END;
 }
 
@@ -125,10 +131,35 @@ static bool read_alerts(struct recording *recording, const struct record_header 
 	return recording_read_alerts(recording, record, &recording->fired);
 }
 
-static bool has_same_plan(const struct key_payload *a, const struct key_payload *b)
+static bool has_same_plan(const struct key_payload *a, const struct key_payload *b, bool same_run)
 {
-	return a == b || (a && a->about.plan_number == b->about.plan_number &&
+	return a == b || (a && (!same_run || a->about.plan_number == b->about.plan_number) &&
 			  span_equal(span_of(&a->plan_message), span_of(&b->plan_message)));
+}
+
+/* Each run of the recorder counts its tasks and its frames from 1. */
+static void renumber(struct tick *tick, uint64_t run, uint64_t frames)
+{
+	vec_each(info, &tick->tasks) {
+		info->id += run;
+		info->process_id += info->process_id ? run : 0;
+		info->last_ran += info->last_ran ? frames : 0;
+	}
+	vec_each(sample, &tick->samples)
+		if (sample->kind == ROW_PROCESS || sample->kind == ROW_THREAD)
+			sample->id += run;
+}
+
+static struct gap take_gap(struct recording *recording, const struct record_header *record)
+{
+	struct gap gap = { recording->previous_ns, record->time_ns };
+	bool is_gap = gap.from_ns && recording->crossed &&
+		      (recording->broken ||
+		       clock_jumped(gap.from_ns, gap.to_ns, recording->tick.summary.interval_ns));
+
+	recording->previous_ns = record->time_ns;
+	recording->crossed = recording->broken = false;
+	return is_gap ? gap : (struct gap){ 0 };
 }
 
 static bool read_frame(struct recording *recording, const struct record_header *record)
@@ -146,17 +177,48 @@ static bool read_frame(struct recording *recording, const struct record_header *
 	if (recording->fired_in == record->number)
 		fired_add(&recording->tick.fired, &recording->fired);
 	fired_clear(&recording->fired);
+	const struct part *part = byte_store_part_at(recording->store, record->offset);
+	uint64_t run = part ? (key->about.started_ns + part->run) << ID_BITS : 0;
+
+	if (part)
+		renumber(&recording->tick, run, part->shift);
 	recording->current = (struct recorded_tick){
 		.about = &key->about,
 		.plan = key->plan,
-		.new_plan = !has_same_plan(recording->key_in_use, key),
+		.new_plan = !has_same_plan(recording->key_in_use, key, run == recording->run),
 		.tick = &recording->tick,
 		.time_ns = record->time_ns,
+		.gap = take_gap(recording, record),
 	};
+	recording->run = run;
 	if (recording->key_in_use != key)
 		key_payload_free(recording->key_in_use);
 	recording->key_in_use = key;
 	return true;
+}
+
+/* Returns whether the record is the first to be read of its part. */
+static bool enter_part(struct recording *recording, const struct record_header *record)
+{
+	const struct byte_store *store = recording->store;
+	const struct part *part = byte_store_part_at(store, record->offset);
+
+	if (!part || part->begin == recording->part_begin)
+		return false;
+	const struct part *before = part > store->parts.items ? part - 1 : NULL;
+
+	/* A kill or a power cut can tear the last record. That is part of the gap, and no damage.
+	 */
+	if (before && recording->damage.offset >= before->last.offset && !recording->damage.frames)
+		recording->damage = (struct damage){ 0 };
+	recording->crossed = true;
+	recording->broken |= !part->continues || (before ? before->begin != recording->part_begin
+							 : recording->offset < part->begin);
+	recording->part_begin = part->begin;
+	recording->expected = recording->wanted;
+	replace_key(recording, NULL, 0);
+	fired_clear(&recording->fired);
+	return before || part->file;
 }
 
 /* Finds the next record that has arrived in full and is within the limits. */
@@ -168,10 +230,13 @@ static bool find_next(struct recording *recording, struct record_header *record)
 	for (;;) {
 		uint64_t from = MAX(recording->offset, store->begin);
 		bool found = byte_store_find_record(store, from, store->end, record);
+		bool is_join = found && (enter_part(recording, record) ||
+					 (record->offset == from + SIGNATURE_SIZE &&
+					  byte_store_has_signature_before(store, record)));
 
 		recording->offset = found ? record->offset
 					  : MAX(from, excess(store->end + 1, RECORD_HEADER_SIZE));
-		if (recording->offset > from && !recording->wanted)
+		if (recording->offset > from && !recording->wanted && !is_join)
 			note_damage(recording, from, "a record's header is spoilt");
 		if (!found)
 			return false;
@@ -230,6 +295,7 @@ void recording_seek(struct recording *recording, uint64_t number)
 	recording->wanted = recording->expected = number;
 	fired_clear(&recording->fired);
 	recording->at_end = false;
+	recording->previous_ns = 0;
 	recording->damage = (struct damage){ 0 };
 }
 
@@ -270,13 +336,26 @@ struct extent byte_store_extent(struct byte_store *store)
 		extent.first = first;
 		extent.last = last;
 	}
+	extent.earliest_ns = MIN(extent.first.time_ns, extent.last.time_ns);
+	extent.latest_ns = MAX(extent.first.time_ns, extent.last.time_ns);
+	for (size_t i = 1; i < store->parts.len; i++) {
+		const struct part *part = &store->parts.items[i];
+
+		if (part->first.time_ns >= part[-1].last.time_ns)
+			continue;
+		extent.earliest_ns = MIN(extent.earliest_ns, part->first.time_ns);
+		extent.latest_ns = MAX(extent.latest_ns, part[-1].last.time_ns);
+	}
 	return extent;
 }
 
 uint64_t byte_store_frame_at(struct byte_store *store, uint64_t time_ns)
 {
+	const struct part *part = byte_store_part_of_time(store, time_ns);
 	struct record_header below;
 
 	byte_store_locate(store, BY_TIME, time_ns, &below);
+	if (!below.number && part)
+		return part->first.number;
 	return below.number + 1;
 }

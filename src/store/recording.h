@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/about.h"
-#include "store/record.h"
+#include "store/part.h"
 
 struct recording;
 
@@ -13,6 +13,7 @@ struct recorded_tick {
 	bool new_plan;
 	const struct tick *tick; /* with every task, not only the changed ones */
 	uint64_t time_ns;        /* from the record's header */
+	struct gap gap;          /* between the tick that was read before it and this one */
 };
 
 struct damage {
@@ -24,7 +25,8 @@ struct damage {
 /* The first and last frames that a seek can reach. Their numbers are 0 if there are none. */
 struct extent {
 	struct record_header first, last;
-	bool finished; /* it has an end record */
+	uint64_t earliest_ns, latest_ns; /* their times, unless the clock was set back */
+	bool finished;                   /* it has an end record */
 };
 
 struct recording *recording_new(struct byte_store *store);

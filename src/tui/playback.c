@@ -27,6 +27,15 @@ static bool on_frame(struct sink *sink, const struct pipeline *pipeline)
 		tui_say(playback->tui, true, "%s. These are the recorded columns.",
 			playback->source.error.text);
 	playback->plan_changed |= playback->source.recorded->new_plan;
+	/* A seek passes through earlier frames, whose gaps are of no interest. */
+	if (playback->source.recorded->gap.from_ns &&
+	    (playback->context->timeline.playing ||
+	     pipeline->frame->number >= playback->source.last_frame)) {
+		char gap[GAP_TEXT_SIZE];
+
+		describe_gap(gap, sizeof(gap), playback->source.recorded->gap);
+		tui_say(playback->tui, false, "A gap: %s.", gap);
+	}
 	return true;
 }
 
@@ -241,6 +250,8 @@ void playback_describe(struct playback *playback)
 	context->delay = ns_to_seconds(recorded->about->delay_ns);
 	text_copy(context->notice, sizeof(context->notice), recorded->about->notice);
 	text_copy(context->machine, sizeof(context->machine), recorded->about->platform);
-	if (tui_focus(playback->tui).on_counters)
+	if (tui_focus(playback->tui).on_counters) {
 		about_page(&context->counters, recorded, &playback->extent);
+		about_parts(&context->counters, playback->store, recorded->about->delay_ns);
+	}
 }

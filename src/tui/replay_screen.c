@@ -131,16 +131,21 @@ static void read_stream(struct replay_screen *ui)
 			byte_store_extent(&input->store).finished ? "ended" : "been cut");
 }
 
-/* An unfinished file may have been truncated, so it counts as growing only once it has grown. */
+/*
+ * An unfinished file may have been truncated, so it counts as growing only once it has grown. A
+ * folder goes on after an end record, in its next file or with its next recorder.
+ */
 static void update_growing(struct replay_screen *ui, uint64_t size_before)
 {
 	const struct recording_input *input = &ui->replay->input;
 	struct playback *playback = &ui->playback;
+	bool has_grown = playback->growing || input->store.end > size_before;
 
-	playback->growing =
-		!playback->extent.finished &&
-		(input->is_stream ? input->flowing
-				  : playback->growing || input->store.end > size_before);
+	if (input->store.is_folder)
+		playback->growing = has_grown || !playback->extent.finished;
+	else
+		playback->growing = !playback->extent.finished &&
+				    (input->is_stream ? input->flowing : has_grown);
 	ui->context.timeline.following &= playback->growing;
 }
 
@@ -148,7 +153,8 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 {
 	struct replay_screen *ui = CONTAINER_OF(sink, struct replay_screen, sink);
 	const struct recording_input *input = &ui->replay->input;
-	bool may_grow = !input->is_stream && !ui->playback.extent.finished;
+	bool may_grow =
+		!input->is_stream && (input->store.is_folder || !ui->playback.extent.finished);
 
 	fds[0] = (struct pollfd){ .fd = ui->keyboard, .events = POLLIN };
 	if (should_read_stream(ui))
@@ -184,8 +190,9 @@ static bool run_screen(struct replay_screen *ui, uint64_t from_ns)
 	struct recording_input *input = &ui->replay->input;
 	struct playback *playback = &ui->playback;
 
-	playback->target = byte_store_frame_at(&input->store, from_ns);
-	playback->growing = input->flowing;
+	playback->target = from_ns ? byte_store_frame_at(&input->store, from_ns) : 1;
+	playback->growing =
+		input->flowing || (input->store.is_folder && !playback->extent.finished);
 	if (!playback_advance(playback))
 		return false;
 	draw(ui);

@@ -55,6 +55,7 @@ int main(int argc, char **argv)
 		     stretch(recording, strtoull(argv[1], NULL, 10)) && !fflush(stdout);
 
 	recording_free(recording);
+	byte_store_done(&store);
 	vec_free(&signature);
 	return !sound;
 }
