@@ -77,6 +77,21 @@ static bool change_columns(struct replay_screen *ui, const char *screen, bool re
 	return true;
 }
 
+/* The doctor would examine this machine, which need not be the one that was recorded. */
+static void show_recorded_notice(struct replay_screen *ui)
+{
+	const struct about *about = ui->playback.source.recorded->about;
+	struct page page = { 0 };
+
+	page_add(&page, TONE_PLAIN, "%s",
+		 *about->notice ? about->notice : "Hardware counters worked.");
+	page_add(
+		&page, TONE_QUIET,
+		"That was on %s, when this was recorded. Run `ptop doctor` there for the whole answer.",
+		about->host);
+	tui_show_answer(ui->tui, page);
+}
+
 static void handle_request(struct replay_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
@@ -90,6 +105,9 @@ static void handle_request(struct replay_screen *ui, const struct request *reque
 		change_columns(ui,
 			       request->screen ? ui->context.screens.items[request->screen] : NULL,
 			       false);
+		break;
+	case REQUEST_DOCTOR:
+		show_recorded_notice(ui);
 		break;
 	case REQUEST_RELOAD:
 		if (change_columns(ui, ui->replay->replan.screen, true))
