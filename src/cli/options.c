@@ -62,6 +62,9 @@ enum {
 	OPTION_FROM,
 	OPTION_TO,
 	OPTION_SPEED,
+	OPTION_PEAKS,
+	OPTION_SAVE,
+	OPTION_NO_CMDLINES,
 	OPTION_LISTEN,
 	OPTION_NO_CGROUPS,
 };
@@ -80,8 +83,16 @@ static const struct option long_options[] = {
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "to", required_argument, NULL, OPTION_TO },
 	{ "speed", required_argument, NULL, OPTION_SPEED },
+	{ "peaks", no_argument, NULL, OPTION_PEAKS },
+	{ "save", required_argument, NULL, OPTION_SAVE },
+	{ "no-cmdlines", no_argument, NULL, OPTION_NO_CMDLINES },
 	{ "listen", required_argument, NULL, OPTION_LISTEN },
 	{ "no-cgroups", no_argument, NULL, OPTION_NO_CGROUPS },
+	/* These were short for it before --no-cmdlines came, and still are. */
+	{ "no-c", no_argument, NULL, OPTION_NO_CGROUPS },
+	{ "no-", no_argument, NULL, OPTION_NO_CGROUPS },
+	{ "no", no_argument, NULL, OPTION_NO_CGROUPS },
+	{ "n", no_argument, NULL, OPTION_NO_CGROUPS },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 },
@@ -93,7 +104,10 @@ static bool applies(int option, enum command kind)
 {
 	switch (option) {
 	case OPTION_FORCE:
-		return kind == COMMAND_RECORD;
+		return kind == COMMAND_RECORD || kind == COMMAND_REPLAY;
+	case OPTION_PEAKS:
+	case OPTION_SAVE:
+	case OPTION_NO_CMDLINES:
 	case OPTION_INFO:
 	case OPTION_FROM:
 	case OPTION_SPEED:
@@ -103,11 +117,11 @@ static bool applies(int option, enum command kind)
 		return kind == COMMAND_SERVE;
 	case 'd':
 	case 'e':
-	case 'p':
 	case OPTION_ENGINE:
 		return kind != COMMAND_REPLAY;
 	case OPTION_SCREEN:
 	case OPTION_CONFIG:
+	case 'p':
 	case 'u':
 	case 'h':
 	case 'V':
@@ -122,9 +136,12 @@ static bool refuse(int option, enum command kind, struct error *error)
 {
 	char name[16] = { (char)option };
 
-	for (const struct option *known = long_options; known->name; known++)
-		if (known->val == option)
+	for (const struct option *known = long_options; known->name; known++) {
+		if (known->val == option) {
 			snprintf(name, sizeof(name), "-%s", known->name);
+			break;
+		}
+	}
 	return fail(error, "-%s is not an option of `%s` (see `%s --help`)", name,
 		    command_names[kind], command_names[kind]);
 }
@@ -209,6 +226,7 @@ static bool parse_value(struct options *options, int option, struct error *error
 		       fail(error, "-u: there is no user \"%.60s\" (give a name or a number)",
 			    optarg);
 	case 'o':
+		options->sort_chosen = true;
 		return parse_sort(&options->view, optarg, error);
 	case 'e':
 		add_events(options, optarg);
@@ -227,6 +245,9 @@ static bool parse_value(struct options *options, int option, struct error *error
 		return true;
 	case OPTION_CONFIG:
 		options->config = optarg;
+		return true;
+	case OPTION_SAVE:
+		options->save = optarg;
 		return true;
 	case OPTION_FROM:
 		options->from = optarg;
@@ -249,6 +270,8 @@ static bool parse_value(struct options *options, int option, struct error *error
 	default:
 		options->force |= option == OPTION_FORCE;
 		options->no_cgroups |= option == OPTION_NO_CGROUPS;
+		options->peaks |= option == OPTION_PEAKS;
+		options->no_cmdlines |= option == OPTION_NO_CMDLINES;
 		options->info |= option == OPTION_INFO;
 		options->batch |= option == 'b';
 		options->view.threads |= option == 'H';
@@ -263,6 +286,22 @@ static bool takes_file(const struct options *options)
 {
 	return !options->file &&
 	       (options->kind == COMMAND_RECORD || options->kind == COMMAND_REPLAY);
+}
+
+static bool check_replay(const struct options *options, struct error *error)
+{
+	if ((options->force || options->no_cmdlines) && !options->save)
+		return fail(error, "%s is for the file that --save writes (add --save FILE)",
+			    options->force ? "--force" : "--no-cmdlines");
+	if (options->info + options->peaks + (options->save != NULL) > 1)
+		return fail(error, "--info, --peaks and --save cannot be combined (choose one)");
+	if (options->save && (options->output || options->screen || options->config))
+		return fail(error, "--save keeps the recorded counts and columns (give --output, "
+				   "--screen or --config when you replay the new file)");
+	if (options->peaks && (options->view.totals || options->view.cgroups))
+		return fail(error, "--peaks is of all processes together (leave out %s)",
+			    options->view.totals ? "--totals" : "--view");
+	return true;
 }
 
 static bool check_combination(const struct options *options, bool after_dashes, struct error *error)
@@ -287,6 +326,8 @@ static bool check_combination(const struct options *options, bool after_dashes, 
 		return fail(error, "--totals sums all watched processes (leave out --view and -u)");
 	if (options->events && options->screen)
 		return fail(error, "-e and --screen both choose the columns (choose one)");
+	if (options->kind == COMMAND_REPLAY && !check_replay(options, error))
+		return false;
 	return true;
 }
 

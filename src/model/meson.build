@@ -3,3 +3,4 @@ sources += files(
   'frame.c', 'model.c', 'plan.c', 'rollup.c',
   'rules.c', 'sockets.c', 'statistics.c', 'tick.c', 'topdown.c', 'totals.c', 'waits.c')
 sources += files('branches.c', 'on_cpu.c', 'process_totals.c')
+sources += files('column_total.c', 'span_summary.c')

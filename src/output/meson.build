@@ -10,3 +10,4 @@ sources += custom_target('flame_graph_script',
   output: 'flame_graph_script.c',
   command: [embed, '--binary', 'flame_graph_script', '@INPUT@'],
   capture: true)
+sources += files('peaks.c')

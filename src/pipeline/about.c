@@ -13,8 +13,11 @@
 #define DATE_LENGTH (sizeof("2026-03-01 ") - 1)
 #define COPY(buffer, text) text_copy(buffer, sizeof(buffer), text)
 
-static void name_targets(const struct options *options, char *text, size_t size)
+void about_targets(struct about *about, const struct options *options)
 {
+	char *text = about->watching;
+	size_t size = sizeof(about->watching);
+
 	if (options->command)
 		snprintf(text, size, "%.24s", basename(options->command[0]));
 	else if (options->targets.pids.len)
@@ -22,25 +25,33 @@ static void name_targets(const struct options *options, char *text, size_t size)
 			 options->targets.pids.len > 1 ? " and others" : "");
 }
 
-void about_init(struct about *about, const struct options *options, const struct facts *facts)
+void about_view(struct about *about, const struct options *options)
 {
 	const struct view_options *view = &options->view;
+
+	about->view = (struct recorded_view){ view->scope,   view->cgroups,
+					      view->threads, options->idle,
+					      view->totals,  view->one_user,
+					      view->user,    .reversed = view->reversed };
+	COPY(about->view.sort, view->sort);
+}
+
+void about_init(struct about *about, const struct options *options, const struct facts *facts)
+{
 	struct utsname system = { .sysname = "" };
 
 	*about = (struct about){
 		.program = "ptop " PTOP_VERSION,
 		.started_ns = clock_ns(CLOCK_REALTIME),
-		.view = { view->scope, view->cgroups, view->threads, options->idle, view->totals,
-			  view->one_user, view->user, .reversed = view->reversed },
 	};
 	uname(&system);
 	COPY(about->host, system.nodename);
 	COPY(about->architecture, system.machine);
 	COPY(about->kernel, facts->release);
 	COPY(about->cpu_name, facts->cpu.name);
-	COPY(about->view.sort, view->sort);
 	config_name_cpu(&facts->cpu, about->cpu_id, sizeof(about->cpu_id));
-	name_targets(options, about->watching, sizeof(about->watching));
+	about_view(about, options);
+	about_targets(about, options);
 }
 
 void about_diagnosis(struct about *about, const struct diagnosis *diagnosis)

@@ -7,6 +7,11 @@
 #include "util/page.h"
 
 void about_init(struct about *about, const struct options *options, const struct facts *facts);
+
+/* These two fill the parts that the options decide: the rows to show, and what is watched. */
+void about_view(struct about *about, const struct options *options);
+void about_targets(struct about *about, const struct options *options);
+
 void about_diagnosis(struct about *about, const struct diagnosis *diagnosis);
 
 /* The machine, the frames, and each event as it stood in this frame. */

@@ -29,11 +29,13 @@ struct options {
 	char *events;
 	const char *config;
 	char **command;
-	bool view_chosen;
+	bool view_chosen, sort_chosen;
 	const char *user; /* as typed */
 	const char *file; /* a recording */
 	bool force, info;
 	const char *from, *to;
+	const char *save; /* the recording that a replay is to write */
+	bool peaks, no_cmdlines;
 	double speed;
 	const char *listen;
 	bool no_cgroups;

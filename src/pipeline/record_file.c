@@ -155,7 +155,8 @@ bool record_file_open(struct record_file *file, const char *path, bool replace, 
 	if (!(strcmp(path, "-") != 0 ? open_path(file, replace, error)
 				     : open_standard_output(file, error)))
 		return false;
-	file->recorder = recorder_new((struct recorder_options){ .spare_keys = true });
+	file->recorder =
+		recorder_new((struct recorder_options){ .spare_keys = true, .summaries = true });
 	return true;
 }
 

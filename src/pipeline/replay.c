@@ -120,6 +120,14 @@ int replay_open(struct replay *replay, struct options *options, bool for_screen)
 			    .reconfigured = options->config,
 			    .sort = options->view.sort },
 	};
+	/* Elsewhere -u only hides rows, which the screen can show again. */
+	replay->filter = (struct tick_filter){
+		.pids = options->targets.pids.items,
+		.pid_count = options->targets.pids.len,
+		.user = options->peaks || options->save ? options->user : NULL,
+		.no_cmdlines = options->no_cmdlines,
+	};
+	replay->filter.no_traces = options->save && tick_filter_chooses(&replay->filter);
 	error_set(&error, COMPRESSOR_MISSING);
 	if (!compressor_has_zstd || !recording_input_open(&replay->input, options->file,
 							  for_screen ? STREAM_MEMORY_FOR_THE_SCREEN
@@ -132,6 +140,7 @@ int replay_open(struct replay *replay, struct options *options, bool for_screen)
 	replay_source_init(&replay->source, &replay->input.store, &replay->replan,
 			   (struct model_options){ .totals = TOTALS_NONE });
 	replay->source.input = &replay->input;
+	replay->source.filter = &replay->filter;
 	replay->is_open = true;
 	if (!replay_source_peek(&replay->source)) {
 		error_set(&error, "cannot replay %s: it holds no whole frame", replay->input.name);
@@ -174,6 +183,13 @@ static bool check_frame(struct sink *sink, const struct pipeline *pipeline)
 		describe_gap(error->text, sizeof(error->text), replay->source.recorded->gap);
 		replay_source_warn(&replay->source, error);
 	}
+	if (replay->options->view.totals && pipeline->latest.new_plan && pipeline->frames > 1) {
+		char time[MOMENT_SIZE];
+
+		format_moment(time, pipeline->frame->summary.time_ns, true);
+		error_set(error, "its events change at %s, so the totals start again there", time);
+		replay_source_warn(&replay->source, error);
+	}
 	find_user(replay->options, pipeline->latest.tick);
 	replay->has_cgroups |= pipeline->frame->cgroups > 0;
 	return true;
@@ -186,10 +202,13 @@ static bool explain_shortfall(const struct replay *replay)
 	bool too_late = source->exhausted && !source->pipeline.frames;
 	bool lacks_view =
 		replay->options->view.cgroups && source->pipeline.frames && !replay->has_cgroups;
+	bool lacks_process = tick_filter_chooses(&replay->filter) && !source->filtered.matched;
 	struct error message;
 
 	if (too_late)
 		error_set(&message, "it ends before that time (see --info)");
+	else if (lacks_process)
+		error_set(&message, NO_SUCH_PROCESS);
 	else if (lacks_view)
 		error_set(&message, "it holds no cgroups (record with --view cgroups)");
 	else if (source->exhausted && !recording_at_end(source->recording) &&
@@ -198,26 +217,33 @@ static bool explain_shortfall(const struct replay *replay)
 	else
 		return true;
 	replay_source_warn(source, &message);
-	return !too_late && !lacks_view;
+	return !too_late && !lacks_process && !lacks_view;
 }
 
-int replay_print(struct replay *replay)
+void replay_seek_start(struct replay *replay)
 {
-	static const struct sink_ops checker_ops = { .on_frame = check_frame };
 	struct replay_source *source = &replay->source;
 	struct byte_store *store = &replay->input.store;
-	struct printer printer;
-	struct error error;
 
-	if (!printer_open(&printer, replay->options, replay->input.fd, &error))
-		return report(&error, EXIT_FAILURE);
-	printer_begin(&printer);
 	if (source->from_ns && !replay->input.is_stream) {
 		uint64_t number = byte_store_frame_at(store, source->from_ns);
 		uint64_t last = byte_store_extent(store).last.number;
 
 		replay_source_seek(source, MIN(number, last));
 	}
+}
+
+int replay_print(struct replay *replay)
+{
+	static const struct sink_ops checker_ops = { .on_frame = check_frame };
+	struct replay_source *source = &replay->source;
+	struct printer printer;
+	struct error error;
+
+	if (!printer_open(&printer, replay->options, replay->input.fd, &error))
+		return report(&error, EXIT_FAILURE);
+	printer_begin(&printer);
+	replay_seek_start(replay);
 	replay->checker.ops = &checker_ops;
 	pipeline_add_sink(&source->pipeline, &replay->checker);
 	pipeline_add_sink(&source->pipeline, &printer.sink);

@@ -92,7 +92,7 @@ static bool next(struct source *source, struct source_tick *tick)
 			!replan_make(replay->replan, recorded, &replay->own_plan, &replay->error);
 	}
 	*tick = (struct source_tick){
-		.tick = recorded->tick,
+		.tick = tick_filter_apply(replay->filter, recorded->tick, &replay->filtered),
 		.plan = replay->own_plan ? replay->own_plan : recorded->plan,
 		.about = recorded->about,
 		.new_plan = new_plan,
@@ -122,6 +122,7 @@ void replay_source_done(struct replay_source *replay)
 {
 	pipeline_done(&replay->pipeline);
 	plan_free(replay->own_plan);
+	filtered_tick_done(&replay->filtered);
 	recording_free(replay->recording);
 	*replay = (struct replay_source){ .recording = NULL };
 }
@@ -131,4 +132,18 @@ void replay_source_seek(struct replay_source *replay, uint64_t number)
 	recording_seek(replay->recording, number);
 	replay->held = replay->past_from = false;
 	replay->sought = true;
+}
+
+const struct frame *replay_source_read(struct replay_source *replay, uint64_t first, uint64_t last)
+{
+	const struct frame *latest = replay->pipeline.frame;
+
+	if (replay->sought || !latest || latest->number + 1 != first)
+		replay_source_seek(replay, first);
+	replay->last_frame = last;
+	bool found = pipeline_step(&replay->pipeline);
+
+	if (!*replay->passed_damage.text)
+		replay_source_take_damage(replay, &replay->passed_damage);
+	return found ? replay->pipeline.frame : NULL;
 }

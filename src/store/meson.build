@@ -5,3 +5,4 @@ sources += files(
   'alert_codec.c', 'byte_store.c', 'codec.c', 'folder.c', 'input.c', 'part.c', 'payload.c',
   'plan_codec.c', 'record.c', 'recorder.c',
   'recording.c', 'sample_codec.c', 'task_codec.c', 'wire.c', 'words.c')
+sources += files('summary_codec.c')

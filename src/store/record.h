@@ -13,6 +13,7 @@ enum record_type {
 	RECORD_KEY = 1,
 	RECORD_FRAME = 2,
 	RECORD_END = 3,
+	RECORD_SUMMARY = 10,
 	RECORD_FIRINGS = 30,
 	RECORD_PROFILE = 31,
 };

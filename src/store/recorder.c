@@ -6,6 +6,7 @@
 #include "store/compressor.h"
 #include "store/payload.h"
 #include "store/record.h"
+#include "store/summary_codec.h"
 
 #define FRAMES_PER_KEY 60
 #define BURST_TASKS 256
@@ -24,6 +25,8 @@ struct recorder {
 		size_t plain_size;
 		size_t bytes_since, text_since;
 	} key;
+	struct span_summary summary;
+	uint64_t summary_end; /* the number of the frame that can be added to it */
 };
 
 struct recorder *recorder_new(struct recorder_options options)
@@ -43,6 +46,7 @@ void recorder_free(struct recorder *recorder)
 	vec_free(&recorder->key.tasks);
 	vec_free(&recorder->key.start);
 	vec_free(&recorder->key.cgroups);
+	summary_clear(&recorder->summary);
 	vec_free(&recorder->out);
 	vec_free(&recorder->plain);
 	free(recorder);
@@ -76,6 +80,21 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	return fits;
 }
 
+/* It has the number and the time of the key or the end record that must follow it. */
+static void put_summary(struct recorder *recorder)
+{
+	bytes key_start = recorder->plain;
+
+	recorder->plain = (bytes){ 0 };
+	if (recorder->summary.frames.len && recorder->summary_end == recorder->latest.number) {
+		summary_encode(&recorder->plain, &recorder->summary);
+		put_record(recorder, RECORD_SUMMARY, recorder->plain.len);
+	}
+	summary_clear(&recorder->summary);
+	vec_free(&recorder->plain);
+	recorder->plain = key_start;
+}
+
 static void copy_bytes(bytes *memory, const bytes *content)
 {
 	vec_reuse(memory);
@@ -95,6 +114,7 @@ static bool key_is_oversized(const struct recorder *recorder, const struct frame
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;
+	size_t start = out->len;
 
 	if (key_is_oversized(recorder, frame)) {
 		compressor_done(&recorder->compressor);
@@ -109,7 +129,7 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	recorder->key.plain_size = recorder->plain.len;
 	recorder->key.bytes_since = recorder->key.text_since = 0;
 	bool fits = put_record(recorder, RECORD_KEY, recorder->plain.len);
-	size_t size = out->len;
+	size_t size = out->len - start;
 
 	if (recorder->options.spare_keys && size <= SMALL_KEY) {
 		uint8_t *spare = vec_extend(out, size);
@@ -161,6 +181,15 @@ static bool put_frame(struct recorder *recorder, const struct frame *frame, cons
 	return fits;
 }
 
+/* The caller has already put the start of the key in `plain`, and the plan is a part of that. */
+static bool summary_is_due(const struct recorder *recorder, const struct frame *frame)
+{
+	return recorder->summary.frames.len &&
+	       (recorder->summary.frames.len == SUMMARY_FRAMES ||
+		recorder->summary_end != frame->number ||
+		!span_equal(span_of(&recorder->plain), span_of(&recorder->key.start)));
+}
+
 struct span recorder_add(struct recorder *recorder, const struct about *about,
 			 const struct frame *frame, const struct tick *tick)
 {
@@ -172,6 +201,10 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	recorder->latest.time_ns = MAX(frame->summary.time_ns, recorder->latest.time_ns + 1);
 	payload_put_key_start(&recorder->plain, about, frame);
 	payload_put_cgroups(&cgroups, tick);
+	if (summary_is_due(recorder, frame)) {
+		put_summary(recorder);
+		recorder->key.number = 0;
+	}
 	bool fits = payload_within_limits(frame, tick, 0) &&
 		    (!key_is_due(recorder, frame, tick) || put_key(recorder, frame, &cgroups)) &&
 		    put_frame(recorder, frame, tick, &cgroups);
@@ -179,11 +212,17 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	vec_free(&cgroups);
 	if (!fits)
 		recorder->key.number = recorder->out.len = 0;
+	if (fits && recorder->options.summaries) {
+		summary_add_frame(&recorder->summary, frame, recorder->latest.time_ns,
+				  about->memory_unread);
+		recorder->summary_end = frame->number + 1;
+	}
 	return span_of(&recorder->out);
 }
 
 void recorder_renew_key(struct recorder *recorder)
 {
+	summary_clear(&recorder->summary);
 	recorder->key.number = 0;
 }
 
@@ -192,6 +231,7 @@ struct span recorder_end(struct recorder *recorder)
 	recorder->out.len = recorder->plain.len = 0;
 	recorder->latest.number++;
 	recorder->latest.time_ns++;
+	put_summary(recorder);
 	put_record(recorder, RECORD_END, 0);
 	return span_of(&recorder->out);
 }

@@ -112,6 +112,17 @@ struct cell cell_of_value(struct value value, int decimals, int width)
 	return cell;
 }
 
+struct cell cell_of_bytes(struct value value)
+{
+	struct cell cell = cell_of_value(value, 0, UNLIMITED_WIDTH);
+	size_t mark = strlen(status_mark(value.status));
+
+	if (value_known(value) && value.number > 0)
+		format_scaled(cell.number + mark, sizeof(cell.number) - mark, value.number, 1024,
+			      "KMGTPE");
+	return cell;
+}
+
 int column_decimals(const struct plan *plan, struct ref column)
 {
 	return column.kind == REF_METRIC  ? plan->metrics.items[column.index].decimals

@@ -17,6 +17,7 @@ struct cell {
 /* Numbers too long for `width` are shortened, as in 3.01G. */
 struct cell cell_of(const struct frame *frame, const struct row *row, struct ref column, int width);
 struct cell cell_of_value(struct value value, int decimals, int width);
+struct cell cell_of_bytes(struct value value);
 
 static inline const char *cell_text(const struct cell *cell)
 {

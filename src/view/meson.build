@@ -7,3 +7,4 @@ sources += files(
   'cell.c', 'cgroup_name.c', 'datum.c', 'layout.c', 'listing.c', 'moment.c', 'profile_rows.c',
   'profile_text.c',
   'sample_choice.c', 'topdown_path.c', 'trends.c', 'verdict.c')
+sources += files('peak_report.c', 'peaks.c', 'time_series.c')
