@@ -286,12 +286,14 @@ static bool plan_extra_column(struct planner *planner, const char *name, unsigne
 
 	vec_each(column, columns)
 		if (text_iequal(name, plan_name_of(planner->plan, *column)) ||
-		    text_iequal(name, plan_title_of(planner->plan, *column)))
+		    plan_column_has_title(planner->plan, *column, name))
 			return true;
 	vec_each(metric, &planner->config->metrics) {
 		const char *title = section_text(metric->section, KEY_TITLE);
 
-		if (title && text_iequal(name, title) && !config_metric(planner->config, name))
+		if (((title && text_iequal(name, title)) ||
+		     metric_had_title(metric->section->name, name)) &&
+		    !config_metric(planner->config, name))
 			name = metric->section->name;
 	}
 	if (!config_check_column(planner->config, name, error))

@@ -1,5 +1,7 @@
 #include "model/plan.h"
 
+#include "util/text.h"
+
 static void bound_formula_done(struct bound_formula *bound)
 {
 	free(bound->text);
@@ -100,6 +102,24 @@ const char *plan_title_of(const struct plan *plan, struct ref column)
 	if (column.kind == REF_METRIC)
 		return plan->metrics.items[column.index].title;
 	return plan_name_of(plan, column);
+}
+
+bool metric_had_title(const char *metric, const char *title)
+{
+	static const char *const former[][2] = { { "run_wait", "WAIT%" },
+						 { "voluntary_rate", "VCSW/s" },
+						 { "forced_rate", "FCSW/s" } };
+
+	for (size_t i = 0; i < ARRAY_LEN(former); i++)
+		if (!strcmp(metric, former[i][0]) && text_iequal(title, former[i][1]))
+			return true;
+	return false;
+}
+
+bool plan_column_has_title(const struct plan *plan, struct ref column, const char *title)
+{
+	return text_iequal(title, plan_title_of(plan, column)) ||
+	       metric_had_title(plan_name_of(plan, column), title);
 }
 
 bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope, size_t counter)

@@ -152,6 +152,10 @@ void refs_insert(refs *list, size_t at, struct ref ref);
 const char *plan_name_of(const struct plan *plan, struct ref column);
 const char *plan_title_of(const struct plan *plan, struct ref column);
 
+/* These also know the titles of earlier releases, by which scripts may sort. */
+bool plan_column_has_title(const struct plan *plan, struct ref column, const char *title);
+bool metric_had_title(const char *metric, const char *title);
+
 /* Whether a column's value depends on this counter, in this scope. */
 bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope,
 		       size_t counter);

@@ -8,7 +8,7 @@ static bool has_column(const struct plan *plan, const char *name)
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_each(column, &plan->columns[scope])
 			if (text_iequal(name, plan_name_of(plan, *column)) ||
-			    text_iequal(name, plan_title_of(plan, *column)))
+			    plan_column_has_title(plan, *column, name))
 				return true;
 	return field_find(name) >= 0;
 }

@@ -219,6 +219,9 @@ void cause_append_usual(char *text, size_t size, const struct frame *frame, cons
 	double futex = (double)budget.threads[PART_FUTEX];
 	double sleep = (double)budget.threads[PART_SLEEP];
 
+	if (row->kind == ROW_CPU && !isnan(share_of(row, INPUT_CPU_TIME)))
+		text_append(text, size, "is busy %.0f%% of the time",
+			    100 * fmin(share_of(row, INPUT_CPU_TIME), 1));
 	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU)
 		return;
 	if (is_stopped(row)) {

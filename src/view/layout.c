@@ -99,6 +99,11 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 		if (has_bar && width < WIDTH_FOR_A_BAR_AND_A_USER &&
 		    ref_equal(slot.column, field_ref(FIELD_USER)))
 			continue;
+		/* There, shares of time give up a cell so that all of them fit. */
+		if (has_bar && width < WIDTH_FOR_A_BAR_AND_A_USER &&
+		    column_is_measured(slot.column))
+			slot.width = MAX(display_width(plan_title_of(frame->plan, slot.column)),
+					 NUMBER_WIDTH - 1);
 		if (i && skip) {
 			skip--;
 			continue;

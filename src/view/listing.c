@@ -152,7 +152,7 @@ static struct ref find_column(const struct listing *listing, const struct plan *
 		if (text_iequal(name, plan_name_of(plan, *column)))
 			return *column;
 	vec_each(column, &listing->columns)
-		if (text_iequal(name, plan_title_of(plan, *column)))
+		if (plan_column_has_title(plan, *column, name))
 			return *column;
 	return field_find(name) < 0 ? (struct ref){ REF_NONE, 0 }
 				    : field_ref((enum field)field_find(name));

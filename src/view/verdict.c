@@ -103,9 +103,11 @@ static enum alert judge_figures(char *text, size_t size, const struct frame *fra
 	if (*text)
 		return worst;
 	cause_append_usual(usual, sizeof(usual), frame, row);
-	if (!row->figures->ran)
+	if (row->kind == ROW_CPU && !row->figures->active)
+		text_append(text, size, "%s", *usual ? "mostly idle" : "its load is unknown");
+	else if (!row->figures->ran)
 		text_append(text, size, "did not run in this interval");
-	else if (*usual)
+	else if (*usual && row->kind != ROW_CPU)
 		text_append(text, size, "nothing stands out");
 	else if (row->figures->active)
 		append_no_alerts(text, size, frame, row);
@@ -127,8 +129,9 @@ enum alert verdict_write(char *text, size_t size, const struct frame *frame, con
 	else
 		snprintf(text, size, "%s: ", row_name(row) + (row->sum ? row->sum->name_at : 0));
 	if (row->kind == ROW_IDLE)
-		text_append(text, size,
-			    "the time that CPUs had nothing to run, with the interrupts in it");
+		text_append(
+			text, size,
+			"no process, but the time that CPUs had nothing to run, with the interrupts in it");
 	else if (row->kind == ROW_OUTSIDE)
 		text_append(text, size, "tasks that this container or PID namespace cannot see");
 	else if (row->kind == ROW_UNATTRIBUTED)

@@ -104,9 +104,10 @@ def test_no_turns_are_taken_where_both_fit(terminal, sim, trio):
 def test_without_a_pmu_the_time_screen_says_why(watch, sim):
     sim.scenario("counters 0")
     screen = watch(columns=80, lines=24)
-    assert line_with(screen, "CPU%", "WAIT%", "IO%", "LOCK%", "SLEEP%", "TIME", "COMMAND")
+    assert line_with(screen, "CPU%", "CPUWAIT%", "IO%", "LOCK%", "SLEEP%", "TIME", "COMMAND")
     screen.press("2")
-    screen.until(lambda: line_with(screen, "CPU%", "FAULT/s", "VCSW/s", "FCSW/s", "WAIT%", "RSS"))
+    screen.until(lambda: line_with(screen, "CPU%", "FAULT/s", "SLEEPS/s", "PREEMPT/s", "CPUWAIT%",
+                                   "RSS"))
     assert line_with(screen, "No hardware counters", "ptop doctor")
 
 
@@ -237,7 +238,7 @@ def test_the_mouse(watch):
     screen.mouse("waker", "64M")
     screen.until(lambda: selected(screen) == "chase")
     screen.click("software")
-    screen.until("VCSW/s")
+    screen.until("SLEEPS/s")
     screen.click("CPUs ")
     screen.click("Tasks")
     screen.click("Quit")

@@ -167,7 +167,7 @@ def test_a_bar_is_in_proportion_and_needs_no_colour(terminal, ptop, waiter, env,
     pool = start(waiter, "pool", "pool", "pool")
     screen = terminal(ptop, *TIME, "-p", pool.pid, columns=80, lines=24, env=env)
     bar = screen.until(lambda: re.search(rf" ({futex}+)({re.escape(sleep)}+) +waiter", screen.text))
-    assert len(bar[1]) + len(bar[2]) >= 16
+    assert len(bar[1]) + len(bar[2]) >= 12
     assert len(bar[2]) == pytest.approx((len(bar[1]) + len(bar[2])) / 4, abs=0.5)
     assert line_of(screen, f"{futex} futex", f"{sleep} sleep", "? unknown")
 
@@ -192,7 +192,7 @@ def test_it_has_the_key_0_and_the_others_keep_theirs(terminal, sim, workload):
     sim.scenario("counters 0")
     screen = terminal(sim, "-d", "0.1", "-p", workload.start("say", "pause").said())
     screen.until("0 time 1 overview 2 software 3 branch")
-    for key, title in ("2", "VCSW/s"), ("3", "BR-MPKI"), ("0", "SLEEP%"):
+    for key, title in ("2", "SLEEPS/s"), ("3", "BR-MPKI"), ("0", "SLEEP%"):
         screen.press(key)
         screen.until(title)
 

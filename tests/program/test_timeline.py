@@ -105,12 +105,12 @@ def test_playing_catches_up_and_stepping_past_the_end_is_live(spike):
 def test_history_outlives_a_change_of_screen(spike):
     screen = spike()
     screen.click("software")
-    screen.until("VCSW/s")
+    screen.until("SLEEPS/s")
     screen.press("g", "start", "enter")
     screen.until(lambda: "REWIND" in screen.text and "page-faults" in screen.text)
     step_until(screen, "f", lambda: in_spike(screen))
     screen.press("l")
-    screen.until("VCSW/s")
+    screen.until("SLEEPS/s")
 
 
 def test_history_keeps_to_its_budget(spike, ini):

@@ -256,6 +256,8 @@ static void draw_name(struct pen *pen, const struct row *row, const char *text, 
 	enum style aside = style == STYLE_SELECTED ? style : STYLE_QUIET;
 	char name[128];
 
+	if (row->kind == ROW_IDLE)
+		text = "(unused CPU time)";
 	if (row->kind == ROW_CGROUP)
 		cgroup_short_name(name, sizeof(name), text);
 	pen_put(pen, style,
@@ -313,8 +315,13 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 		const char *text = cell_text(&cell);
 
 		/* A sleeper's waits are real figures, but they should not draw the eye. */
-		if (!row->figures->ran && column_is_measured(slot->column) && !cell.alert)
+		if ((!row->figures->ran || row->kind == ROW_IDLE) &&
+		    column_is_measured(slot->column) && !cell.alert)
 			style = STYLE_QUIET;
+		/* With a figure for CPU%, idle time would look like the busiest process. */
+		if (row->kind == ROW_IDLE &&
+		    !strcmp(plan_name_of(frame->plan, slot->column), "cpu"))
+			text = "idle";
 		if (selected && !cell.alert)
 			style = STYLE_SELECTED;
 		if (departure > DEPARTURE_USUAL)
