@@ -8,6 +8,7 @@
 #include "store/compressor.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "view/firing_text.h"
 #include "view/moment.h"
 
 #define STREAM_MEMORY_FOR_THE_SCREEN (32U << 20)
@@ -191,6 +192,9 @@ static bool check_frame(struct sink *sink, const struct pipeline *pipeline)
 		replay_source_warn(&replay->source, error);
 	}
 	find_user(replay->options, pipeline->latest.tick);
+	*replay->rule_lack.text = '\0';
+	for (size_t i = 0; i < pipeline->frame->plan->rules.len; i++)
+		rule_explain_lack(pipeline->frame, i, &replay->rule_lack);
 	replay->has_cgroups |= pipeline->frame->cgroups > 0;
 	return true;
 }
@@ -209,6 +213,8 @@ static bool explain_shortfall(const struct replay *replay)
 		error_set(&message, "it ends before that time (see --info)");
 	else if (lacks_process)
 		error_set(&message, NO_SUCH_PROCESS);
+	else if (*replay->rule_lack.text)
+		error_set(&message, "alert %s", replay->rule_lack.text);
 	else if (lacks_view)
 		error_set(&message, "it holds no cgroups (record with --view cgroups)");
 	else if (source->exhausted && !recording_at_end(source->recording) &&
@@ -217,7 +223,7 @@ static bool explain_shortfall(const struct replay *replay)
 	else
 		return true;
 	replay_source_warn(source, &message);
-	return !too_late && !lacks_process && !lacks_view;
+	return !too_late && !lacks_process && !lacks_view && !*replay->rule_lack.text;
 }
 
 void replay_seek_start(struct replay *replay)

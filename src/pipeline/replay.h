@@ -14,6 +14,7 @@ struct replay {
 	struct replay_source source; /* it holds the first frame */
 	struct sink checker;         /* notes what the printed frames lack */
 	bool is_open, has_cgroups;
+	struct error rule_lack; /* why a rule that is tried has had no value so far; or empty */
 };
 
 /* Each of these gives 0 or the status to exit with, and has shown any error. */

@@ -1,6 +1,7 @@
 /* The screen of `ptop replay` is a sink that moves through the recording as the user asks. */
 #include <sys/param.h>
 
+#include "pipeline/alert_search.h"
 #include "tui/playback.h"
 #include "tui/screens.h"
 #include "tui/terminal.h"
@@ -10,6 +11,9 @@
 
 /* An unfinished file is checked for new frames this often. */
 #define GROWTH_CHECK_INTERVAL (250 * NS_PER_MS)
+#define ALERT_SEARCH_STEP (30 * NS_PER_MS)
+/* A larger recording is searched for alerts only while they are listed. */
+#define SEARCHED_UNASKED (32U << 20)
 
 struct replay_screen {
 	struct sink sink;
@@ -18,6 +22,7 @@ struct replay_screen {
 	struct tui_context context;
 	struct tui *tui;
 	struct playback playback;
+	struct alert_search alerts;
 	long frames;
 	bool closing;
 };
@@ -92,6 +97,29 @@ static void show_recorded_notice(struct replay_screen *ui)
 	tui_show_answer(ui->tui, page);
 }
 
+static bool wants_alerts(const struct replay_screen *ui)
+{
+	const struct byte_store *store = &ui->replay->input.store;
+
+	return ui->replay->input.is_stream || store->end - store->begin <= SEARCHED_UNASKED ||
+	       tui_focus(ui->tui).on_alerts;
+}
+
+static void start_alert_search(struct replay_screen *ui)
+{
+	alert_search_init(&ui->alerts, &ui->context.alerts, &ui->replay->input.store,
+			  &ui->replay->replan);
+}
+
+static void reload(struct replay_screen *ui)
+{
+	if (!change_columns(ui, ui->replay->replan.screen, true))
+		return;
+	alert_search_done(&ui->alerts);
+	start_alert_search(ui);
+	tui_say(ui->tui, false, "Configuration reloaded.");
+}
+
 static void handle_request(struct replay_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
@@ -110,8 +138,7 @@ static void handle_request(struct replay_screen *ui, const struct request *reque
 		show_recorded_notice(ui);
 		break;
 	case REQUEST_RELOAD:
-		if (change_columns(ui, ui->replay->replan.screen, true))
-			tui_say(ui->tui, false, "Configuration reloaded.");
+		reload(ui);
 		break;
 	default:
 		break;
@@ -177,6 +204,8 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	fds[0] = (struct pollfd){ .fd = ui->keyboard, .events = POLLIN };
 	if (should_read_stream(ui))
 		fds[1] = (struct pollfd){ .fd = input->fd, .events = POLLIN };
+	if (ui->context.alerts.searching && wants_alerts(ui))
+		return now_ns();
 	return MIN(may_grow ? now_ns() + GROWTH_CHECK_INTERVAL : NEVER,
 		   playback_due(&ui->playback));
 }
@@ -196,6 +225,8 @@ static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struc
 		handle_input(ui);
 	playback_advance(playback);
 	update_growing(ui, size);
+	if (wants_alerts(ui))
+		alert_search_step(&ui->alerts, now_ns() + ALERT_SEARCH_STEP);
 	ui->frames += playback->source.pipeline.frame->number != shown;
 	if (ui->closing || ui->frames == ui->replay->options->frames)
 		return LOOP_STOP;
@@ -243,10 +274,12 @@ int replay_on_screen(struct replay *replay, int keyboard)
 		return report(&error, EXIT_FAILURE);
 	ui.tui = tui_new(&ui.context, &replay->options->view);
 	playback_init(&ui.playback, &replay->input.store, &replay->replan, ui.tui, &ui.context);
+	start_alert_search(&ui);
 	bool shown = run_screen(&ui, from_ns);
 
 	terminal_close();
 	tui_free(ui.tui);
+	alert_search_done(&ui.alerts);
 	replay_source_done(&ui.playback.source);
 	page_done(&ui.context.counters);
 	tui_forget_screens(&ui.context);
