@@ -1,6 +1,7 @@
 #include "pipeline/replan.h"
 
 #include "config/planner.h"
+#include "config/screen_use.h"
 #include "util/text.h"
 
 static bool has_column(const struct plan *plan, const char *name)
@@ -53,6 +54,14 @@ bool replan_make(const struct replan *replan, const struct recorded_tick *record
 	return *plan;
 }
 
+static bool was_counted(const struct plan *plan, size_t counter, enum scope scope, void *context)
+{
+	const struct tick *tick = context;
+
+	(void)plan;
+	return tick->counters[scope].items[counter].status == PTOP_EXACT;
+}
+
 void replan_list_screens(const struct replan *replan, const struct recorded_tick *recorded,
 			 string_list *names)
 {
@@ -65,8 +74,10 @@ void replan_list_screens(const struct replan *replan, const struct recorded_tick
 		const char *name = config->screens.items[i].section->name;
 		struct plan_request request = request_like(recorded->plan, name);
 		struct plan *plan = plan_new(config, &request, &error);
+		bool chosen = replan->screen && text_iequal(name, replan->screen);
 
-		if (plan && !(own_screen && text_iequal(name, own_screen)))
+		if (plan && !(own_screen && text_iequal(name, own_screen)) &&
+		    (chosen || screen_is_of_use(config, plan, was_counted, (void *)recorded->tick)))
 			*vec_push(names) = xstrdup(name);
 		plan_free(plan);
 	}

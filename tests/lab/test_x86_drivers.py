@@ -213,12 +213,14 @@ TWO_SCREENS = "\n".join([
 # The CPUs share a clock, so a second busy one would upset ptop's timing of the two engines.
 @cases(f"""echo '{TWO_SCREENS}' >two.ini; start 0 fast spin 1; start 0 slow spin 3
     taskset -pc 0 $$ >/dev/null
-    screen root ptop --config two.ini -d 2; look 2; press 2; look 3; press 1; look 3""",
+    counters() {{ press '\\033[Z'; look 1; press '\\t'; }}
+    screen root ptop --config two.ini -d 2; look 2; counters
+    press 2; look 3; counters; press 1; look 3; counters""",
        ["skylake"])
 def test_auto_chooses_the_engine_again_for_each_screen(case):
-    for engine, lines, table in zip(["switch", "task", "switch"], case.screens, case.tables,
-                                    strict=True):
-        assert f"{engine} engine" in lines[0]
+    for engine, lines, table in zip(["switch", "task", "switch"], case.screens[1::2],
+                                    case.tables[::2], strict=True):
+        assert any(line.startswith(f" {engine} engine (") for line in lines)
         pids = [row["PID"] for row in table if row["PID"].isdigit()]
         assert len(pids) == len(set(pids)), table
         for name, phase in ("fast", 1), ("slow", 3):

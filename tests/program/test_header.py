@@ -146,6 +146,13 @@ def test_256_cpus_are_grouped_by_socket(running, watch):
     screen.until(lambda: line_with(screen, "S0", "|100%]") and line_with(screen, "S1", "[xxx"))
 
 
+def test_cells_need_no_colour_and_no_unicode(running, watch):
+    running([(0, 0, 0), (3, 0, 0), (5, 2, 0), (10, 0, 0), (1, 6, 0), (5, 0, 3), (0, 1, 0),
+             (4, 0, 1)] * 8)
+    screen = watch(env={"NO_COLOR": "1", "LC_ALL": "C"})
+    screen.until(lambda: line_with(screen, "32" + " _379#x14" * 4, "[|", "#", "x"))
+
+
 def test_cpus_are_grouped_by_core_type(running, watch):
     running([(1, 0, 0)] * 6, pmu("cpu_core", 4, cpus="0-1"), pmu("cpu_atom", 10, cpus="2-5"),
             scenario=("core 4 0.5 0-1", "core 10 0.5 2-5"))

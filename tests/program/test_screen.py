@@ -108,7 +108,7 @@ def test_without_a_pmu_the_time_screen_says_why(watch, sim):
     screen.press("2")
     screen.until(lambda: line_with(screen, "CPU%", "FAULT/s", "SLEEPS/s", "PREEMPT/s", "CPUWAIT%",
                                    "RSS"))
-    assert line_with(screen, "No hardware counters", "ptop doctor")
+    assert "No hardware counters" in screen.lines[0]
 
 
 def test_sorting(watch):
@@ -492,7 +492,9 @@ def test_counters_come_and_go_and_the_view_logs_it(watch, sim):
     screen.until(lambda: line_with(screen, "0.20!!", "chase"))
     sim.scenario("rate * cycles 0", "rate * instructions 0", "rate * branches 0",
                  "rate * cache-references 0")
-    screen.until(lambda: "read zero" in screen.text and line_with(screen, "SLEEP%", "COMMAND"))
+    screen.until(lambda: "No hardware" in screen.text and line_with(screen, "SLEEP%", "COMMAND"))
+    screen.press("y")
+    screen.until("read zero")
 
 
 def test_a_name_deep_in_a_tree_stays_on_the_screen(terminal, sim, workload, scratch):

@@ -189,7 +189,6 @@ def test_the_drill_down_has_each_thread_s_past(terminal, ptop, waiter, engine):
 
 
 def test_it_has_the_key_0_and_the_others_keep_theirs(terminal, sim, workload):
-    sim.scenario("counters 0")
     screen = terminal(sim, "-d", "0.1", "-p", workload.start("say", "pause").said())
     screen.until("0 time 1 overview 2 software 3 branch")
     for key, title in ("2", "SLEEPS/s"), ("3", "BR-MPKI"), ("0", "SLEEP%"):

@@ -12,12 +12,13 @@
 #define LEAST_BAR_WIDTH 15
 #define USUAL_BAR_WIDTH 36
 #define IPC_WIDTH 5
+#define IPC_ROOM (1 + IPC_WIDTH + ALERT_MARK_WIDTH)
 #define CELLS_IN_A_BLOCK 8
 #define SUM_BAR_WIDTH 24
 #define MOST_GROUPS 8
 #define LABEL_SIZE 24
-/* A cell is marked once the hypervisor takes this percentage of its CPU's time. */
-#define MUCH_STEAL 20
+/* A cell may show the mark of steal or system time, once that is this percentage of its CPU. */
+#define MUCH_TIME 20
 
 /* The CPUs of one core type in one socket. They start on a line of their own. */
 struct cpu_group {
@@ -123,23 +124,22 @@ static void put_number(const struct meters *meters, struct pen *pen, const struc
 	pen_printf(pen, STYLE_ACCENT, "%*d", meters->number_width, row->cpu);
 }
 
-static int ipc_width(const struct meters *meters)
-{
-	return meters->ipc.kind == REF_NONE ? 0 : 1 + IPC_WIDTH + ALERT_MARK_WIDTH;
-}
-
+/* A narrow bar has no room for the IPC, and keeps only the mark that it is poor. */
 static void draw_bar(const struct meters *meters, const struct row *row, struct pen pen)
 {
 	struct load_split split = load_split_of(meters->frame, row->figures, 1);
+	bool with_ipc =
+		meters->ipc.kind != REF_NONE && pen_room(&pen) >= LEAST_BAR_WIDTH + IPC_ROOM;
 
 	put_number(meters, &pen, row);
-	load_draw_bar(pen_take(&pen, pen_room(&pen) - MAX(ipc_width(meters), 1)), &split);
+	load_draw_bar(pen_take(&pen, pen_room(&pen) - (with_ipc ? IPC_ROOM : 1)), &split);
 	if (meters->ipc.kind == REF_NONE)
 		return;
 	struct cell cell = cell_of(meters->frame, row, meters->ipc, IPC_WIDTH);
 	enum style style = style_of_figure(cell.status, cell.alert);
 
-	pen_put_right(&pen, style, cell.number, IPC_WIDTH + 1);
+	if (with_ipc)
+		pen_put_right(&pen, style, cell.number, IPC_WIDTH + 1);
 	pen_put(&pen, style, alert_mark(cell.alert));
 }
 
@@ -162,19 +162,25 @@ static void draw_bars(const struct meters *meters, struct cursor *cursor, int ac
 	}
 }
 
+/* The ramp of a terminal without Unicode has the mark of system time, so digits replace it. */
 static void draw_cell(struct pen *pen, const struct load_split *split, enum alert alert)
 {
 	const struct value *parts = split->parts;
-	enum load_part part =
-		parts[LOAD_SYSTEM].number > parts[LOAD_USER].number ? LOAD_SYSTEM : LOAD_USER;
+	enum load_part part = parts[LOAD_STEAL].number >= MUCH_TIME                 ? LOAD_STEAL
+			      : parts[LOAD_SYSTEM].number > parts[LOAD_USER].number ? LOAD_SYSTEM
+										    : LOAD_USER;
+	enum style style = alert ? style_of_figure(PTOP_EXACT, alert) : load_legend[part].style;
+	double busy = split->busy.number / 100;
 
 	if (!value_known(split->busy))
 		pen_put(pen, STYLE_QUIET, "?");
-	else if (parts[LOAD_STEAL].number >= MUCH_STEAL)
-		pen_printf(pen, load_legend[LOAD_STEAL].style, "%c", load_legend[LOAD_STEAL].mark);
+	else if (part == LOAD_STEAL ||
+		 (part == LOAD_SYSTEM && parts[part].number >= MUCH_TIME && !theme_has_colour()))
+		pen_printf(pen, style, "%c", load_legend[part].mark);
+	else if (utf8_locale())
+		pen_put(pen, style, theme_glyphs()->ramp[lround(busy * (RAMP_STEPS - 1))]);
 	else
-		pen_put(pen, alert ? style_of_figure(PTOP_EXACT, alert) : load_legend[part].style,
-			theme_glyphs()->ramp[lround(split->busy.number / 100 * (RAMP_STEPS - 1))]);
+		pen_printf(pen, style, "%c", "_1234567899"[lround(busy * 10)]);
 }
 
 static double demand_of(const struct load_split *split)
@@ -235,7 +241,7 @@ static struct arrangement arrange(const struct meters *meters, int width, int mo
 	for (int i = 0; i < meters->group_count; i++)
 		largest = MAX(largest, meters->groups[i].count);
 	for (int across = MIN(largest, MAX(width / USUAL_BAR_WIDTH, 2));
-	     across * (LEAST_BAR_WIDTH + ipc_width(meters)) <= width; across++)
+	     across * LEAST_BAR_WIDTH <= width; across++)
 		if (lines_for(meters, across) <= most_lines)
 			return (struct arrangement){ across, 0 };
 	width -= meters->number_width;
