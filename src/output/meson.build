@@ -11,3 +11,4 @@ sources += custom_target('flame_graph_script',
   command: [embed, '--binary', 'flame_graph_script', '@INPUT@'],
   capture: true)
 sources += files('peaks.c')
+sources += files('new_file.c')

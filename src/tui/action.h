@@ -14,6 +14,7 @@ enum dialog_kind {
 	DIALOG_USER,
 	DIALOG_SIGNAL,
 	DIALOG_CONFIRM_SIGNAL,
+	DIALOG_AFFINITY,
 };
 
 enum action_kind {

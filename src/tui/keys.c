@@ -42,17 +42,49 @@ static struct key key_of_mouse(const MEVENT *mouse)
 	return (struct key){ .code = mouse->bstate & BUTTON5_PRESSED ? WHEEL_DOWN : NO_KEY };
 }
 
+static int code_after_escape = NO_INPUT;
+
+static int read_code(void)
+{
+	int code = code_after_escape;
+	wint_t read;
+
+	code_after_escape = NO_INPUT;
+	if (code != NO_INPUT)
+		return code;
+	int kind = get_wch(&read);
+
+	return kind == ERR ? NO_INPUT : kind == KEY_CODE_YES ? SPECIAL((int)read) : (int)read;
+}
+
+/* As in htop, Alt with h, j, k or l is an arrow. Terminals send Alt as an Escape before the key. */
+static int read_after_escape(void)
+{
+	int code = read_code();
+
+	switch (code) {
+	case 'h':
+		return SPECIAL(KEY_LEFT);
+	case 'j':
+		return SPECIAL(KEY_DOWN);
+	case 'k':
+		return SPECIAL(KEY_UP);
+	case 'l':
+		return SPECIAL(KEY_RIGHT);
+	default:
+		code_after_escape = code;
+		return ESCAPE;
+	}
+}
+
 struct key key_read(void)
 {
 	if (waiting.len)
 		return key_of_mouse(&waiting.events[--waiting.len]);
-	wint_t read;
-	int kind = get_wch(&read);
+	int code = read_code();
 
-	if (kind == ERR)
-		return (struct key){ .code = NO_INPUT };
-	int code = kind == KEY_CODE_YES ? SPECIAL((int)read) : (int)read;
-
+	if (code == ESCAPE)
+		code = read_after_escape();
 	if (code == SPECIAL(KEY_MOUSE))
 		queue_mouse_events();
 	if (code == SPECIAL(KEY_MOUSE) || code == SPECIAL(KEY_RESIZE))

@@ -10,6 +10,7 @@
 #include "tui/rewind.h"
 #include "tui/sampling.h"
 #include "tui/screens.h"
+#include "tui/task_control.h"
 #include "tui/terminal.h"
 #include "tui/topdown_counting.h"
 #include "tui/tui.h"
@@ -272,17 +273,12 @@ static void change_delay(struct live_screen *ui, const char *text)
 	update_context(ui);
 }
 
-static void send_signal(struct live_screen *ui, const struct request *request)
+static void change_tasks(struct live_screen *ui, const struct task_change *change)
 {
-	int error =
-		proc_signal(request->signal.pid, request->signal.start_ns, request->signal.number);
-
-	if (error)
-		tui_say(ui->tui, true, "Cannot signal %d: %s.", request->signal.pid,
-			strerror(error));
-	else
-		tui_say(ui->tui, false, "Sent signal %d to %d.", request->signal.number,
-			request->signal.pid);
+	task_control(ui->tui, change);
+	/* The new nice value is shown at once. */
+	monitor_describe(ui->monitor);
+	tui_relist(ui->tui);
 }
 
 static void save_profile(struct live_screen *ui)
@@ -313,8 +309,8 @@ static void handle_request(struct live_screen *ui, const struct request *request
 	case REQUEST_DELAY:
 		change_delay(ui, request->delay);
 		break;
-	case REQUEST_SIGNAL:
-		send_signal(ui, request);
+	case REQUEST_CHANGE_TASKS:
+		change_tasks(ui, &request->change);
 		break;
 	case REQUEST_TRAVEL:
 		rewind_travel(&ui->rewind, request);

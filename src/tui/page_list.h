@@ -7,6 +7,8 @@
 	PAGE(PAGE_CPUS, cpus_page)           \
 	PAGE(PAGE_CGROUPS, cgroups_page)     \
 	PAGE(PAGE_COUNTERS, counters_page)   \
+	PAGE(PAGE_MEMBERS, members_page)     \
+	PAGE(PAGE_CPU, cpu_page)             \
 	PAGE(PAGE_DETAIL, detail_page)       \
 	PAGE(PAGE_TOPDOWN, topdown_page)     \
 	PAGE(PAGE_FUNCTIONS, functions_page) \

@@ -1,6 +1,7 @@
 /* What the screen asks its caller to do. */
 #pragma once
 
+#include "host/scheduling.h"
 #include "model/frame.h"
 #include "profile/sample_source.h"
 
@@ -19,7 +20,7 @@ enum request_kind {
 	REQUEST_RELOAD,
 	REQUEST_SCREEN,
 	REQUEST_DELAY,
-	REQUEST_SIGNAL,
+	REQUEST_CHANGE_TASKS,
 	REQUEST_OUTPUT,
 	REQUEST_DOCTOR,
 	REQUEST_TRAVEL,
@@ -27,15 +28,23 @@ enum request_kind {
 	REQUEST_REDRAW,
 };
 
+struct task_change {
+	enum {
+		CHANGE_SIGNAL,
+		CHANGE_NICE,
+		CHANGE_AFFINITY,
+	} kind;
+	const struct task_ref *tasks;
+	size_t count;
+	int number; /* the signal, or the step of the nice value */
+	const struct cpuset *cpus;
+};
+
 struct request {
 	enum request_kind kind;
 	size_t screen;
 	const char *delay;
-	struct {
-		pid_t pid;
-		uint64_t start_ns;
-		int number;
-	} signal;
+	struct task_change change;
 	struct {
 		enum travel how;
 		double amount;

@@ -1,14 +1,9 @@
 #include "tui/sampling.h"
 
-#include <errno.h>
-#include <time.h>
-#include <unistd.h>
-
+#include "output/new_file.h"
 #include "output/profile.h"
 #include "profile/live.h"
 #include "util/text.h"
-
-#define MOST_SAVES_A_SECOND 1000
 
 static void stop_sampler(struct sampling *sampling)
 {
@@ -90,33 +85,11 @@ int sampling_fd(const struct sampling *sampling)
 	return sampling->live ? live_profile_fd(sampling->live) : -1;
 }
 
-/* The mode "x" fails on any name that exists, even that of a link to nothing. */
-static FILE *create_file(char *name, size_t size)
+static void write_svg(FILE *file, const void *context)
 {
-	time_t now = time(NULL);
-	struct tm local;
-	char stem[64];
-	FILE *file = NULL;
+	const struct sampling *sampling = context;
 
-	strftime(stem, sizeof(stem), "ptop-flame-%Y%m%d-%H%M%S", localtime_r(&now, &local));
-	for (int number = 1; number <= MOST_SAVES_A_SECOND; number++) {
-		if (number == 1)
-			snprintf(name, size, "%s.svg", stem);
-		else
-			snprintf(name, size, "%s-%d.svg", stem, number);
-		file = fopen(name, "wxe");
-		if (file || errno != EEXIST)
-			break;
-	}
-	return file;
-}
-
-static bool write_file(FILE *file, const struct sampling *sampling)
-{
 	profile_print_svg(file, sampling->result->profile, sampling->title);
-	bool failed = ferror(file);
-
-	return !fclose(file) && !failed;
 }
 
 char *sampling_save(const struct sampling *sampling, struct error *error)
@@ -125,20 +98,7 @@ char *sampling_save(const struct sampling *sampling, struct error *error)
 		error_set(error, "There are no samples to save.");
 		return NULL;
 	}
-	char name[96], *folder = getcwd(NULL, 0), *path = NULL;
-	const char *place = folder ? folder : ".";
-	FILE *file = create_file(name, sizeof(name));
-
-	if (file && write_file(file, sampling)) {
-		path = xasprintf("%s/%s", strcmp(place, "/") ? place : "", name);
-	} else {
-		error_set(
-			error,
-			"Cannot save the flame graph in %s: %s. Start ptop in a folder that it can write to.",
-			place, strerror(errno));
-		if (file)
-			unlink(name);
-	}
-	free(folder);
-	return path;
+	return new_file_save(
+		&(struct new_file){ "ptop-flame", "svg", "the flame graph", write_svg, sampling },
+		error);
 }

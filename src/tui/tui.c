@@ -11,13 +11,16 @@
 #include "tui/widgets/header.h"
 #include "tui/widgets/help.h"
 #include "tui/widgets/meters.h"
+#include "tui/widgets/screen_text.h"
 #include "tui/widgets/system_line.h"
+#include "tui/widgets/task_keys.h"
 #include "tui/widgets/timeline.h"
 #include "view/firing_text.h"
 #include "view/moment.h"
 
 #define MOST_METER_LINES 8
 #define WHEEL_LINES 3
+#define DIGITS_LIKE_A_PID 3
 #define NO_PAGE PAGE_COUNT
 
 #define PAGE_ENTRY(id, ops) [id] = &(ops),
@@ -29,6 +32,9 @@ struct tui {
 	void *states[PAGE_COUNT];
 	enum page_id open[LEVEL_COUNT]; /* or NO_PAGE; a tab is always open */
 	struct dialog dialog;
+	struct tags tags;
+	bool is_stepping;   /* The last key was F7 or F8, on a timeline. */
+	unsigned digits;    /* how many of the last keys were digits */
 	int timeline_width; /* as last drawn */
 	char message[sizeof(struct error) + 64];
 	bool message_is_error;
@@ -112,6 +118,8 @@ static void open_page(struct tui *tui, enum page_id id, struct page_subject subj
 		close_level(tui, level);
 	subject.shared = &tui->shared;
 	subject.table = active_table(tui) ? active_table(tui) : tab_table(tui);
+	if (subject.row && row_key_of(subject.row) == subject.table->options.members_of)
+		subject.table = tab_table(tui);
 	tui->open[pages[id]->level] = id;
 	if (pages[id]->open)
 		pages[id]->open(tui->states[id], &subject);
@@ -156,7 +164,7 @@ struct tui *tui_new(const struct tui_context *context, const struct view_options
 	}
 	tui->shared.context = context;
 	tui->open[LEVEL_TAB] = first;
-	for (enum page_level level = LEVEL_DRILL_DOWN; level < LEVEL_COUNT; level++)
+	for (enum page_level level = LEVEL_MEMBERS; level < LEVEL_COUNT; level++)
 		tui->open[level] = NO_PAGE;
 	return tui;
 }
@@ -170,7 +178,8 @@ void tui_free(struct tui *tui)
 	trends_done(&tui->shared.trends);
 	trends_done(&tui->live_trends);
 	baseline_clear(&tui->shared.baseline);
-	menu_done(&tui->dialog.menu);
+	dialog_done(&tui->dialog);
+	vec_free(&tui->tags.ids);
 	hotspots_clear();
 	free(tui);
 }
@@ -218,12 +227,17 @@ static void update_pages(struct tui *tui)
 /* Hidden tabs are relisted too, because their lines point into the frame. */
 void tui_relist(struct tui *tui)
 {
+	bool live = showing(&tui->shared) == SHOWING_LIVE;
+
+	if (live)
+		tags_drop_ended(&tui->tags, tui->shared.frame);
 	for (enum page_id id = 0; id < PAGE_COUNT; id++) {
 		struct table *table = status_of(tui, id).table;
 
 		if (!table)
 			continue;
 		table->baseline = &tui->shared.baseline;
+		table->tags = live ? &tui->tags : NULL;
 		table_relist(table, tui->shared.frame);
 	}
 	tui->shared.tab_sort = tab_table(tui)->listing.sort;
@@ -294,11 +308,17 @@ struct tui_focus tui_focus(const struct tui *tui)
 {
 	static const struct sampling_request no_sampling;
 	struct page_status status = status_of(tui, base_page(tui));
-	const struct table *table = tab_table(tui);
+	const struct table *members =
+		is_open(tui, LEVEL_MEMBERS) ? status_of(tui, tui->open[LEVEL_MEMBERS]).table : NULL;
+	const struct table *table = members ? members : tab_table(tui);
 	size_t top = MIN(table->top, table->listing.lines.len);
 
 	return (struct tui_focus){
-		.view = &table->options,
+		.view = &tab_table(tui)->options,
+		.inspected_cpu =
+			members && members->options.members_kind == ROW_CPU
+				? frame_find(tui->shared.frame, members->options.members_of)
+				: NULL,
 		.inspected = status.table     ? status.table->options.process_id
 			     : status.topdown ? status.topdown->process_id
 					      : 0,
@@ -348,13 +368,19 @@ static void draw_tab_header(const struct tui *tui, struct area *area)
 
 static void draw_buttons(const struct tui *tui, struct pen pen)
 {
+	struct page_status status = status_of(tui, top_page(tui));
+	enum page_level level = pages[top_page(tui)]->level;
+	bool live = showing(&tui->shared) == SHOWING_LIVE;
+
 	if (tui->dialog.kind)
 		dialog_draw_prompt(&tui->dialog, &pen);
-	else if (showing(&tui->shared) == SHOWING_LIVE || is_open(tui, LEVEL_FULL_SCREEN))
-		footer_draw_buttons(status_of(tui, top_page(tui)).buttons, &pen);
+	else if (level == LEVEL_FULL_SCREEN || (live && level == LEVEL_PROFILE))
+		footer_draw_buttons(status.buttons, &pen);
+	else if (live)
+		footer_draw_buttons_for(status.buttons, status.table, &pen);
 	else
-		footer_draw_travel_buttons(&tui->shared.context->timeline,
-					   is_open(tui, LEVEL_DRILL_DOWN), &pen);
+		footer_draw_travel_buttons(&tui->shared.context->timeline, status.table,
+					   level > LEVEL_TAB, &pen);
 }
 
 static void draw_footer(const struct tui *tui, struct area *area)
@@ -427,25 +453,46 @@ static struct action next_screen(const struct tui_context *context, bool backwar
 	return choose_screen(context, screen);
 }
 
-/* A drill-down without a table is of a CPU. */
+/* The line above a list of members stands for the row that holds them. */
+static const struct row *selected_row(const struct tui *tui)
+{
+	struct page_status status = status_of(tui, top_page(tui));
+
+	if (status.table && !status.table->cursor_is_away)
+		return table_row(status.table);
+	return frame_find(tui->shared.frame,
+			  status.table ? status.table->options.members_of : status.inspected);
+}
+
+static struct action show_command_line(const struct tui *tui)
+{
+	const struct row *row = selected_row(tui);
+
+	if (!row || !row->task)
+		return action_say("Select a process first. W shows where a row waits.");
+	return (struct action){ ACTION_OPEN, .page = PAGE_READER, .row = row };
+}
+
+static void save_screen(struct tui *tui)
+{
+	struct error error;
+	char *path = screen_text_save(&error);
+
+	if (path)
+		tui_say(tui, false, "Saved the screen as %s", path);
+	else
+		tui_say(tui, true, "%s", error.text);
+	free(path);
+}
+
 static struct action show_functions(const struct tui *tui, enum opening opening)
 {
 	struct page_status status = status_of(tui, top_page(tui));
-	const struct row *row = status.table ? table_row(status.table)
-					     : frame_find(tui->shared.frame, status.inspected);
+	const struct row *row = selected_row(tui);
 
 	if (!row && !(status.table && status.table->cursor_is_away))
 		return action_say("Select a row first.");
 	return functions_action(&tui->shared, row, opening);
-}
-
-static struct action show_topdown(const struct tui *tui)
-{
-	struct page_status status = status_of(tui, top_page(tui));
-
-	return topdown_action(&tui->shared,
-			      status.table ? table_row(status.table)
-					   : frame_find(tui->shared.frame, status.inspected));
 }
 
 static void toggle_baseline(struct tui *tui)
@@ -468,6 +515,9 @@ static struct action general_key(struct tui *tui, struct key key)
 	const struct frame *frame = tui->shared.frame;
 	size_t screens = context->screens.len;
 
+	if (tui->digits >= DIGITS_LIKE_A_PID)
+		tui_say(tui, false,
+			"Digits choose screens. To find a pid, type / and then the pid.");
 	for (size_t i = 0; key.code >= '0' && key.code <= '9' && i < screens; i++)
 		if (header_screen_key(context, i) == key.code)
 			return choose_screen(context, i);
@@ -495,11 +545,16 @@ static struct action general_key(struct tui *tui, struct key key)
 	case 'x':
 		return show_functions(tui, OPENING_AS_SORTED);
 	case 'w':
+		return show_command_line(tui);
+	case 'V':
+		save_screen(tui);
+		break;
+	case 'W':
 		return show_functions(tui, OPENING_WAITS);
-	case 'a':
+	case 'X':
 		return functions_action(&tui->shared, NULL, OPENING_MACHINE);
 	case 'D':
-		return show_topdown(tui);
+		return topdown_action(&tui->shared, selected_row(tui));
 	case 'A':
 		return (struct action){ ACTION_OPEN, .page = PAGE_ALERTS };
 	case 'B':
@@ -510,7 +565,7 @@ static struct action general_key(struct tui *tui, struct key key)
 	case CLICK_CPU:
 		open_page(tui, PAGE_CPUS, (struct page_subject){ 0 });
 		if (key.which < frame->cpus)
-			open_page(tui, PAGE_DETAIL,
+			open_page(tui, PAGE_CPU,
 				  (struct page_subject){ .row = &frame->rows.items[key.which] });
 		break;
 	case 'h':
@@ -539,6 +594,24 @@ static struct action general_key(struct tui *tui, struct key key)
 	return HANDLED;
 }
 
+static struct action key_for_tasks(struct tui *tui, int key)
+{
+	struct table *table = status_of(tui, top_page(tui)).table;
+	bool in_functions = is_open(tui, LEVEL_PROFILE);
+	struct tags none = { 0 };
+
+	/* Where there are no rows to tag, Space pauses. */
+	if (key == ' ' && (in_functions || !table))
+		return IGNORED;
+	/* A held F8 runs off the end of the timeline, and must not go on to renice a process. */
+	if (tui->is_stepping)
+		return action_say(
+			"These frames are live, so F7 and F8 renice after any other key. b rewinds.");
+	/* The Functions pane shows no tags, so it acts on its own row. */
+	return task_key(in_functions ? &none : &tui->tags, &tui->dialog.tasks.targets, &tui->shared,
+			table, key);
+}
+
 /* An open dialog gets every key. Otherwise the first handler that does not ignore it wins. */
 static struct action route_key(struct tui *tui, struct key key)
 {
@@ -555,6 +628,8 @@ static struct action route_key(struct tui *tui, struct key key)
 	if (action.kind == ACTION_IGNORED)
 		action = timeline_key(&shared->context->timeline, tui->timeline_width, key);
 	if (action.kind == ACTION_IGNORED)
+		action = key_for_tasks(tui, key.code);
+	if (action.kind == ACTION_IGNORED)
 		action = general_key(tui, key);
 	if (action.kind == ACTION_IGNORED && table)
 		action = table_key(table, shared->frame->plan, key);
@@ -566,6 +641,9 @@ static struct request press(struct tui *tui, struct key key)
 	enum page_level level = pages[top_page(tui)]->level;
 
 	*tui->message = '\0';
+	tui->is_stepping = (key.code == F_KEY(7) || key.code == F_KEY(8)) &&
+			   (tui->is_stepping || showing(&tui->shared) != SHOWING_LIVE);
+	tui->digits = key.code >= '0' && key.code <= '9' ? tui->digits + 1 : 0;
 	return carry_out(tui, level, route_key(tui, key));
 }
 
@@ -575,7 +653,7 @@ static struct key key_of_click(struct tui *tui, int y, int x)
 	struct key key = hotspot_at(y, x);
 
 	if (has_menu && menu_click(&tui->dialog.menu, y, x))
-		return (struct key){ .code = '\r' };
+		return (struct key){ .code = tui->dialog.kind == DIALOG_AFFINITY ? ' ' : '\r' };
 	if (key.code != NO_KEY)
 		return key;
 	if (has_menu)

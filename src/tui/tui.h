@@ -9,6 +9,7 @@
 struct tui_focus {
 	const struct view_options *view;
 	uint64_t inspected;
+	const struct row *inspected_cpu; /* or NULL */
 	bool searching;
 	bool paused;
 	bool on_counters;

@@ -79,11 +79,13 @@ void layout_fit(struct layout *layout, const struct frame *frame, const struct l
 		count > 1 && column_is_text(listing->columns.items[count - 1]) &&
 		fields[listing->columns.items[count - 1].index].width > LEAST_COMMAND_WIDTH;
 	bool has_bar = refs_hold(&listing->columns, field_ref(FIELD_BUDGET));
-	int name_width = name_width_beside_a_bar(listing, width);
+	int name_width = MAX(name_width_beside_a_bar(listing, width), layout->name_width);
 	int room = ends_in_command ? width - LEAST_COMMAND_WIDTH : width + 1;
 
 	if (has_bar && width >= WIDTH_FOR_A_BAR)
 		room -= LEAST_BAR_WIDTH + 1 + name_width - LEAST_COMMAND_WIDTH;
+	else if (ends_in_command)
+		room -= MAX(layout->name_width - LEAST_COMMAND_WIDTH, 0);
 	layout->slots.len = layout->hidden_after = 0;
 	for (size_t i = 0; i < count - ends_in_command; i++) {
 		struct slot_layout slot =

@@ -13,6 +13,7 @@ struct slot_layout {
 
 struct layout {
 	VEC(struct slot_layout) slots;
+	int name_width;      /* The caller may ask for this much room for the command. */
 	size_t hidden_after; /* columns that did not fit */
 };
 

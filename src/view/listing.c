@@ -1,9 +1,9 @@
 #include "view/listing.h"
 
-#include <stdio.h>
-
 #include "util/text.h"
 #include "view/budget.h"
+#include "view/members.h"
+#include "view/search.h"
 
 #define MAX_DRAWN_DEPTH 63
 
@@ -13,20 +13,7 @@ struct sortable {
 	int direction;
 };
 
-bool row_matches(const struct row *row, const char *text)
-{
-	const struct task *task = row->task;
-	char id[16];
-
-	snprintf(id, sizeof(id), "%d", task ? task->info.tid : row->cpu);
-	if (((task || row->kind == ROW_CPU) && !strcmp(id, text)) ||
-	    (row_name(row) && text_icontains(row_name(row), text)))
-		return true;
-	const struct task_info *process = task ? &task->process->info : NULL;
-
-	return process && (text_icontains(process->name, text) ||
-			   (process->cmdline && text_icontains(process->cmdline, text)));
-}
+typedef VEC(struct sortable) sortable_list;
 
 static bool is_of_tasks_view(const struct row *row, const struct view_options *options)
 {
@@ -73,7 +60,7 @@ static bool is_shown(const struct row *row, const struct view_options *options)
 
 	if (options->process_id)
 		return process && process->id == options->process_id;
-	if (!is_of_view(row, options))
+	if (!options->members_of && !is_of_view(row, options))
 		return false;
 	if (process && ((options->hide_idle && !row->figures->ran && !process->target) ||
 			(options->hide_kernel && process->kernel_thread) ||
@@ -116,6 +103,33 @@ static void choose_sum_columns(refs *columns, const struct frame *frame,
 	*vec_push(columns) = field_ref(options->cgroups ? FIELD_CGROUP : FIELD_COMMAND);
 }
 
+/* Waits and storage belong to no one CPU, and most fields describe a task only as it is now. */
+static void choose_member_columns(refs *columns, const struct plan *plan, enum row_kind parent)
+{
+	unsigned unknown =
+		parent == ROW_CPU ? WAIT_INPUTS | BYTE_INPUTS | INPUT_BIT(INPUT_MIGRATIONS) : 0;
+	bool *left_out = xcalloc(plan->metrics.len, sizeof(*left_out));
+
+	for (size_t i = 0; i < plan->metrics.len; i++)
+		vec_each(operand, &plan->metrics.items[i].value.operands[SCOPE_TASK])
+			left_out[i] |= operand->kind == REF_METRIC
+					       ? left_out[operand->index]
+					       : operand->kind == REF_INPUT &&
+							 unknown & INPUT_BIT(operand->index);
+	*vec_push(columns) = field_ref(FIELD_PID);
+	if (parent == ROW_CPU)
+		*vec_push(columns) = field_ref(FIELD_TID);
+	*vec_push(columns) = field_ref(FIELD_USER);
+	if (parent == ROW_TOTAL)
+		*vec_push(columns) = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
+	vec_each(column, plan_columns(plan, SCOPE_TASK))
+		if (column->kind == REF_METRIC  ? !left_out[column->index]
+		    : column->kind == REF_FIELD ? column->index == FIELD_COVERAGE
+						: !refs_hold(columns, *column))
+			*vec_push(columns) = *column;
+	free(left_out);
+}
+
 static void choose_columns(refs *columns, const struct frame *frame,
 			   const struct view_options *options)
 {
@@ -126,6 +140,12 @@ static void choose_columns(refs *columns, const struct frame *frame,
 	bool threads = options->scope == SCOPE_TASK && (options->threads || options->process_id);
 
 	columns->len = 0;
+	if (options->members_of) {
+		choose_member_columns(columns, frame->plan, options->members_kind);
+		*vec_push(columns) =
+			field_ref(options->full_command ? FIELD_CMDLINE : FIELD_COMMAND);
+		return;
+	}
 	if (options->scope == SCOPE_TASK && (options->cgroups || options->totals)) {
 		choose_sum_columns(columns, frame, options);
 		return;
@@ -273,7 +293,8 @@ static bool is_collapsed(const struct node *node, const struct view_options *opt
 {
 	vec_each(key, &options->collapsed)
 		if (*key == row_key_of(node->row))
-			return node->first_child && !options->process_id;
+			return (node->first_child || node->row->descendants) &&
+			       !options->process_id;
 	return false;
 }
 
@@ -325,19 +346,40 @@ static struct datum sort_key(const struct frame *frame, const struct row *row, s
 			       .value = { (double)budget_busy(&budget), 1, PTOP_EXACT } };
 }
 
+/* A closed branch is shown, and sorted, as its sum. */
+static void add_sortable(sortable_list *sortables, const struct listing *listing,
+			 const struct frame *frame, const struct row *row,
+			 const struct view_options *options)
+{
+	if (listing->branches.table)
+		row = branches_row(&listing->branches, row);
+	if (is_shown(row, options))
+		*vec_push(sortables) =
+			(struct sortable){ .row = row,
+					   .key = sort_key(frame, row, listing->sort),
+					   .direction = listing->descending ? -1 : 1 };
+}
+
 void listing_build(struct listing *listing, const struct frame *frame,
 		   const struct view_options *options)
 {
-	VEC(struct sortable) sortables = { 0 };
+	const struct row *parent =
+		options->members_of ? frame_find(frame, options->members_of) : NULL;
+	sortable_list sortables = { 0 };
 
 	choose_columns(&listing->columns, frame, options);
 	choose_sort(listing, frame->plan, options);
-	vec_each(row, &frame->rows)
-		if (is_shown(row, options))
-			*vec_push(&sortables) =
-				(struct sortable){ .row = row,
-						   .key = sort_key(frame, row, listing->sort),
-						   .direction = listing->descending ? -1 : 1 };
+	listing->members.len = 0;
+	if (parent)
+		members_list(frame, parent, &listing->members);
+	branches_sum(&listing->branches, frame, options->collapsed.items,
+		     options->tree && view_lists_tasks(options) ? options->collapsed.len : 0);
+	if (options->members_of)
+		vec_each(row, &listing->members)
+			add_sortable(&sortables, listing, frame, row, options);
+	else
+		vec_each(row, &frame->rows)
+			add_sortable(&sortables, listing, frame, row, options);
 	vec_sort(&sortables, compare_sortables);
 	listing->lines.len = 0;
 	vec_each(sortable, &sortables)
@@ -352,4 +394,6 @@ void listing_done(struct listing *listing)
 {
 	vec_free(&listing->lines);
 	vec_free(&listing->columns);
+	vec_free(&listing->members);
+	branches_clear(&listing->branches);
 }

@@ -1,6 +1,7 @@
 /* Which rows are shown, in what order, under which columns. */
 #pragma once
 
+#include "model/branches.h"
 #include "model/model.h"
 #include "view/datum.h"
 
@@ -23,7 +24,9 @@ struct view_options {
 	char filter[FILTER_SIZE];
 	char sort[EVENT_NAME_SIZE]; /* a column's name or title; empty for the default */
 	bool reversed;
-	uint64_t process_id;    /* if set: only this process, and then its threads */
+	uint64_t process_id; /* if set: only this process, and then its threads */
+	row_key members_of;  /* if set: only the members of this row, which is of `members_kind` */
+	enum row_kind members_kind;
 	VEC(row_key) collapsed; /* the rows whose branches are closed in the tree */
 };
 
@@ -39,11 +42,17 @@ struct listing {
 	refs columns;
 	struct ref sort;
 	bool descending;
+	/* Lines may point to these rows, which are not among the frame's. */
+	row_list members;
+	struct branches branches;
 };
 
 void listing_build(struct listing *listing, const struct frame *frame,
 		   const struct view_options *options);
 void listing_done(struct listing *listing);
 
-/* Returns whether a row's name, command line or id contains the text, in any letter case. */
-bool row_matches(const struct row *row, const char *text);
+/* Whether the rows are single tasks, rather than CPUs or sums. */
+static inline bool view_lists_tasks(const struct view_options *options)
+{
+	return options->scope == SCOPE_TASK && !options->cgroups && !options->totals;
+}

@@ -20,7 +20,7 @@ static const char *list_processes(const struct frame *frame, const struct rollup
 		if (task->process != task || task->info.exited || !is_in_total(task, total))
 			continue;
 		if (request->other_pid_count == MOST_OTHER_PIDS)
-			return "This total has over 1,024 processes. Press a to sample the whole machine.";
+			return "This total has over 1,024 processes. Press X to sample the whole machine.";
 		*(request->pid ? &request->other_pids[request->other_pid_count++] : &request->pid) =
 			task->info.pid;
 	}
@@ -31,7 +31,10 @@ const char *sample_target_of(const struct frame *frame, const struct row *row,
 			     struct sample_source_request *request)
 {
 	*request = (struct sample_source_request){ .target = SAMPLE_TASKS };
+	if (row->kind == ROW_TOTAL && row->task && row->task->info.exited)
+		return "That process has ended.";
 	if (row->task) {
+		request->descendants = row->descendants;
 		request->pid = row->task->info.pid;
 		request->tid = row->kind == ROW_THREAD ? row->task->info.tid : 0;
 		return NULL;
@@ -48,6 +51,6 @@ const char *sample_target_of(const struct frame *frame, const struct row *row,
 	case ROW_TOTAL:
 		return list_processes(frame, row->sum, request);
 	default:
-		return "This row is a sum, with no one process to inspect. Press a to sample the whole machine.";
+		return "This row is a sum, with no one process to inspect. Press X to sample the whole machine.";
 	}
 }

@@ -1,39 +1,32 @@
-/* The drill-down: one process or CPU, with its history, its counters and its threads. */
+/* The drill-down: one process or CPU, with its history, its counters and the threads that it has.
+ */
 #include <math.h>
 #include <sys/param.h>
 
 #include "tui/pages/functions.h"
+#include "tui/pages/members.h"
 #include "tui/widgets/budget_bar.h"
 #include "tui/widgets/graph.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
+#include "view/members.h"
 
 #define LEAST_GRAPH_WIDTH 19
 #define MOST_GRAPH_HEIGHT 6
 #define LEAST_TABLE_HEIGHT 4
+#define LEAST_CPU_TABLE_HEIGHT 9
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 #define MOST_BUDGET_HEIGHT 14
+#define MOST_BUTTONS 16
 
 struct detail {
 	row_key inspected;
-	struct table threads; /* the process, and then its threads; unused for a CPU */
+	struct table threads; /* the process and then its threads, or those that ran on the CPU */
 	size_t counters_part; /* which part of a long list of counters is shown */
-};
-
-static const struct button buttons[] = {
-	{ "Esc", "Back", ESCAPE, 0 },
-	{ "F1", "Help", F_KEY(1), 0 },
-	{ "F6", "Sort", F_KEY(6), 50 },
-	{ "Enter", "Functions", '\r', 0 },
-	{ "D", "Top-down", 'D', 70 },
-	{ "Tab", "More counters", '\t', 76 },
-	{ "b", "Rewind", 'b', 93 },
-	{ "Z", "Pause", 'Z', 84 },
-	{ "F9", "Kill", F_KEY(9), 58 },
-	{ "F10", "Quit", F_KEY(10), 0 },
-	{ 0 },
+	bool has_more_counters;
+	struct button buttons[MOST_BUTTONS];
 };
 
 static struct value exact(double number)
@@ -206,6 +199,7 @@ static void draw_counters(struct detail *detail, const struct frame *frame,
 		detail->counters_part = 0;
 	size_t first = detail->counters_part * (size_t)area.height;
 
+	detail->has_more_counters = counters->len > (size_t)area.height;
 	pen_printf(&pen, STYLE_HEADER, " %-*s%*s%*s%10s  STATUS", name_width - 1, "COUNTER",
 		   count_width, "RAW", count_width, "CORRECTED", "COVERAGE");
 	if (counters->len > (size_t)area.height)
@@ -215,6 +209,23 @@ static void draw_counters(struct detail *detail, const struct frame *frame,
 	for (size_t i = first; i < counters->len; i++)
 		draw_counter(frame, figures, counters->items[i].index, name_width, count_width,
 			     pen_in(area, (int)(i - first)));
+}
+
+static void draw_cpu_threads(struct table *table, const struct shared_state *shared,
+			     const struct row *cpu, struct area area)
+{
+	struct pen pen = pen_in(area_take_top(&area, 1), 0);
+	char number[16];
+
+	if (members_are_exact(shared->frame, cpu))
+		pen_put(&pen, STYLE_QUIET,
+			" What ran here. Each row has only what the thread did on this CPU.");
+	else
+		pen_put(&pen, STYLE_CAUTION,
+			" Threads that were last seen here. Each row has its work on all CPUs.");
+	snprintf(number, sizeof(number), "%d", cpu->cpu);
+	members_draw_whole(table, shared, &area, "CPU", number);
+	table_draw(table, shared->frame, area);
 }
 
 static void detail_draw(void *state, const struct shared_state *shared, struct area area)
@@ -238,7 +249,8 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 		if (is_counted_in(frame->plan, i, row->figures->scope))
 			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
 	draw_identity(shared, row, &area);
-	int spare = area.height - (row->task ? LEAST_TABLE_HEIGHT : 0);
+	int spare = area.height -
+		    (row->task ? LEAST_TABLE_HEIGHT : MIN(LEAST_CPU_TABLE_HEIGHT, area.height / 2));
 	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
 
 	if (row->task && shared->trends.has_budgets)
@@ -257,6 +269,8 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	detail->threads.history = &shared->trends;
 	if (row->task)
 		table_draw(&detail->threads, frame, area);
+	else if (row->kind == ROW_CPU)
+		draw_cpu_threads(&detail->threads, shared, row, area);
 	vec_free(&counters);
 }
 
@@ -270,6 +284,8 @@ static void detail_open(void *state, const struct page_subject *subject)
 		row->task ? &(struct row){ ROW_PROCESS, .task = row->task->process } : row);
 	detail->threads.options.scope = row->figures->scope;
 	detail->threads.options.process_id = row->task ? row->task->process->info.id : 0;
+	if (row->kind == ROW_CPU)
+		members_open(&detail->threads, row);
 }
 
 static bool is_of_process(const struct detail *detail)
@@ -280,10 +296,28 @@ static bool is_of_process(const struct detail *detail)
 static struct page_status detail_status(void *state)
 {
 	struct detail *detail = state;
+	bool has_members = detail->threads.options.members_of;
+	const struct button buttons[MOST_BUTTONS] = {
+		{ "Esc", "Back", ESCAPE, 0 },
+		{ "F1", "Help", F_KEY(1), 0 },
+		{ "F6", "Sort", F_KEY(6), 1 },
+		{ "F7", "Nice-", F_KEY(7), 6 },
+		{ "F8", "Nice+", F_KEY(8), 6 },
+		{ "F9", "Kill", F_KEY(9), 2 },
+		{ "Enter", has_members && !detail->threads.cursor_is_away ? "Open" : "Functions",
+		  '\r', 0 },
+		{ "Tab", "More counters", detail->has_more_counters ? '\t' : NO_KEY, 3 },
+		{ "W", "Waits", has_members ? NO_KEY : 'W', 4 },
+		{ "a", "Pin", 'a', 8 },
+		{ "b", "Rewind", 'b', 5 },
+		{ "Z", "Pause", 'Z', 7 },
+		{ "F10", "Quit", F_KEY(10), 0 },
+	};
 
+	memcpy(detail->buttons, buttons, sizeof(buttons));
 	return (struct page_status){
-		.buttons = buttons,
-		.table = is_of_process(detail) ? &detail->threads : NULL,
+		.buttons = detail->buttons,
+		.table = is_of_process(detail) || has_members ? &detail->threads : NULL,
 		.inspected = detail->inspected,
 	};
 }
@@ -314,6 +348,8 @@ static struct action detail_key(void *state, const struct shared_state *shared, 
 {
 	struct detail *detail = state;
 
+	if (detail->threads.options.members_of && key.code != '\t')
+		return members_key(&detail->threads, shared, key);
 	switch (key.code) {
 	case '\r':
 		return show_functions(detail, shared);
@@ -328,12 +364,11 @@ static struct action detail_key(void *state, const struct shared_state *shared, 
 	}
 }
 
-const struct page_ops detail_page = {
-	.level = LEVEL_DRILL_DOWN,
-	.state_size = sizeof(struct detail),
-	.open = detail_open,
-	.status = detail_status,
-	.update = detail_update,
-	.key = detail_key,
-	.draw = detail_draw,
-};
+#define DETAIL_OPS                                                                         \
+	.state_size = sizeof(struct detail), .open = detail_open, .status = detail_status, \
+	.update = detail_update, .key = detail_key, .draw = detail_draw
+
+const struct page_ops detail_page = { DETAIL_OPS, .level = LEVEL_DRILL_DOWN };
+
+/* A CPU's page is a level lower, so that a process can be opened from it. */
+const struct page_ops cpu_page = { DETAIL_OPS, .level = LEVEL_MEMBERS };

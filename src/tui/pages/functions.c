@@ -150,6 +150,9 @@ static void functions_open(void *state, const struct page_subject *subject)
 
 	*options = table->options;
 	memset(&options->collapsed, 0, sizeof(options->collapsed));
+	/* A closed branch stays closed, so that the row above the functions is their sum. */
+	if (row && row->descendants)
+		*vec_push(&options->collapsed) = row_key_of(row);
 	*options->filter = '\0';
 	options->hide_idle = false;
 	/* Until a drill-down's threads are sorted, the tab's column chooses the event. */
@@ -323,6 +326,7 @@ static struct action functions_page_key(void *state, const struct shared_state *
 	case CLICK_EVENT:
 		return step_event(page, shared, key);
 	case 'w':
+	case 'W':
 		return toggle_waits(page, shared);
 	case 'c':
 		if (!can_add_descendants(page))
@@ -336,7 +340,10 @@ static struct action functions_page_key(void *state, const struct shared_state *
 	case 'm':
 		page->shows_all_notes = !page->shows_all_notes;
 		return HANDLED;
+	case 'a':
 	case 'k':
+	case F_KEY(7):
+	case F_KEY(8):
 	case F_KEY(9):
 		return row_is_listed(page) ? IGNORED : action_say("Select a process first.");
 	/* These keys would act on the hidden rows of the table. */
@@ -436,8 +443,9 @@ static void functions_page_draw(void *state, const struct shared_state *shared, 
 	}
 	area_take_top(&area, area.height > 24);
 	draw_title(page, shared, pen_in(area_take_top(&area, area.height > 4), 0));
-	profile_draw_headline(result->profile,
-		      pen_in(area_take_top(&area, result->profile || !*result->end.text), 0));
+	profile_draw_headline(
+		result->profile,
+		pen_in(area_take_top(&area, result->profile || !*result->end.text), 0));
 	draw_notes(page, result, &area);
 	if (page->pane.profile)
 		functions_draw(&page->pane, area);

@@ -1,23 +1,30 @@
 /* The Tasks, CPUs and Cgroups tabs. The state of each is one table. */
 #include "tui/pages/functions.h"
+#include "tui/pages/members.h"
 #include "util/text.h"
 
 static const struct button list_buttons[] = {
 	{ "F1", "Help", F_KEY(1), 0 },
-	{ "F3", "Search", F_KEY(3), 44 },
-	{ "F4", "Filter", F_KEY(4), 54 },
-	{ "F5", "Tree", F_KEY(5), 70 },
-	{ "F6", "Sort", F_KEY(6), 62 },
-	{ "Enter", "Inspect", '\r', 0 },
-	{ "b", "Rewind", 'b', 79 },
-	{ "Tab", "View", '\t', 97 },
-	{ "H", "Threads", 'H', 117 },
-	{ "u", "User", 'u', 131 },
-	{ "i", "Idle", 'i', 137 },
-	{ "F", "Follow", 'F', 145 },
-	{ "Z", "Pause", 'Z', 105 },
-	{ "R", "Reload", 'R', 153 },
-	{ "F9", "Kill", F_KEY(9), 87 },
+	{ "F2", "Setup", F_KEY(2), 5 },
+	{ "F3", "Search", F_KEY(3), 1 },
+	{ "F4", "Filter", F_KEY(4), 2 },
+	{ "F5", "Tree", F_KEY(5), 4 },
+	{ "F6", "Sort", F_KEY(6), 3 },
+	{ "F7", "Nice-", F_KEY(7), 9 },
+	{ "F8", "Nice+", F_KEY(8), 9 },
+	{ "F9", "Kill", F_KEY(9), 6 },
+	{ "Enter", "Open", '\r', 0 },
+	{ "b", "Rewind", 'b', 7 },
+	{ "Tab", "View", '\t', 8 },
+	{ "T", "Totals", 'T', 11 },
+	{ "H", "Threads", 'H', 12 },
+	{ "u", "User", 'u', 13 },
+	{ "a", "Pin", 'a', 15 },
+	{ "i", "Idle", 'i', 16 },
+	{ "F", "Follow", 'F', 17 },
+	{ "Z", "Pause", 'Z', 10 },
+	{ "V", "Save", 'V', 14 },
+	{ "R", "Reload", 'R', 18 },
 	{ "F10", "Quit", F_KEY(10), 0 },
 	{ 0 },
 };
@@ -68,26 +75,12 @@ static struct page_status list_status(void *state)
 	return (struct page_status){ .buttons = list_buttons, .table = state };
 }
 
-/* A cgroup's tasks stand under a line for the whole cgroup, as threads do under their process. */
-static void draw_cgroup_line(const struct table *table, struct pen pen)
-{
-	enum style style = table->cursor_is_away ? STYLE_SELECTED : STYLE_PLAIN;
-	int from = pen.x;
-
-	pen_put(&pen, style, " Functions of the whole cgroup ");
-	pen_put(&pen, style, table->options.cgroup);
-	pen_pad(&pen, style, pen_room(&pen));
-	hotspot_add(&pen, from, CLICK_FUNCTION, 0);
-}
-
 static void list_draw(void *state, const struct shared_state *shared, struct area area)
 {
 	struct table *table = state;
 
-	/* The past has no functions. */
-	table->cursor_is_away &= showing(shared) == SHOWING_LIVE;
-	if (*table->options.cgroup && showing(shared) == SHOWING_LIVE)
-		draw_cgroup_line(table, pen_in(area_take_top(&area, 1), 0));
+	if (*table->options.cgroup)
+		members_draw_whole(table, shared, &area, "cgroup", table->options.cgroup);
 	table_draw(state, shared->frame, area);
 }
 
@@ -102,23 +95,37 @@ static struct action inspect(struct table *table, const struct shared_state *sha
 		return HANDLED;
 	if (row->kind == ROW_CGROUP)
 		return (struct action){ ACTION_OPEN, .page = PAGE_TASKS, .row = row };
-	if (row->task || row->kind == ROW_CPU)
+	if (row->task)
 		return (struct action){ ACTION_OPEN, .page = PAGE_DETAIL, .row = row };
+	if (row->kind == ROW_CPU)
+		return (struct action){ ACTION_OPEN, .page = PAGE_CPU, .row = row };
+	if (row->sum)
+		return (struct action){ ACTION_OPEN, .page = PAGE_MEMBERS, .row = row };
 	return functions_action(shared, row, OPENING_AS_SORTED);
 }
 
 /* Escape clears the filter. If there is none, it goes back from a cgroup's tasks to the cgroups. */
 static struct action go_back(struct table *table)
 {
-	bool leaves_cgroup = *table->options.cgroup && !*table->options.filter;
-
-	*table->options.filter = '\0';
-	table->following = false;
-	if (!leaves_cgroup)
+	if (table_clear_search(table) || !*table->options.cgroup)
 		return HANDLED;
 	*table->options.cgroup = '\0';
 	table->cursor_is_away = false;
 	return (struct action){ ACTION_OPEN, .page = PAGE_CGROUPS };
+}
+
+static struct action fold(struct table *table, int key)
+{
+	const struct view_options *options = &table->options;
+	bool is_closed = table_row(table) && table->listing.lines.items[table->cursor].collapsed;
+
+	if (!options->tree && view_lists_tasks(options))
+		return action_say("That key is for the branches of the tree, which F5 shows.");
+	if (key == '*')
+		table_fold_all(table);
+	else
+		table_fold(table, key == '-' || (key == '=' && !is_closed));
+	return HANDLED;
 }
 
 static struct action cpus_key(void *state, const struct shared_state *shared, struct key key)
@@ -131,22 +138,13 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 	struct table *table = state;
 	struct view_options *options = &table->options;
 
+	if (*options->cgroup && members_cross_to_whole(table, shared, key.code))
+		return HANDLED;
 	switch (key.code) {
 	case '\r':
 		return inspect(table, shared);
 	case CLICK_FUNCTION:
 		return functions_action(shared, NULL, OPENING_AS_SORTED);
-	case SPECIAL(KEY_UP):
-		if (!*options->cgroup || table->cursor)
-			return IGNORED;
-		table->cursor_is_away = true;
-		table->selected = 0;
-		break;
-	case SPECIAL(KEY_DOWN):
-		if (!table->cursor_is_away)
-			return IGNORED;
-		table_select(table, 0);
-		break;
 	case ESCAPE:
 		return go_back(table);
 	case '\\':
@@ -160,9 +158,9 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 		break;
 	case '+':
 	case '-':
-		table_fold(table, key.code == '-' &&
-					  (options->tree || options->cgroups || options->totals));
-		break;
+	case '=':
+	case '*':
+		return fold(table, key.code);
 	case 'H':
 		options->threads = !options->threads;
 		break;
@@ -178,9 +176,7 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 		options->hide_idle = !options->hide_idle;
 		break;
 	case 'p':
-	case 'c':
-		options->full_command = !options->full_command;
-		table->command_skipped = 0;
+		table_toggle_command_lines(table);
 		break;
 	default:
 		return IGNORED;

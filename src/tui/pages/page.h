@@ -6,7 +6,8 @@
 /* One page can be open at each level, and the highest is the one that is shown. */
 enum page_level {
 	LEVEL_TAB,         /* is drawn below the meters and the line of tabs */
-	LEVEL_DRILL_DOWN,  /* is drawn below the title line */
+	LEVEL_MEMBERS,     /* lists what a CPU or a sum holds, below the title line */
+	LEVEL_DRILL_DOWN,  /* is drawn below the title line too */
 	LEVEL_TOPDOWN,     /* is drawn there too, and leaves no table to the keys */
 	LEVEL_PROFILE,     /* is drawn there too, over a tab or a drill-down */
 	LEVEL_FULL_SCREEN, /* has no header */

@@ -3,6 +3,7 @@
 
 #include "tui/pages/page.h"
 #include "tui/widgets/pager.h"
+#include "tui/widgets/task_keys.h"
 
 struct reader {
 	const char *title;
@@ -16,11 +17,12 @@ static const struct button reader_buttons[] = {
 	{ 0 },
 };
 
+/* Opened for a task's row, it shows the command line. */
 static void reader_open(void *state, const struct page_subject *subject)
 {
 	*(struct reader *)state = (struct reader){
-		.title = subject->title,
-		.text = subject->text,
+		.title = subject->row ? "Command line" : subject->title,
+		.text = subject->row ? task_command_page(subject->row) : subject->text,
 		.pager.top = subject->from_end ? INT_MAX : 0,
 	};
 }
@@ -37,7 +39,7 @@ static struct action reader_key(void *state, const struct shared_state *shared, 
 	(void)shared;
 	if (pager_key(&reader->pager, key.code == ' ' ? SPECIAL(KEY_NPAGE) : key.code))
 		return HANDLED;
-	return (struct action){ .kind = ACTION_CLOSE };
+	return key.code == 'V' ? IGNORED : (struct action){ .kind = ACTION_CLOSE };
 }
 
 static void reader_draw(void *state, const struct shared_state *shared, struct area area)

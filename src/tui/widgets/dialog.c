@@ -1,8 +1,6 @@
 #include "tui/widgets/dialog.h"
 
 #include <limits.h>
-#include <signal.h>
-#include <sys/param.h>
 #include <wchar.h>
 
 #include "tui/widgets/footer.h"
@@ -10,16 +8,6 @@
 #include "util/utf8.h"
 
 #define ALL_USERS SIZE_MAX
-
-static const struct {
-	const char *name;
-	int number;
-} signals[] = {
-	{ "SIGTERM", SIGTERM }, { "SIGKILL", SIGKILL }, { "SIGINT", SIGINT },
-	{ "SIGHUP", SIGHUP },   { "SIGQUIT", SIGQUIT }, { "SIGSTOP", SIGSTOP },
-	{ "SIGCONT", SIGCONT }, { "SIGUSR1", SIGUSR1 }, { "SIGUSR2", SIGUSR2 },
-	{ "SIGABRT", SIGABRT },
-};
 
 static const struct button dialog_buttons[] = {
 	{ "Enter", "Done", '\r', 0 },
@@ -31,90 +19,18 @@ static const struct button search_buttons[] = {
 	{ "Esc", "Cancel", ESCAPE, 0 },
 	{ 0 },
 };
+static const struct button affinity_buttons[] = {
+	{ "Space", "Mark", ' ', 0 },
+	{ "a", "All or none", 'a', 1 },
+	{ "Enter", "Set", '\r', 0 },
+	{ "Esc", "Cancel", ESCAPE, 0 },
+	{ 0 },
+};
 static const struct button confirm_buttons[] = {
 	{ "y", "Send", 'y', 0 },
 	{ "n", "Cancel", 'n', 0 },
 	{ 0 },
 };
-
-void menu_done(struct menu *menu)
-{
-	vec_each(item, &menu->items)
-		free(item->label);
-	vec_free(&menu->items);
-}
-
-static void menu_start(struct menu *menu, const char *title)
-{
-	menu_done(menu);
-	*menu = (struct menu){ .title = title };
-}
-
-static void menu_add(struct menu *menu, const char *label, size_t value, bool current)
-{
-	if (current)
-		menu->cursor = menu->items.len;
-	*vec_push(&menu->items) = (struct menu_item){ xstrdup(label), value };
-}
-
-static void menu_move(struct menu *menu, long lines)
-{
-	long last = (long)menu->items.len - 1;
-
-	menu->cursor = (size_t)MAX(MIN((long)menu->cursor + lines, last), 0);
-}
-
-bool menu_click(struct menu *menu, int y, int x)
-{
-	if (!area_contains(menu->list_area, y, x))
-		return false;
-	menu_move(menu, (long)menu->top + y - menu->list_area.y - (long)menu->cursor);
-	return true;
-}
-
-static void draw_edge(struct pen pen, const char *left, const char *title, const char *right)
-{
-	pen_put(&pen, STYLE_ACCENT, left);
-	struct pen middle = pen_take(&pen, pen_room(&pen) - 1);
-
-	if (title)
-		pen_printf(&middle, STYLE_STRONG, " %s ", title);
-	while (pen_room(&middle))
-		pen_put(&middle, STYLE_ACCENT, theme_glyphs()->edge);
-	pen_put(&pen, STYLE_ACCENT, right);
-}
-
-void menu_draw(struct menu *menu, struct area within)
-{
-	const struct glyphs *glyphs = theme_glyphs();
-	struct area box = { .width = display_width(menu->title) + 6 };
-
-	vec_each(item, &menu->items)
-		box.width = MAX(box.width, display_width(item->label) + 4);
-	box.width = MIN(box.width, within.width);
-	box.height = MIN((int)menu->items.len + 2, within.height);
-	box.x = within.x + (within.width - box.width) / 2;
-	box.y = within.y + (within.height - box.height) / 2;
-	draw_edge(pen_in(area_take_top(&box, 1), 0), glyphs->corners[0], menu->title,
-		  glyphs->corners[1]);
-	draw_edge(pen_in(area_take_bottom(&box, 1), 0), glyphs->corners[2], NULL,
-		  glyphs->corners[3]);
-	size_t height = (size_t)MAX(box.height, 1);
-
-	menu->list_area = box;
-	menu->top = MAX(MIN(menu->top, menu->cursor), MAX(menu->cursor + 1, height) - height);
-	for (size_t i = menu->top; i < menu->items.len && i < menu->top + height; i++) {
-		struct pen pen = pen_in(box, (int)(i - menu->top));
-		enum style style = i == menu->cursor ? STYLE_SELECTED : STYLE_PLAIN;
-
-		pen_put(&pen, STYLE_ACCENT, glyphs->rule);
-		struct pen label = pen_take(&pen, pen_room(&pen) - 1);
-
-		pen_printf(&label, style, " %s", menu->items.items[i].label);
-		pen_pad(&label, style, pen_room(&label));
-		pen_put(&pen, STYLE_ACCENT, glyphs->rule);
-	}
-}
 
 static void list_columns(struct menu *menu, const struct listing *listing, const struct plan *plan)
 {
@@ -122,6 +38,11 @@ static void list_columns(struct menu *menu, const struct listing *listing, const
 	for (size_t i = 0; i < listing->columns.len; i++)
 		menu_add(menu, plan_title_of(plan, listing->columns.items[i]), i,
 			 ref_equal(listing->columns.items[i], listing->sort));
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+	return strcmp(((const struct menu_item *)a)->label, ((const struct menu_item *)b)->label);
 }
 
 static void list_users(struct menu *menu, const struct view_options *options,
@@ -135,20 +56,12 @@ static void list_users(struct menu *menu, const struct view_options *options,
 		vec_each(item, &menu->items)
 			skip = skip || item->value == row->task->info.uid;
 		if (!skip)
-			menu_add(menu, row->task->info.user, row->task->info.uid,
-				 options->one_user && options->user == row->task->info.uid);
+			menu_add(menu, row->task->info.user, row->task->info.uid, false);
 	}
-}
-
-static void list_signals(struct menu *menu)
-{
-	menu_start(menu, "Send signal");
-	for (size_t i = 0; i < ARRAY_LEN(signals); i++) {
-		char label[32];
-
-		snprintf(label, sizeof(label), "%2d %s", signals[i].number, signals[i].name);
-		menu_add(menu, label, i, false);
-	}
+	qsort(menu->items.items + 1, menu->items.len - 1, sizeof(*menu->items.items),
+	      compare_labels);
+	for (size_t i = 0; options->one_user && i < menu->items.len; i++)
+		menu->cursor = menu->items.items[i].value == options->user ? i : menu->cursor;
 }
 
 struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const struct table *table,
@@ -162,21 +75,19 @@ struct action dialog_open(struct dialog *dialog, enum dialog_kind kind, const st
 	} else if (kind == DIALOG_USER) {
 		list_users(&dialog->menu, &table->options, frame);
 	} else if (kind == DIALOG_SIGNAL) {
-		const struct row *row = table_row(table);
-
-		if (!row || !row->task)
-			return (struct action){ ACTION_HANDLED,
-						.message = "Select a process first.",
-						.message_is_error = true };
-		const struct task_info *process = &row->task->process->info;
-
-		dialog->kill = (struct request){ REQUEST_SIGNAL,
-						 .signal = { process->pid, process->start_ns } };
-		text_copy(dialog->process_name, sizeof(dialog->process_name), process->name);
-		list_signals(&dialog->menu);
+		signal_dialog_open(&dialog->menu);
+	} else if (kind == DIALOG_AFFINITY &&
+		   !affinity_dialog_open(&dialog->tasks, &dialog->menu, frame)) {
+		return action_say("That process has ended.");
 	}
 	dialog->kind = kind;
 	return HANDLED;
+}
+
+void dialog_done(struct dialog *dialog)
+{
+	menu_done(&dialog->menu);
+	vec_free(&dialog->tasks.targets);
 }
 
 void dialog_edit(char *text, size_t size, int key)
@@ -243,8 +154,7 @@ static void menu_key(struct dialog *dialog, struct table *table, const struct pl
 		table->options.one_user = value != ALL_USERS;
 		table->options.user = (uid_t)value;
 	} else if (kind == DIALOG_SIGNAL) {
-		dialog->kill.signal.number = signals[value].number;
-		dialog->signal_name = signals[value].name;
+		dialog->tasks.signal = value;
 		dialog->kind = DIALOG_CONFIRM_SIGNAL;
 	}
 }
@@ -252,6 +162,11 @@ static void menu_key(struct dialog *dialog, struct table *table, const struct pl
 struct action dialog_key(struct dialog *dialog, struct table *table, const struct plan *plan,
 			 int key)
 {
+	if (dialog->kind == DIALOG_AFFINITY) {
+		affinity_dialog_key(&dialog->tasks, &dialog->menu, key);
+		menu_key(dialog, table, plan, key);
+		return key == '\r' ? affinity_dialog_finish(&dialog->tasks) : HANDLED;
+	}
 	if (dialog_has_menu(dialog)) {
 		menu_key(dialog, table, plan, key);
 		return HANDLED;
@@ -259,9 +174,7 @@ struct action dialog_key(struct dialog *dialog, struct table *table, const struc
 	if (dialog->kind != DIALOG_CONFIRM_SIGNAL)
 		return prompt_key(dialog, table, key);
 	dialog->kind = DIALOG_NONE;
-	if (key != 'y' && key != 'Y')
-		return action_say("No signal was sent.");
-	return action_request(dialog->kill);
+	return signal_dialog_answer(&dialog->tasks, key);
 }
 
 void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
@@ -274,13 +187,14 @@ void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
 	};
 
 	if (dialog->kind == DIALOG_CONFIRM_SIGNAL) {
-		pen_printf(pen, STYLE_BAD_CELL, " Send %s to %d (%s)? ", dialog->signal_name,
-			   dialog->kill.signal.pid, dialog->process_name);
-		pen_take(pen, 1);
+		signal_dialog_draw_question(&dialog->tasks, pen);
 		footer_draw_buttons(confirm_buttons, pen);
 		return;
 	}
-	footer_draw_buttons(dialog->kind == DIALOG_SEARCH ? search_buttons : dialog_buttons, pen);
+	footer_draw_buttons(dialog->kind == DIALOG_SEARCH     ? search_buttons
+			    : dialog->kind == DIALOG_AFFINITY ? affinity_buttons
+							      : dialog_buttons,
+			    pen);
 	if (dialog_has_menu(dialog))
 		return;
 	pen_printf(pen, STYLE_STRONG, " %s: ", labels[dialog->kind]);

@@ -1,5 +1,6 @@
 #include "tui/widgets/footer.h"
 
+#include <limits.h>
 #include <sys/param.h>
 
 #include "util/clock.h"
@@ -9,13 +10,61 @@
 #include "view/verdict.h"
 
 #define MAX_MESSAGE_LINES 4
+#define MOST_BUTTONS 32
+
+static bool applies(const struct button *button, const struct table *table)
+{
+	const struct view_options *options = table ? &table->options : NULL;
+	bool can_be_narrowed = options && options->scope == SCOPE_TASK && !options->process_id;
+
+	switch (button->key) {
+	case F_KEY(3):
+	case F_KEY(6):
+	case 'F':
+		return table;
+	case F_KEY(4):
+		return can_be_narrowed;
+	case 'i':
+		return can_be_narrowed && !options->totals;
+	case 'u':
+	case 'H':
+	case F_KEY(5):
+		return can_be_narrowed && view_lists_tasks(options) && !options->members_of;
+	case 'T':
+		return can_be_narrowed && !options->cgroups;
+	case 'a':
+	case 'c':
+	case F_KEY(7):
+	case F_KEY(8):
+	case F_KEY(9):
+		return options && view_lists_tasks(options);
+	default:
+		return button->key != NO_KEY;
+	}
+}
+
+static int width_below(const struct button *buttons, int rank)
+{
+	int width = -1;
+
+	for (; buttons->label; buttons++)
+		if (buttons->rank < rank)
+			width += (int)(strlen(buttons->key_name) + strlen(buttons->label)) + 2;
+	return width;
+}
 
 void footer_draw_buttons(const struct button *buttons, struct pen *pen)
 {
+	int first_left_out = INT_MAX;
+
+	for (const struct button *button = buttons; button->label; button++)
+		if (button->rank && button->rank < first_left_out &&
+		    width_below(buttons, button->rank + 1) > pen_room(pen))
+			first_left_out = button->rank;
 	for (; buttons->label; buttons++) {
 		int from = pen->x;
 
-		if (pen->end < buttons->least_width)
+		if (buttons->rank >= first_left_out)
 			continue;
 		pen_put(pen, STYLE_STRONG, buttons->key_name);
 		pen_printf(pen, STYLE_BUTTON, " %s", buttons->label);
@@ -24,7 +73,21 @@ void footer_draw_buttons(const struct button *buttons, struct pen *pen)
 	}
 }
 
-void footer_draw_travel_buttons(const struct timeline *timeline, bool inspecting, struct pen *pen)
+void footer_draw_buttons_for(const struct button *buttons, const struct table *table,
+			     struct pen *pen)
+{
+	struct button kept[MOST_BUTTONS + 1];
+	size_t count = 0;
+
+	for (; buttons->label && count < MOST_BUTTONS; buttons++)
+		if (applies(buttons, table))
+			kept[count++] = *buttons;
+	kept[count] = (struct button){ 0 };
+	footer_draw_buttons(kept, pen);
+}
+
+void footer_draw_travel_buttons(const struct timeline *timeline, const struct table *table,
+				bool inspecting, struct pen *pen)
 {
 	const struct button buttons[] = {
 		{ "F1", "Help", F_KEY(1), 64 },
@@ -36,8 +99,8 @@ void footer_draw_travel_buttons(const struct timeline *timeline, bool inspecting
 		{ "g", "Go to", 'g', 56 },
 		{ "l", timeline->showing == SHOWING_HISTORY ? "Live" : "Last", 'l', 0 },
 		inspecting ? (struct button){ "Esc", "Close", ESCAPE, 78 }
-			   : (struct button){ "Enter", "Inspect", '\r', 78 },
-		{ "Tab", inspecting ? "More" : "View", '\t', 107 },
+			   : (struct button){ "Enter", "Open", table ? '\r' : NO_KEY, 78 },
+		{ "Tab", "View", inspecting ? NO_KEY : '\t', 107 },
 		{ "F3", "Search", F_KEY(3), 117 },
 		{ "F4", "Filter", F_KEY(4), 127 },
 		{ "F5", "Tree", F_KEY(5), 143 },
@@ -46,7 +109,7 @@ void footer_draw_travel_buttons(const struct timeline *timeline, bool inspecting
 		{ 0 },
 	};
 
-	footer_draw_buttons(buttons, pen);
+	footer_draw_buttons_for(buttons, table, pen);
 }
 
 void footer_draw_message(const char *text, bool is_error, struct area *area)
@@ -87,8 +150,16 @@ static void describe_settings(const struct shared_state *shared, const struct ta
 			    options->cgroup + excess(strlen(options->cgroup), 30));
 	if (*options->filter)
 		text_append(text, size, " [filter: %s]", options->filter);
-	text_append(text, size, "%s%s%s%s", options->one_user ? " [one user]" : "",
-		    options->hide_idle ? " [no idle]" : "",
+	const struct task *first =
+		table->listing.lines.len ? table->listing.lines.items->row->task : NULL;
+
+	/* Totals and cgroups hold the work of every user, whoever is chosen. */
+	if (options->one_user && view_lists_tasks(options))
+		text_append(text, size, " [%s%.32s]", first ? "user " : "one user",
+			    first ? first->process->info.user : "");
+	if (table->tags && table->tags->ids.len && view_lists_tasks(options))
+		text_append(text, size, " [%zu tagged]", table->tags->ids.len);
+	text_append(text, size, "%s%s%s", options->hide_idle ? " [no idle]" : "",
 		    options->hide_kernel ? " [no kernel]" : "",
 		    table->following ? " [following]" : "");
 }

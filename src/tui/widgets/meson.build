@@ -3,5 +3,5 @@ sources += files(
   'load_bar.c', 'meters.c', 'pager.c', 'system_line.c', 'table.c', 'timeline.c', 'topdown_tree.c')
 sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')
-sources += files('help_keys.c')
+sources += files('command_cell.c', 'help_keys.c', 'menu.c', 'screen_text.c', 'task_dialogs.c', 'task_keys.c')
 sources += files('profile_heading.c')

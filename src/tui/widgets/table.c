@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "tui/widgets/budget_bar.h"
+#include "tui/widgets/command_cell.h"
 #include "util/text.h"
 #include "util/utf8.h"
 #include "view/cell.h"
@@ -13,6 +14,7 @@
 #define SIDEWAYS_STEP 16
 #define WIDTH_FOR_BAR_AND_HISTORY 30
 #define HEIGHT_FOR_A_LEGEND 5
+#define ENDED " (ended)"
 
 const struct row *table_row(const struct table *table)
 {
@@ -61,7 +63,7 @@ static void scroll_sideways(struct table *table, bool right)
 	else if (right && table->options.full_command)
 		table->command_skipped += SIDEWAYS_STEP;
 	else if (!right && table->command_skipped)
-		table->command_skipped -= SIDEWAYS_STEP;
+		table->command_skipped = MAX(table->command_skipped - SIDEWAYS_STEP, 0);
 	else if (!right && table->columns_skipped)
 		table->columns_skipped--;
 }
@@ -79,6 +81,34 @@ void table_fold(struct table *table, bool collapse)
 		*vec_push(&table->options.collapsed) = table->selected;
 }
 
+static void close_branches_at(struct table *table, int depth)
+{
+	const struct line *lines = table->listing.lines.items;
+
+	for (size_t i = 1; i < table->listing.lines.len; i++)
+		if (lines[i - 1].depth == depth && lines[i].depth > depth)
+			*vec_push(&table->options.collapsed) = row_key_of(lines[i - 1].row);
+}
+
+void table_fold_all(struct table *table)
+{
+	bool any_closed = false;
+
+	vec_each(line, &table->listing.lines)
+		any_closed |= line->collapsed;
+	table->options.collapsed.len = 0;
+	if (!any_closed)
+		close_branches_at(table, 1);
+	if (!any_closed && !table->options.collapsed.len)
+		close_branches_at(table, 0);
+}
+
+void table_toggle_command_lines(struct table *table)
+{
+	table->options.full_command = !table->options.full_command;
+	table->command_skipped = 0;
+}
+
 void table_sort_by(struct table *table, const char *column)
 {
 	text_copy(table->options.sort, sizeof(table->options.sort), column);
@@ -87,22 +117,51 @@ void table_sort_by(struct table *table, const char *column)
 		table->selected = table->cursor = 0;
 }
 
-bool table_search(struct table *table, const char *text, int direction)
+static bool has_id(const struct row *row, const char *text)
+{
+	return search_id(row, text, false);
+}
+
+static bool has_start_of_id(const struct row *row, const char *text)
+{
+	return search_id(row, text, true);
+}
+
+static bool find_row(struct table *table, bool (*matches)(const struct row *, const char *),
+		     int direction)
 {
 	size_t count = table->listing.lines.len;
 
-	for (size_t step = direction != 0; *text && count && step <= count; step++) {
+	for (size_t step = direction != 0; count && step <= count; step++) {
 		size_t line =
 			(direction < 0 ? table->cursor + count - step : table->cursor + step) %
 			count;
 
-		if (row_matches(table->listing.lines.items[line].row, text)) {
+		if (matches(table->listing.lines.items[line].row, table->search)) {
 			table_select(table, line);
 			table->following = true;
 			return true;
 		}
 	}
-	return !*text;
+	return false;
+}
+
+/* A number is taken for a pid before it is looked for in command lines. */
+bool table_search(struct table *table, const char *text, int direction)
+{
+	text_copy(table->search, sizeof(table->search), text);
+	return !*text || (!direction && is_digit(*text) && find_row(table, has_id, 0)) ||
+	       find_row(table, row_matches, direction) ||
+	       find_row(table, has_start_of_id, direction);
+}
+
+bool table_clear_search(struct table *table)
+{
+	bool had_filter = *table->options.filter;
+
+	*table->options.filter = *table->search = '\0';
+	table->following = false;
+	return had_filter;
 }
 
 static void sort_by_title(struct table *table, const struct plan *plan, size_t slot)
@@ -121,11 +180,9 @@ struct action table_key(struct table *table, const struct plan *plan, struct key
 	case '/':
 	case F_KEY(3):
 		return action_dialog(DIALOG_SEARCH);
-	case 'k':
-	case F_KEY(9):
-		return action_dialog(DIALOG_SIGNAL);
 	case '<':
 	case '>':
+	case ',':
 	case '.':
 	case F_KEY(6):
 		return action_dialog(DIALOG_SORT);
@@ -143,6 +200,15 @@ struct action table_key(struct table *table, const struct plan *plan, struct key
 	case SPECIAL(KEY_LEFT):
 	case SPECIAL(KEY_RIGHT):
 		scroll_sideways(table, key.code == SPECIAL(KEY_RIGHT));
+		break;
+	case '^':
+	case CONTROL('a'):
+		table->columns_skipped = 0;
+		table->command_skipped = 0;
+		break;
+	case '$':
+	case CONTROL('e'):
+		table->scrolls_to_end = true;
 		break;
 	case 'F':
 		table_select(table, table->cursor);
@@ -251,21 +317,42 @@ static enum style text_style(const struct row *row, struct ref column)
 	return row->kind == ROW_THREAD ? STYLE_GOOD : STYLE_STRONG;
 }
 
-static void draw_name(struct pen *pen, const struct row *row, const char *text, enum style style)
+/* Writes what follows a row's name. */
+static void describe_row(const struct row *row, char *text, size_t size)
 {
-	enum style aside = style == STYLE_SELECTED ? style : STYLE_QUIET;
-	char name[128];
-
-	if (row->kind == ROW_IDLE)
-		text = "(unused CPU time)";
-	if (row->kind == ROW_CGROUP)
-		cgroup_short_name(name, sizeof(name), text);
-	pen_put(pen, style,
-		row->kind == ROW_CGROUP ? name : text + (row->sum ? row->sum->name_at : 0));
+	*text = '\0';
 	if (row->kind == ROW_EXITED && row->sum)
-		pen_printf(pen, style, " %s%zu", theme_glyphs()->times, row->sum->members);
-	if (row->kind == ROW_EXITED || (row->task && row->task->info.exited))
-		pen_put(pen, aside, " (ended)");
+		snprintf(text, size, " %s%zu", theme_glyphs()->times, row->sum->members);
+	if (row->descendants)
+		snprintf(text, size, " +%u", row->descendants);
+}
+
+static void draw_name(const struct table *table, const struct command_cells *commands,
+		      struct pen *pen, const struct row *row, const char *text, enum style style)
+{
+	bool has_ended = row->kind == ROW_EXITED || (row->task && row->task->info.exited);
+	char name[COMMAND_TEXT_SIZE], count[32];
+
+	describe_row(row, count, sizeof(count));
+	if (row->kind == ROW_IDLE) {
+		text = "(unused CPU time)";
+	} else if (row->kind == ROW_CGROUP) {
+		cgroup_short_name(name, sizeof(name), text);
+		text = name;
+	} else if (row->sum) {
+		text += row->sum->name_at;
+	} else if (table->command_skipped) {
+		text = skip_cells(text, table->command_skipped);
+	} else if (row->task) {
+		struct command command = command_cells_find(commands, row);
+
+		command.whole = text != command.name;
+		text = command_fit(&command, pen_room(pen) - display_width(count), name);
+	}
+	draw_with_match(pen, style, text, commands->sought);
+	pen_put(pen, style, count);
+	if (has_ended && (pen_room(pen) >= (int)strlen(ENDED) || !strchr(text, ' ')))
+		pen_put(pen, style == STYLE_SELECTED ? style : STYLE_QUIET, ENDED);
 }
 
 static void draw_budget(const struct table *table, const struct frame *frame, const struct row *row,
@@ -292,10 +379,15 @@ static bool shows_budget(const struct table *table)
 	return false;
 }
 
-static void draw_line(const struct table *table, const struct frame *frame, const struct line *line,
-		      bool selected, struct pen pen)
+static void draw_line(const struct table *table, const struct frame *frame,
+		      const struct command_cells *commands, const struct line *line, bool selected,
+		      struct pen pen)
 {
 	const struct row *row = line->row;
+	bool tagged = table->tags && tags_hold(table->tags, row);
+	/* The baseline holds neither the sums of branches nor the shares of members. */
+	const struct baseline *baseline =
+		row->descendants || table->options.members_of ? NULL : table->baseline;
 
 	if (selected)
 		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, STYLE_SELECTED, pen_room(&pen));
@@ -306,8 +398,8 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 			continue;
 		}
 		struct cell cell = cell_of(frame, row, slot->column, slot->width);
-		enum departure departure = baseline_compare(table->baseline, frame, row,
-							    slot->column, slot->width, &cell);
+		enum departure departure =
+			baseline_compare(baseline, frame, row, slot->column, slot->width, &cell);
 		struct pen part = pen_take(&pen, slot->width + slot->suffix);
 		enum style style = column_is_text(slot->column) && row->kind != ROW_CPU
 					   ? text_style(row, slot->column)
@@ -322,6 +414,8 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 		if (row->kind == ROW_IDLE &&
 		    !strcmp(plan_name_of(frame->plan, slot->column), "cpu"))
 			text = "idle";
+		if (tagged && !cell.alert)
+			style = STYLE_CAUTION;
 		if (selected && !cell.alert)
 			style = STYLE_SELECTED;
 		if (departure > DEPARTURE_USUAL)
@@ -329,11 +423,16 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 		if (table->options.process_id && row->kind == ROW_PROCESS &&
 		    ref_equal(slot->column, field_ref(FIELD_TID)))
 			text = "all";
+		if (slot->column.kind == REF_FIELD &&
+		    slot->column.index == (row->kind == ROW_THREAD ? FIELD_TID : FIELD_PID) &&
+		    search_id(row, commands->sought, false))
+			style = STYLE_FRAME_MATCH;
 		if (column_is_command(slot->column) ||
 		    (row->kind == ROW_CGROUP && column_is_text(slot->column))) {
 			draw_branches(&part, line, selected ? style : STYLE_ACCENT);
-			draw_name(&part, row,
-				  skip_cells(text, row->sum ? 0 : table->command_skipped), style);
+			if (tagged)
+				pen_put(&part, style, theme_glyphs()->knob);
+			draw_name(table, commands, &part, row, text, style);
 		} else if (column_is_text(slot->column)) {
 			pen_put(&part, style, text);
 		} else {
@@ -345,13 +444,70 @@ static void draw_line(const struct table *table, const struct frame *frame, cons
 	}
 }
 
+static void fit_layout(struct table *table, const struct frame *frame, int width)
+{
+	table->layout.name_width =
+		table->options.members_of ? width * 2 / 5 : MIN(table->name_width, width / 4);
+	layout_fit(&table->layout, frame, &table->listing, table->options.scope, width,
+		   table->columns_skipped);
+}
+
+static int last_column_width(const struct table *table)
+{
+	return table->layout.slots.len
+		       ? table->layout.slots.items[table->layout.slots.len - 1].width
+		       : 0;
+}
+
+static void scroll_to_end(struct table *table, const struct frame *frame, int width)
+{
+	const struct row *row = table_row(table);
+	const char *cmdline = row && row->task ? row->task->process->info.cmdline : NULL;
+
+	while (table->layout.hidden_after && table->columns_skipped < table->listing.columns.len) {
+		table->columns_skipped++;
+		fit_layout(table, frame, width);
+	}
+	if (table->options.full_command && cmdline)
+		table->command_skipped = MAX(display_width(cmdline) - last_column_width(table), 0);
+	table->scrolls_to_end = false;
+}
+
+/* Namesakes that run may take room from the figures. Sleepers make do with what there is. */
+static void make_room_for_names(struct table *table, const struct frame *frame,
+				const struct command_cells *commands, size_t end, int width)
+{
+	int needed = 0;
+
+	for (size_t i = table->top; last_column_width(table) < width / 4 && i < end; i++) {
+		const struct row *row = table->listing.lines.items[i].row;
+
+		if (!row->task || !row->figures->active)
+			continue;
+		struct command command = command_cells_find(commands, row);
+		int least = command_least_width(&command);
+
+		needed = MAX(needed, least);
+	}
+	if (needed > last_column_width(table) && needed > table->name_width) {
+		table->name_width = needed;
+		fit_layout(table, frame, width);
+	}
+}
+
 void table_draw(struct table *table, const struct frame *frame, struct area area)
 {
 	size_t count = table->listing.lines.len;
+	struct pen titles = pen_in(area_take_top(&area, 1), 0);
+	struct command_cells commands = {
+		.sought = *table->search ? table->search : table->options.filter,
+		.with_arguments =
+			table->options.members_of && table->options.members_kind != ROW_CPU,
+	};
 
-	layout_fit(&table->layout, frame, &table->listing, table->options.scope, area.width,
-		   table->columns_skipped);
-	draw_titles(table, frame, pen_in(area_take_top(&area, 1), 0));
+	fit_layout(table, frame, area.width);
+	if (table->scrolls_to_end)
+		scroll_to_end(table, frame, area.width);
 	if (shows_budget(table) && area.height >= HEIGHT_FOR_A_LEGEND)
 		budget_draw_legend(pen_in(area_take_bottom(&area, 1), 0));
 	table->rows_area = area;
@@ -360,10 +516,16 @@ void table_draw(struct table *table, const struct frame *frame, struct area area
 	table->top = MIN(table->top, table->cursor);
 	table->top = MIN(table->top, MAX(count, height) - height);
 	table->top = MAX(table->top, MAX(table->cursor + 1, height) - height);
-	for (size_t i = table->top; i < count && i < table->top + height; i++)
-		draw_line(table, frame, &table->listing.lines.items[i],
+	size_t end = MIN(count, table->top + height);
+
+	command_cells_start(&commands, &table->listing, table->top, height);
+	make_room_for_names(table, frame, &commands, end, area.width);
+	draw_titles(table, frame, titles);
+	for (size_t i = table->top; i < end; i++)
+		draw_line(table, frame, &commands, &table->listing.lines.items[i],
 			  i == table->cursor && !table->cursor_is_away,
 			  pen_in(area, (int)(i - table->top)));
+	command_cells_done(&commands);
 	struct pen pen = pen_in(area, 0);
 
 	if (!count)

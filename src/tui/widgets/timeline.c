@@ -21,13 +21,15 @@ static struct action travel(enum travel how, double amount)
 
 struct action timeline_key(const struct timeline *timeline, int bar_width, struct key key)
 {
-	if (key.code == 'b' || key.code == F_KEY(7) || key.code == '{')
+	if (key.code == 'b' || key.code == '{')
 		return travel(TRAVEL_STEP, key.code == '{' ? -LONG_STEP : -1);
 	if (key.code == 'g')
 		return action_dialog(DIALOG_TIME);
 	if (timeline->showing == SHOWING_LIVE)
 		return IGNORED;
 	switch (key.code) {
+	case F_KEY(7):
+		return travel(TRAVEL_STEP, -1);
 	case 'f':
 	case F_KEY(8):
 		return travel(TRAVEL_STEP, 1);
@@ -45,13 +47,9 @@ struct action timeline_key(const struct timeline *timeline, int bar_width, struc
 	case CLICK_TIMELINE:
 		return travel(TRAVEL_SHARE, (double)key.which / MAX(bar_width - 1, 1));
 	case 'd':
-	case 'k':
-	case F_KEY(9):
 		if (timeline->showing != SHOWING_RECORDING)
 			return IGNORED;
-		return action_say(key.code == 'd'
-					  ? "This is a recording: s and S change its speed."
-					  : "This is a recording: its processes take no signals.");
+		return action_say("This is a recording: s and S change its speed.");
 	default:
 		return IGNORED;
 	}
