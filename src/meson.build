@@ -1,5 +1,6 @@
 sources = [builtin_config]
-foreach folder : ['util', 'counter', 'host', 'process', 'model', 'config', 'collect', 'store',
+foreach folder : ['util', 'counter', 'host', 'process', 'tables',
+                  'model', 'config', 'collect', 'store',
                   'profile', 'doctor', 'view', 'output', 'pipeline', 'stat', 'compare',
                   'serve', 'tui', 'cli']
   subdir(folder)

@@ -16,6 +16,7 @@ int run_serve(int argc, char **argv);
 int run_config(int argc, char **argv);
 int run_doctor(int argc, char **argv);
 int run_list(int argc, char **argv);
+int run_tables(int argc, char **argv);
 
 /* getopt_long, but a wrong option gives '?' and an error in ptop's own words. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,

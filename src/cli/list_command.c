@@ -42,8 +42,8 @@ struct item {
 static const char *const kind_names[KIND_COUNT][2] = {
 	{ "hardware", "Hardware events" }, { "cache", "Cache events" },
 	{ "software", "Software events" }, { "tool", "Times" },
-	{ "pmu", "PMU events" },           { "native", "Native events" },
-	{ "tracepoint", "Tracepoints" },
+	{ "pmu", "PMU events" },           { "table", "Events from the tables" },
+	{ "native", "Native events" },     { "tracepoint", "Tracepoints" },
 };
 
 static bool matches_pattern(const char *pattern, const char *kind, const char *name)
@@ -137,7 +137,7 @@ static void visit_event(const struct event_entry *entry, void *lister)
 
 static void list_events(struct lister *lister)
 {
-	int end = lister->patterns.len || lister->names_only ? KIND_COUNT : KIND_NATIVE;
+	int end = lister->patterns.len || lister->names_only ? KIND_COUNT : KIND_TABLE;
 
 	for (int kind = 0; kind < end; kind++) {
 		lister->heading = kind_names[kind][1];

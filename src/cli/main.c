@@ -27,6 +27,7 @@ static const struct subcommand commands[] = {
 	{ "replay", run_replay, NEEDS_NOTHING },
 	{ "doctor", run_doctor, NEEDS_MONITOR | NEEDS_COMMAND },
 	{ "list", run_list, NEEDS_COUNTERS },
+	{ "tables", run_tables, NEEDS_OTHER_USER },
 	{ "serve", run_serve, NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_SERVER },
 };
 

@@ -123,13 +123,13 @@ static void explain_unknown(const char *name, struct error *error)
 	struct suggestion suggestion = suggest_for(name);
 
 	event_suggest(&suggestion);
-	/* A name that is near to one of these is often another event. */
-	if (is_amd_name(name) || (!*suggestion.best && strchr(name, '.')))
+	/* Without tables, a name that is near to one of these is often another event. */
+	if (table_advice() && (is_amd_name(name) || text_iafter(name, "tma_") ||
+			       (!*suggestion.best && strpbrk(name, "._"))))
 		error_set(error,
-			  "unknown event \"%s\" (ptop lacks perf's tables of names, so write the "
-			  "event's code as cpu/event=0xNN,umask=0xNN/; the CPU's manual and `perf "
-			  "list --details` give it, and `ptop list native` shows libpfm4's names)",
-			  name);
+			  "unknown event \"%s\" (%s; or write its code, which the CPU's manual and "
+			  "`perf list --details` give, as cpu/event=0xNN,umask=0xNN/)",
+			  name, table_advice());
 	else
 		suggest_error(&suggestion, "event", "`ptop list` shows the known ones", error);
 }
@@ -153,6 +153,8 @@ static bool parse_plain(struct event *event, char *name, struct error *error)
 	}
 	enum parse_result result = colon ? PARSE_NOT_MINE : sysfs_parse_bare(event, name, error);
 
+	if (result == PARSE_NOT_MINE && !colon)
+		result = table_parse(event, name, "", error);
 	if (result == PARSE_NOT_MINE)
 		result = native_parse(event, name, error);
 	if (result == PARSE_NOT_MINE)
@@ -181,11 +183,29 @@ bool event_parse(struct event *event, const char *name, struct error *error)
 	struct event native = *event;
 
 	if (strpbrk(modifiers, AMBIGUOUS_MODIFIERS) && !generic_parse(&(struct event){ 0 }, copy) &&
-	    native_parse(&native, name, error) == PARSE_OK) {
+	    !table_event_of(copy, NULL) && native_parse(&native, name, error) == PARSE_OK) {
 		*event = native;
 		return true;
 	}
 	return parse_plain(event, copy, error) && event_apply_modifiers(event, modifiers, error);
+}
+
+void event_set_unsupported(struct event *event, const char *name)
+{
+	event->encoded = PTOP_NOT_SUPPORTED;
+	for (event->attr.config = 0; *name; name++)
+		event->attr.config = event->attr.config * 131 + (unsigned char)*name;
+}
+
+/* Two events can share their code on one core type, and differ on another. */
+static bool same_variants(const struct event *a, const struct event *b)
+{
+	for (size_t i = 0; i < a->variant_count && i < b->variant_count; i++)
+		if (a->variants[i].type == b->variants[i].type &&
+		    (a->variants[i].config != b->variants[i].config ||
+		     a->variants[i].config1 != b->variants[i].config1))
+			return false;
+	return true;
 }
 
 bool event_same_source(const struct event *a, const struct event *b)
@@ -193,7 +213,7 @@ bool event_same_source(const struct event *a, const struct event *b)
 	return a->class == b->class && a->attr.type == b->attr.type &&
 	       a->attr.config == b->attr.config && a->attr.config1 == b->attr.config1 &&
 	       a->attr.config2 == b->attr.config2 && a->attr.bp_type == b->attr.bp_type &&
-	       a->encoded == b->encoded && !strcmp(a->pmu, b->pmu);
+	       a->encoded == b->encoded && !strcmp(a->pmu, b->pmu) && same_variants(a, b);
 }
 
 bool event_same_levels(const struct event *a, const struct event *b)
@@ -237,6 +257,8 @@ void event_each(enum event_kind kind, event_visitor *visit, void *context)
 {
 	if (kind == KIND_PMU)
 		sysfs_each(visit, context);
+	else if (kind == KIND_TABLE)
+		table_each(visit, context);
 	else if (kind == KIND_NATIVE)
 		native_each(visit, context);
 	else if (kind == KIND_TRACEPOINT)

@@ -34,8 +34,10 @@ enum event_mode {
 
 struct pmu_code {
 	uint32_t type;
-	uint64_t config;
+	uint64_t config, config1;
 };
+
+struct table_event;
 
 struct event {
 	struct perf_event_attr attr;
@@ -54,11 +56,15 @@ struct event {
 	bool most_precise;  /* by P: samples get the highest precision that the CPU has */
 	bool per_core;      /* by the term percore: a core's hardware threads are added up */
 	const char *filter; /* NULL, or the kernel's condition on a tracepoint's fields */
+	const struct table_event *listed; /* NULL unless the name is from the vendor's tables */
 	/* PTOP_EXACT, or why a well-formed name has no encoding on this machine. */
 	enum ptop_status encoded;
 };
 
 bool event_parse(struct event *event, const char *name, struct error *error);
+
+/* Gives an event a code that is made from its name, so that two such events still differ. */
+void event_set_unsupported(struct event *event, const char *name);
 
 /* Applies letters such as "uk" on top of those that the event has. */
 bool event_apply_modifiers(struct event *event, const char *letters, struct error *error);
@@ -87,6 +93,7 @@ enum event_kind {
 	KIND_SOFTWARE,
 	KIND_TOOL,
 	KIND_PMU,
+	KIND_TABLE,
 	KIND_NATIVE,
 	KIND_TRACEPOINT,
 	KIND_COUNT,

@@ -30,6 +30,15 @@ bool arm_generic_code(const struct event *event, const struct pmu *core, uint64_
  */
 bool arm_branch_code(const struct event *event, const struct pmu *core, uint64_t *code);
 
+/* The CPU maker's names, from the imported tables. `terms` are laid over the event's own. */
+enum parse_result table_parse(struct event *event, const char *name, const char *terms,
+			      struct error *error);
+const struct table_event *table_event_of(const char *name, const char *pmu_name);
+void table_each(event_visitor *visit, void *context);
+
+/* What to tell a user whose name may be one of perf's; NULL if tables are in force. */
+const char *table_advice(void);
+
 /* The CPU maker's names, through libpfm4 */
 enum parse_result native_parse(struct event *event, const char *name, struct error *error);
 void native_each(event_visitor *visit, void *context);

@@ -5,6 +5,7 @@
 
 #include "counter/event_kinds.h"
 #include "counter/kernel.h"
+#include "counter/tables.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -50,6 +51,11 @@ static void consider_name(const char *name, void *suggestion)
 	suggest_consider(suggestion, name);
 }
 
+static void consider_entry(const struct event_entry *entry, void *suggestion)
+{
+	suggest_consider(suggestion, entry->name);
+}
+
 static bool unknown_term(const struct event *event, const char *term, struct error *error)
 {
 	struct suggestion suggestion = suggest_for(term);
@@ -57,6 +63,7 @@ static bool unknown_term(const struct event *event, const char *term, struct err
 
 	directory_each(consider_name, &suggestion, PMU_FILE "format", kernel_root(), event->pmu);
 	directory_each(consider_name, &suggestion, PMU_FILE "events", kernel_root(), event->pmu);
+	table_each(consider_entry, &suggestion);
 	snprintf(where, sizeof(where), "see " PMU_DIRECTORY "/%s/format and events", event->pmu);
 	suggest_error(&suggestion, "term", where, error);
 	return fail_within(error, "PMU \"%s\": ", event->pmu);
@@ -131,6 +138,25 @@ static enum parse_result apply_listed(struct event *event, const char *name, str
 	return PARSE_OK;
 }
 
+/* If this kernel's PMU lacks one of the terms, as a guest's may, the event is unsupported. */
+static enum parse_result apply_table(struct event *event, const char *name)
+{
+	const struct table_event *listed = strchr(name, '=') ? NULL : table_event_of(name, event->pmu);
+	char terms[EVENT_NAME_SIZE];
+	struct error ignored;
+
+	if (!listed)
+		return PARSE_NOT_MINE;
+	event->listed = listed;
+	event->scale = listed->scale;
+	text_copy(event->unit, sizeof(event->unit), listed->unit);
+	text_copy(terms, sizeof(terms), listed->terms);
+	for (char *rest = terms; rest && event->encoded == PTOP_EXACT;)
+		if (!apply_setting(event, strsep(&rest, ","), &ignored))
+			event_set_unsupported(event, name);
+	return PARSE_OK;
+}
+
 static bool choose_pmu(struct event *event, const char *name)
 {
 	struct pmu pmu;
@@ -145,39 +171,35 @@ static bool choose_pmu(struct event *event, const char *name)
 	return true;
 }
 
+static const char *const well_known_pmus[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower",
+						"msr", "power" };
+
+static bool is_well_known_pmu(const char *name)
+{
+	static const char *const families[] = { "power_", "uncore_", "cstate_", "amd_", "arm" };
+	bool known = false;
+
+	for (size_t i = 0; i < ARRAY_LEN(well_known_pmus); i++)
+		known |= !strcmp(name, well_known_pmus[i]);
+	for (size_t i = 0; i < ARRAY_LEN(families); i++)
+		known |= text_after(name, families[i]) != NULL;
+	return known;
+}
+
 /* One configuration serves many machines, so a well-known PMU may be absent without error. */
 static bool accept_absent_pmu(struct event *event, const char *name, struct error *error)
 {
-	static const char *const whole[] = { "cpu",          "cpu_core", "cpu_atom",
-					     "cpu_lowpower", "msr",      "power" };
-	static const char *const families[] = { "power_", "uncore_", "cstate_", "amd_", "arm" };
 	struct suggestion suggestion = suggest_for(name);
-	bool known = false;
 
-	for (size_t i = 0; i < ARRAY_LEN(whole); i++) {
-		known |= !strcmp(name, whole[i]);
-		suggest_consider(&suggestion, whole[i]);
-	}
-	for (size_t i = 0; i < ARRAY_LEN(families); i++)
-		known |= text_after(name, families[i]) != NULL;
-	if (known) {
+	if (is_well_known_pmu(name)) {
 		event->class = text_after(name, "cpu") ? EVENT_CORE : EVENT_OTHER;
-		event->encoded = PTOP_NOT_SUPPORTED;
 		return true;
 	}
+	for (size_t i = 0; i < ARRAY_LEN(well_known_pmus); i++)
+		suggest_consider(&suggestion, well_known_pmus[i]);
 	directory_each(consider_name, &suggestion, "%s" PMU_DIRECTORY, kernel_root());
 	suggest_error(&suggestion, "PMU", "see " PMU_DIRECTORY, error);
 	return false;
-}
-
-/* An event with no encoding gets this hash as its code, so that two such events differ. */
-static uint64_t hash_terms(const char *terms)
-{
-	uint64_t hash = 0;
-
-	while (*terms)
-		hash = hash * 131 + (unsigned char)*terms++;
-	return hash;
 }
 
 /* Only some CPUs list these names, so a missing one is unsupported, not misspelt. */
@@ -219,23 +241,28 @@ static bool apply_to_generic(struct event *event, const char *name, char *terms,
 
 static bool parse_terms(struct event *event, const char *pmu_name, char *terms, struct error *error)
 {
-	uint64_t identity = hash_terms(terms);
+	char identity[2 * EVENT_NAME_SIZE];
 	bool named = false;
 
+	text_copy(identity, sizeof(identity), terms);
 	if (!choose_pmu(event, pmu_name)) {
 		if (generic_parse(event, pmu_name))
 			return apply_to_generic(event, pmu_name, terms, error);
-		event->attr.config = identity;
+		/* As in uops_issued.any/cmask=1/. */
+		if (!is_well_known_pmu(pmu_name) && table_event_of(pmu_name, NULL))
+			return table_parse(event, pmu_name, terms, error) == PARSE_OK;
+		event_set_unsupported(event, identity);
 		return accept_absent_pmu(event, pmu_name, error);
 	}
 	while (terms) {
 		char *term = text_trim(strsep(&terms, ","));
 		enum parse_result listed = *term ? apply_listed(event, term, error) : PARSE_OK;
 
+		if (listed == PARSE_NOT_MINE && !is_listed_elsewhere(term))
+			listed = apply_table(event, term);
 		named |= listed == PARSE_OK && *term;
 		if (listed == PARSE_NOT_MINE && is_listed_elsewhere(term)) {
-			event->attr.config = identity;
-			event->encoded = PTOP_NOT_SUPPORTED;
+			event_set_unsupported(event, identity);
 		} else if (listed == PARSE_FAILED ||
 			   (listed == PARSE_NOT_MINE && !apply_setting(event, term, error))) {
 			return false;
@@ -293,7 +320,7 @@ static void parse_if_listed(const char *pmu, void *context)
 	struct event *event = search->event;
 	struct event own = *event;
 
-	own.attr.config = 0;
+	own.attr.config = own.attr.config1 = 0;
 	if (search->result == PARSE_FAILED ||
 	    !file_exists(PMU_FILE "events/%s", kernel_root(), pmu, search->name) ||
 	    !choose_pmu(&own, pmu))
@@ -315,8 +342,8 @@ static void parse_if_listed(const char *pmu, void *context)
 	*event = own;
 	if (own.class != EVENT_CORE || event->variant_count == MAX_CORE_PMUS)
 		return;
-	event->variants[event->variant_count].type = own.attr.type;
-	event->variants[event->variant_count++].config = own.attr.config;
+	event->variants[event->variant_count++] =
+		(struct pmu_code){ own.attr.type, own.attr.config, own.attr.config1 };
 	if (event->variant_count > 1)
 		*event->pmu = '\0';
 }
@@ -330,8 +357,7 @@ enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct
 	if (search.result != PARSE_NOT_MINE || !is_listed_elsewhere(name))
 		return search.result;
 	event->class = text_after(name, "energy-") ? EVENT_OTHER : EVENT_CORE;
-	event->attr.config = hash_terms(name);
-	event->encoded = PTOP_NOT_SUPPORTED;
+	event_set_unsupported(event, name);
 	return PARSE_OK;
 }
 

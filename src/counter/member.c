@@ -34,11 +34,11 @@ enum ptop_status status_of_open_error(int error)
 	}
 }
 
-static const uint64_t *variant_for(const struct event *event, const struct pmu *core)
+static const struct pmu_code *variant_for(const struct event *event, const struct pmu *core)
 {
 	for (size_t i = 0; core && i < event->variant_count; i++)
 		if (event->variants[i].type == core->type)
-			return &event->variants[i].config;
+			return &event->variants[i];
 	return NULL;
 }
 
@@ -54,7 +54,7 @@ bool member_on_core(const struct member *member, const struct pmu *core)
 struct perf_event_attr member_attr(const struct member *member, const struct pmu *core)
 {
 	struct perf_event_attr attr = member->event.attr;
-	const uint64_t *variant = variant_for(&member->event, core);
+	const struct pmu_code *variant = variant_for(&member->event, core);
 
 	for (size_t i = 0; i < member->own_code_count; i++) {
 		if (core && core->type != member->own_codes[i].type)
@@ -63,8 +63,10 @@ struct perf_event_attr member_attr(const struct member *member, const struct pmu
 		attr.config = member->own_codes[i].config;
 		return attr;
 	}
-	if (variant)
-		attr.config = *variant;
+	if (variant) {
+		attr.config = variant->config;
+		attr.config1 = variant->config1;
+	}
 	if (core && (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE))
 		attr.config |= (uint64_t)core->type << HYBRID_TYPE_SHIFT;
 	else if (core)

@@ -8,3 +8,4 @@ library_sources += files(
   'sampler.c', 'sampler_config.c')
 
 sources += files('known_work.c', 'libpfm_loader.c', 'probe.c', 'probe_switch.c', 'probe_wakeup.c')
+sources += files('cpu_id.c', 'event_table.c', 'table_file.c', 'tables.c')

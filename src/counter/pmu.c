@@ -128,7 +128,7 @@ size_t core_pmus_index_of(const struct core_pmus *cores, int cpu)
 	return 0;
 }
 
-static const char *short_type(const char *pmu_name)
+const char *pmu_core_type(const char *pmu_name)
 {
 	static const char *const intel[][2] = {
 		{ "cpu_core", "P" },
@@ -147,6 +147,6 @@ const char *core_pmus_type_of(const struct core_pmus *cores, int cpu)
 {
 	for (size_t i = 0; cores->count > 1 && i < cores->count; i++)
 		if (pmu_covers(&cores->pmus[i], cpu))
-			return short_type(cores->pmus[i].name);
+			return pmu_core_type(cores->pmus[i].name);
 	return NULL;
 }

@@ -50,3 +50,6 @@ size_t core_pmus_index_of(const struct core_pmus *cores, int cpu);
 
 /* The kind of core that a CPU is, as "P", "E" or "cortex_a53"; NULL unless the CPU is hybrid. */
 const char *core_pmus_type_of(const struct core_pmus *cores, int cpu);
+
+/* The same for the name of a core PMU. */
+const char *pmu_core_type(const char *pmu_name);

@@ -3,7 +3,7 @@ library_dependencies = [dependency('threads'), cc.find_library('pfm')]
 
 # Without the system calls, so that tests can put the simulated PMU under it.
 library_body = static_library('ptop-body',
-  library_sources, 'handle.c', 'read.c', 'registers.c', 'sampling.c',
+  library_sources, 'handle.c', 'no_tables.c', 'read.c', 'registers.c', 'sampling.c',
   include_directories: includes,
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'hidden',

@@ -69,6 +69,8 @@ static uint64_t capabilities_for(unsigned needs)
 		set |= BIT(CAP_SYSLOG) | BIT(CAP_CHECKPOINT_RESTORE) | BIT(CAP_DAC_READ_SEARCH);
 	if (needs & NEEDS_SERVER)
 		set |= BIT(CAP_NET_BIND_SERVICE) | BIT(CAP_SETUID) | BIT(CAP_SETGID);
+	if (needs & NEEDS_OTHER_USER && !geteuid())
+		set |= BIT(CAP_SETUID) | BIT(CAP_SETGID);
 	if (needs & NEEDS_COMMAND)
 		set |= BIT(CAP_KILL);
 	return set;

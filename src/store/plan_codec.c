@@ -49,6 +49,7 @@ static void code_variants(struct codec *codec, unsigned tag, struct event *event
 
 		CODE_NUMBER(&inner, 1, event->variants[i].type);
 		CODE_NUMBER(&inner, 2, event->variants[i].config);
+		CODE_NUMBER(&inner, 60, event->variants[i].config1);
 		codec_leave(&inner);
 	}
 }

@@ -29,6 +29,13 @@ bool text_iequal(const char *a, const char *b)
 	return rest && !*rest;
 }
 
+int text_icompare(const char *a, const char *b)
+{
+	for (; *a && to_lower(*a) == to_lower(*b); a++)
+		b++;
+	return (unsigned char)to_lower(*a) - (unsigned char)to_lower(*b);
+}
+
 bool text_icontains(const char *text, const char *part)
 {
 	do {

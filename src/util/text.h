@@ -28,6 +28,7 @@ static inline bool is_space(char c)
 }
 
 bool text_iequal(const char *a, const char *b);
+int text_icompare(const char *a, const char *b); /* orders as strcmp does */
 __attribute__((nonnull)) bool text_icontains(const char *text, const char *part);
 
 /* These return what follows the prefix, or NULL if the text does not start with it. */
