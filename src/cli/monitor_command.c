@@ -92,10 +92,13 @@ int run_monitor(int argc, char **argv)
 
 static const char record_usage[] =
 	"Usage: ptop record FILE [OPTION...] [-- COMMAND...]\n"
+	"       ptop record FOLDER --keep SIZE|AGE [OPTION...]\n"
 	"\n"
 	"Keep frames in FILE for `ptop replay`, until Ctrl-C, -n or the end of the command.\n"
 	"FILE is private to its owner, since it holds command lines. - is standard output.\n"
 	"\n"
+	"  --keep SIZE|AGE    record into FOLDER without end, and delete the oldest frames past\n"
+	"                     a size such as 2G, or an age such as 7d; give it twice for both\n"
 	"  --force            replace FILE if it exists\n"
 	"  -b, --format table|csv|json, --output FILE   also print the frames\n"
 	"\n"
@@ -115,6 +118,7 @@ static void close_input(void)
 static int record(struct options *options)
 {
 	bool streams = !strcmp(options->file, "-");
+	bool rotates = options->keep.bytes || options->keep.age_ns;
 	struct record_file file;
 	struct monitor monitor;
 	struct error error;
@@ -128,7 +132,13 @@ static int record(struct options *options)
 				  "output (add --output FILE)");
 		return report(&error, EXIT_USAGE);
 	}
-	if (!record_file_open(&file, options->file, options->force, &error))
+	if (rotates && (streams || options->force)) {
+		error_set(&error, "--keep adds to a folder (name one, and leave out %s)",
+			  streams ? "-" : "--force");
+		return report(&error, EXIT_USAGE);
+	}
+	if (rotates ? !record_file_open_folder(&file, options->file, options->keep, &error)
+		    : !record_file_open(&file, options->file, options->force, &error))
 		return report(&error, EXIT_FAILURE);
 	int status = monitor_init(&monitor, options, &error);
 

@@ -14,7 +14,7 @@ const char monitor_usage[] =
 	"       ptop stat     count a command, with perf stat's flags and output\n"
 	"       ptop compare  say whether one command is faster than another, and why\n"
 	"       ptop profile  the functions in which a process spends an event\n"
-	"       ptop record   keep frames in a file\n"
+	"       ptop record   keep frames in a file, or without end in a folder\n"
 	"       ptop replay   look at them later, or elsewhere\n"
 	"       ptop serve    export counts to Prometheus\n"
 	"       ptop list     events, metrics and screens\n"
@@ -58,6 +58,7 @@ enum {
 	OPTION_ENGINE,
 	OPTION_TOTALS,
 	OPTION_FORCE,
+	OPTION_KEEP,
 	OPTION_INFO,
 	OPTION_FROM,
 	OPTION_TO,
@@ -79,6 +80,7 @@ static const struct option long_options[] = {
 	{ "engine", required_argument, NULL, OPTION_ENGINE },
 	{ "totals", required_argument, NULL, OPTION_TOTALS },
 	{ "force", no_argument, NULL, OPTION_FORCE },
+	{ "keep", required_argument, NULL, OPTION_KEEP },
 	{ "info", no_argument, NULL, OPTION_INFO },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "to", required_argument, NULL, OPTION_TO },
@@ -104,6 +106,7 @@ static bool applies(int option, enum command kind)
 {
 	switch (option) {
 	case OPTION_FORCE:
+	case OPTION_KEEP:
 		return kind == COMMAND_RECORD || kind == COMMAND_REPLAY;
 	case OPTION_PEAKS:
 	case OPTION_SAVE:
@@ -264,6 +267,8 @@ static bool parse_value(struct options *options, int option, struct error *error
 			options->speed <= FASTEST_PLAY) ||
 		       fail(error, "--speed takes a number from %g to %g, not \"%.40s\"",
 			    SLOWEST_PLAY, FASTEST_PLAY, optarg);
+	case OPTION_KEEP:
+		return keep_parse(&options->keep, optarg, error);
 	case OPTION_LISTEN:
 		options->listen = optarg;
 		return true;

@@ -3,6 +3,7 @@
 
 #include "collect/collector.h"
 #include "output/frames.h"
+#include "store/keep.h"
 
 #define SLOWEST_PLAY 0.125
 #define FASTEST_PLAY 1024.0
@@ -33,6 +34,7 @@ struct options {
 	const char *user; /* as typed */
 	const char *file; /* a recording */
 	bool force, info;
+	struct keep keep; /* if it has a limit, the recording is a folder */
 	const char *from, *to;
 	const char *save; /* the recording that a replay is to write */
 	bool peaks, no_cmdlines;

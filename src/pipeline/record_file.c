@@ -11,6 +11,8 @@
 #include "util/clock.h"
 #include "util/message.h"
 
+static const struct recorder_options recorder_options = { .spare_keys = true, .summaries = true };
+
 static bool open_standard_output(struct record_file *file, struct error *error)
 {
 	file->path = "standard output";
@@ -44,6 +46,9 @@ static bool open_path(struct record_file *file, bool replace, struct error *erro
 
 	if (file->fd >= 0) {
 		file->draft = xstrdup(path);
+	} else if (exists && !stat(path, &status) && S_ISDIR(status.st_mode)) {
+		return fail(error, "%s is a folder (add --keep 1G or --keep 7d to record into it)",
+			    path);
 	} else if (exists && !stat(path, &status) && !S_ISREG(status.st_mode) &&
 		   !S_ISBLK(status.st_mode)) {
 		/* A pipe or a character device holds nothing that could be lost. */
@@ -98,7 +103,8 @@ static bool write_signature(struct record_file *file)
 
 bool record_file_begin(struct record_file *file, struct error *error)
 {
-	file->begun = write_signature(file) && (!file->draft || !rename(file->draft, file->path));
+	file->begun = file->folder ||
+		      (write_signature(file) && (!file->draft || !rename(file->draft, file->path)));
 	return file->begun || fail(error, "cannot write to %s: %s", file->path,
 				   strerror(file->cause ? file->cause : errno));
 }
@@ -155,9 +161,40 @@ bool record_file_open(struct record_file *file, const char *path, bool replace, 
 	if (!(strcmp(path, "-") != 0 ? open_path(file, replace, error)
 				     : open_standard_output(file, error)))
 		return false;
-	file->recorder =
-		recorder_new((struct recorder_options){ .spare_keys = true, .summaries = true });
+	file->recorder = recorder_new(recorder_options);
 	return true;
+}
+
+/* Nothing that befalls a folder ends the recording: it goes on when it can. */
+static bool add_to_folder(struct sink *sink, const struct pipeline *pipeline)
+{
+	struct record_file *file = CONTAINER_OF(sink, struct record_file, sink);
+
+	file->frames += folder_writer_add(file->folder, pipeline->latest.about, pipeline->frame,
+					  pipeline->latest.tick);
+	return true;
+}
+
+bool record_file_open_folder(struct record_file *file, const char *path, struct keep keep,
+			     struct error *error)
+{
+	static const struct sink_ops ops = { .on_frame = add_to_folder };
+
+	*file = (struct record_file){ .sink.ops = &ops, .path = path, .fd = -1, .guarded_fd = -1 };
+	file->folder = folder_writer_open(path, keep, recorder_options, error);
+	return file->folder;
+}
+
+static int close_folder(struct record_file *file, int status)
+{
+	bool whole = folder_writer_close(file->folder);
+	struct error message;
+
+	error_set(&message, "recorded %" PRIu64 " frame%s in %s%s", file->frames,
+		  file->frames == 1 ? "" : "s", file->path, whole ? "" : ", but lost the last");
+	if (!whole)
+		return report(&message, EXIT_FAILURE);
+	return file->begun && isatty(STDERR_FILENO) ? report(&message, status) : status;
 }
 
 static int finish(struct record_file *file, int status)
@@ -187,6 +224,8 @@ static int finish(struct record_file *file, int status)
 
 int record_file_close(struct record_file *file, int status)
 {
+	if (file->folder)
+		return close_folder(file, status);
 	if (file->begun)
 		status = finish(file, status);
 	else if (file->draft)
