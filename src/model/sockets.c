@@ -11,20 +11,24 @@ static struct row *find_socket(const struct frame *frame, int socket)
 	return NULL;
 }
 
+static bool is_cpu_of_a_socket(const struct row *row)
+{
+	return row->kind == ROW_CPU && row->socket != NO_SOCKET;
+}
+
 /* Returns whether every CPU has a socket. */
 static bool list_sockets(struct frame *frame)
 {
 	bool all = true;
 
 	frame->sockets.len = 0;
-	for (size_t i = 0; i < frame->cpus; i++) {
-		int socket = frame->rows.items[i].socket;
-
-		all &= socket != NO_SOCKET;
-		if (socket != NO_SOCKET && frame->sockets.len < MAX_SOCKETS &&
-		    !find_socket(frame, socket))
-			*vec_push(&frame->sockets) =
-				(struct row){ .kind = ROW_SOCKET, .cpu = socket, .socket = socket };
+	vec_each(row, &frame->rows) {
+		all &= row->kind != ROW_CPU || row->socket != NO_SOCKET;
+		if (is_cpu_of_a_socket(row) && frame->sockets.len < MAX_SOCKETS &&
+		    !find_socket(frame, row->socket))
+			*vec_push(&frame->sockets) = (struct row){ .kind = ROW_SOCKET,
+								   .cpu = row->socket,
+								   .socket = row->socket };
 	}
 	return all;
 }
@@ -38,9 +42,9 @@ void sockets_sum(socket_sums *sums, struct frame *frame)
 	}
 	for (size_t i = 0; i < frame->sockets.len; i++)
 		figures_init(vec_push(sums), frame->plan, SCOPE_CPU);
-	for (size_t i = 0; i < frame->cpus; i++) {
-		const struct row *cpu = &frame->rows.items[i];
-		const struct row *socket = find_socket(frame, cpu->socket);
+	vec_each(cpu, &frame->rows) {
+		const struct row *socket =
+			is_cpu_of_a_socket(cpu) ? find_socket(frame, cpu->socket) : NULL;
 
 		if (socket)
 			figures_add(&sums->items[socket - frame->sockets.items], cpu->figures,
