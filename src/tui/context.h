@@ -6,6 +6,7 @@
 #include "util/page.h"
 #include "view/alert_log.h"
 #include "view/baseline.h"
+#include "view/time_series.h"
 #include "view/trends.h"
 
 enum showing {
@@ -21,7 +22,16 @@ struct timeline {
 	bool following; /* The recording is still growing, and its newest frame is shown. */
 	double speed;
 	uint64_t first_ns, now_ns, last_ns;
+	uint64_t interval_ns;    /* of the frame on show */
+	uint64_t zoom_ns;        /* the graph's span, or 0 for all of the frames */
+	uint64_t from_ns, to_ns; /* its two ends */
+	uint64_t totals_from_ns; /* where the totals on show start, or 0 if there are none */
 	bool memory_unread;
+	const struct time_series *series;
+	bool series_is_whole;
+	struct ref column; /* that the series is of, in the plan of the frame on show */
+	const char *work;  /* a word for what is going on between keys, or NULL */
+	double progress;   /* of that work, from 0 to 1 */
 };
 
 struct sampling_result {

@@ -38,8 +38,9 @@ static struct key key_of_mouse(const MEVENT *mouse)
 	if (mouse->bstate & LEFT_BUTTON)
 		return (struct key){ CLICK, .y = mouse->y, .x = mouse->x };
 	if (mouse->bstate & BUTTON4_PRESSED)
-		return (struct key){ .code = WHEEL_UP };
-	return (struct key){ .code = mouse->bstate & BUTTON5_PRESSED ? WHEEL_DOWN : NO_KEY };
+		return (struct key){ WHEEL_UP, .y = mouse->y, .x = mouse->x };
+	return (struct key){ mouse->bstate & BUTTON5_PRESSED ? WHEEL_DOWN : NO_KEY, .y = mouse->y,
+			     .x = mouse->x };
 }
 
 static int code_after_escape = NO_INPUT;

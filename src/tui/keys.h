@@ -23,6 +23,7 @@ enum {
 	CLICK_CPU,
 	CLICK_SORT,
 	CLICK_TIMELINE,
+	CLICK_GRAPH,
 	CLICK_EVENT,
 	CLICK_FUNCTION,
 	CLICK_FRAME,
@@ -33,7 +34,7 @@ enum {
 struct key {
 	int code;
 	size_t which; /* the tab, screen, CPU or other item that was clicked */
-	int y, x;     /* the place of a CLICK */
+	int y, x;     /* the place of a CLICK, or of a turn of the wheel */
 };
 
 struct key key_read(void);

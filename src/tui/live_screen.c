@@ -315,6 +315,9 @@ static void handle_request(struct live_screen *ui, const struct request *request
 	case REQUEST_TRAVEL:
 		rewind_travel(&ui->rewind, request);
 		break;
+	case REQUEST_SAVE_HISTORY:
+		rewind_save(&ui->rewind);
+		break;
 	case REQUEST_SAVE_PROFILE:
 		save_profile(ui);
 		break;

@@ -5,3 +5,4 @@ sources += files('task_control.c')
 
 subdir('widgets')
 subdir('pages')
+sources += files('finder.c', 'history_file.c')

@@ -2,12 +2,14 @@
 #include <sys/param.h>
 
 #include "pipeline/alert_search.h"
+#include "tui/history_file.h"
 #include "tui/playback.h"
 #include "tui/screens.h"
 #include "tui/terminal.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
+#include "view/moment.h"
 
 /* An unfinished file is checked for new frames this often. */
 #define GROWTH_CHECK_INTERVAL (250 * NS_PER_MS)
@@ -79,6 +81,8 @@ static bool change_columns(struct replay_screen *ui, const char *screen, bool re
 	free(replan->screen);
 	*replan = wanted;
 	ui->playback.must_seek = ui->playback.plan_changed = true;
+	if (reload)
+		series_loader_restart(&ui->playback.finder.loader);
 	return true;
 }
 
@@ -120,6 +124,23 @@ static void reload(struct replay_screen *ui)
 	tui_say(ui->tui, false, "Configuration reloaded.");
 }
 
+/* A stream is nowhere else. A file is cut by --save, which may take longer than a key should. */
+static void save(struct replay_screen *ui)
+{
+	const struct timeline *timeline = &ui->context.timeline;
+	char from[MOMENT_SIZE], to[MOMENT_SIZE];
+
+	if (ui->replay->input.is_stream && !tick_filter_chooses(&ui->replay->filter)) {
+		history_save(&ui->replay->input.store, ui->tui);
+		return;
+	}
+	format_moment(from, timeline->from_ns, true);
+	format_moment(to, timeline->to_ns + NS_PER_S - 1, true);
+	tui_say(ui->tui, false,
+		"To save the graph's span, replay with --from '%s' --to '%s' --save FILE", from,
+		to);
+}
+
 static void handle_request(struct replay_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
@@ -136,6 +157,9 @@ static void handle_request(struct replay_screen *ui, const struct request *reque
 		break;
 	case REQUEST_DOCTOR:
 		show_recorded_notice(ui);
+		break;
+	case REQUEST_SAVE_HISTORY:
+		save(ui);
 		break;
 	case REQUEST_RELOAD:
 		reload(ui);
@@ -234,12 +258,21 @@ static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struc
 	return LOOP_CONTINUE;
 }
 
+/* The totals of a span are whole only at its end. */
+static bool opens_at_end(const struct replay *replay)
+{
+	return replay->options->view.totals && replay->options->to && !replay->input.is_stream;
+}
+
 static bool run_screen(struct replay_screen *ui, uint64_t from_ns)
 {
 	struct recording_input *input = &ui->replay->input;
 	struct playback *playback = &ui->playback;
 
 	playback->target = from_ns ? byte_store_frame_at(&input->store, from_ns) : 1;
+	playback->totals.chosen = from_ns ? playback->target : 0;
+	if (opens_at_end(ui->replay))
+		playback->target = playback->extent.last.number;
 	playback->growing =
 		input->flowing || (input->store.is_folder && !playback->extent.finished);
 	if (!playback_advance(playback))
@@ -258,7 +291,7 @@ int replay_on_screen(struct replay *replay, int keyboard)
 		.replay = replay,
 		.keyboard = keyboard,
 		.context.timeline = { .showing = SHOWING_RECORDING,
-				      .playing = !replay->options->from,
+				      .playing = !replay->options->from && !opens_at_end(replay),
 				      .speed = replay->options->speed },
 		.frames = 1,
 	};
@@ -273,14 +306,15 @@ int replay_on_screen(struct replay *replay, int keyboard)
 	if (!terminal_open(keyboard, &error))
 		return report(&error, EXIT_FAILURE);
 	ui.tui = tui_new(&ui.context, &replay->options->view);
-	playback_init(&ui.playback, &replay->input.store, &replay->replan, ui.tui, &ui.context);
+	playback_init(&ui.playback, &replay->input.store, &replay->replan, &replay->filter, ui.tui,
+		      &ui.context);
 	start_alert_search(&ui);
 	bool shown = run_screen(&ui, from_ns);
 
 	terminal_close();
 	tui_free(ui.tui);
 	alert_search_done(&ui.alerts);
-	replay_source_done(&ui.playback.source);
+	playback_done(&ui.playback);
 	page_done(&ui.context.counters);
 	tui_forget_screens(&ui.context);
 	error_set(&error, "cannot replay %s: no sound frame is there (see --info)",

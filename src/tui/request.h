@@ -7,11 +7,16 @@
 
 enum travel {
 	TRAVEL_STEP,  /* by `amount` frames */
-	TRAVEL_SHARE, /* to that share of the timeline */
+	TRAVEL_POINT, /* to `frame`, or if that is 0, to `time_ns` */
 	TRAVEL_TIME,  /* to `time`, as typed */
 	TRAVEL_END,
 	TRAVEL_PLAY,  /* or pause */
 	TRAVEL_SPEED, /* times `amount` */
+	TRAVEL_PEAK,  /* to the next, or if `amount` is negative, to the previous */
+	TRAVEL_ALERT,
+	TRAVEL_NAME,         /* to where `name` next ran; if it is empty, the last name again */
+	TRAVEL_ZOOM,         /* The graph's span becomes `amount` times as long. */
+	TRAVEL_START_TOTALS, /* at this frame, or if `amount` is 0, at the first */
 };
 
 enum request_kind {
@@ -25,6 +30,7 @@ enum request_kind {
 	REQUEST_DOCTOR,
 	REQUEST_TRAVEL,
 	REQUEST_SAVE_PROFILE,
+	REQUEST_SAVE_HISTORY,
 	REQUEST_REDRAW,
 };
 
@@ -48,7 +54,9 @@ struct request {
 	struct {
 		enum travel how;
 		double amount;
-		const char *time;
+		const char *time, *name;
+		uint64_t frame, time_ns;
+		double place; /* A zoom keeps `time_ns` at this share of the graph's width. */
 	} travel;
 };
 

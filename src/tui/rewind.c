@@ -1,5 +1,6 @@
 #include "tui/rewind.h"
 
+#include "tui/history_file.h"
 #include "util/clock.h"
 
 /* Overwriting a key frame loses the frames that depend on it, so the history holds several. */
@@ -38,7 +39,7 @@ void rewind_init(struct rewind *rewind, struct monitor *monitor, struct tui *tui
 
 void rewind_done(struct rewind *rewind)
 {
-	replay_source_done(&rewind->playback.source);
+	playback_done(&rewind->playback);
 	recorder_free(rewind->recorder);
 	byte_store_done(&rewind->history);
 }
@@ -56,14 +57,28 @@ void rewind_set_budget(struct rewind *rewind, size_t budget)
 				  : NULL;
 }
 
-static bool open_history(struct rewind *rewind)
+static bool has_history(struct rewind *rewind)
 {
 	if (!rewind->recorder || !byte_store_extent(&rewind->history).first.number) {
 		tui_say(rewind->tui, true, "%s: raise `history` in the configuration.",
 			rewind->recorder ? "The frames are too large to keep" : "Rewind is off");
 		return false;
 	}
-	playback_init(&rewind->playback, &rewind->history, NULL, rewind->tui, rewind->context);
+	return true;
+}
+
+void rewind_save(struct rewind *rewind)
+{
+	if (has_history(rewind))
+		history_save(&rewind->history, rewind->tui);
+}
+
+static bool open_history(struct rewind *rewind)
+{
+	if (!has_history(rewind))
+		return false;
+	playback_init(&rewind->playback, &rewind->history, NULL, NULL, rewind->tui,
+		      rewind->context);
 	rewind->playback.growing = true;
 	rewind->context->timeline = (struct timeline){ SHOWING_HISTORY, .speed = 1 };
 	tui_leave_live(rewind->tui);
@@ -112,6 +127,6 @@ void rewind_stop(struct rewind *rewind)
 		return;
 	rewind->context->timeline = (struct timeline){ SHOWING_LIVE };
 	tui_return_to_live(rewind->tui, rewind->monitor->pipeline.frame);
-	replay_source_done(&rewind->playback.source);
+	playback_done(&rewind->playback);
 	alloc_trim();
 }

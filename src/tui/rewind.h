@@ -23,6 +23,7 @@ void rewind_done(struct rewind *rewind);
 void rewind_set_budget(struct rewind *rewind, size_t budget);
 
 void rewind_travel(struct rewind *rewind, const struct request *request);
+void rewind_save(struct rewind *rewind);
 
 /* Makes any move that is requested or due, and returns whether there was one. */
 bool rewind_advance(struct rewind *rewind);

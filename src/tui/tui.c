@@ -33,9 +33,9 @@ struct tui {
 	enum page_id open[LEVEL_COUNT]; /* or NO_PAGE; a tab is always open */
 	struct dialog dialog;
 	struct tags tags;
-	bool is_stepping;   /* The last key was F7 or F8, on a timeline. */
-	unsigned digits;    /* how many of the last keys were digits */
-	int timeline_width; /* as last drawn */
+	bool is_stepping; /* The last key was F7 or F8, on a timeline. */
+	unsigned digits;  /* how many of the last keys were digits */
+	struct time_graph graph;
 	char message[sizeof(struct error) + 64];
 	bool message_is_error;
 };
@@ -180,6 +180,7 @@ void tui_free(struct tui *tui)
 	baseline_clear(&tui->shared.baseline);
 	dialog_done(&tui->dialog);
 	vec_free(&tui->tags.ids);
+	vec_free(&tui->graph.cells);
 	hotspots_clear();
 	free(tui);
 }
@@ -244,7 +245,7 @@ void tui_relist(struct tui *tui)
 	update_pages(tui);
 }
 
-static void announce_alerts(struct tui *tui, const struct frame *frame)
+void tui_announce_alerts(struct tui *tui, const struct frame *frame)
 {
 	char time[MOMENT_SIZE], text[FIRING_TEXT_SIZE];
 
@@ -259,7 +260,6 @@ static void announce_alerts(struct tui *tui, const struct frame *frame)
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
 {
 	tui->shared.frame = frame;
-	announce_alerts(tui, frame);
 	if (jumped)
 		trends_done(&tui->shared.trends);
 	trends_add(&tui->shared.trends, frame, new_plan || jumped,
@@ -277,6 +277,7 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 	if (new_plan)
 		tui->shared.paused = false;
 	tui_pass_frame(tui, frame, new_plan, false);
+	tui_announce_alerts(tui, frame);
 	tui_relist(tui);
 }
 
@@ -291,7 +292,7 @@ void tui_leave_live(struct tui *tui)
 
 void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
-	announce_alerts(tui, frame);
+	tui_announce_alerts(tui, frame);
 	trends_add(&tui->live_trends, frame, new_plan, status_of(tui, base_page(tui)).inspected);
 }
 
@@ -315,6 +316,7 @@ struct tui_focus tui_focus(const struct tui *tui)
 
 	return (struct tui_focus){
 		.view = &tab_table(tui)->options,
+		.sort = table->listing.sort,
 		.inspected_cpu =
 			members && members->options.members_kind == ROW_CPU
 				? frame_find(tui->shared.frame, members->options.members_of)
@@ -414,7 +416,7 @@ void tui_draw(struct tui *tui)
 	if (has_header && area.height > 2)
 		header_draw_title(shared, &area);
 	if (has_header && area.height > 1 && showing(shared) != SHOWING_LIVE)
-		tui->timeline_width = timeline_draw(&shared->context->timeline, &area);
+		timeline_draw(&tui->graph, shared, &area);
 	if (pages[id]->level == LEVEL_TAB)
 		draw_tab_header(tui, &area);
 	pages[id]->draw(tui->states[id], shared, area);
@@ -622,11 +624,14 @@ static struct action route_key(struct tui *tui, struct key key)
 	if (tui->dialog.kind)
 		return dialog_key(&tui->dialog, dialog_table(tui, tui->dialog.kind),
 				  shared->frame->plan, key.code);
+	/* A list folds with these too, but in the past they zoom. */
+	if ((key.code == '+' || key.code == '-') && table && showing(shared) != SHOWING_LIVE)
+		return timeline_key(&shared->context->timeline, &tui->graph, key);
 	struct action action =
 		pages[id]->key ? pages[id]->key(tui->states[id], shared, key) : IGNORED;
 
 	if (action.kind == ACTION_IGNORED)
-		action = timeline_key(&shared->context->timeline, tui->timeline_width, key);
+		action = timeline_key(&shared->context->timeline, &tui->graph, key);
 	if (action.kind == ACTION_IGNORED)
 		action = key_for_tasks(tui, key.code);
 	if (action.kind == ACTION_IGNORED)
@@ -674,6 +679,8 @@ struct request tui_read_input(struct tui *tui)
 		break;
 	case WHEEL_UP:
 	case WHEEL_DOWN:
+		if (!tui->dialog.kind && timeline_is_at(key.y, key.x))
+			return carry_out(tui, LEVEL_TAB, timeline_wheel(&tui->graph, key));
 		for (int i = 0; i < WHEEL_LINES; i++)
 			press(tui,
 			      (struct key){

@@ -8,6 +8,7 @@
 /* What the user is looking at, so that the source can leave the rest unread. */
 struct tui_focus {
 	const struct view_options *view;
+	struct ref sort; /* in the plan of the frame on show */
 	uint64_t inspected;
 	const struct row *inspected_cpu; /* or NULL */
 	bool searching;
@@ -31,6 +32,9 @@ void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan);
 
 /* Adds a frame to the graphs without showing it. After a jump, the graphs start empty. */
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped);
+
+/* tui_take_frame does this itself. */
+void tui_announce_alerts(struct tui *tui, const struct frame *frame);
 
 /* While the past is shown, live frames go into a second set of graphs, kept for the return. */
 void tui_leave_live(struct tui *tui);

@@ -15,6 +15,7 @@ from support.recordings import frame_records, parse
 pytestmark = pytest.mark.usefixtures("counting")
 FAULTS = ("-e", "page-faults")
 WIDE = {"columns": 160, "lines": 50}
+UNDER_TIMELINE = 7  # at that size: the title, the state, four lines of graph, and the axis
 
 
 def faults_of(screen, name):
@@ -64,9 +65,9 @@ def test_a_spike_that_is_over_can_be_read_while_counting_goes_on(spike):
     screen.press("b")
     screen.until("REWIND")
     step_until(screen, "b", lambda: faults_of(screen, "before"))
-    held, end = screen.lines[2:], screen.lines[1]
+    held, end = screen.lines[UNDER_TIMELINE:], screen.lines[1]
     screen.until(lambda: screen.lines[1] != end)
-    assert screen.lines[2:] == held
+    assert screen.lines[UNDER_TIMELINE:] == held
     while not faults_of(screen, "after"):
         place = screen.lines
         screen.press("f")
@@ -82,7 +83,7 @@ def test_the_drill_down_and_every_view_rewind(spike):
     screen.press("enter")
     screen.until("CORRECTED")
     step_until(screen, "b", lambda: re.search(r" page-faults +[1-9]", screen.text)
-               and " spike " in screen.lines[2])
+               and " spike " in screen.lines[UNDER_TIMELINE])
     screen.press("esc")
     screen.until(lambda: in_spike(screen))
     for words in "CPU", "only while this view is open", "type 1, config 0x2":
@@ -251,7 +252,8 @@ def test_any_keys_at_any_size(request, terminal, ptop, replay):
     chance = random.Random(7)
     for _ in range(12):
         screen.resize(chance.randint(1, 170), chance.randint(1, 50))
-        screen.press(*("".join(chance.choices("bbbff{}lsS \t\rTHt12]R", k=5)) for _ in range(5)))
+        screen.press(*("".join(chance.choices("bbbff{}lsS \t\rTHt12]RjJ!+-()", k=5))
+                       for _ in range(5)))
     screen.resize(100, 30)
     screen.press("esc", "b")
     screen.until("REPLAY" if replay else "REWIND")

@@ -119,6 +119,9 @@ static struct action prompt_key(struct dialog *dialog, struct table *table, int 
 	if (kind == DIALOG_TIME && key == '\r' && *dialog->input)
 		return action_request((struct request){
 			REQUEST_TRAVEL, .travel = { TRAVEL_TIME, .time = dialog->input } });
+	if (kind == DIALOG_NAME && key == '\r')
+		return action_request((struct request){
+			REQUEST_TRAVEL, .travel = { TRAVEL_NAME, .name = dialog->input } });
 	dialog_edit(dialog->input, sizeof(dialog->input), key == ESCAPE ? CONTROL('u') : key);
 	if (movement) {
 		table_move(table, movement);
@@ -184,6 +187,7 @@ void dialog_draw_prompt(const struct dialog *dialog, struct pen *pen)
 		[DIALOG_FILTER] = "Filter",
 		[DIALOG_DELAY] = "Interval in seconds",
 		[DIALOG_TIME] = "Go to (14:05:30, -5m, +30s, start)",
+		[DIALOG_NAME] = "Next run of (a name, or Enter for the last)",
 	};
 
 	if (dialog->kind == DIALOG_CONFIRM_SIGNAL) {

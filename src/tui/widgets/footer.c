@@ -94,9 +94,14 @@ void footer_draw_travel_buttons(const struct timeline *timeline, const struct ta
 		{ "b", "Back", 'b', 0 },
 		{ "f", "Forward", 'f', 0 },
 		{ "Space", timeline->playing ? "Pause" : "Play", ' ', 47 },
-		{ "s", "Faster", 's', 89 },
-		{ "S", "Slower", 'S', 98 },
+		{ "j", "Peak", 'j', 50 },
+		{ "+", "Zoom", '+', 58 },
+		{ "!", "Alert", '!', 82 },
+		{ "G", "Next run", 'G', 100 },
 		{ "g", "Go to", 'g', 56 },
+		{ "s", "Faster", 's', 89 },
+		{ "S", "Slower", 'S', 120 },
+		{ "E", "Save", timeline->showing == SHOWING_HISTORY ? 'E' : NO_KEY, 80 },
 		{ "l", timeline->showing == SHOWING_HISTORY ? "Live" : "Last", 'l', 0 },
 		inspecting ? (struct button){ "Esc", "Close", ESCAPE, 78 }
 			   : (struct button){ "Enter", "Open", table ? '\r' : NO_KEY, 78 },
@@ -141,10 +146,13 @@ static void describe_settings(const struct shared_state *shared, const struct ta
 	if (options->totals)
 		text_append(text, size, " [totals by %s]",
 			    options->totals == TOTALS_BY_NAME ? "name" : "subtree");
-	/* After a jump, the totals do not reach back to the start, so their span is shown. */
-	format_duration(span, shared->frame->totals_ns);
-	if (options->totals && showing(shared) != SHOWING_LIVE)
-		text_append(text, size, " [over %s]", span);
+	if (options->totals && showing(shared) != SHOWING_LIVE) {
+		char from[MOMENT_SIZE];
+
+		format_duration(span, shared->frame->totals_ns);
+		format_moment(from, shared->context->timeline.totals_from_ns, false);
+		text_append(text, size, " [over %s from %s]", span, from);
+	}
 	if (*options->cgroup)
 		text_append(text, size, " [in %.30s]",
 			    options->cgroup + excess(strlen(options->cgroup), 30));

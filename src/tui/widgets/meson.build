@@ -5,3 +5,4 @@ sources += files(
   'call_lines.c', 'flame_graph.c', 'function_list.c', 'pane_rows.c', 'source_view.c')
 sources += files('command_cell.c', 'help_keys.c', 'menu.c', 'screen_text.c', 'task_dialogs.c', 'task_keys.c')
 sources += files('profile_heading.c')
+sources += files('time_graph.c')
