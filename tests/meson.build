@@ -58,7 +58,7 @@ executable('ptop-sim-sampling', 'sim/clock.c', 'sim/sampling.c',
 executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
-foreach name : ['check', 'compare', 'count', 'estimate', 'flame', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
+foreach name : ['check', 'command_text', 'compare', 'count', 'estimate', 'flame', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
                 'rules', 'statistics', 'store', 'text', 'topdown', 'totals']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,

@@ -16,7 +16,8 @@ struct subcommand {
 };
 
 static const struct subcommand monitor = { "", run_monitor,
-					   NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_COMMAND };
+					   NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_COMMAND |
+						   NEEDS_SCHEDULING | NEEDS_SAVING };
 
 static const struct subcommand commands[] = {
 	{ "stat", run_stat, NEEDS_COUNTERS | NEEDS_COMMAND },
@@ -24,7 +25,7 @@ static const struct subcommand commands[] = {
 	{ "profile", run_profile, NEEDS_COUNTERS | NEEDS_SYMBOLS | NEEDS_COMMAND },
 	{ "config", run_config, NEEDS_NOTHING },
 	{ "record", run_record, NEEDS_MONITOR | NEEDS_SYMBOLS | NEEDS_COMMAND },
-	{ "replay", run_replay, NEEDS_NOTHING },
+	{ "replay", run_replay, NEEDS_SAVING },
 	{ "doctor", run_doctor, NEEDS_MONITOR | NEEDS_COMMAND },
 	{ "list", run_list, NEEDS_COUNTERS },
 	{ "tables", run_tables, NEEDS_OTHER_USER },

@@ -73,6 +73,10 @@ static uint64_t capabilities_for(unsigned needs)
 		set |= BIT(CAP_SETUID) | BIT(CAP_SETGID);
 	if (needs & NEEDS_COMMAND)
 		set |= BIT(CAP_KILL);
+	if (needs & NEEDS_SCHEDULING)
+		set |= BIT(CAP_SYS_NICE);
+	if (needs & NEEDS_SAVING && !geteuid())
+		set |= BIT(CAP_CHOWN);
 	return set;
 }
 

@@ -8,10 +8,12 @@ enum privilege_need {
 	NEEDS_NOTHING = 0,
 	NEEDS_COUNTERS = 1 << 0,
 	NEEDS_BPF = 1 << 1,
-	NEEDS_SYMBOLS = 1 << 2, /* the kernel's addresses, and files that a process has mapped */
-	NEEDS_SERVER = 1 << 3,  /* a port below 1024, and becoming nobody */
-	NEEDS_COMMAND = 1 << 4, /* starting a program, with what it would inherit without ptop */
+	NEEDS_SYMBOLS = 1 << 2,    /* the kernel's addresses, and files that a process has mapped */
+	NEEDS_SERVER = 1 << 3,     /* a port below 1024, and becoming nobody */
+	NEEDS_COMMAND = 1 << 4,    /* starting a program, with what it would inherit without ptop */
 	NEEDS_OTHER_USER = 1 << 5, /* root's becoming the user in whose home it writes */
+	NEEDS_SCHEDULING = 1 << 6, /* changing the nice value and the affinity of tasks */
+	NEEDS_SAVING = 1 << 7,     /* giving a file that root saves to the owner of its folder */
 };
 
 /* Fails if ptop is set-user-id or set-group-id, since a command would then run as its owner. */

@@ -384,11 +384,11 @@ def search_share(screen, name):
 def test_a_cpu_and_the_whole_machine(terminal, ptop, hot_spots):
     hot_spots.start(f"cpu={min(os.sched_getaffinity(0))}", "say", "split=600").said()
     screen = terminal(ptop, "-d", 0.2, "--view", "cpus")
-    screen.until("Enter Inspect")
+    screen.until("Enter Open")
     screen.press("/", *str(min(os.sched_getaffinity(0))), "enter", "enter", "enter")
     screen.until(f"Functions of CPU {min(os.sched_getaffinity(0))} ")
     assert search_share(screen, "seventy") > 0
-    screen.press("a")
+    screen.press("X")
     screen.until("Functions of the whole machine")
     assert search_share(screen, "thirty") > 0
 
@@ -452,7 +452,7 @@ def test_an_ordinary_user_is_told_what_waits_and_the_machine_need(terminal, ptop
     pid = hot_spots.start("say", "other=600", **AS_NOBODY).said()
     screen = open_pane(terminal, ptop, pid, **AS_NOBODY)
     screen.until(lambda: share(screen, "other"))
-    for key, title in ("w", "[off-cpu]"), ("a", "the whole machine"):
+    for key, title in ("w", "[off-cpu]"), ("X", "the whole machine"):
         screen.press(key)
         screen.until(lambda: title in screen.text and "perf_event_paranoid" in screen.text)
         assert "No samples" not in screen.text and "No waits" not in screen.text

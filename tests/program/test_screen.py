@@ -147,7 +147,7 @@ def test_choosing_a_user(terminal, sim, workload):
     workload.start("name=theirs", "say", "pause", **AS_NOBODY).said()
     screen = terminal(sim, *FAST)
     screen.until(lambda: "theirs" in names(screen))
-    screen.press("u", "end", "enter")
+    screen.press("u", "home", "down", "enter")
     screen.until(lambda: names(screen) == ["theirs"])
 
 
@@ -165,7 +165,7 @@ def test_the_tree_folds(terminal, sim, workload):
     screen.press("t")
     screen.until(lambda: line_with(screen, "├─ child") and line_with(screen, "└─ child"))
     screen.press("-")
-    screen.until(lambda: names(screen) == ["+parent"])
+    screen.until(lambda: line_with(screen, "+parent +2") and len(names(screen)) == 1)
     screen.press("q")
     screen.wait()
 

@@ -6,8 +6,9 @@
 
 #include "../sim/sim.h"
 #include "config/planner.h"
+#include "model/branches.h"
 #include "model/model.h"
-#include "model/rollup.h"
+#include "model/process_totals.h"
 #include "view/budget.h"
 
 #define OTHERS "(other, over 4096 names)"
@@ -222,6 +223,83 @@ static void the_gap_in_a_bar_is_as_wide_as_the_unseen_time(__attribute__((unused
 	assert_in_range(lroundf(100 * gap_with(50)), 199, 201);
 }
 
+static struct count time_of_process(const char *total, pid_t pid, size_t *count)
+{
+	row_list rows = { 0 };
+	struct count time = { .status = PTOP_NOT_SUPPORTED };
+
+	process_totals_list(rig.frame, named(total), &rows);
+	vec_each(row, &rows)
+		if (row->task->info.pid == pid)
+			time = row->figures->measures[INPUT_CPU_TIME].count;
+	*count = rows.len;
+	vec_free(&rows);
+	return time;
+}
+
+TEST(a_total_keeps_its_busiest_and_its_living_processes)
+{
+	size_t count;
+
+	start(TOTALS_BY_SUBTREE);
+	add_process(1, 0, "make", 1, false);
+	add_process(2, 1, "cc", HOG_NS, true);
+	for (pid_t pid = 10; pid < 20010; pid++) {
+		add_process(pid, 1, "cc", 10, true);
+		if (pid % 100 == 9)
+			end_frame();
+	}
+	assert_int_equal(time_of_process("cc", 2, &count).value, HOG_NS);
+	assert_in_range(count, 2048, 4096);
+	assert_int_equal(time_of_process("make", 2, &count).value, HOG_NS);
+	assert_int_equal(time_of_process("make", 1, &count).status, PTOP_EXACT);
+}
+
+TEST(a_process_that_ran_before_it_was_kept_is_marked)
+{
+	size_t count;
+
+	start(TOTALS_NONE);
+	add_process(1, 0, "worker", HOG_NS, false);
+	add_process(2, 0, "worker", 1, false);
+	add_process(3, 0, "worker", 1, false);
+	end_frame();
+	rig.options.totals = TOTALS_BY_NAME;
+	add_process(2, 0, "worker", HOG_NS, false);
+	end_frame();
+	assert_int_equal(time_of_process("worker", 1, &count).status, PTOP_EXACT);
+	assert_int_equal(time_of_process("worker", 2, &count).status, PTOP_PARTIAL);
+	assert_int_equal(time_of_process("worker", 3, &count).status, PTOP_UNMONITORED);
+}
+
+TEST(a_branch_holds_ended_descendants_and_their_gaps)
+{
+	struct branches branches = { 0 };
+
+	start(TOTALS_NONE);
+	add_process(1, 0, "make", 1, false);
+	add_process(2, 1, "sh", 20, false);
+	add_process(3, 2, "cc", 300, true);
+	add_process(4, 5, "circle", 4000, false);
+	add_process(5, 4, "circle", 4000, false);
+	add_process(6, 1, "unwatched", 1, false);
+	tick_readings(&rig.tick, 5)[INPUT_CPU_TIME] = reading_unknown(PTOP_UNMONITORED, HOG_NS);
+	end_frame();
+	const struct row *rows = rig.frame->rows.items;
+
+	branches_sum(&branches, rig.frame,
+		     (row_key[]){ row_key_of(&rows[0]), row_key_of(&rows[1]) }, 2);
+	const struct row *make = branches_row(&branches, &rows[0]);
+	const struct row *shell = branches_row(&branches, &rows[1]);
+
+	assert_int_equal(make->descendants, 3);
+	assert_int_equal(make->figures->measures[INPUT_CPU_TIME].count.value, 321);
+	assert_int_equal(make->figures->measures[INPUT_CPU_TIME].count.status, PTOP_PARTIAL);
+	assert_int_equal(shell->figures->measures[INPUT_CPU_TIME].count.value, 320);
+	assert_int_equal(shell->figures->measures[INPUT_CPU_TIME].count.status, PTOP_EXACT);
+	branches_clear(&branches);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +309,9 @@ int main(void)
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
 		cmocka_unit_test_teardown(sleep_that_was_put_aside_appears_with_the_totals, stop),
+		cmocka_unit_test_teardown(a_total_keeps_its_busiest_and_its_living_processes, stop),
+		cmocka_unit_test_teardown(a_process_that_ran_before_it_was_kept_is_marked, stop),
+		cmocka_unit_test_teardown(a_branch_holds_ended_descendants_and_their_gaps, stop),
 		cmocka_unit_test(the_gap_in_a_bar_is_as_wide_as_the_unseen_time),
 	};
 
