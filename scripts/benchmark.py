@@ -21,6 +21,16 @@ WARM_UP_SECONDS = 3
 STARTS = 7
 PIPE_ROUNDS = 30000
 CHURN = 100000
+THREE_RULES = """
+[alert runaway]
+when = cpu > 90
+for = 3s
+profile = 2s
+[alert starved]
+enabled = yes
+[alert machine_full]
+enabled = yes
+"""
 
 
 class Monitor:
@@ -131,7 +141,8 @@ def first_screen_ms(command: list[str], home: str) -> float:
 
 
 def compare(commands: dict[str, list[str]], seconds: int, home: str) -> None:
-    first_screens = {name: first_screen_ms(command, home) for name, command in commands.items()}
+    first_screens = {name: "" if "record" in command else f"{first_screen_ms(command, home):.0f}"
+                     for name, command in commands.items()}
     monitors = {}
     for name, command in commands.items():
         monitors[name] = Monitor(command, home)
@@ -145,7 +156,7 @@ def compare(commands: dict[str, list[str]], seconds: int, home: str) -> None:
     for name, monitor in monitors.items():
         print(f"| {name} | {1000 * used[name] / seconds:.2f} | {used[name] / used['top']:.3f} "
               f"| {monitor.megabytes('VmRSS'):.1f} | {monitor.megabytes('VmHWM'):.1f} "
-              f"| {monitor.descriptors()} | {first_screens[name]:.0f} |")
+              f"| {monitor.descriptors()} | {first_screens[name]} |")
         monitor.stop()
 
 
@@ -158,6 +169,13 @@ def among_a_crowd(ptop: str, workload: str, options: argparse.Namespace, home: s
                 for screen in ("time", "software")}
     commands |= {"top": ["top", "-d", "1"], "htop": ["htop", "-d", "10"]}
     crowd = start_crowd(workload, options.processes)
+    if options.part == "alerts":
+        with open(f"{home}/rules.ini", "w") as rules:
+            rules.write(THREE_RULES)
+        commands = {"top": commands["top"],
+                    "ptop record": [ptop, "record", f"{home}/plain.ptop"],
+                    "ptop record, three rules": [ptop, "record", f"{home}/rules.ptop", "--config",
+                                                 f"{home}/rules.ini"]}
     if options.part == "per-thread":
         commands = {"top": commands["top"], "perf stat --per-thread": [
             "perf", "stat", "-I", "1000", "--per-thread", "-e",
@@ -176,7 +194,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmark", description=__doc__)
     parser.add_argument("build", help=argparse.SUPPRESS)
     parser.add_argument("--part", default="crowd",
-                        choices=("crowd", "per-thread", "switches", "churn"))
+                        choices=("crowd", "alerts", "per-thread", "switches", "churn"))
     parser.add_argument("--processes", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=30)
     options = parser.parse_args()

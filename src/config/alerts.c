@@ -90,7 +90,7 @@ static bool check_condition(const struct config *config, struct alert_def *alert
 
 	if (alert->conditions.len > MAX_CONDITIONS)
 		return fail(error, "a rule has more than %d comparisons (split it)", MAX_CONDITIONS);
-	if (*find_outside(text, " or ", "||"))
+	if (*find_outside(text, " or ", "|"))
 		return fail(error, "comparisons are joined only by \"and\" (for \"or\", write two rules)");
 	if (!*comparison)
 		return fail(error, "expected a comparison with <, <=, > or >=, such as \"cpu > 90\"");
@@ -165,14 +165,14 @@ static bool check_when(const struct config *config, struct alert_def *alert, con
 {
 	for (;;) {
 		text += strspn(text, " \t");
-		const char *end = find_outside(text, " and ", "&&");
+		const char *end = find_outside(text, " and ", "&");
 		char *part = text_trim(xstrndup(text, (size_t)(end - text)));
 		bool valid = check_condition(config, alert, part, error);
 
 		free(part);
 		if (!valid || !*end)
 			return valid && choose_rows(config, alert, error);
-		text = end + strlen(*end == '&' ? "&&" : " and ");
+		text = end + (*end == '&' ? strspn(end, "&") : strlen(" and "));
 	}
 }
 

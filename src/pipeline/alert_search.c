@@ -6,10 +6,10 @@
 #include "view/firing_text.h"
 
 void alert_search_init(struct alert_search *search, struct alert_log *log, struct byte_store *store,
-		       const struct replan *replan)
+		       const struct replan *replan, const struct tick_filter *filter)
 {
 	*search = (struct alert_search){
-		.log = log, .store = store, .replan = replan, .tries_rules = replan->config
+		.log = log, .store = store, .filter = filter, .tries_rules = replan->config
 	};
 	log->recording = recording_new(store);
 	log->store = store;
@@ -17,6 +17,7 @@ void alert_search_init(struct alert_search *search, struct alert_log *log, struc
 	if (search->tries_rules)
 		replay_source_init(&search->trial, store, replan,
 				   (struct model_options){ .totals = TOTALS_NONE });
+	search->trial.filter = filter;
 }
 
 void alert_search_done(struct alert_search *search)
@@ -47,6 +48,26 @@ static bool judge_frame(struct alert_search *search)
 	return true;
 }
 
+static bool is_chosen(const struct tick_filter *filter, const struct firing *firing)
+{
+	bool chosen = !filter->pid_count || firing->scope != RULE_TASK;
+
+	for (size_t i = 0; i < filter->pid_count; i++)
+		chosen |= filter->pids[i] == firing->pid;
+	return chosen;
+}
+
+static void add_chosen(struct alert_search *search, const struct fired *fired, uint64_t record_at)
+{
+	vec_each(firing, &fired->firings)
+		if (is_chosen(search->filter, firing))
+			alert_log_add(search->log, &(struct fired){ .firings = { firing, 1 } }, 0);
+	vec_each(profile, &fired->profiles)
+		if (is_chosen(search->filter, &profile->firing))
+			alert_log_add(search->log, &(struct fired){ .profiles = { profile, 1 } },
+				      record_at);
+}
+
 /* Only the records of alerts are unpacked. If rules are tried, judge_frame gives the firings. */
 static bool read_header(struct alert_search *search)
 {
@@ -61,7 +82,7 @@ static bool read_header(struct alert_search *search)
 	if ((record.kind == RECORD_PROFILE ||
 	     (record.kind == RECORD_FIRINGS && !search->tries_rules)) &&
 	    recording_read_alerts(search->log->recording, &record, &fired))
-		alert_log_add(search->log, &fired, record.offset);
+		add_chosen(search, &fired, record.offset);
 	fired_clear(&fired);
 	return true;
 }

@@ -7,7 +7,7 @@
 struct alert_search {
 	struct alert_log *log;
 	struct byte_store *store;
-	const struct replan *replan;
+	const struct tick_filter *filter;
 	uint64_t offset;            /* of the next header to look at */
 	uint64_t searched_end;      /* the store's end when there was nothing more to find */
 	bool tries_rules;           /* so every frame must be judged, by `trial` */
@@ -15,7 +15,7 @@ struct alert_search {
 };
 
 void alert_search_init(struct alert_search *search, struct alert_log *log, struct byte_store *store,
-		       const struct replan *replan);
+		       const struct replan *replan, const struct tick_filter *filter);
 
 /* Empties the log too. */
 void alert_search_done(struct alert_search *search);

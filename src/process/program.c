@@ -16,6 +16,7 @@
 #include "util/vec.h"
 
 #define REPORT_FD 3
+#define REMEMBERED_SUPERVISORS 64
 
 struct ending {
 	int cause;  /* the errno if it could not start */
@@ -23,7 +24,14 @@ struct ending {
 	bool late;
 };
 
-/* From here to program_start, the code runs after a fork among threads, and must not allocate. */
+/* An engine may ask about a supervisor after it has ended, when its pid may be another's. */
+static struct {
+	pid_t pid;
+	uint64_t started_by; /* since boot */
+} supervisors[REMEMBERED_SUPERVISORS];
+static size_t supervisor_count;
+
+/* From here to is_replaced, the code runs after a fork among threads, and must not allocate. */
 static _Noreturn void report_ending(struct ending ending)
 {
 	bool reported = write(REPORT_FD, &ending, sizeof(ending)) == sizeof(ending);
@@ -141,7 +149,19 @@ bool program_start(struct program *program, char **words, char **variables, uint
 		close(ends[0]);
 	}
 	close(ends[1]);
+	size_t place = supervisor_count++ % REMEMBERED_SUPERVISORS;
+
+	supervisors[place].pid = program->supervisor;
+	supervisors[place].started_by = clock_ns(CLOCK_BOOTTIME);
 	return program->supervisor > 0;
+}
+
+bool program_is_supervisor(pid_t pid, uint64_t start_ns)
+{
+	for (size_t i = 0; i < MIN(supervisor_count, REMEMBERED_SUPERVISORS); i++)
+		if (supervisors[i].pid == pid && start_ns <= supervisors[i].started_by)
+			return true;
+	return false;
 }
 
 bool program_has_ended(struct program *program, struct error *failure)

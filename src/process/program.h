@@ -24,5 +24,8 @@ bool program_start(struct program *program, char **words, char **variables, uint
 /* Never waits. Once it gives true, the program is gone, and `failure` is empty if it succeeded. */
 bool program_has_ended(struct program *program, struct error *failure);
 
+/* Whether a child of ptop's, which started at that time since boot, is or was a supervisor. */
+bool program_is_supervisor(pid_t pid, uint64_t start_ns);
+
 /* Lets it run on unwatched. */
 void program_leave(struct program *program);

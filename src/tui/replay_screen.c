@@ -112,7 +112,7 @@ static bool wants_alerts(const struct replay_screen *ui)
 static void start_alert_search(struct replay_screen *ui)
 {
 	alert_search_init(&ui->alerts, &ui->context.alerts, &ui->replay->input.store,
-			  &ui->replay->replan);
+			  &ui->replay->replan, &ui->replay->filter);
 }
 
 static void reload(struct replay_screen *ui)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "host/users.h"
+#include "process/program.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -196,9 +197,10 @@ static uint64_t proc_start(const struct task_table *table, uint64_t kernel_start
 static bool is_descendant(const struct task_table *table, const struct switch_slot *slot,
 			  uint64_t start_ns)
 {
-	/* ptop adopts the command's orphans. */
+	/* ptop adopts the command's orphans. Its only other children run the programs of alerts. */
 	return table->targets->command && start_ns >= table->command_start_ns &&
-	       ((pid_t)slot->ppid == getpid() || find_process(table, (pid_t)slot->ppid));
+	       ((pid_t)slot->ppid == getpid() ? !program_is_supervisor((pid_t)slot->pid, start_ns)
+ : find_process(table, (pid_t)slot->ppid) != NULL);
 }
 
 static struct table_process *process_of_slot(struct task_table *table,
