@@ -99,11 +99,9 @@ static bool check_condition(const struct config *config, struct alert_def *alert
 		text_iequal(condition->text, LOAD_NAME) && !config_metric(config, LOAD_NAME);
 	if (condition->is_load && alert->scope != RULE_MACHINE)
 		return fail(error, "\"" LOAD_NAME "\" is the whole machine's (add \"scope = machine\")");
-	if (!formula_parse(&condition->formula, condition->text, error))
+	if (condition->is_load ? !formula_parse(&condition->formula, condition->text, error)
+			       : !config_formula(config, &condition->formula, &condition->text, error))
 		return false;
-	vec_each(name, &condition->formula.names)
-		if (!condition->is_load && !config_check_name(config, *name, false, error))
-			return false;
 	return parse_threshold(comparison, &condition->limit, error);
 }
 

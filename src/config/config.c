@@ -1,6 +1,9 @@
 /* Looks up the names of metrics, screens and events in a configuration. */
 #include "config/config.h"
 
+#include "config/constants.h"
+#include "config/imported.h"
+#include "config/table_metrics.h"
 #include "counter/event_list.h"
 #include "counter/group.h"
 #include "util/text.h"
@@ -42,7 +45,44 @@ const struct metric_def *config_metric(const struct config *config, const char *
 {
 	const struct section *section = document_find(&config->document, SECTION_METRIC, name);
 
-	return section ? section->definition : NULL;
+	if (section)
+		return section->definition;
+	if (config->recorded)
+		return input_find(name) < 0 && field_find(name) < 0 ? recorded_metric(config, name)
+								    : NULL;
+	const struct table_metric *listed = config_find_table_metric(config, name);
+
+	return listed ? config_table_metric(config, listed) : NULL;
+}
+
+void metric_def_done(struct metric_def *metric)
+{
+	formula_done(&metric->formula);
+	formula_done(&metric->gate);
+	free(metric->text);
+	free(metric->gate_text);
+}
+
+bool config_formula(const struct config *config, struct formula *formula, char **text,
+		    struct error *error)
+{
+	if (!formula_parse(formula, *text, error))
+		return false;
+	if (constants_used_by(formula)) {
+		char *folded = constants_fold(config, *text, NULL, error);
+
+		if (!folded)
+			return false;
+		free(*text);
+		*text = folded;
+		formula_done(formula);
+		if (!formula_parse(formula, folded, error))
+			return false;
+	}
+	vec_each(name, &formula->names)
+		if (!config_check_name(config, *name, false, error))
+			return false;
+	return true;
 }
 
 static void consider_sections(const struct config *config, enum section_kind kind,
@@ -129,9 +169,13 @@ bool config_check_name(const struct config *config, const char *name, bool is_co
 		       struct error *error)
 {
 	struct suggestion suggestion = suggest_for(name);
+	const struct metric_def *metric = config_metric(config, name);
 	struct event event;
 
-	if (document_find(&config->document, SECTION_METRIC, name) ||
+	if (metric && metric->problem)
+		return fail(error, "metric \"%s\" cannot be used: %s", name, metric->problem);
+	/* A replay leaves it to the planner to say that a metric of the tables was not recorded. */
+	if (metric || config_find_table_metric(config, name) ||
 	    (is_column ? field_find(name) : input_find(name)) >= 0 ||
 	    config_event(config, name, &event, error))
 		return true;
@@ -140,6 +184,8 @@ bool config_check_name(const struct config *config, const char *name, bool is_co
 	if (field_find(name) >= 0)
 		return fail(error, "\"%s\" is a field, which formulas cannot use", name);
 	consider_sections(config, SECTION_METRIC, &suggestion);
+	vec_each(listed, &tables_in_force()->metrics)
+		suggest_consider(&suggestion, listed->name);
 	for (int i = 0; is_column && i < FIELD_COUNT; i++)
 		suggest_consider(&suggestion, fields[i].name);
 	for (int i = 0; !is_column && i < INPUT_COUNT; i++)

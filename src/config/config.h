@@ -26,9 +26,15 @@ typedef VEC(char *) string_list;
 
 void string_list_done(string_list *list);
 
+struct table_metric;
+struct imported_metrics;
+
 struct metric_def {
 	const struct section *section;
-	size_t number; /* its index in config.metrics */
+	size_t number; /* its index in config.metrics; those that are imported follow them */
+	const struct table_metric *listed; /* NULL unless it is from the vendor's tables */
+	const char *problem;               /* NULL, or why an imported one cannot be worked out */
+	char *text;                        /* of the formula, with the machine's facts in it */
 	struct formula formula;
 	char *gate_text;
 	struct formula gate;
@@ -82,6 +88,10 @@ struct config {
 	VEC(struct event) aliases;
 	group_defs groups;
 	VEC(struct metric_def) metrics;
+	struct imported_metrics *imported;
+	/* These two must be set before a metric of the tables is first named. */
+	bool table_thresholds; /* they may count further metrics for the sake of their thresholds */
+	bool whole_cores;      /* each row has all of a core's hardware threads */
 	VEC(struct screen_def) screens;
 	VEC(struct alert_def) alerts; /* those that are switched on */
 	VEC(struct exposed_file) exposed_files;
@@ -103,7 +113,17 @@ void config_free(struct config *config);
 
 /* -1 if there is none, or if a metric or a short name hides it. */
 int config_field(const struct config *config, const char *name);
+/* Finds an ini file's metric, or else one of the vendor's tables or of the recording. */
 const struct metric_def *config_metric(const struct config *config, const char *name);
+void metric_def_done(struct metric_def *metric);
+
+/*
+ * Parses a formula and checks its names. `*text` is replaced if the formula has facts about the
+ * machine in it, by a text that has their numbers.
+ */
+bool config_formula(const struct config *config, struct formula *formula, char **text,
+		    struct error *error);
+
 const struct screen_def *config_screen(const struct config *config, const char *name,
 				       struct error *error);
 

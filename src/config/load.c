@@ -5,6 +5,7 @@
 #include "config/alerts.h"
 #include "config/builtin.h"
 #include "config/config.h"
+#include "config/imported.h"
 #include "config/root_file.h"
 #include "config/text_file.h"
 #include "config/values.h"
@@ -122,17 +123,20 @@ static bool check_group(struct config *config, const struct section *section, st
 	return CHECK(section, KEY_SCOPE, parse_scopes(value, &group->scopes, error));
 }
 
-static bool check_formula(const struct config *config, struct formula *formula, const char *text,
+static bool check_formula(const struct config *config, struct metric_def *metric, const char *text,
 			  struct error *error)
 {
-	if (!formula_parse(formula, text, error))
-		return false;
-	vec_each(name, &formula->names)
-		if (!config_check_name(config, *name, false, error))
-			return false;
-	return true;
+	/* The facts of the machine that made a recording are in the recorded formula. */
+	const char *recorded = config->recorded && (strchr(text, '#') || strstr(text, "has_event") ||
+						    strstr(text, "source_count"))
+				       ? recorded_formula(config, metric->section->name)
+				       : NULL;
+
+	metric->text = xstrdup(recorded ? recorded : text);
+	return config_formula(config, &metric->formula, &metric->text, error);
 }
 
+/* A gate is a formula with a limit, or else a whole condition, which holds unless it is 0. */
 static bool check_gate(const struct config *config, struct metric_def *metric, const char *text,
 		       struct error *error)
 {
@@ -142,10 +146,14 @@ static bool check_gate(const struct config *config, struct metric_def *metric, c
 		return true;
 	if (!text[length])
 		return fail(error, "expected a comparison, such as \"branches / cpu_time > 1e6\"");
+	bool is_condition = strpbrk(text, "&|^");
+	size_t start = strspn(text, " \t");
+
 	metric->gate_text =
-		text_trim(xstrndup(text + strspn(text, " \t"), length - strspn(text, " \t")));
-	return check_formula(config, &metric->gate, metric->gate_text, error) &&
-	       parse_threshold(text + length, &metric->gate_limit, error);
+		text_trim(xstrndup(text + start, (is_condition ? strlen(text) : length) - start));
+	metric->gate_limit = (struct threshold){ COMPARE_ABOVE, 0 };
+	return config_formula(config, &metric->gate, &metric->gate_text, error) &&
+	       (is_condition || parse_threshold(text + length, &metric->gate_limit, error));
 }
 
 static bool check_metric(const struct config *config, struct metric_def *metric,
@@ -157,8 +165,7 @@ static bool check_metric(const struct config *config, struct metric_def *metric,
 	bool valid =
 		check_free_name(section, error) &&
 		require(section, KEY_FORMULA, "formula = instructions / cycles", error) &&
-		CHECK(section, KEY_FORMULA,
-		      check_formula(config, &metric->formula, value, error)) &&
+		CHECK(section, KEY_FORMULA, check_formula(config, metric, value, error)) &&
 		CHECK(section, KEY_WARN, parse_threshold(value, &metric->warn, error)) &&
 		CHECK(section, KEY_BAD, parse_threshold(value, &metric->bad, error)) &&
 		CHECK(section, KEY_ALERT_WHEN, check_gate(config, metric, value, error)) &&
@@ -214,10 +221,12 @@ static bool measure_chain(struct config *config, struct metric_def *metric,
 	vec_each(name, &metric->formula.names) {
 		const struct metric_def *used = config_metric(config, *name);
 
-		if (used &&
-		    !measure_chain(config, &config->metrics.items[used->number], chain, error))
+		/* An imported metric never leads back to an ini file's. */
+		if (!used || used->number >= config->metrics.len)
+			continue;
+		if (!measure_chain(config, &config->metrics.items[used->number], chain, error))
 			return false;
-		if (used && used->chain > longest)
+		if (used->chain > longest)
 			longest = used->chain;
 	}
 	chain->length--;
@@ -280,6 +289,8 @@ static bool config_check(struct config *config, struct error *error)
 	struct metric_chain chain = { .length = 0 };
 	bool valid = true;
 
+	config->imported = xcalloc(1, sizeof(*config->imported));
+	config->table_thresholds = true;
 	create_definitions(config);
 	each_section(section, &config->document, SECTION_PTOP)
 		valid = valid && check_settings(config, section, error);
@@ -419,11 +430,10 @@ void config_free(struct config *config)
 {
 	if (!config)
 		return;
-	vec_each(metric, &config->metrics) {
-		formula_done(&metric->formula);
-		formula_done(&metric->gate);
-		free(metric->gate_text);
-	}
+	vec_each(metric, &config->metrics)
+		metric_def_done(metric);
+	if (config->imported)
+		imported_free(config->imported);
 	vec_each(screen, &config->screens) {
 		for (int list = 0; list < COLUMN_LISTS; list++)
 			string_list_done(&screen->columns[list]);

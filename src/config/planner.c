@@ -18,13 +18,21 @@ struct planner {
 	const struct config *config;
 	struct binder binder;
 	bool interactive;
-	struct metric_progress *metrics;            /* indexed by metric_def.number */
+	VEC(struct metric_progress) metrics;        /* indexed by metric_def.number */
 	VEC(const struct metric_def *) definitions; /* indexed as the plan's metrics are */
 };
 
 typedef VEC(struct named_event) named_events;
 
 static size_t plan_metric(struct planner *planner, const struct metric_def *def, enum scope scope);
+
+/* Planning another metric may move the result. */
+static struct metric_progress *progress_of(struct planner *planner, const struct metric_def *def)
+{
+	if (def->number >= planner->metrics.len)
+		vec_extend(&planner->metrics, def->number + 1 - planner->metrics.len);
+	return &planner->metrics.items[def->number];
+}
 
 static named_events events_of(const struct planner *planner, const struct formula *formula)
 {
@@ -37,7 +45,11 @@ static named_events events_of(const struct planner *planner, const struct formul
 		struct named_event *event = vec_push(&events);
 
 		event->name = *name;
-		config_event(planner->config, *name, &event->event, &ignored);
+		/* A metric of the tables may name an event of a PMU that this machine lacks. */
+		if (!config_event(planner->config, *name, &event->event, &ignored)) {
+			event->event = (struct event){ .class = EVENT_OTHER, .scale = 1 };
+			event_set_unsupported(&event->event, *name);
+		}
 	}
 	return events;
 }
@@ -60,12 +72,13 @@ static bool formula_allowed(struct planner *planner, const struct formula *formu
 
 static bool metric_allowed(struct planner *planner, const struct metric_def *def)
 {
-	struct metric_progress *progress = &planner->metrics[def->number];
+	if (!progress_of(planner, def)->checked) {
+		bool allowed = formula_allowed(planner, &def->formula);
 
-	if (!progress->checked)
-		progress->allowed = formula_allowed(planner, &def->formula);
-	progress->checked = true;
-	return progress->allowed;
+		progress_of(planner, def)->allowed = allowed;
+		progress_of(planner, def)->checked = true;
+	}
+	return progress_of(planner, def)->allowed;
 }
 
 static refs bind_formula(struct planner *planner, const struct formula *formula, enum scope scope)
@@ -125,18 +138,19 @@ static void add_metric(struct planner *planner, const struct metric_def *def)
 		.bad = def->bad,
 		.gate_limit = def->gate_limit,
 	};
-	copy_formula(&metric->value, section_text(section, KEY_FORMULA));
+	copy_formula(&metric->value, def->text);
 }
 
 static size_t plan_metric(struct planner *planner, const struct metric_def *def, enum scope scope)
 {
-	struct metric_progress *progress = &planner->metrics[def->number];
+	struct metric_progress *progress = progress_of(planner, def);
 	struct plan *plan = planner->plan;
 
 	if (progress->planned && plan->metrics.items[progress->index].scopes & SCOPE_BIT(scope))
 		return progress->index;
 	refs operands = bind_formula(planner, &def->formula, scope);
 
+	progress = progress_of(planner, def);
 	if (!progress->planned) {
 		progress->planned = true;
 		progress->index = plan->metrics.len;
@@ -471,7 +485,6 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 		.min_cpu = config->min_cpu,
 		.max_descriptors = config->max_descriptors,
 	};
-	planner.metrics = xcalloc(config->metrics.len, sizeof(*planner.metrics));
 	bool planned = binder_init(&planner.binder, plan, config,
 				   request->topdown ? NULL : request->events, error);
 
@@ -483,7 +496,7 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 		planned = plan_rules(&planner, request->rules_from, error);
 	binder_done(&planner.binder);
 	vec_free(&planner.definitions);
-	free(planner.metrics);
+	vec_free(&planner.metrics);
 	if (planned)
 		return plan;
 	plan_free(plan);

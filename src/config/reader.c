@@ -50,15 +50,54 @@ static char *unquote(char *value)
 	return NULL;
 }
 
-static char *strip_value(char *value, bool is_prose)
+enum value_kind {
+	VALUE_PLAIN,
+	VALUE_PROSE,
+	VALUE_FORMULA,
+};
+
+static enum value_kind kind_of(enum key key)
+{
+	if (key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT || key == KEY_RUN)
+		return VALUE_PROSE;
+	return key == KEY_FORMULA || key == KEY_ALERT_WHEN || key == KEY_WHEN ? VALUE_FORMULA
+									      : VALUE_PLAIN;
+}
+
+/* A formula cannot end where an operand belongs, so a '#' there starts a constant's name. */
+static bool starts_constant(const char *value, const char *at)
+{
+	const char *end = at;
+
+	while (end > value && is_space(end[-1]))
+		end--;
+	const char *word = end;
+
+	while (word > value && !is_space(word[-1]) && word[-1] != ')')
+		word--;
+	if (!is_alnum(at[1]))
+		return false;
+	/* An empty value may be followed by a comment, whose first word is no constant's name. */
+	if (end == value)
+		return at[strcspn(at, "_ ")] == '_' || text_iafter(at, "#slots");
+	return strchr("+-*/(,&|^<>=", end[-1]) ||
+	       (word > value + strspn(value, " \t") &&
+		((end == word + 2 && text_after(word, "if")) ||
+		 (end == word + 4 && text_after(word, "else"))));
+}
+
+static char *strip_value(char *value, enum value_kind kind)
 {
 	char *inside = unquote(value + strspn(value, " \t"));
+	bool is_prose = kind == VALUE_PROSE;
 
 	if (inside)
 		return inside;
 	for (char *at = value; *at; at++) {
 		bool after_space = at > value && is_space(at[-1]);
 
+		if (*at == '#' && kind == VALUE_FORMULA && starts_constant(value, at))
+			continue;
 		/*
 		 * ';' and '#' start a comment, except within prose and in names such as cycles#2.
 		 */
@@ -101,7 +140,7 @@ static bool start_section(struct reader *reader, char *name)
 
 	if (kind < 0)
 		return false;
-	const char *own_name = name ? strip_value(name, true) : "";
+	const char *own_name = name ? strip_value(name, VALUE_PROSE) : "";
 	bool named = kind != SECTION_PTOP && kind != SECTION_EVENTS;
 
 	if (named != (*own_name != '\0'))
@@ -135,9 +174,7 @@ static bool set_key(struct reader *reader, const char *name)
 	} else if (!section_find_key(section, name, &key, reader->error)) {
 		return false;
 	}
-	bool is_prose = key == KEY_TITLE || key == KEY_HELP || key == KEY_HINT || key == KEY_RUN;
-
-	return section_set(section, key, strip_value(value, is_prose), reader->place,
+	return section_set(section, key, strip_value(value, kind_of(key)), reader->place,
 			   reader->error);
 }
 
