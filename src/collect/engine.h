@@ -41,6 +41,8 @@ struct collector_wants {
 	VEC(uint64_t) shown_tasks; /* the ids of those rows' tasks */
 	unsigned fields;           /* those that are shown or sorted by, each as its FIELD_BIT */
 	bool keeps_engine; /* for the next plan, since another engine would give tasks new ids */
+	bool inspects_cpu; /* the threads that ran on `inspected_cpu` are shown */
+	int inspected_cpu;
 	uint64_t interval_ns;
 	const struct model *model; /* it knows the tasks of earlier ticks; may be NULL */
 };

@@ -70,6 +70,30 @@ static void find_reniced(task_list *again, const struct collector_wants *wants,
 	}
 }
 
+/* The engines leave most command lines unread, but the screen tells namesakes apart by them. */
+static void find_cmdlines(task_list *again, const struct collector_wants *wants,
+			  const struct tick *tick)
+{
+	vec_each(id, &wants->shown_tasks) {
+		const struct task *task = model_task(wants->model, *id);
+		const struct task *process = task ? task->process : NULL;
+		size_t count = again->len;
+		char text[PROC_TEXT_SIZE];
+		struct proc_stat stat;
+
+		if (process && !process->info.cmdline && !process->info.gone &&
+		    !process->info.kernel_thread)
+			describe_again(again, process, tick);
+		if (again->len == count)
+			continue;
+		bool is_read = proc_read_cmdline(process->info.pid, text) &&
+			       proc_read_stat(process->info.pid, 0, &stat) &&
+			       stat.start_ns == process->info.start_ns;
+
+		again->items[count].cmdline = xstrdup(is_read ? text : "");
+	}
+}
+
 /* The engine's description of the same task is newer, so it has to come later. */
 static void put_first(struct tick *tick, const task_list *again)
 {
@@ -89,15 +113,17 @@ void task_fields_fill(struct task_fields *last, const struct collector_wants *wa
 	task_list again = { 0 };
 
 	*last = (struct task_fields){ wanted, wants->all_threads, wants->inspected };
-	if (!wanted)
-		return;
-	if (wants->model && wants_more)
+	if (wants->model)
+		find_cmdlines(&again, wants, tick);
+	if (wants->model && wanted && wants_more)
 		find_unread(&again, wants, tick);
 	else if (wants->model && wanted & FIELD_BIT(FIELD_NICE))
 		find_reniced(&again, wants, tick);
 	if (again.len)
 		put_first(tick, &again);
 	vec_free(&again);
+	if (!wanted)
+		return;
 	vec_each(info, &tick->tasks) {
 		if (!has_row(info, wants))
 			continue;

@@ -76,6 +76,8 @@ static void apply_focus(struct live_screen *ui, bool describe)
 
 	wants->view = focus.view->scope;
 	wants->inspected = focus.inspected;
+	wants->inspects_cpu = focus.inspected_cpu;
+	wants->inspected_cpu = focus.inspected_cpu ? focus.inspected_cpu->cpu : 0;
 	wants->all_cgroups = refs_hold(columns, field_ref(FIELD_CGROUP)) || *focus.view->cgroup;
 	wants->fields = fields_in_use(columns, focus.view->sort);
 	if (focus.inspected)
@@ -86,7 +88,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
 		wants->all_threads = focus.view->threads;
 		wants->all_cmdlines = focus.searching || focus.view->full_command ||
-				      *focus.view->filter ||
+				      focus.view->totals || *focus.view->filter ||
 				      refs_hold(columns, field_ref(FIELD_CMDLINE));
 		/* A user chosen on the screen is only a filter: counting goes on for the others. */
 		wants->one_user &= focus.view->one_user && focus.view->user == wants->user;
@@ -102,6 +104,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	}
 	if (describe &&
 	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||
+	     wants->inspects_cpu > before.inspects_cpu ||
 	     wants->all_cmdlines > before.all_cmdlines || wants->all_cgroups > before.all_cgroups ||
 	     wants->fields & ~before.fields || focus.view->totals != totals_before))
 		monitor_describe(monitor);

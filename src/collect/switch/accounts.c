@@ -4,6 +4,12 @@
 
 #include "util/clock.h"
 
+/* Bounds the memory that a paused screen can gather for the CPU that it inspects. */
+#define MAX_SLOTS_OF_A_CPU 20000
+
+static const enum row_kind special_kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUTSIDE,
+							       ROW_UNATTRIBUTED };
+
 /* A column that is not read. */
 enum {
 	NOT_COUNTED_HERE = -1,
@@ -137,6 +143,35 @@ static void set_waits(struct reading *readings, struct reading reading)
 			readings[input] = reading;
 }
 
+/* A wait or a transfer belongs to no one CPU. */
+static void post_to_cpu(struct accounts *accounts, struct sample sample,
+			const struct reading *readings)
+{
+	size_t measures = INPUT_COUNT + accounts->columns.len;
+	struct reading *copy = vec_extend(&accounts->on_cpu.readings, measures);
+
+	*vec_push(&accounts->on_cpu.samples) = sample;
+	memcpy(copy, readings, measures * sizeof(*readings));
+	for (int input = 0; input < INPUT_COUNT; input++)
+		if ((WAIT_INPUTS | BYTE_INPUTS) & INPUT_BIT(input))
+			copy[input] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
+}
+
+/* An interval that was partly drained before its CPU was chosen cannot be told whole. */
+static void choose_cpu(struct accounts *accounts)
+{
+	const struct collector_wants *wants = accounts->table->wants;
+
+	if (!accounts->has_posted || !wants->inspects_cpu ||
+	    wants->inspected_cpu != accounts->on_cpu.cpu ||
+	    accounts->on_cpu.samples.len > MAX_SLOTS_OF_A_CPU) {
+		cpu_detail_clear(&accounts->on_cpu);
+		accounts->on_cpu.known = wants->inspects_cpu && !accounts->has_posted;
+		accounts->on_cpu.cpu = wants->inspected_cpu;
+	}
+	accounts->has_posted = true;
+}
+
 static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 		      bool core_was_paused, struct reading *readings)
 {
@@ -162,6 +197,13 @@ static void post_slot(struct accounts *accounts, const struct switch_slot *slot,
 			readings[i].unwatched += slot->gap_ns;
 	if (account)
 		account_add(account, core_type, readings, measures);
+	if (account && accounts->on_cpu.known && (int)slot->cpu == accounts->on_cpu.cpu)
+		post_to_cpu(accounts,
+			    (struct sample){ thread ? ROW_THREAD
+						    : special_kinds[account - accounts->special],
+					     thread ? thread->id : 0,
+					     .core_index = (uint8_t)core_type },
+			    readings);
 	if (!thread)
 		set_waits(readings,
 			  (struct reading){ .unwatched = slot->time_ns, .status = PTOP_EXACT });
@@ -182,6 +224,7 @@ void accounts_post(struct accounts *accounts, const struct drained *drained, boo
 	VEC(const struct switch_slot *) slots = { 0 };
 
 	accounts->overflowed |= drained->overflowed;
+	choose_cpu(accounts);
 	thread_waits_note_drain(&accounts->waits, drained->began_ns, drained->ended_ns);
 	for (size_t i = 0; i < drained_count(drained); i++)
 		if (drained_slot(drained, i)->closed_ns &&
@@ -216,13 +259,13 @@ void accounts_forget_counts(struct accounts *accounts)
 		vec_each(thread, &(*process)->threads)
 			forget(&(*thread)->pending);
 	cgroups_forget_counts(accounts->cgroups);
+	cpu_detail_clear(&accounts->on_cpu);
+	accounts->has_posted = false;
 	thread_waits_restart(&accounts->waits, accounts->table);
 }
 
 void accounts_close(struct accounts *accounts, struct tick *tick)
 {
-	static const enum row_kind kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUTSIDE,
-							       ROW_UNATTRIBUTED };
 	size_t first = tick->samples.len;
 
 	/* The overflow slot also hid which tasks started and ended. */
@@ -232,7 +275,7 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 	task_table_report(accounts->table, tick);
 	for (int i = 0; i < SPECIAL_ACCOUNTS; i++) {
 		if (accounts->special[i])
-			tick_add_samples(tick, (struct sample){ .kind = kinds[i] },
+			tick_add_samples(tick, (struct sample){ .kind = special_kinds[i] },
 					 accounts->special[i]->rows,
 					 accounts->special[i]->core_types);
 		forget(&accounts->special[i]);
@@ -242,6 +285,12 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 	for (size_t i = first * tick->measures;
 	     (accounts->overflowed || accounts->incomplete) && i < tick->readings.len; i++)
 		tick->readings.items[i].unwatched += tick->readings.items[i].enabled > 0;
+	if (accounts->overflowed || accounts->incomplete)
+		vec_each(reading, &accounts->on_cpu.readings)
+			reading->unwatched += reading->enabled > 0;
+	tick->on_cpu = accounts->on_cpu;
+	accounts->on_cpu = (struct cpu_detail){ .known = false };
+	accounts->has_posted = false;
 	if (!accounts->waits.followed)
 		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);
 	tick->summary.overflowed = accounts->overflowed;
@@ -256,4 +305,5 @@ void accounts_done(struct accounts *accounts)
 	thread_waits_restart(&accounts->waits, accounts->table);
 	vec_free(&accounts->early_execs);
 	vec_free(&accounts->columns);
+	cpu_detail_clear(&accounts->on_cpu);
 }

@@ -21,6 +21,8 @@ struct accounts {
 	struct account *special[SPECIAL_ACCOUNTS];
 	struct thread_waits waits;
 	VEC(struct switch_exec) early_execs; /* their processes may come with the next drain */
+	struct cpu_detail on_cpu;            /* this interval's, while a CPU is inspected */
+	bool has_posted;                     /* in this interval */
 	double clock_rate; /* converts the BPF program's nanoseconds to the counters' */
 	bool overflowed;
 	bool incomplete;
