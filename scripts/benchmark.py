@@ -40,7 +40,7 @@ class Monitor:
         self.terminal, other_end = pty.openpty()
         fcntl.ioctl(other_end, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
         environment = {"PATH": os.environ["PATH"], "HOME": home, "TERM": "xterm-256color",
-                       "LANG": "C.UTF-8"}
+                       "LANG": "C.UTF-8", "XDG_STATE_HOME": tempfile.mkdtemp(dir=home)}
         self.started = time.monotonic()
         self.process = subprocess.Popen(command, stdin=other_end, stdout=other_end,
                                         stderr=other_end, env=environment, start_new_session=True)

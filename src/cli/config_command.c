@@ -23,6 +23,7 @@ static int show(const char *path, bool check_only)
 		config_free(config);
 		return report(&error, EXIT_USAGE);
 	}
+	config_print_warnings(config);
 	if (check_only) {
 		puts("The configuration is valid.");
 	} else {

@@ -44,23 +44,11 @@ static bool parse_time(const char *text, double most, uint64_t *ns, struct error
 		at += strspn(at, " ");
 	}
 	if (*at || !(seconds <= most))
-		return fail(error, "expected a time up to %g s, such as 500ms, 3s or 1m, not \"%.40s\"",
+		return fail(error,
+			    "expected a time up to %g s, such as 500ms, 3s or 1m, not \"%.40s\"",
 			    most, text);
 	*ns = (uint64_t)(seconds * (double)NS_PER_S);
 	return true;
-}
-
-static bool parse_switch(const char *text, bool *on, struct error *error)
-{
-	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
-
-	for (size_t i = 0; i < ARRAY_LEN(words); i++) {
-		if (text_iequal(text, words[i])) {
-			*on = i % 2;
-			return true;
-		}
-	}
-	return fail(error, "expected yes or no, not \"%.40s\"", text);
 }
 
 static bool parse_scope(const char *text, enum rule_scope *scope, struct error *error)
@@ -89,18 +77,23 @@ static bool check_condition(const struct config *config, struct alert_def *alert
 	struct condition_def *condition = vec_push(&alert->conditions);
 
 	if (alert->conditions.len > MAX_CONDITIONS)
-		return fail(error, "a rule has more than %d comparisons (split it)", MAX_CONDITIONS);
+		return fail(error, "a rule has more than %d comparisons (split it)",
+			    MAX_CONDITIONS);
 	if (*find_outside(text, " or ", "|"))
-		return fail(error, "comparisons are joined only by \"and\" (for \"or\", write two rules)");
+		return fail(error,
+			    "comparisons are joined only by \"and\" (for \"or\", write two rules)");
 	if (!*comparison)
-		return fail(error, "expected a comparison with <, <=, > or >=, such as \"cpu > 90\"");
+		return fail(error,
+			    "expected a comparison with <, <=, > or >=, such as \"cpu > 90\"");
 	condition->text = text_trim(xstrndup(text, (size_t)(comparison - text)));
 	condition->is_load =
 		text_iequal(condition->text, LOAD_NAME) && !config_metric(config, LOAD_NAME);
 	if (condition->is_load && alert->scope != RULE_MACHINE)
-		return fail(error, "\"" LOAD_NAME "\" is the whole machine's (add \"scope = machine\")");
-	if (condition->is_load ? !formula_parse(&condition->formula, condition->text, error)
-			       : !config_formula(config, &condition->formula, &condition->text, error))
+		return fail(error,
+			    "\"" LOAD_NAME "\" is the whole machine's (add \"scope = machine\")");
+	if (condition->is_load
+		    ? !formula_parse(&condition->formula, condition->text, error)
+		    : !config_formula(config, &condition->formula, &condition->text, error))
 		return false;
 	return parse_threshold(comparison, &condition->limit, error);
 }
@@ -185,8 +178,9 @@ static bool check_program(struct alert_def *alert, const char *text, struct erro
 	if (valid && *words.list.items[0] != '/')
 		valid = fail(error, "name the program by its full path, such as /usr/bin/logger");
 	if (valid && words.seems_shell)
-		valid = fail(error, "the program gets no shell, so | & ; < > $ and ` would do nothing "
-				    "(put them in a script, or quote them)");
+		valid = fail(error,
+			     "the program gets no shell, so | & ; < > $ and ` would do nothing "
+			     "(put them in a script, or quote them)");
 	words_done(&words);
 	alert->run = text;
 	return valid;

@@ -6,6 +6,7 @@
 #include "config/table_metrics.h"
 #include "counter/event_list.h"
 #include "counter/group.h"
+#include "util/message.h"
 #include "util/text.h"
 
 void string_list_done(string_list *list)
@@ -28,9 +29,65 @@ void group_defs_done(group_defs *groups)
 
 const string_list *screen_columns(const struct screen_def *screen, unsigned list, bool interactive)
 {
+	if (screen->saved[list].len)
+		return &screen->saved[list];
+	if (screen->saved[SCOPE_TASK].len && (list == SCOPE_TASK || !screen->columns[list].len))
+		return &screen->saved[SCOPE_TASK];
 	if (list == SCOPE_TASK && interactive && screen->interactive_columns.len)
 		return &screen->interactive_columns;
 	return &screen->columns[screen->columns[list].len ? list : SCOPE_TASK];
+}
+
+bool screen_is_saved(const struct screen_def *screen)
+{
+	for (int list = 0; list < COLUMN_LISTS; list++)
+		if (screen->saved[list].len)
+			return true;
+	return false;
+}
+
+void config_save_screen(struct config *config, const char *name, string_list lists[COLUMN_LISTS])
+{
+	struct section *section = document_find(&config->document, SECTION_SCREEN, name);
+
+	if (!section && lists[SCOPE_TASK].len) {
+		section = document_section(&config->document, SECTION_SCREEN, name,
+					   (struct place){ "Setup" });
+		vec_push(&config->screens)->section = section;
+		vec_each(moved, &config->screens)
+			((struct section *)moved->section)->definition = moved;
+	}
+	for (int list = 0; list < COLUMN_LISTS; list++)
+		if (section)
+			((struct screen_def *)section->definition)->saved[list] = lists[list];
+		else
+			string_list_done(&lists[list]);
+}
+
+/* The screens that were made come last. */
+void config_forget_saved_screens(struct config *config)
+{
+	size_t configured = 0;
+
+	vec_each(screen, &config->screens) {
+		for (int list = 0; list < COLUMN_LISTS; list++)
+			string_list_done(&screen->saved[list]);
+		if (screen_is_made(screen))
+			document_remove(&config->document, (struct section *)screen->section);
+		else
+			configured++;
+	}
+	config->screens.len = configured;
+}
+
+void config_print_warnings(const struct config *config)
+{
+	struct error warning;
+
+	vec_each(text, &config->warnings) {
+		error_set(&warning, "%s", *text);
+		report(&warning, 0);
+	}
 }
 
 int config_field(const struct config *config, const char *name)

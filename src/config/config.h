@@ -47,6 +47,8 @@ struct screen_def {
 	const struct section *section;
 	string_list columns[COLUMN_LISTS];
 	string_list interactive_columns;
+	/* What was chosen in Setup. Only the live screen has these, and a name may be unknown. */
+	string_list saved[COLUMN_LISTS];
 };
 
 /* One of a screen's COLUMN_LISTS, or the list that stands in for it. */
@@ -93,6 +95,7 @@ struct config {
 	bool table_thresholds; /* they may count further metrics for the sake of their thresholds */
 	bool whole_cores;      /* each row has all of a core's hardware threads */
 	VEC(struct screen_def) screens;
+	string_list warnings;         /* of mistakes that do not stop ptop */
 	VEC(struct alert_def) alerts; /* those that are switched on */
 	VEC(struct exposed_file) exposed_files;
 };
@@ -126,6 +129,21 @@ bool config_formula(const struct config *config, struct formula *formula, char *
 
 const struct screen_def *config_screen(const struct config *config, const char *name,
 				       struct error *error);
+
+/* Takes over the lists. If there is no such screen, it is made, provided that it has tasks'
+ * columns. */
+void config_save_screen(struct config *config, const char *name, string_list lists[COLUMN_LISTS]);
+void config_forget_saved_screens(struct config *config);
+bool screen_is_saved(const struct screen_def *screen);
+
+/* Whether only Setup has made it, and no file of the configuration has it. */
+static inline bool screen_is_made(const struct screen_def *screen)
+{
+	return !screen->columns[SCOPE_TASK].len;
+}
+
+/* Prints them on standard error. */
+void config_print_warnings(const struct config *config);
 
 /* Parses an event's name, which may be a short name from [events]. */
 bool config_event(const struct config *config, const char *name, struct event *event,

@@ -5,7 +5,8 @@
 
 #define IN(kind) (1U << SECTION_##kind)
 
-const char *const section_kind_names[] = { "ptop", "events", "group", "metric", "screen", "alert", NULL };
+const char *const section_kind_names[] = { "ptop",   "events", "group", "metric",
+					   "screen", "alert",  NULL };
 
 static const struct {
 	const char *name;
@@ -18,6 +19,16 @@ static const struct {
 	[KEY_MAX_SWITCH_COST] = { "max_switch_cost", IN(PTOP) },
 	[KEY_HISTORY] = { "history", IN(PTOP) },
 	[KEY_MAX_EXPORTED] = { "max_exported", IN(PTOP) },
+	[KEY_VIEW] = { "view", IN(PTOP) },
+	[KEY_SORT] = { "sort", IN(PTOP) },
+	[KEY_CPU_SORT] = { "cpu_sort", IN(PTOP) },
+	[KEY_CGROUP_SORT] = { "cgroup_sort", IN(PTOP) },
+	[KEY_TREE] = { "tree", IN(PTOP) },
+	[KEY_THREADS] = { "threads", IN(PTOP) },
+	[KEY_KERNEL_THREADS] = { "kernel_threads", IN(PTOP) },
+	[KEY_IDLE_TASKS] = { "idle_tasks", IN(PTOP) },
+	[KEY_FULL_COMMAND] = { "full_command", IN(PTOP) },
+	[KEY_SAVED_OVER] = { "saved_over", IN(PTOP) | IN(SCREEN) },
 	[KEY_EVENTS] = { "events", IN(GROUP) },
 	[KEY_SCOPE] = { "scope", IN(GROUP) | IN(ALERT) },
 	[KEY_TITLE] = { "title", IN(METRIC) },
@@ -46,9 +57,8 @@ static const struct {
  */
 static const enum key dependent_keys[][2] = {
 	{ KEY_FORMULA, KEY_ALERT_WHEN },     { KEY_COLUMNS, KEY_INTERACTIVE_COLUMNS },
-	{ KEY_WHEN, KEY_ENABLED },
-	{ KEY_COLUMNS, KEY_CPU_COLUMNS },    { KEY_COLUMNS, KEY_CGROUP_COLUMNS },
-	{ KEY_COLUMNS, KEY_THREAD_COLUMNS },
+	{ KEY_WHEN, KEY_ENABLED },           { KEY_COLUMNS, KEY_CPU_COLUMNS },
+	{ KEY_COLUMNS, KEY_CGROUP_COLUMNS }, { KEY_COLUMNS, KEY_THREAD_COLUMNS },
 };
 
 static char *lower_case_copy(const char *name)
@@ -86,6 +96,26 @@ struct section *document_section(struct document *document, enum section_kind ki
 	}
 	section->place = place;
 	return section;
+}
+
+static void free_section(struct section *section)
+{
+	for (int key = 0; key < KEY_COUNT; key++)
+		free(section->settings[key].value);
+	free(section->name);
+	free(section->lower_case_name);
+	free(section);
+}
+
+void document_remove(struct document *document, struct section *section)
+{
+	HASH_DEL(document->sections[section->kind], section);
+	free_section(section);
+}
+
+const char *key_name(enum key key)
+{
+	return keys[key].name;
 }
 
 bool section_find_key(const struct section *section, const char *name, enum key *key,
@@ -181,11 +211,7 @@ void document_done(struct document *document)
 		HASH_CLEAR(hh, document->sections[kind]);
 		for (struct section *next; section; section = next) {
 			next = section->hh.next;
-			for (int key = 0; key < KEY_COUNT; key++)
-				free(section->settings[key].value);
-			free(section->name);
-			free(section->lower_case_name);
-			free(section);
+			free_section(section);
 		}
 	}
 	vec_each(file, &document->files)

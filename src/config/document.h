@@ -25,6 +25,15 @@ enum key {
 	KEY_MAX_SWITCH_COST,
 	KEY_HISTORY,
 	KEY_MAX_EXPORTED,
+	KEY_VIEW,
+	KEY_SORT,
+	KEY_CPU_SORT,
+	KEY_CGROUP_SORT,
+	KEY_TREE, /* from here to KEY_FULL_COMMAND, each is yes or no */
+	KEY_THREADS,
+	KEY_KERNEL_THREADS,
+	KEY_IDLE_TASKS,
+	KEY_FULL_COMMAND,
 	KEY_EVENTS,
 	KEY_SCOPE,
 	KEY_TITLE,
@@ -46,6 +55,7 @@ enum key {
 	KEY_TIMEOUT,
 	KEY_HELP,
 	KEY_HINT,
+	KEY_SAVED_OVER, /* only saved.c reads it, but it may be copied into any file */
 	KEY_COUNT,
 };
 
@@ -86,7 +96,9 @@ struct section *document_find(const struct document *document, enum section_kind
 			      const char *name);
 struct section *document_section(struct document *document, enum section_kind kind,
 				 const char *name, struct place place);
+void document_remove(struct document *document, struct section *section);
 
+const char *key_name(enum key key);
 bool section_find_key(const struct section *section, const char *name, enum key *key,
 		      struct error *error);
 bool section_set(struct section *section, enum key key, const char *value, struct place place,
@@ -95,6 +107,9 @@ bool section_set(struct section *section, enum key key, const char *value, struc
 /* Parses ini text, and merges its settings into the document. */
 bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
 		       struct error *error);
+
+/* The same, but it skips each line that is wrong. False if there was one. */
+bool reader_salvage_text(struct document *document, const char *text);
 
 /* Writes the document as one ini file that reads back the same. */
 void document_print(const struct document *document, FILE *out);

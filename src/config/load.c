@@ -62,6 +62,50 @@ static bool check_settings(struct config *config, const struct section *section,
 	return valid;
 }
 
+static bool check_order(const struct config *config, const char *text, struct error *error)
+{
+	bool reversed;
+	const char *column = parse_order(text, &reversed);
+
+	return !column || input_find(column) >= 0 || config_check_column(config, column, error);
+}
+
+/* A column to sort by may be any metric or event, so these are checked after those. */
+static bool check_view_settings(const struct config *config, const struct section *section,
+				struct error *error)
+{
+	const char *value;
+
+	for (enum key key = KEY_VIEW; key <= KEY_FULL_COMMAND; key++)
+		if (!CHECK(section, key,
+			   key >= KEY_SORT && key <= KEY_CGROUP_SORT
+				   ? check_order(config, value, error)
+				   : check_choice_setting(key, value, error)))
+			return false;
+	return true;
+}
+
+/* Replaces the error of a list in which only spaces part some names. */
+static bool hint_at_commas(const struct config *config, const char *text, struct error *error)
+{
+	char *mended = with_commas(text);
+	string_list names = { 0 };
+	struct error other;
+	bool right = strcmp(mended, text) != 0 && parse_list(mended, &names, &other);
+
+	vec_each(name, &names) {
+		if (right && !config_check_column(config, *name, &other)) {
+			error_set(error, "the list lacks commas, and also: %s", other.text);
+			right = false;
+		}
+	}
+	if (right)
+		error_set(error, "the list lacks commas (write \"%.200s\")", mended);
+	string_list_done(&names);
+	free(mended);
+	return false;
+}
+
 static bool check_free_name(const struct section *section, struct error *error)
 {
 	const char *name = section->name;
@@ -106,7 +150,7 @@ static bool check_events(struct config *config, const char *value, struct error 
 	bool valid = config_event_groups(config, list, &config->groups, true, error);
 
 	free(list);
-	return valid;
+	return valid || hint_at_commas(config, value, error);
 }
 
 static bool check_group(struct config *config, const struct section *section, struct error *error)
@@ -127,10 +171,11 @@ static bool check_formula(const struct config *config, struct metric_def *metric
 			  struct error *error)
 {
 	/* The facts of the machine that made a recording are in the recorded formula. */
-	const char *recorded = config->recorded && (strchr(text, '#') || strstr(text, "has_event") ||
-						    strstr(text, "source_count"))
-				       ? recorded_formula(config, metric->section->name)
-				       : NULL;
+	const char *recorded =
+		config->recorded && (strchr(text, '#') || strstr(text, "has_event") ||
+				     strstr(text, "source_count"))
+			? recorded_formula(config, metric->section->name)
+			: NULL;
 
 	metric->text = xstrdup(recorded ? recorded : text);
 	return config_formula(config, &metric->formula, &metric->text, error);
@@ -173,6 +218,28 @@ static bool check_metric(const struct config *config, struct metric_def *metric,
 
 	metric->decimals = (int)decimals;
 	return valid;
+}
+
+/* Such a file has always loaded, so this is no error. */
+static void warn_of_thresholds(struct config *config, const struct metric_def *metric)
+{
+	const struct setting *warn = &metric->section->settings[KEY_WARN];
+	const struct setting *bad = &metric->section->settings[KEY_BAD];
+	bool rises = metric->warn.comparison >= COMPARE_ABOVE;
+
+	if (!metric->warn.comparison || !metric->bad.comparison ||
+	    rises != (metric->bad.comparison >= COMPARE_ABOVE) ||
+	    !(rises ? metric->warn.limit > metric->bad.limit
+		    : metric->warn.limit < metric->bad.limit))
+		return;
+	struct place place = warn->place.built_in ? bad->place : warn->place;
+
+	*vec_push(&config->warnings) = xasprintf(
+		"%s:%d: warning: in [metric %s], \"warn = %s\" lies beyond \"bad = %s\", so it never applies (%s)",
+		place.file, place.line, metric->section->name, warn->value, bad->value,
+		warn->place.built_in  ? "set warn too"
+		: bad->place.built_in ? "set bad too"
+				      : "swap them");
 }
 
 /* The metrics that lead to the one being checked, each used by the one before it. */
@@ -241,7 +308,7 @@ static bool check_columns(const struct config *config, const char *text, string_
 		return false;
 	vec_each(name, columns)
 		if (!config_check_column(config, *name, error))
-			return false;
+			return hint_at_commas(config, text, error);
 	return true;
 }
 
@@ -304,6 +371,10 @@ static bool config_check(struct config *config, struct error *error)
 		valid = valid && measure_chain(config, metric, &chain, error);
 	vec_each(screen, &config->screens)
 		valid = valid && check_screen(config, screen, error);
+	each_section(section, &config->document, SECTION_PTOP)
+		valid = valid && check_view_settings(config, section, error);
+	vec_each(metric, &config->metrics)
+		warn_of_thresholds(config, metric);
 	return valid && alerts_check(config, error);
 }
 
@@ -430,13 +501,16 @@ void config_free(struct config *config)
 {
 	if (!config)
 		return;
+	string_list_done(&config->warnings);
 	vec_each(metric, &config->metrics)
 		metric_def_done(metric);
 	if (config->imported)
 		imported_free(config->imported);
 	vec_each(screen, &config->screens) {
-		for (int list = 0; list < COLUMN_LISTS; list++)
+		for (int list = 0; list < COLUMN_LISTS; list++) {
 			string_list_done(&screen->columns[list]);
+			string_list_done(&screen->saved[list]);
+		}
 		string_list_done(&screen->interactive_columns);
 	}
 	alerts_done(config);

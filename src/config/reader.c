@@ -80,10 +80,9 @@ static bool starts_constant(const char *value, const char *at)
 	/* An empty value may be followed by a comment, whose first word is no constant's name. */
 	if (end == value)
 		return at[strcspn(at, "_ ")] == '_' || text_iafter(at, "#slots");
-	return strchr("+-*/(,&|^<>=", end[-1]) ||
-	       (word > value + strspn(value, " \t") &&
-		((end == word + 2 && text_after(word, "if")) ||
-		 (end == word + 4 && text_after(word, "else"))));
+	return strchr("+-*/(,&|^<>=", end[-1]) || (word > value + strspn(value, " \t") &&
+						   ((end == word + 2 && text_after(word, "if")) ||
+						    (end == word + 4 && text_after(word, "else"))));
 }
 
 static char *strip_value(char *value, enum value_kind kind)
@@ -209,6 +208,29 @@ static bool read_line(struct reader *reader, const char *text, size_t length)
 	return false;
 }
 
+static bool read_lines(struct reader *reader, const char *text, bool skips_errors)
+{
+	bool whole = true;
+
+	*vec_push(&reader->document->files) = (char *)reader->place.file;
+	while (*text) {
+		size_t length = strcspn(text, "\r\n");
+
+		reader->place.line++;
+		if (!read_line(reader, text, length)) {
+			if (!skips_errors)
+				return fail_at(reader->place, reader->error);
+			whole = false;
+			/* The keys under a damaged header must not go to the section before it. */
+			if (memchr(text, '[', length) || memchr(text, ']', length))
+				reader->section = NULL;
+		}
+		text += length;
+		text += text_after(text, "\r\n") ? 2 : *text != '\0';
+	}
+	return whole;
+}
+
 bool reader_merge_text(struct document *document, const char *file, const char *text, bool built_in,
 		       struct error *error)
 {
@@ -218,15 +240,15 @@ bool reader_merge_text(struct document *document, const char *file, const char *
 		.error = error,
 	};
 
-	*vec_push(&document->files) = (char *)reader.place.file;
-	while (*text) {
-		size_t length = strcspn(text, "\r\n");
+	return read_lines(&reader, text, false);
+}
 
-		reader.place.line++;
-		if (!read_line(&reader, text, length))
-			return fail_at(reader.place, error);
-		text += length;
-		text += text_after(text, "\r\n") ? 2 : *text != '\0';
-	}
-	return true;
+bool reader_salvage_text(struct document *document, const char *text)
+{
+	struct error ignored;
+	struct reader reader = { .document = document,
+				 .place.file = xstrdup(""),
+				 .error = &ignored };
+
+	return read_lines(&reader, text, true);
 }

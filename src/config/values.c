@@ -126,3 +126,47 @@ bool parse_scopes(const char *text, unsigned *scopes, struct error *error)
 	vec_free(&names);
 	return valid;
 }
+
+bool parse_switch(const char *text, bool *on, struct error *error)
+{
+	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
+
+	for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+		*on = i % 2;
+		if (text_iequal(text, words[i]))
+			return true;
+	}
+	return fail(error, "expected yes or no, not \"%.40s\"", text);
+}
+
+const char *parse_order(const char *text, bool *reversed)
+{
+	*reversed = *text == '-';
+	text += *text == '-' || *text == '+';
+	return *text && !text_iequal(text, "auto") ? text : NULL;
+}
+
+const char *const view_names[] = { "tasks", "cpus", "cgroups", NULL };
+
+bool check_choice_setting(enum key key, const char *text, struct error *error)
+{
+	bool on;
+
+	if (key == KEY_VIEW)
+		return suggest_choice(text, view_names, "view", error) >= 0;
+	return key < KEY_TREE || key > KEY_FULL_COMMAND || parse_switch(text, &on, error);
+}
+
+char *with_commas(const char *text)
+{
+	char *copy = xcalloc(2 * strlen(text) + 1, 1), *out = copy;
+
+	for (const char *at = text; *at; at++) {
+		char next = at[strspn(at, " \t")];
+
+		if (is_space(*at) && at > text && !strchr(", \t{", at[-1]) && !strchr(",}", next))
+			*out++ = ',';
+		*out++ = *at;
+	}
+	return copy;
+}

@@ -8,6 +8,7 @@ bool parse_percent(const char *text, double *percent, struct error *error);
 bool parse_whole(const char *text, long least, long most, long *number, struct error *error);
 bool parse_size(const char *text, size_t *size, struct error *error);
 bool parse_threshold(const char *text, struct threshold *threshold, struct error *error);
+bool parse_switch(const char *text, bool *on, struct error *error);
 bool parse_scopes(const char *text, unsigned *scopes, struct error *error);
 
 /* Splits a list at commas, except those inside an event such as cpu/event=1,umask=2/. */
@@ -18,3 +19,15 @@ char *without_quotes(const char *text);
 
 /* Whether a value turns its setting off. */
 bool means_none(const char *text);
+
+/* Gives the column of a value such as "-cpu", or NULL for "auto". */
+const char *parse_order(const char *text, bool *reversed);
+
+/* The values of the key `view`, and then NULL. */
+extern const char *const view_names[];
+
+/* Checks a key of [ptop] that takes one of a few words. Any other key passes. */
+bool check_choice_setting(enum key key, const char *text, struct error *error);
+
+/* A copy of a list with commas where it has only spaces or tabs. The caller frees it. */
+char *with_commas(const char *text);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -168,6 +169,63 @@ bool privilege_call_parser(void (*parse)(void *), void *argument, struct error *
 
 	if (cause)
 		return fail(error, "cannot start a thread to read symbols: %s", strerror(cause));
+	pthread_join(thread, NULL);
+	return call.made;
+}
+
+struct user_call {
+	uid_t user;
+	gid_t group;
+	void (*work)(void *);
+	void *argument;
+	struct error *error;
+	bool made;
+};
+
+/* These calls change only this thread. libc's setgroups would change them all. */
+static bool take_file_ids(const struct user_call *call)
+{
+	struct capabilities held;
+
+	if (!get_capabilities(&held, call->error))
+		return false;
+	held.effective |= held.permitted & (BIT(CAP_SETUID) | BIT(CAP_SETGID));
+	if (!geteuid() && set_capabilities(held, call->error)) {
+		syscall(SYS_setgroups, 1, &call->group);
+		setfsgid(call->group);
+		setfsuid(call->user);
+	}
+	/* It reports no failure, but a second call gives the id that is in force. */
+	return (uid_t)setfsuid((uid_t)-1) == call->user ||
+	       fail(call->error, "it belongs to another user");
+}
+
+static void *run_as_user(void *context)
+{
+	struct user_call *call = context;
+
+	call->made = (call->user == geteuid() || take_file_ids(call)) &&
+		     set_capabilities((struct capabilities){ 0 }, call->error);
+	if (call->made)
+		call->work(call->argument);
+	return NULL;
+}
+
+bool privilege_call_as(uid_t user, gid_t group, void (*work)(void *), void *argument,
+		       struct error *error)
+{
+	struct user_call call = { user, group, work, argument, error };
+	pthread_t thread;
+
+	if (user == geteuid() && (!user || !getauxval(AT_SECURE))) {
+		work(argument);
+		return true;
+	}
+	alloc_share_one_heap();
+	int cause = start_thread(&thread, run_as_user, &call);
+
+	if (cause)
+		return fail(error, "cannot start a thread: %s", strerror(cause));
 	pthread_join(thread, NULL);
 	return call.made;
 }

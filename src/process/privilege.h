@@ -1,6 +1,8 @@
 /* Gives up the privileges that a command does not need, and distrusts the user's environment. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "util/error.h"
 
 /* What a command does that may take capabilities. Root always keeps its access to files. */
@@ -33,6 +35,13 @@ bool privilege_forgo_symbols(struct error *error);
  * waits for it. If that cannot be arranged, the function is not called.
  */
 bool privilege_call_parser(void (*parse)(void *), void *argument, struct error *error);
+
+/*
+ * Calls a function with only that user's rights to files, so that what it creates is theirs. Only
+ * root can act for another user. If it cannot be arranged, the function is not called.
+ */
+bool privilege_call_as(uid_t user, gid_t group, void (*work)(void *), void *argument,
+		       struct error *error);
 
 /* Drops every capability, for good, and changes root to nobody. The process must have one thread.
  */

@@ -15,3 +15,13 @@ static inline unsigned hash_words(const void *key, size_t size)
 	}
 	return (unsigned)(hash >> 32);
 }
+
+/* FNV-1a, which is the same on every machine, so that it can be kept in a file. */
+static inline uint32_t hash_text(const char *text)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *text; text++)
+		hash = (hash ^ (uint8_t)*text) * 16777619U;
+	return hash;
+}

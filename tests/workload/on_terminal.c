@@ -21,6 +21,11 @@ int main(int argc, char **argv)
 		return 2;
 	struct winsize size = { .ws_col = (unsigned short)strtol(argv[1], NULL, 10),
 				.ws_row = (unsigned short)strtol(argv[2], NULL, 10) };
+	/* ptop saves its settings there, so that no run sees those of another. */
+	char state[] = "/tmp/ptop-state-XXXXXX";
+
+	if (!mkdtemp(state) || setenv("XDG_STATE_HOME", state, 1))
+		return 1;
 	pid_t pid = forkpty(&terminal, NULL, NULL, &size);
 
 	if (!pid)
