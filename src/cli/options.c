@@ -27,7 +27,7 @@ const char monitor_usage[] =
 	"  -u USER            only this user's\n"
 	"  -- COMMAND...      start it, watch it and its descendants, and end with it\n"
 	"  -H                 a row for each thread\n"
-	"  --view tasks|cpus|cgroups   what a row is\n"
+	"  --view tasks|cpus|cgroups|sockets   what a row is\n"
 	"  --totals name|subtree       sums over the whole run, printed at its end\n"
 	"  --engine auto|task|switch   how tasks are counted\n"
 	"\n"
@@ -187,7 +187,7 @@ static void add_events(struct options *options, const char *events)
 static bool parse_choice(struct options *options, int option, struct error *error)
 {
 	static const char *const formats[] = { "table", "csv", "json", NULL };
-	static const char *const views[] = { "tasks", "cpus", "cgroups", NULL };
+	static const char *const views[] = { "tasks", "cpus", "cgroups", "sockets", NULL };
 	static const char *const engines[] = { "auto", "task", "switch", NULL };
 	static const char *const totals[] = { "name", "subtree", NULL };
 	int choice;
@@ -198,8 +198,9 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 		options->batch = true;
 	} else if (option == OPTION_VIEW) {
 		choice = suggest_choice(optarg, views, "view", error);
-		options->view.scope = choice == 1 ? SCOPE_CPU : SCOPE_TASK;
+		options->view.scope = choice == 1 || choice == 3 ? SCOPE_CPU : SCOPE_TASK;
 		options->view.cgroups = choice == 2;
+		options->view.sockets = choice == 3;
 		options->view_chosen = true;
 	} else if (option == OPTION_ENGINE) {
 		choice = suggest_choice(optarg, engines, "engine", error);

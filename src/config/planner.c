@@ -357,10 +357,40 @@ static void plan_largest_first(struct planner *planner, const string_list *names
 	}
 }
 
+static bool has_socket_pmus(const struct planner *planner, const char *metric)
+{
+	named_events events = events_of(planner, &config_metric(planner->config, metric)->formula);
+	bool has_all = events.len;
+
+	vec_each(named, &events)
+		has_all &= named->event.class == EVENT_OTHER && named->event.encoded == PTOP_EXACT;
+	vec_free(&events);
+	return has_all;
+}
+
+static void plan_headlines(struct planner *planner, const struct plan_request *request,
+			   enum scope scope)
+{
+	static const char *const names[HEADLINE_COUNT] = {
+		"ipc", "branch_miss", "cache_miss", "package_watts", "memory_read", "memory_write",
+	};
+	struct ref *headlines = planner->plan->headlines;
+
+	for (int i = 0; i < FIRST_SOCKET_HEADLINE; i++)
+		headlines[i] = plan_column(planner, names[i], scope);
+	for (int i = FIRST_SOCKET_HEADLINE; scope == SCOPE_CPU && i < HEADLINE_COUNT; i++) {
+		if (!has_socket_pmus(planner, names[i]))
+			continue;
+		const struct metric_def *def = config_metric(planner->config, names[i]);
+
+		if (request->socket_events || metric_allowed(planner, def))
+			headlines[i] = (struct ref){ REF_METRIC, plan_metric(planner, def, scope) };
+	}
+}
+
 static bool plan_scope(struct planner *planner, const struct plan_request *request,
 		       const struct screen_def *screen, enum scope scope, struct error *error)
 {
-	static const char *const headlines[HEADLINE_COUNT] = { "ipc", "branch_miss", "cache_miss" };
 	struct plan *plan = planner->plan;
 
 	if (scope == SCOPE_CPU)
@@ -376,9 +406,8 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 		return false;
 	if (screen && scope == SCOPE_TASK && !plan_further_lists(planner, request, screen, error))
 		return false;
-	for (int i = 0;
-	     request->headlines && scope == request->headline_scope && i < HEADLINE_COUNT; i++)
-		plan->headlines[i] = plan_column(planner, headlines[i], scope);
+	if (request->headlines && scope == request->headline_scope)
+		plan_headlines(planner, request, scope);
 	plan_gates(planner, scope);
 	return plan->counters.len <= MAX_COUNTERS ||
 	       fail(error, "more than %d events would be counted at once (ask for fewer)",

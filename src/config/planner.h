@@ -13,6 +13,7 @@ struct plan_request {
 	bool rules;             /* the configuration's alerts are planned too */
 	const char *rules_from; /* if set, only the alerts that this file names */
 	bool headlines;
+	bool socket_events; /* the sockets' headlines may add their events to `events` */
 	enum scope headline_scope;
 	bool cgroups, drill_down; /* these may be shown, so their own columns are planned */
 	bool interactive;         /* the screen's interactive_columns replace its columns */

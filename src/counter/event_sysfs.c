@@ -141,7 +141,8 @@ static enum parse_result apply_listed(struct event *event, const char *name, str
 /* If this kernel's PMU lacks one of the terms, as a guest's may, the event is unsupported. */
 static enum parse_result apply_table(struct event *event, const char *name)
 {
-	const struct table_event *listed = strchr(name, '=') ? NULL : table_event_of(name, event->pmu);
+	const struct table_event *listed =
+		strchr(name, '=') ? NULL : table_event_of(name, event->pmu);
 	char terms[EVENT_NAME_SIZE];
 	struct error ignored;
 
@@ -171,8 +172,8 @@ static bool choose_pmu(struct event *event, const char *name)
 	return true;
 }
 
-static const char *const well_known_pmus[] = { "cpu", "cpu_core", "cpu_atom", "cpu_lowpower",
-						"msr", "power" };
+static const char *const well_known_pmus[] = { "cpu",          "cpu_core", "cpu_atom",
+					       "cpu_lowpower", "msr",      "power" };
 
 static bool is_well_known_pmu(const char *name)
 {
@@ -205,13 +206,30 @@ static bool accept_absent_pmu(struct event *event, const char *name, struct erro
 /* Only some CPUs list these names, so a missing one is unsupported, not misspelt. */
 static bool is_listed_elsewhere(const char *name)
 {
-	static const char *const names[] = { "energy-pkg",        "energy-cores",
-					     "energy-ram",        "energy-gpu",
-					     "energy-psys",       "slots",
-					     "topdown-retiring",  "topdown-bad-spec",
-					     "topdown-fe-bound",  "topdown-be-bound",
-					     "topdown-heavy-ops", "topdown-br-mispredict",
-					     "topdown-fetch-lat", "topdown-mem-bound" };
+	static const char *const names[] = { "energy-pkg",
+					     "energy-cores",
+					     "energy-ram",
+					     "energy-gpu",
+					     "energy-psys",
+					     "slots",
+					     "topdown-retiring",
+					     "topdown-bad-spec",
+					     "topdown-fe-bound",
+					     "topdown-be-bound",
+					     "topdown-heavy-ops",
+					     "topdown-br-mispredict",
+					     "topdown-fetch-lat",
+					     "topdown-mem-bound",
+					     "cas_count_read",
+					     "cas_count_write",
+					     "cas_count_read_sch0",
+					     "cas_count_read_sch1",
+					     "cas_count_write_sch0",
+					     "cas_count_write_sch1",
+					     "data_reads",
+					     "data_writes",
+					     "data_read",
+					     "data_write" };
 
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
 		if (!strcmp(name, names[i]))
@@ -356,7 +374,8 @@ enum parse_result sysfs_parse_bare(struct event *event, const char *name, struct
 		directory_each(parse_if_listed, &search, "%s" PMU_DIRECTORY, kernel_root());
 	if (search.result != PARSE_NOT_MINE || !is_listed_elsewhere(name))
 		return search.result;
-	event->class = text_after(name, "energy-") ? EVENT_OTHER : EVENT_CORE;
+	event->class =
+		text_after(name, "topdown-") || !strcmp(name, "slots") ? EVENT_CORE : EVENT_OTHER;
 	event_set_unsupported(event, name);
 	return PARSE_OK;
 }

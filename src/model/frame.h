@@ -45,8 +45,8 @@ struct frame {
 	uint64_t number;
 	struct tick_summary summary;
 	VEC(struct counter_state) counters[SCOPE_COUNT];
-	VEC(struct row) rows;
-	VEC(struct row) sockets; /* empty if the CPUs' sockets are unknown */
+	row_list rows;
+	row_list sockets; /* empty if the CPUs' sockets are unknown */
 	struct {
 		bool known;
 		int cpu;
@@ -66,6 +66,11 @@ struct frame {
 row_key row_key_of(const struct row *row);
 const struct row *frame_find(const struct frame *frame, row_key key);
 const char *row_kind_name(enum row_kind kind);
+
+static inline bool row_is_of_cpus(const struct row *row)
+{
+	return row->kind == ROW_CPU || row->kind == ROW_SOCKET;
+}
 
 /* Many hypervisors give each virtual CPU a socket of its own, which says nothing. */
 static inline bool frame_has_several_sockets(const struct frame *frame)

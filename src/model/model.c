@@ -349,12 +349,13 @@ static void sum_totals(struct model *model, const struct tick *tick)
 	struct figures *figures = model->figures.items;
 
 	frame->cpus = 0;
+	vec_each(row, &frame->rows)
+		frame->cpus += row->kind == ROW_CPU;
 	for (size_t i = 0; i < tick->samples.len; i++) {
 		enum row_kind kind = tick->samples.items[i].kind;
 		const struct task *task =
 			kind == ROW_PROCESS ? find_task(model, tick->samples.items[i].id) : NULL;
 
-		frame->cpus += kind == ROW_CPU;
 		if (kind == ROW_CPU || (task && !task->info.denied))
 			figures_add(&figures[task ? ALL_TASKS : ALL_CPUS],
 				    &figures[SHARED_FIGURES + i], frame->plan, 0);

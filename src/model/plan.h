@@ -88,8 +88,14 @@ enum {
 	HEADLINE_IPC,
 	HEADLINE_BRANCH_MISS,
 	HEADLINE_CACHE_MISS,
+	/* These belong to sockets, and are planned only on a machine that has their PMUs. */
+	HEADLINE_WATTS,
+	HEADLINE_MEMORY_READ,
+	HEADLINE_MEMORY_WRITE,
 	HEADLINE_COUNT
 };
+
+#define FIRST_SOCKET_HEADLINE HEADLINE_WATTS
 
 /* Each scope has a list of columns, and these follow. If one is empty, the tasks' list serves. */
 enum {

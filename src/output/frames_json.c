@@ -21,8 +21,8 @@ static void write_fields(struct json *json, const struct printing *printing, con
 {
 	const struct frame *frame = printing->frame;
 	const struct task *task = row->task;
-	unsigned wanted = 1U << FIELD_CPU_ID;
-	bool is_task = row->kind != ROW_CPU && !row->sum;
+	unsigned wanted = 1U << (row->kind == ROW_SOCKET ? FIELD_SOCKET_ID : FIELD_CPU_ID);
+	bool is_task = !row_is_of_cpus(row) && !row->sum;
 
 	if (row->sum)
 		wanted = 0;
@@ -164,9 +164,10 @@ void print_json(const struct printing *printing)
 	json_seconds(&json, "interval",
 		     printing->view->totals ? printing->frame->totals_ns : summary->interval_ns, 9);
 	json_string(&json, "view",
-		    printing->view->scope == SCOPE_CPU ? "cpus"
-		    : printing->view->cgroups          ? "cgroups"
-						       : "tasks");
+		    printing->view->sockets              ? "sockets"
+		    : printing->view->scope == SCOPE_CPU ? "cpus"
+		    : printing->view->cgroups            ? "cgroups"
+							 : "tasks");
 	json_string(&json, "engine", summary->engine);
 	json_string(&json, "engine_reason", summary->engine_reason);
 	json_bool(&json, "overflowed", summary->overflowed);

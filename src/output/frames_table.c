@@ -138,6 +138,8 @@ void print_table(const struct printing *printing)
 		}
 		fputc('\n', printing->out);
 	}
+	if (printing->view->sockets && !frame->sockets.len)
+		fputs("(" SOCKETS_UNKNOWN ")\n", printing->out);
 	put_legend(printing->out, statuses);
 	if (refs_hold(&printing->listing->columns, field_ref(FIELD_BUDGET)))
 		put_bar_legend(printing);

@@ -29,10 +29,15 @@ void about_view(struct about *about, const struct options *options)
 {
 	const struct view_options *view = &options->view;
 
-	about->view = (struct recorded_view){ view->scope,   view->cgroups,
-					      view->threads, options->idle,
-					      view->totals,  view->one_user,
-					      view->user,    .reversed = view->reversed };
+	about->view = (struct recorded_view){ view->scope,
+					      view->cgroups,
+					      view->threads,
+					      options->idle,
+					      view->totals,
+					      view->one_user,
+					      view->user,
+					      .reversed = view->reversed,
+					      .sockets = view->sockets };
 	COPY(about->view.sort, view->sort);
 }
 

@@ -32,6 +32,7 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 		.extra_column = *options->view.sort ? options->view.sort : NULL,
 		.scopes = serves_all_views(monitor) ? ALL_SCOPES : SCOPE_BIT(options->view.scope),
 		.headlines = serves_all_views(monitor),
+		.socket_events = options->default_events,
 		.headline_scope =
 			monitor->findings.examination.counts_cpus ? SCOPE_CPU : SCOPE_TASK,
 		.cgroups = serves_all_views(monitor) || options->view.cgroups,
@@ -53,11 +54,22 @@ struct plan *monitor_plan(const struct monitor *monitor, const struct config *co
 	return plan;
 }
 
+static bool has_socket_events(const struct plan *plan)
+{
+	vec_each(counter, &plan->counters)
+		if (counter->event.class == EVENT_OTHER && counter->event.encoded == PTOP_EXACT)
+			return true;
+	return false;
+}
+
 static struct plan *plan_what_counts(const struct monitor *monitor, struct error *error)
 {
-	struct plan *plan = monitor_plan(monitor, monitor->config, "overview", error);
+	const struct view_options *view = &monitor->options->view;
+	struct plan *plan = monitor_plan(monitor, monitor->config,
+					 view->sockets ? "memory" : "overview", error);
 
-	if (!plan || plan_has_working_hardware(plan, monitor->options->view.scope))
+	if (!plan || (view->sockets && has_socket_events(plan)) ||
+	    plan_has_working_hardware(plan, view->scope))
 		return plan;
 	plan_free(plan);
 	return monitor_plan(monitor, monitor->config,

@@ -28,6 +28,7 @@ struct options {
 	struct view_options view;
 	const char *screen;
 	char *events;
+	bool default_events; /* `ptop serve` chose them, and the user did not */
 	const char *config;
 	char **command;
 	bool view_chosen, sort_chosen;

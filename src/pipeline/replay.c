@@ -23,6 +23,7 @@ static void adopt_view(struct options *options, const struct recorded_view *reco
 		return;
 	view->scope = recorded->scope;
 	view->cgroups = recorded->cgroups;
+	view->sockets = recorded->sockets;
 	view->totals = view->one_user ? TOTALS_NONE : recorded->totals;
 	view->threads |= recorded->threads;
 	options->idle |= recorded->idle;

@@ -32,7 +32,7 @@ struct adding {
 /* Names that differ only in what a label cannot hold share a series. */
 static void label_of(char label[LABEL_SIZE], const struct row *row)
 {
-	if (row->kind == ROW_CPU)
+	if (row_is_of_cpus(row))
 		snprintf(label, LABEL_SIZE, "%d", row->cpu);
 	else
 		utf8_copy_printable(label, LABEL_SIZE, row_name(row));
@@ -41,12 +41,22 @@ static void label_of(char label[LABEL_SIZE], const struct row *row)
 		label[strcspn(label, "/")] = '\0';
 }
 
+static bool is_of_cpus(const struct adding *adding)
+{
+	return adding->kind == SERIES_CPU || adding->kind == SERIES_SOCKET;
+}
+
+static const row_list *rows_of(const struct adding *adding)
+{
+	return adding->kind == SERIES_SOCKET ? &adding->frame->sockets : &adding->frame->rows;
+}
+
 static bool is_for_series(const struct adding *adding, const struct row *row)
 {
 	const struct cumulative *cumulative = adding->cumulative;
 
 	if (adding->kind != SERIES_COMMAND)
-		return row->kind == (adding->kind == SERIES_CPU ? ROW_CPU : ROW_CGROUP);
+		return is_of_cpus(adding) ? row_is_of_cpus(row) : row->kind == ROW_CGROUP;
 	if (row->kind == ROW_PROCESS)
 		return !cumulative->one_user || row->task->info.uid == cumulative->user;
 	return !cumulative->one_user && (row->kind == ROW_OUTSIDE || row->kind == ROW_UNATTRIBUTED);
@@ -70,7 +80,7 @@ static struct series *find_or_add(const struct adding *adding, const char *label
 		return series;
 	series = xcalloc(1, sizeof(*series) + plan_measures(plan) * sizeof(*series->measures));
 	series->label = xstrdup(label);
-	figures_init(&series->figures, plan, adding->kind == SERIES_CPU ? SCOPE_CPU : SCOPE_TASK);
+	figures_init(&series->figures, plan, is_of_cpus(adding) ? SCOPE_CPU : SCOPE_TASK);
 	HASH_ADD_KEYPTR(hh, adding->cumulative->series[adding->kind], series->label, strlen(label),
 			series);
 	return series;
@@ -167,7 +177,7 @@ static void give_names(const struct adding *adding)
 	VEC(struct candidate) candidates = { 0 };
 	char label[LABEL_SIZE];
 
-	vec_each(row, &adding->frame->rows) {
+	vec_each(row, rows_of(adding)) {
 		if (!row->figures->ran || !is_for_series(adding, row))
 			continue;
 		struct candidate *candidate = vec_push(&candidates);
@@ -183,7 +193,7 @@ static void give_names(const struct adding *adding)
 		if (is_named(adding, label) || !strcmp(label, SERIES_OTHER) ||
 		    !has_named_ancestors(adding, candidate->row))
 			continue;
-		if (adding->kind != SERIES_CPU && !make_room(adding, label, candidate->cpu_ns)) {
+		if (!is_of_cpus(adding) && !make_room(adding, label, candidate->cpu_ns)) {
 			if (adding->kind == SERIES_COMMAND)
 				break;
 			continue;
@@ -202,7 +212,7 @@ static void gather_rows(const struct adding *adding)
 {
 	char label[LABEL_SIZE];
 
-	vec_each(row, &adding->frame->rows) {
+	vec_each(row, rows_of(adding)) {
 		if (!is_for_series(adding, row))
 			continue;
 		label_of(label, row);
@@ -234,6 +244,14 @@ static void advance(struct series *series, const struct frame *frame)
 		total->missed_ns += excess(count->total_ns, known ? count->counted_ns : 0);
 		total->was_counted |= known && count->status != PTOP_IDLE;
 		total->was_unknown |= !known;
+	}
+	for (int i = FIRST_SOCKET_HEADLINE; i < HEADLINE_COUNT; i++) {
+		struct value rate =
+			figures_value(&series->figures, frame->plan, frame->plan->headlines[i]);
+
+		if (value_known(rate))
+			series->amounts[i] +=
+				rate.number * ns_to_seconds(frame->summary.interval_ns);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* Sums of frames that only ever grow, for each CPU and a bounded number of cgroups and commands. */
+/* Sums of frames that only ever grow, for CPUs, sockets, and so many cgroups and commands. */
 #pragma once
 
 #include "model/rollup.h"
@@ -7,6 +7,7 @@
 
 enum series_kind {
 	SERIES_CPU,
+	SERIES_SOCKET,
 	SERIES_CGROUP,
 	SERIES_COMMAND,
 	SERIES_KINDS
@@ -27,6 +28,7 @@ struct series {
 	uint64_t named_at_ns;
 	double recent_cpu_ns; /* a moving average, for each frame */
 	struct figures figures;
+	double amounts[HEADLINE_COUNT]; /* a socket's joules and bytes, summed from its rates */
 	UT_hash_handle hh;
 	struct series_total measures[];
 };

@@ -6,7 +6,7 @@
 #include "output/escape.h"
 #include "output/json.h"
 
-static const char *const kind_names[SERIES_KINDS] = { "cpu", "cgroup", "command" };
+static const char *const kind_names[SERIES_KINDS] = { "cpu", "socket", "cgroup", "command" };
 static const char *const scope_names[SCOPE_COUNT] = { "task", "cpu" };
 
 enum family {
@@ -219,6 +219,40 @@ static void put_inputs(FILE *out, const struct cumulative *cumulative, const str
 	}
 }
 
+/* These mean the same on every CPU, whichever events they come from. */
+static const struct socket_family {
+	const char *name, *help;
+	int first, last; /* of the plan's headlines */
+} socket_families[] = {
+	{ "ptop_socket_energy_joules_total", "Energy that the package has drawn.", HEADLINE_WATTS,
+	  HEADLINE_WATTS },
+	{ "ptop_socket_memory_bytes_total", "Bytes that the memory controllers read and wrote.",
+	  HEADLINE_MEMORY_READ, HEADLINE_MEMORY_WRITE },
+};
+
+static void put_amounts(FILE *out, const struct cumulative *cumulative, const struct plan *plan,
+			const struct socket_family *family)
+{
+	static const char *const directions[HEADLINE_COUNT] = {
+		[HEADLINE_MEMORY_READ] = "read", [HEADLINE_MEMORY_WRITE] = "write"
+	};
+	char value[NUMBER_TEXT_SIZE];
+
+	if (plan->headlines[family->first].kind == REF_NONE)
+		return;
+	describe(out, family->name, "counter", family->help);
+	for (const struct series *series = cumulative->series[SERIES_SOCKET]; series;
+	     series = series->hh.next) {
+		for (int i = family->first; series->present && i <= family->last; i++) {
+			if (!value_known(figures_value(&series->figures, plan, plan->headlines[i])))
+				continue;
+			format_real(value, series->amounts[i]);
+			put_series(out, family->name, SERIES_SOCKET, series, "direction",
+				   directions[i], value);
+		}
+	}
+}
+
 static void put_event(FILE *out, const struct frame *frame, size_t index, enum scope scope,
 		      bool in_detail)
 {
@@ -314,4 +348,6 @@ void print_prometheus(FILE *out, const struct cumulative *cumulative, const stru
 			put_waits(out, cumulative, kind, i);
 	for (size_t i = 0; i < ARRAY_LEN(input_families); i++)
 		put_inputs(out, cumulative, frame->plan, &input_families[i]);
+	for (size_t i = 0; i < ARRAY_LEN(socket_families); i++)
+		put_amounts(out, cumulative, frame->plan, &socket_families[i]);
 }

@@ -108,7 +108,8 @@ int serve_run(struct options *options)
 		error_set(&error, HTTP_MISSING);
 		return report(&error, EXIT_FAILURE);
 	}
-	if (!options->events && !options->screen)
+	options->default_events = !options->events && !options->screen;
+	if (options->default_events)
 		options->events = xstrdup(DEFAULT_EVENTS);
 	/* This comes first, so that the HTTP process inherits no counter. */
 	int status = publisher_start(&exporter.publisher,

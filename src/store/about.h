@@ -14,6 +14,7 @@ struct recorded_view {
 	uid_t user;
 	char sort[EVENT_NAME_SIZE];
 	bool reversed;
+	bool sockets;
 };
 
 struct about {

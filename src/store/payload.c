@@ -37,6 +37,8 @@ static void code_view(struct codec *outer, unsigned tag, struct recorded_view *v
 	CODE_NUMBER(&codec, 7, view->user);
 	CODE_BUFFER(&codec, 8, view->sort);
 	CODE_FLAG(&codec, 9, view->reversed);
+	CODE_FLAG(&codec, 40, view->sockets);
+	view->sockets &= view->scope == SCOPE_CPU;
 	codec_leave(&codec);
 }
 

@@ -163,6 +163,9 @@ static void code_plan(struct codec *codec, struct plan *plan)
 	code_headline(codec, 7, &plan->headlines[HEADLINE_IPC]);
 	code_headline(codec, 8, &plan->headlines[HEADLINE_BRANCH_MISS]);
 	code_headline(codec, 9, &plan->headlines[HEADLINE_CACHE_MISS]);
+	code_headline(codec, 40, &plan->headlines[HEADLINE_WATTS]);
+	code_headline(codec, 41, &plan->headlines[HEADLINE_MEMORY_READ]);
+	code_headline(codec, 42, &plan->headlines[HEADLINE_MEMORY_WRITE]);
 	CODE_WORD(codec, 10, plan->headline_scope, &scope_words);
 	code_set(codec, 11, &plan->scopes, &scope_words);
 	code_set(codec, 12, &plan->inputs, &input_words);

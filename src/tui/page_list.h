@@ -6,6 +6,7 @@
 	PAGE(PAGE_TASKS, tasks_page)         \
 	PAGE(PAGE_CPUS, cpus_page)           \
 	PAGE(PAGE_CGROUPS, cgroups_page)     \
+	PAGE(PAGE_SOCKETS, sockets_page)     \
 	PAGE(PAGE_COUNTERS, counters_page)   \
 	PAGE(PAGE_MEMBERS, members_page)     \
 	PAGE(PAGE_CPU, cpu_page)             \

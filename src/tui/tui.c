@@ -150,9 +150,10 @@ static struct request carry_out(struct tui *tui, enum page_level level, struct a
 struct tui *tui_new(const struct tui_context *context, const struct view_options *options)
 {
 	struct tui *tui = xcalloc(1, sizeof(*tui));
-	enum page_id first = options->scope == SCOPE_CPU ? PAGE_CPUS
-			     : options->cgroups          ? PAGE_CGROUPS
-							 : PAGE_TASKS;
+	enum page_id first = options->sockets              ? PAGE_SOCKETS
+			     : options->scope == SCOPE_CPU ? PAGE_CPUS
+			     : options->cgroups            ? PAGE_CGROUPS
+							   : PAGE_TASKS;
 	struct view_options unsorted = *options;
 
 	/* The sort column from the command line applies only to the tab that is shown first. */
@@ -342,6 +343,13 @@ int tui_wait_fd(const struct tui *tui)
 	return pages[id]->wait_fd ? pages[id]->wait_fd(tui->states[id]) : -1;
 }
 
+static bool is_offered_tab(const struct tui *tui, enum page_id id)
+{
+	return pages[id]->level == LEVEL_TAB &&
+	       (id == tui->open[LEVEL_TAB] || !pages[id]->is_of_use ||
+		pages[id]->is_of_use(tui->shared.frame));
+}
+
 /* A short screen drops parts of the header to make room for rows, the least useful first. */
 static void draw_tab_header(const struct tui *tui, struct area *area)
 {
@@ -362,7 +370,7 @@ static void draw_tab_header(const struct tui *tui, struct area *area)
 	struct pen pen = pen_in(area_take_top(area, 1), 0);
 
 	for (enum page_id id = 0; id < PAGE_COUNT; id++)
-		if (pages[id]->level == LEVEL_TAB)
+		if (is_offered_tab(tui, id))
 			header_draw_tab(pages[id]->tab_name, id, id == tab, &pen);
 	if (active_table(tui))
 		header_draw_screens(shared->context, &pen);
@@ -431,7 +439,7 @@ static struct action next_tab(const struct tui *tui, bool backward)
 
 	do
 		id = (id + (backward ? PAGE_COUNT - 1 : 1)) % PAGE_COUNT;
-	while (pages[id]->level != LEVEL_TAB);
+	while (!is_offered_tab(tui, id));
 	return (struct action){ ACTION_OPEN, .page = id };
 }
 

@@ -24,7 +24,7 @@ static void name_row(char name[NAME_SIZE], const struct row *row)
 {
 	snprintf(name, NAME_SIZE, "%d/%s/%s", row->kind,
 		 row->kind == ROW_THREAD ? row->task->process->info.name : "",
-		 row->kind == ROW_CPU ? "" : row_name(row));
+		 row_is_of_cpus(row) ? "" : row_name(row));
 }
 
 static void keep_row(struct baseline *baseline, const struct recent *recent,

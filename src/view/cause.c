@@ -222,7 +222,9 @@ void cause_append_usual(char *text, size_t size, const struct frame *frame, cons
 	if (row->kind == ROW_CPU && !isnan(share_of(row, INPUT_CPU_TIME)))
 		text_append(text, size, "is busy %.0f%% of the time",
 			    100 * fmin(share_of(row, INPUT_CPU_TIME), 1));
-	if (!(frame->plan->inputs & BUDGET_INPUTS) || row->kind == ROW_CPU)
+	if (row->kind == ROW_SOCKET && !isnan(share_of(row, INPUT_CPU_TIME)))
+		text_append(text, size, "keeps %.1f CPUs busy", share_of(row, INPUT_CPU_TIME));
+	if (!(frame->plan->inputs & BUDGET_INPUTS) || row_is_of_cpus(row))
 		return;
 	if (is_stopped(row)) {
 		clause_start(text, size);

@@ -95,6 +95,8 @@ static struct datum field_of(const struct row *row, enum field field)
 		return text(row->sum->user);
 	if (field == FIELD_CGROUP && row->sum && row->kind == ROW_CGROUP)
 		return text(row->sum->label);
+	if (field == FIELD_SOCKET_ID && row_is_of_cpus(row) && row->socket != NO_SOCKET)
+		return whole((uint64_t)row->socket);
 	if (field == FIELD_CORE_TYPE)
 		return text(row->core_type);
 	return text(column_is_command(field_ref(field)) ? row_name(row) : NULL);

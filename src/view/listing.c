@@ -41,7 +41,8 @@ static bool is_of_tasks_view(const struct row *row, const struct view_options *o
 static bool is_of_view(const struct row *row, const struct view_options *options)
 {
 	if (options->scope == SCOPE_CPU)
-		return row->kind == ROW_CPU;
+		return row_is_of_cpus(row) &&
+		       (!options->one_socket || row->socket == options->socket);
 	if (options->cgroups)
 		return row->kind == ROW_CGROUP && (row->figures->ran || !options->hide_idle);
 	return options->totals ? row->kind == ROW_TOTAL : is_of_tasks_view(row, options);
@@ -67,7 +68,7 @@ static bool is_shown(const struct row *row, const struct view_options *options)
 			(options->one_user && process->uid != options->user) ||
 			(*options->cgroup && !is_within_cgroup(process->cgroup, options->cgroup))))
 		return false;
-	return !*options->filter || row->kind == ROW_CPU || row_matches(row, options->filter);
+	return !*options->filter || row_is_of_cpus(row) || row_matches(row, options->filter);
 }
 
 static const refs *planned_columns(const struct plan *plan, const struct view_options *options)
@@ -130,6 +131,26 @@ static void choose_member_columns(refs *columns, const struct plan *plan, enum r
 	free(left_out);
 }
 
+/* Sockets have the CPUs' figures, and those of the header that say most about a socket. */
+static void choose_socket_columns(refs *columns, const struct frame *frame)
+{
+	static const int headlines[] = { HEADLINE_IPC, HEADLINE_WATTS, HEADLINE_MEMORY_READ,
+					 HEADLINE_MEMORY_WRITE };
+	const struct plan *plan = frame->plan;
+
+	*vec_push(columns) = field_ref(FIELD_SOCKET_ID);
+	vec_each(column, &plan->columns[SCOPE_CPU])
+		if (column->kind != REF_FIELD || column->index == FIELD_COVERAGE)
+			*vec_push(columns) = *column;
+	for (size_t i = 0; plan->headline_scope == SCOPE_CPU && i < ARRAY_LEN(headlines); i++) {
+		struct ref column = plan->headlines[headlines[i]];
+
+		if (!refs_hold(columns, column) &&
+		    figures_value(frame->totals[SCOPE_CPU], plan, column).status < PTOP_UNRELIABLE)
+			*vec_push(columns) = column;
+	}
+}
+
 static void choose_columns(refs *columns, const struct frame *frame,
 			   const struct view_options *options)
 {
@@ -140,6 +161,10 @@ static void choose_columns(refs *columns, const struct frame *frame,
 	bool threads = options->scope == SCOPE_TASK && (options->threads || options->process_id);
 
 	columns->len = 0;
+	if (options->sockets) {
+		choose_socket_columns(columns, frame);
+		return;
+	}
 	if (options->members_of) {
 		choose_member_columns(columns, frame->plan, options->members_kind);
 		*vec_push(columns) =
@@ -187,7 +212,10 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 	    refs_hold(&listing->columns, field_ref(FIELD_BUDGET)))
 		sort = field_ref(FIELD_BUDGET);
 	if (sort.kind == REF_NONE)
-		sort = find_column(listing, plan, options->scope == SCOPE_CPU ? "cpu_id" : "cpu");
+		sort = find_column(listing, plan,
+				   options->sockets              ? "socket_id"
+				   : options->scope == SCOPE_CPU ? "cpu_id"
+								 : "cpu");
 	if (sort.kind == REF_NONE)
 		sort = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
 	bool is_amount = sort.kind != REF_FIELD || sort.index == FIELD_RSS ||
@@ -378,7 +406,7 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		vec_each(row, &listing->members)
 			add_sortable(&sortables, listing, frame, row, options);
 	else
-		vec_each(row, &frame->rows)
+		vec_each(row, options->sockets ? &frame->sockets : &frame->rows)
 			add_sortable(&sortables, listing, frame, row, options);
 	vec_sort(&sortables, compare_sortables);
 	listing->lines.len = 0;

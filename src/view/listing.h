@@ -8,11 +8,17 @@
 #define FILTER_SIZE 128
 #define CGROUP_FILTER_SIZE 4096
 
+#define SOCKETS_UNKNOWN \
+	"The CPUs' sockets are unknown: /sys does not give them, or the recording is old."
+
 struct view_options {
 	enum scope scope;
 	enum totals_kind totals;
-	uid_t user;   /* applies if `one_user` is set */
-	bool cgroups; /* Cgroups are listed in place of tasks. */
+	uid_t user;      /* applies if `one_user` is set */
+	bool cgroups;    /* Cgroups are listed in place of tasks. */
+	bool sockets;    /* Sockets are listed in place of CPUs. */
+	bool one_socket; /* Only the CPUs of `socket` are listed. */
+	int socket;
 	bool fold_exited;
 	char cgroup[CGROUP_FILTER_SIZE]; /* if set: only the tasks in it and below it */
 	bool threads;

@@ -37,7 +37,7 @@ bool search_id(const struct row *row, const char *terms, bool or_its_start)
 {
 	char id[16];
 
-	if (!*terms || (!row->task && row->kind != ROW_CPU))
+	if (!*terms || (!row->task && !row_is_of_cpus(row)))
 		return false;
 	snprintf(id, sizeof(id), "%d", row->task ? row->task->info.tid : row->cpu);
 	while (*terms) {

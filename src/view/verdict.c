@@ -103,11 +103,11 @@ static enum alert judge_figures(char *text, size_t size, const struct frame *fra
 	if (*text)
 		return worst;
 	cause_append_usual(usual, sizeof(usual), frame, row);
-	if (row->kind == ROW_CPU && !row->figures->active)
+	if (row_is_of_cpus(row) && !row->figures->active)
 		text_append(text, size, "%s", *usual ? "mostly idle" : "its load is unknown");
 	else if (!row->figures->ran)
 		text_append(text, size, "did not run in this interval");
-	else if (*usual && row->kind != ROW_CPU)
+	else if (*usual && !row_is_of_cpus(row))
 		text_append(text, size, "nothing stands out");
 	else if (row->figures->active)
 		append_no_alerts(text, size, frame, row);
@@ -124,6 +124,8 @@ enum alert verdict_write(char *text, size_t size, const struct frame *frame, con
 
 	if (row->kind == ROW_CPU)
 		snprintf(text, size, "CPU %d: ", row->cpu);
+	else if (row->kind == ROW_SOCKET)
+		snprintf(text, size, "Socket %d: ", row->socket);
 	else if (row->kind == ROW_CGROUP)
 		snprintf(text, size, "%s: ", cgroup_brief_path(name, sizeof(name), row_name(row)));
 	else

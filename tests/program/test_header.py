@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from support.machines import pmu
+from support.machines import pmu, sockets
 
 FAST = ("-d", "0.1")
 OLD_RECORDING = pathlib.Path(__file__).parents[1] / "recordings/version-1.ptop"
@@ -18,16 +18,6 @@ def meminfo(available):
              "SwapCached": 7, "SwapTotal": 2 * GIB, "SwapFree": 3 * GIB // 2}
     return {"proc/meminfo": "\n".join(f"{name}: {size:12} kB" for name, size in sizes.items()),
             "proc/loadavg": "12.05 0.50 3.00 2/345 6789"}
-
-
-def sockets(*cpu_lists):
-    files = {}
-    for socket, cpus in enumerate(cpu_lists):
-        for cpu in cpus:
-            folder = f"sys/devices/system/cpu/cpu{cpu}/topology"
-            files[f"{folder}/physical_package_id"] = socket
-            files[f"{folder}/core_siblings_list"] = ",".join(map(str, cpus))
-    return files
 
 
 def line_with(screen, *parts):

@@ -36,6 +36,16 @@ def dmi(vendor="", product="", tag=""):
             "sys/class/dmi/id/chassis_asset_tag": tag}
 
 
+def sockets(*cpu_lists):
+    files = {}
+    for socket, cpus in enumerate(cpu_lists):
+        for cpu in cpus:
+            folder = f"sys/devices/system/cpu/cpu{cpu}/topology"
+            files[f"{folder}/physical_package_id"] = socket
+            files[f"{folder}/core_siblings_list"] = ",".join(map(str, cpus))
+    return files
+
+
 def permissions(paranoid, capabilities=0, seccomp=0):
     return {"proc/sys/kernel/perf_event_paranoid": paranoid,
             "proc/self/status": f"CapEff:\t{capabilities:016x}\nSeccomp:\t{seccomp}"}

@@ -1,4 +1,4 @@
-/* The Tasks, CPUs and Cgroups tabs. The state of each is one table. */
+/* The Tasks, CPUs, Cgroups and Sockets tabs. The state of each is one table. */
 #include "tui/pages/functions.h"
 #include "tui/pages/members.h"
 #include "util/text.h"
@@ -35,7 +35,7 @@ static void tasks_init(void *state, const struct view_options *options)
 
 	table->options = *options;
 	table->options.scope = SCOPE_TASK;
-	table->options.cgroups = false;
+	table->options.cgroups = table->options.sockets = false;
 	table->options.fold_exited = true;
 }
 
@@ -46,6 +46,23 @@ static void cpus_init(void *state, const struct view_options *options)
 	tasks_init(table, options);
 	table->options.scope = SCOPE_CPU;
 	table->options.totals = TOTALS_NONE;
+}
+
+static void sockets_init(void *state, const struct view_options *options)
+{
+	struct table *table = state;
+
+	cpus_init(table, options);
+	table->options.sockets = true;
+}
+
+/* Opened for a socket's row, the CPUs tab lists only the CPUs in that socket. */
+static void cpus_open(void *state, const struct page_subject *subject)
+{
+	struct table *table = state;
+
+	table->options.one_socket = subject->row;
+	table->options.socket = subject->row ? subject->row->socket : 0;
 }
 
 static void cgroups_init(void *state, const struct view_options *options)
@@ -93,6 +110,9 @@ static struct action inspect(struct table *table, const struct shared_state *sha
 
 	if (!row)
 		return HANDLED;
+	if (row->kind == ROW_SOCKET)
+		return (struct action){ ACTION_OPEN, .page = PAGE_CPUS, .row = row,
+					.message = "These are that socket's CPUs. Esc goes back." };
 	if (row->kind == ROW_CGROUP)
 		return (struct action){ ACTION_OPEN, .page = PAGE_TASKS, .row = row };
 	if (row->task)
@@ -130,6 +150,10 @@ static struct action fold(struct table *table, int key)
 
 static struct action cpus_key(void *state, const struct shared_state *shared, struct key key)
 {
+	const struct table *table = state;
+
+	if (key.code == ESCAPE && table->options.one_socket)
+		return (struct action){ ACTION_OPEN, .page = PAGE_SOCKETS };
 	return key.code == '\r' ? inspect(state, shared) : IGNORED;
 }
 
@@ -193,6 +217,22 @@ static const char *cgroups_notice(const struct shared_state *shared)
 	return "Cgroups were not recorded (record with --view cgroups).";
 }
 
+static bool sockets_are_of_use(const struct frame *frame)
+{
+	const struct plan *plan = frame->plan;
+	bool of_use = frame_has_several_sockets(frame);
+
+	for (int i = FIRST_SOCKET_HEADLINE; frame->sockets.len && i < HEADLINE_COUNT; i++)
+		of_use |= figures_value(frame->totals[SCOPE_CPU], plan, plan->headlines[i]).status <
+			  PTOP_UNRELIABLE;
+	return of_use;
+}
+
+static const char *sockets_notice(const struct shared_state *shared)
+{
+	return shared->frame->sockets.len ? "" : SOCKETS_UNKNOWN;
+}
+
 #define LIST_OPS .state_size = sizeof(struct table), .status = list_status, .draw = list_draw
 
 const struct page_ops tasks_page = {
@@ -200,13 +240,19 @@ const struct page_ops tasks_page = {
 };
 
 const struct page_ops cpus_page = {
-	LIST_OPS,
-	.tab_name = "CPUs",
-	.init = cpus_init,
-	.key = cpus_key,
+	LIST_OPS, .tab_name = "CPUs", .init = cpus_init, .open = cpus_open, .key = cpus_key,
 };
 
 const struct page_ops cgroups_page = {
 	LIST_OPS,         .tab_name = "Cgroups",    .init = cgroups_init,
 	.key = tasks_key, .notice = cgroups_notice,
+};
+
+const struct page_ops sockets_page = {
+	LIST_OPS,
+	.tab_name = "Sockets",
+	.is_of_use = sockets_are_of_use,
+	.init = sockets_init,
+	.key = cpus_key,
+	.notice = sockets_notice,
 };

@@ -47,6 +47,8 @@ struct page_ops {
 	enum page_level level;
 	size_t state_size;
 	const struct button *buttons;
+	/* Returns whether a tab is worth offering. Without this function it always is. */
+	bool (*is_of_use)(const struct frame *frame);
 	/* A tab gets the command line's options once, at the start. */
 	void (*init)(void *state, const struct view_options *options);
 	void (*open)(void *state, const struct page_subject *subject);

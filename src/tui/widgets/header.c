@@ -160,7 +160,7 @@ static int gather_figures(const struct shared_state *shared, struct figure *figu
 		struct value value = figures_value(total, plan, metric);
 
 		if (metric.kind == REF_NONE ||
-		    !(i <= HEADLINE_CACHE_MISS ? has_ratios : counts(frame, i)))
+		    !(i < FIRST_SOCKET_HEADLINE ? has_ratios : counts(frame, i)))
 			continue;
 		struct figure *figure = &figures[count++];
 

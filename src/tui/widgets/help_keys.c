@@ -8,7 +8,7 @@ struct key_help {
 static const struct key_help keys[] = {
 	{ "Keys" },
 	{ "Enter  Esc", "Go deeper, to processes, threads and functions; go back" },
-	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Counters" },
+	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Sockets, Counters" },
 	{ "0-9  [ ]", "Choose a screen; the previous and the next one" },
 	{ "F3 /  n", "Search for a name, a command line or a pid; find the next" },
 	{ "F4 \\", "Filter by the same; a|b keeps the rows that match either" },
