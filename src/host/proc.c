@@ -30,15 +30,56 @@ enum {
 	STAT_CPU = 39,
 };
 
+#define TASK_PATH_SIZE 64
+
+static const char *task_path(char path[TASK_PATH_SIZE], pid_t pid, pid_t tid, const char *name)
+{
+	if (tid)
+		snprintf(path, TASK_PATH_SIZE, "/proc/%d/task/%d/%s", pid, tid, name);
+	else
+		snprintf(path, TASK_PATH_SIZE, "/proc/%d/%s", pid, name);
+	return path;
+}
+
 static ssize_t read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
 {
-	char path[64];
+	char path[TASK_PATH_SIZE];
 
-	if (tid)
-		snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
-	else
-		snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return file_read_at(AT_FDCWD, path, text, size);
+	return file_read_at(AT_FDCWD, task_path(path, pid, tid, name), text, size);
+}
+
+/* `kept` may be NULL. A kept file fails once its task has gone, though the id may be in use again.
+ */
+static ssize_t read_kept_file(int *kept, pid_t pid, pid_t tid, const char *name, char *text,
+			      size_t size)
+{
+	char path[TASK_PATH_SIZE];
+
+	if (kept && *kept < 0)
+		*kept = open(task_path(path, pid, tid, name), O_RDONLY | O_CLOEXEC);
+	ssize_t length = kept && *kept >= 0 ? pread(*kept, text, size - 1, 0) : -1;
+
+	if (length <= 0)
+		return read_task_file(pid, tid, name, text, size);
+	text[length] = '\0';
+	return length;
+}
+
+struct proc_files *proc_files_new(void)
+{
+	struct proc_files *files = xcalloc(1, sizeof(*files));
+
+	files->schedstat = files->status = -1;
+	return files;
+}
+
+void proc_files_free(struct proc_files *files)
+{
+	if (files->schedstat >= 0)
+		close(files->schedstat);
+	if (files->status >= 0)
+		close(files->status);
+	free(files);
 }
 
 static bool list_numbered(const char *path, proc_entries *entries)
@@ -137,13 +178,14 @@ bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns)
 	return true;
 }
 
-bool proc_read_turns(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns,
-		     uint64_t *turns)
+bool proc_read_turns(struct proc_files *files, pid_t pid, pid_t tid, uint64_t *cpu_ns,
+		     uint64_t *run_delay_ns, uint64_t *turns)
 {
 	char text[96];
 	char *end;
 
-	if (read_task_file(pid, tid, "schedstat", text, sizeof(text)) <= 0)
+	if (read_kept_file(files ? &files->schedstat : NULL, pid, tid, "schedstat", text,
+			   sizeof(text)) <= 0)
 		return false;
 	*cpu_ns = strtoull(text, &end, 10);
 	*run_delay_ns = strtoull(end, &end, 10);
@@ -155,7 +197,7 @@ bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_d
 {
 	uint64_t turns;
 
-	return proc_read_turns(pid, tid, cpu_ns, run_delay_ns, &turns);
+	return proc_read_turns(NULL, pid, tid, cpu_ns, run_delay_ns, &turns);
 }
 
 bool proc_has_schedstat(void)
@@ -175,10 +217,12 @@ static bool find_number(const char *text, const char *key, uint64_t *number)
 	return value;
 }
 
-bool proc_read_status(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced, char *state)
+bool proc_read_status(struct proc_files *files, pid_t pid, pid_t tid, uint64_t *voluntary,
+		      uint64_t *forced, char *state)
 {
 	char text[32768]; /* the lines come last, after lists of groups and CPUs */
-	const char *letter = read_task_file(pid, tid, "status", text, sizeof(text)) > 0
+	const char *letter = read_kept_file(files ? &files->status : NULL, pid, tid, "status", text,
+					    sizeof(text)) > 0
 				     ? find_key(text, "State")
 				     : NULL;
 
@@ -192,7 +236,7 @@ bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *for
 {
 	char state;
 
-	return proc_read_status(pid, tid, voluntary, forced, &state);
+	return proc_read_status(NULL, pid, tid, voluntary, forced, &state);
 }
 
 bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations)

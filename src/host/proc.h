@@ -41,12 +41,21 @@ bool proc_read_resident(pid_t pid, uint64_t *bytes);
 /* The kernel advances both CPU times at context switches and timer ticks, not continuously. */
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns);
 bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns);
+
+/* One thread's files, kept open because opening costs more than reading. NULL keeps none. */
+struct proc_files {
+	int schedstat, status;
+};
+
+struct proc_files *proc_files_new(void);
+void proc_files_free(struct proc_files *files);
 bool proc_has_schedstat(void);
 
 /* These also give how often it has been given a CPU, and the letter of its state. */
-bool proc_read_turns(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns,
-		     uint64_t *turns);
-bool proc_read_status(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced, char *state);
+bool proc_read_turns(struct proc_files *files, pid_t pid, pid_t tid, uint64_t *cpu_ns,
+		     uint64_t *run_delay_ns, uint64_t *turns);
+bool proc_read_status(struct proc_files *files, pid_t pid, pid_t tid, uint64_t *voluntary,
+		      uint64_t *forced, char *state);
 
 bool proc_read_switches(pid_t pid, pid_t tid, uint64_t *voluntary, uint64_t *forced);
 bool proc_read_migrations(pid_t pid, pid_t tid, uint64_t *migrations);

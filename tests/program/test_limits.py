@@ -184,4 +184,5 @@ def test_the_hypervisor_is_named_on_a_cpu_s_row(sim, machine):
     robbed, whole = frames[-1]["rows"]
     assert robbed["metrics"]["steal"] == pytest.approx(30) and robbed["alerts"] == {"steal": "bad"}
     assert robbed["verdict"] == "CPU 0: the hypervisor takes 30% of this CPU"
-    assert whole["metrics"]["steal"] == 0 and whole["verdict"] == "CPU 1: nothing stands out"
+    assert whole["metrics"]["steal"] == 0
+    assert whole["verdict"] == "CPU 1: nothing stands out; is busy 100% of the time"

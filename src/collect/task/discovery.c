@@ -7,6 +7,8 @@
 /* A look that would have to try more ids than this leaves them to the next tick. */
 #define MAX_IDS_FOR_A_LOOK 256
 #define MOST_SNAPSHOTS 32
+/* A process can also become visible later, or be restored with an id of its own choice. */
+#define SEARCHES_FOR_A_LISTING 32
 
 struct ignored_process {
 	struct proc_entry entry;
@@ -99,6 +101,28 @@ void discovery_scan(struct followed_tasks *tasks, bool may_be_new)
 		if (!discovery_find(tasks, entry->id))
 			consider(tasks, entry, may_be_new);
 	forget_ignored(tasks);
+}
+
+/*
+ * Ids are handed out in order, and trying one costs less than listing a process. A task has its id
+ * before it can be found, so each id is tried in two searches.
+ */
+void discovery_find_new(struct followed_tasks *tasks, uint64_t born)
+{
+	pid_t from = tasks->found_up_to[0], last = births_last_pid();
+	size_t known = HASH_COUNT(tasks->processes);
+	bool in_order = from && from <= tasks->found_up_to[1] && tasks->found_up_to[1] <= last;
+
+	tasks->found_up_to[0] = tasks->found_up_to[1];
+	tasks->found_up_to[1] = last;
+	if (!targets_are_all(tasks->targets) || !in_order || born > known ||
+	    (size_t)(last - from) > known || ++tasks->searches % SEARCHES_FOR_A_LISTING == 0) {
+		discovery_scan(tasks, true);
+		return;
+	}
+	for (pid_t pid = from + 1; pid <= last; pid++)
+		if (!discovery_find(tasks, pid))
+			discovery_add(tasks, pid, true);
 }
 
 void discovery_done(struct followed_tasks *tasks)

@@ -23,6 +23,11 @@
 /* A sleeping process's memory and cgroup can change, so shown ones are read every Nth tick. */
 #define SLEEPER_REFRESH_TICKS 8
 
+/* A thread's open files take kernel memory, and at most a quarter of the spare descriptors. */
+#define MOST_THREADS_WITH_FILES 256
+#define SPARE_DESCRIPTORS_FOR_A_THREAD 8
+#define LEAST_SAMPLES_TO_KEEP_FILES 32
+
 struct task_engine {
 	struct engine engine;
 	struct machine *machine;
@@ -237,6 +242,7 @@ static bool advance(struct followed_tasks *tasks, struct process *process, struc
 	vec_each(thread, &process->threads) {
 		(*thread)->recent_cpu_ns /= 2;
 		(*thread)->counted_last_time &= ran;
+		thread_keep_files(*thread, &tasks->tracking, ran && (*thread)->ran_last_time);
 	}
 	return true;
 }
@@ -256,12 +262,12 @@ static bool advance_all(struct followed_tasks *tasks, struct tick *tick)
 	return any_ended;
 }
 
-static void add_new_processes(struct followed_tasks *tasks, struct tick *tick)
+static void add_new_processes(struct followed_tasks *tasks, uint64_t born, struct tick *tick)
 {
 	uint64_t last_old_id = *tasks->tracking.last_id;
 	struct process *process, *next;
 
-	discovery_scan(tasks, true);
+	discovery_find_new(tasks, born);
 	HASH_ITER(hh, tasks->processes, process, next)
 		if (process->id > last_old_id)
 			advance(tasks, process, tick);
@@ -298,14 +304,16 @@ static void tick_tasks(struct followed_tasks *tasks, uint64_t forks, struct tick
 	uint64_t started_ns = clock_ns(CLOCK_BOOTTIME);
 
 	/* A task is counted among the forks before it appears in /proc: look once more. */
-	tasks->tracking.tasks_were_born = !forks || forks != tasks->earlier_forks;
+	uint64_t born = forks ? forks - tasks->earlier_forks : UINT64_MAX;
+
+	tasks->tracking.tasks_were_born = born;
 	tasks->earlier_forks = tasks->forks;
 	tasks->forks = forks;
 	tasks->ticks++;
 	bool any_ended = advance_all(tasks, tick);
 
 	if (tasks->tracking.tasks_were_born)
-		add_new_processes(tasks, tick);
+		add_new_processes(tasks, born, tick);
 	tasks->tracking.interval_start_ns = started_ns;
 	budget_distribute(&tasks->budget, tasks->processes, &tasks->tracking);
 	mark_denied(tasks, tick);
@@ -315,6 +323,18 @@ static void tick_tasks(struct followed_tasks *tasks, uint64_t forks, struct tick
 	tick->summary.waits_sampled = tracking_has_budget(&tasks->tracking);
 	if (!tracking_has_waits(&tasks->tracking))
 		tick->summary.missing_inputs |= WAIT_INPUTS;
+}
+
+/* Among few active threads, keeping their files open would save nothing worth a descriptor. */
+static size_t most_with_files(const struct task_engine *self, const struct tick *tick)
+{
+	const struct machine *machine = self->machine;
+	size_t spare =
+		excess(machine->descriptors, machine->cpus.descriptors + self->tasks.budget.limit);
+
+	if (excess(tick->samples.len, machine->load.cpus.len) < LEAST_SAMPLES_TO_KEEP_FILES)
+		return 0;
+	return MIN(spare / SPARE_DESCRIPTORS_FOR_A_THREAD, MOST_THREADS_WITH_FILES);
 }
 
 static void take_tick(struct engine *engine, struct tick *tick)
@@ -328,6 +348,7 @@ static void take_tick(struct engine *engine, struct tick *tick)
 		remainder_read_totals(&self->remainder, set, tick);
 		tick_tasks(&self->tasks, machine->load.forks, tick);
 		remainder_add_row(&self->remainder, set->plan, tick);
+		self->tasks.tracking.most_with_files = most_with_files(self, tick);
 		turns_review(&machine->turns, tick);
 		wait_sampler_choose(&self->sampler, self->tasks.processes, &self->tasks.tracking);
 	}

@@ -14,7 +14,7 @@ static bool read_cpu_time(struct thread *thread, const struct tracking *tracking
 	struct proc_stat stat;
 
 	if (tracking->has_schedstat)
-		return proc_read_turns(thread->pid, thread->tid, &thread->cpu_ns,
+		return proc_read_turns(thread->files, thread->pid, thread->tid, &thread->cpu_ns,
 				       &thread->run_delay_ns, &thread->turns);
 	if (!proc_read_stat(thread->pid, thread->tid, &stat))
 		return false;
@@ -51,8 +51,23 @@ void thread_detach(struct thread *thread, struct tracking *tracking)
 	thread->unwatched_ns = 0;
 }
 
+void thread_keep_files(struct thread *thread, struct tracking *tracking, bool wanted)
+{
+	size_t others = tracking->threads_with_files - (thread->files != NULL);
+	bool keep = wanted && others < tracking->most_with_files;
+
+	if (keep && !thread->files)
+		thread->files = proc_files_new();
+	if (!keep && thread->files) {
+		proc_files_free(thread->files);
+		thread->files = NULL;
+	}
+	tracking->threads_with_files = others + keep;
+}
+
 void thread_free(struct thread *thread, struct tracking *tracking)
 {
+	thread_keep_files(thread, tracking, false);
 	thread_detach(thread, tracking);
 	free(thread);
 }
@@ -77,9 +92,9 @@ static unsigned read_totals(const struct thread *thread, const struct tracking *
 	totals[INPUT_RUN_DELAY] = thread->run_delay_ns;
 	if (tracking->has_schedstat)
 		read |= INPUT_BIT(INPUT_RUN_DELAY);
-	if (needed & SWITCH_INPUTS &&
-	    proc_read_status(thread->pid, thread->tid, &totals[INPUT_VOLUNTARY_SWITCHES],
-			     &totals[INPUT_FORCED_SWITCHES], state))
+	if (needed & SWITCH_INPUTS && proc_read_status(thread->files, thread->pid, thread->tid,
+						       &totals[INPUT_VOLUNTARY_SWITCHES],
+						       &totals[INPUT_FORCED_SWITCHES], state))
 		read |= SWITCH_INPUTS;
 	if (needed & INPUT_BIT(INPUT_MIGRATIONS) &&
 	    proc_read_migrations(thread->pid, thread->tid, &totals[INPUT_MIGRATIONS]))
@@ -118,8 +133,8 @@ static uint64_t read_sleeps(const struct thread *thread, enum wait_kind kind)
 	uint64_t voluntary, forced;
 	char state;
 
-	return kind == WAIT_CPU && proc_read_status(thread->pid, thread->tid, &voluntary, &forced,
-						    &state)
+	return kind == WAIT_CPU && proc_read_status(thread->files, thread->pid, thread->tid,
+						    &voluntary, &forced, &state)
 		       ? voluntary
 		       : UINT64_MAX;
 }

@@ -12,7 +12,8 @@ struct tracking {
 	const struct counter_set *set;
 	uint64_t *last_id;          /* the engine's: the highest task id so far */
 	uint64_t interval_start_ns; /* since boot */
-	size_t descriptors;
+	size_t descriptors;         /* of counters */
+	size_t threads_with_files, most_with_files;
 	const struct collector_wants *wants;
 	struct quotas *quotas;
 	pid_t own_pid;
@@ -40,8 +41,9 @@ struct thread {
 	uint64_t cpu_ns, run_delay_ns, turns; /* as last measured */
 	uint64_t earlier_turns;               /* on a CPU, at the start of the interval */
 	struct wait_estimate wait;
-	bool often_blocked; /* in the last interval, and not just in one long wait */
-	bool woke;          /* it was at rest, and has been found ready */
+	bool often_blocked;       /* in the last interval, and not just in one long wait */
+	bool woke;                /* it was at rest, and has been found ready */
+	struct proc_files *files; /* NULL unless it ran in the last interval */
 	struct target_groups *groups;
 	uint64_t unwatched_ns;  /* what it ran in this interval before its groups opened */
 	uint64_t recent_cpu_ns; /* recent CPU time, halved at each tick */
@@ -71,6 +73,9 @@ struct thread_account {
 /* NULL if it has gone. One that was born in this interval starts from zero if `may_be_new`. */
 struct thread *thread_new(struct tracking *tracking, pid_t pid, pid_t tid, bool may_be_new);
 void thread_free(struct thread *thread, struct tracking *tracking);
+
+/* Starts or stops keeping its files of /proc open, as far as there are descriptors to spare. */
+void thread_keep_files(struct thread *thread, struct tracking *tracking, bool wanted);
 
 /* Takes the totals that the plan needs and the thread lacks. */
 void thread_take_baseline(struct thread *thread, const struct tracking *tracking);
