@@ -8,8 +8,10 @@
 #include "view/cell.h"
 #include "view/moment.h"
 #include "view/profile_text.h"
+#include "view/short_name.h"
 
 #define LONGEST_PATH 120
+#define WIDEST_FUNCTION 40
 #define FUNCTIONS_IN_BRIEF 3
 
 void firing_subject(const struct firing *firing, char text[FIRING_SUBJECT_SIZE])
@@ -92,7 +94,7 @@ bool rule_explain_lack(const struct frame *frame, size_t rule, struct error *mes
 
 char *profile_in_brief(const struct profile *profile)
 {
-	char text[FIRING_TEXT_SIZE] = "", share[PROFILE_CELL_SIZE];
+	char text[FIRING_TEXT_SIZE] = "", share[PROFILE_CELL_SIZE], name[FUNCTION_NAME_SIZE];
 
 	if (!profile->sampled_functions)
 		return xstrdup(profile_why_empty(profile));
@@ -102,8 +104,8 @@ char *profile_in_brief(const struct profile *profile)
 		const struct function *function = profile->functions.items[i];
 
 		profile_share(profile, &function->self, share);
-		text_append(text, sizeof(text), "%s%.80s %s", i ? ", " : "", function->symbol,
-			    share);
+		function_short_name(name, function, WIDEST_FUNCTION);
+		text_append(text, sizeof(text), "%s%s %s", i ? ", " : "", name, share);
 	}
 	return xstrdup(text);
 }

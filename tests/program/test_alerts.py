@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from support.metrics import Server
-from support.programs import AS_NOBODY, NOBODY, eventually, needs_root, state_of
+from support.programs import AS_NOBODY, NOBODY, eventually, needs_root, rows, state_of
 from support.recordings import parse, records
 
 pytestmark = pytest.mark.usefixtures("counting")
@@ -72,6 +72,15 @@ def test_a_rule_is_counted_whatever_is_shown(ptop, workload, ini, view):
     assert (firing["alert"], firing["pid"], firing["command"]) == ("touch", pid, "toucher")
     assert 0 < firing["value"] < 3100
     assert f"alert touch: {pid} toucher has had page-faults > 0" in monitor.stderr.readline().decode()
+
+
+def test_a_rule_has_hardware_events_counted_beside_a_list_of_others(sim, workload, ini):
+    sim.scenario("counters 4")
+    rules = ini("[alert ipc]\nwhen = ipc > 0 & cpu > 0")
+    frames = sim.frames("-e", "page-faults", "-d", 0.1, "--config", rules, "--", workload.path,
+                        "spin=0.3")
+    frame = next(frame for frame in frames if "fired" in frame)
+    assert frame["fired"][0]["value"] == rows([frame], kind="process")[0]["metrics"]["ipc"]
 
 
 def test_each_scope_names_its_rows(ptop, ini, sleeper):
@@ -165,6 +174,22 @@ def test_the_deadline_holds_after_ptop_has_ended(ptop, ini, scratch, sleeper):
     ptop.frames("-d", 0.05, "-n", 2, "-p", sleeper, "--config", rules)
     eventually((scratch / "said").exists)
     eventually(lambda: state_of(int((scratch / "said").read_text())) in "XZ", 30)
+
+
+@pytest.mark.parametrize("engine", ["task", "switch"])
+def test_a_program_is_not_counted_as_part_of_the_command(ptop, workload, ini, scratch, request,
+                                                         engine):
+    if engine == "switch":
+        request.getfixturevalue("bpf")
+    program = script(scratch / "page", f"touch {scratch}/said\nsleep 0.5")
+    monitor = ptop.stream("--engine", engine, "--idle", "-d", 0.05, "--config",
+                          ini(ALWAYS + f"run = {program}"), "--", workload.path, "wait",
+                          stderr=subprocess.DEVNULL)
+    eventually((scratch / "said").exists)
+    frames = monitor.frames_to_now() + monitor.frames_to_now()
+    monitor.go()
+    assert monitor.wait(30) == 0
+    assert len({row["pid"] for row in rows(frames, kind="process")}) == 1
 
 
 def test_a_program_that_fails_is_logged(ptop, ini, scratch, sleeper):

@@ -217,7 +217,7 @@ struct widths {
 
 static struct widths measure(const struct alert_log *log, size_t top, int lines, uint64_t now)
 {
-	struct widths widths = { (int)strlen("00:00:00"), (int)strlen("ALERT"), (int)strlen("FOR") };
+	struct widths widths = { (int)strlen("00:00:00"), (int)strlen("ALERT"), (int)strlen("ROW") };
 	const struct logged_alert *alert;
 	char subject[FIRING_SUBJECT_SIZE];
 
@@ -309,7 +309,7 @@ static void draw_list(struct alerts *page, const struct shared_state *shared, st
 		measure(log, page->scroller.top, area.height, shared->frame->summary.time_ns);
 
 	draw_line(titles, STYLE_HEADER, widths,
-		  (const char *const[]){ "TIME", "ALERT", "FOR", "VALUE", "PROFILE" });
+		  (const char *const[]){ "TIME", "ALERT", "ROW", "VALUE", "PROFILE" });
 	for (int i = 0; i < area.height; i++) {
 		size_t line = page->scroller.top + (size_t)i;
 		struct pen pen = pen_in(area, i), end = pen;
