@@ -9,7 +9,7 @@ pages = [
   ['ptop-record', '1', 'keep frames, and replay them', ['recording']],
   ['ptop-serve', '1', 'export counts to Prometheus', ['prometheus']],
   ['libptop', '3', 'count CPU events from inside a program', ['library']],
-  ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration']],
+  ['ptop.ini', '5', 'groups, metrics and screens of ptop', ['configuration', 'alerts']],
   ['ptop-recording', '5', 'the format of the files that ptop record writes', ['recording-format']],
 ]
 other_names = {'ptop-config.1': 'man5/ptop.ini.5', 'ptop-replay.1': 'man1/ptop-record.1'}
@@ -41,4 +41,5 @@ install_data('ptop.zsh', rename: '_ptop', install_dir: datadir / 'zsh/site-funct
 install_data('../config/ptop.ini', install_dir: datadir / 'doc/ptop/examples')
 install_data('../LICENSE', 'copyright', install_dir: datadir / 'doc/ptop')
 install_data('../config/ptop.service', '../config/prometheus-rules.yml',
+  '../config/prometheus-alerts.yml',
   install_dir: datadir / 'doc/ptop/examples')
