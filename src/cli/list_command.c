@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "config/planner.h"
+#include "config/table_metrics.h"
 #include "doctor/availability.h"
 #include "output/json.h"
 #include "util/page.h"
@@ -17,9 +18,10 @@ static const char usage[] =
 	"\n"
 	"List events, metrics and screens, each with whether it counts here. PATTERN is\n"
 	"part of a name, a glob, or a kind: hardware (hw), cache (hwcache), software (sw),\n"
-	"tool, pmu, native, tracepoint, alias, metric or screen. Native events and\n"
-	"tracepoints are many, and are listed only for a PATTERN or with --raw-dump, which\n"
-	"prints just the names of the events that count here.\n";
+	"tool, pmu, table, native, tracepoint, alias, metric, metricgroup or screen. What\n"
+	"the imported tables hold, native events and tracepoints are many, and are listed\n"
+	"only for a PATTERN or with --raw-dump, which prints just the names of the events\n"
+	"that count here.\n";
 
 struct lister {
 	const struct config *config;
@@ -53,10 +55,12 @@ static bool matches_pattern(const char *pattern, const char *kind, const char *n
 		{ "hw", "hardware" },
 		{ "sw", "software tool" },
 		{ "hwcache", "cache" },
-		{ "metricgroup", "metric" },
 	};
 	const char *after_kind = text_iafter(pattern, kind);
 
+	/* Without tables there are no groups of metrics, so the metrics stand in for them. */
+	if (!strcmp(pattern, "metricgroup"))
+		return !strcmp(kind, tables_in_force()->metrics.len ? "metricgroup" : "metric");
 	for (size_t i = 0; i < ARRAY_LEN(perf_kinds); i++)
 		if (!strcmp(pattern, perf_kinds[i][0]))
 			return strstr(perf_kinds[i][1], kind);
@@ -213,6 +217,65 @@ static void list_sections(struct lister *lister, enum section_kind kind)
 	}
 }
 
+static void show_table_metric(struct lister *lister, const struct table_metric *listed)
+{
+	const struct metric_def *def = config_table_metric(lister->config, listed);
+	struct plan_request request = { .extra_column = def->section->name, .scopes = ALL_SCOPES };
+
+	show(lister, &(struct item){ .key = "metric",
+				     .kind = "table",
+				     .name = def->section->name,
+				     .description = def->problem ? def->problem : listed->summary,
+				     .status = lister->names_only ? ""
+								  : plan_status(lister, &request),
+				     .detail_key = "formula",
+				     .detail = def->problem ? listed->formula : def->text });
+}
+
+/* A group's name, as in `ptop list TopdownL2`, lists its metrics. */
+static void list_table_metrics(struct lister *lister)
+{
+	if (!lister->patterns.len)
+		return;
+	lister->heading = "Metrics from the tables";
+	vec_each(listed, &tables_in_force()->metrics) {
+		bool wanted = matches(lister, "metric", listed->name, NULL) ||
+			      matches(lister, "table", listed->name, NULL);
+
+		vec_each(pattern, &lister->patterns)
+			wanted |= table_metric_in_group(listed, *pattern);
+		if (wanted)
+			show_table_metric(lister, listed);
+	}
+}
+
+static void list_metric_groups(struct lister *lister)
+{
+	string_list groups = { 0 };
+
+	if (lister->patterns.len)
+		table_group_names(&groups);
+	lister->heading = "Groups of metrics, for -M";
+	vec_each(group, &groups) {
+		if (!matches(lister, "metricgroup", *group, NULL))
+			continue;
+		const struct table_group *described = tables_group(*group);
+		char members[4096] = "", count[32];
+		size_t found = 0;
+
+		vec_each(listed, &tables_in_force()->metrics)
+			if (table_metric_in_group(listed, *group))
+				text_append(members, sizeof(members), "%s%s", found++ ? ", " : "",
+					    listed->name);
+		snprintf(count, sizeof(count), "%zu metric%s", found, found == 1 ? "" : "s");
+		show(lister, &(struct item){ "group", "metricgroup", *group, NULL,
+					     described && lister->json.out ? described->description
+									   : "",
+					     count, "metrics", members });
+	}
+	string_list_done(&groups);
+}
+
 static void list_as_json(struct lister *lister)
 {
 	struct json *json = &lister->json;
@@ -224,6 +287,10 @@ static void list_as_json(struct lister *lister)
 	json_close(json, ']');
 	json_open(json, "metrics", '[');
 	list_sections(lister, SECTION_METRIC);
+	list_table_metrics(lister);
+	json_close(json, ']');
+	json_open(json, "metric_groups", '[');
+	list_metric_groups(lister);
 	json_close(json, ']');
 	json_open(json, "screens", '[');
 	list_sections(lister, SECTION_SCREEN);
@@ -239,19 +306,29 @@ static void report_no_match(struct lister *lister)
 	event_suggest(&suggestion);
 	vec_each(metric, &lister->config->metrics)
 		suggest_consider(&suggestion, metric->section->name);
+	vec_each(listed, &tables_in_force()->metrics)
+		suggest_consider(&suggestion, listed->name);
 	page_add(&lister->page, TONE_PLAIN, "Nothing matches \"%s\".", suggestion.typed);
 	if (*suggestion.best)
 		page_add(&lister->page, TONE_PLAIN, "Did you mean \"%s\"?", suggestion.best);
+	if (!tables_in_force()->files.len)
+		page_add(&lister->page, TONE_PLAIN,
+			 "perf's names of events and metrics need its tables: see `ptop tables`.");
 }
 
 static void list_as_text(struct lister *lister)
 {
 	list_events(lister);
 	list_sections(lister, SECTION_METRIC);
+	list_table_metrics(lister);
+	list_metric_groups(lister);
 	list_sections(lister, SECTION_SCREEN);
 	if (!lister->patterns.len)
 		page_add_heading(&lister->page,
-				 "`ptop list native` and `ptop list tracepoint` show more.");
+				 tables_in_force()->files.len
+					 ? "`ptop list tables`, `metricgroup`, `native` and "
+					   "`tracepoint` show more."
+					 : "`ptop list native` and `ptop list tracepoint` show more.");
 	else if (!lister->found)
 		report_no_match(lister);
 	page_print(&lister->page, stdout, output_width());
@@ -263,6 +340,8 @@ static void list_names(struct lister *lister)
 	list_events(lister);
 	if (lister->patterns.len)
 		list_sections(lister, SECTION_METRIC);
+	list_table_metrics(lister);
+	list_metric_groups(lister);
 	putchar('\n');
 }
 
@@ -273,6 +352,7 @@ static int list(struct lister *lister, const char *path)
 
 	if (!config)
 		return report(&error, EXIT_USAGE);
+	config->table_thresholds = false;
 	lister->config = config;
 	availability_init(&lister->availability);
 	if (lister->names_only)

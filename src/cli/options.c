@@ -18,6 +18,7 @@ const char monitor_usage[] =
 	"       ptop replay   look at them later, or elsewhere\n"
 	"       ptop serve    export counts to Prometheus\n"
 	"       ptop list     events, metrics and screens\n"
+	"       ptop tables   import perf's events and metrics for this CPU\n"
 	"       ptop config   print or check the configuration\n"
 	"\n"
 	"Show IPC, branch misses and cache misses for every CPU and task.\n"

@@ -55,8 +55,7 @@ static struct imported_metric *imported_of(const struct config *config,
 	return imported_at(config, (size_t)(metric - tables->metrics.items), tables->metrics.len);
 }
 
-/* On a hybrid CPU, such a metric counts its events on its own core type only. */
-static bool is_for_core_type(const struct table_metric *metric)
+bool table_metric_is_for_core_type(const struct table_metric *metric)
 {
 	return tables_in_force()->hybrid &&
 	       (text_after(metric->pmu, "cpu_") || text_after(metric->pmu, "armv"));
@@ -98,7 +97,7 @@ static char *name_of_event(const struct translation *translation, const char *wr
 	/* With a comma in it, the name can only be an event's. */
 	if (text_iequal(base, "TSC"))
 		name = xasprintf("msr/tsc/%s", modifiers);
-	else if (is_for_core_type(metric) && of_cores)
+	else if (table_metric_is_for_core_type(metric) && of_cores)
 		name = xasprintf("%s/%s%s/%s", metric->pmu, base, shadowed ? "," : "", modifiers);
 	else if (listed && shadowed)
 		name = xasprintf("%s/%s,/%s", listed->pmu, base, modifiers);
@@ -148,7 +147,7 @@ static const struct table_metric *find_used(const struct translation *translatio
 
 	used = used ? used : tables_metric(name, NULL);
 	used = used ? used : find_qualified(name);
-	if (used && is_for_core_type(used) && is_for_core_type(metric) &&
+	if (used && table_metric_is_for_core_type(used) && table_metric_is_for_core_type(metric) &&
 	    strcmp(used->pmu, metric->pmu) != 0)
 		return NULL;
 	/* A metric may have the name of the event that it is made from. */
@@ -252,17 +251,17 @@ static void set_threshold(const struct config *config, const struct table_metric
 	struct translation translation = { config, metric, .of_threshold = true };
 	struct error ignored;
 
-	if (*gate)
-		imported_set_gate(imported,
-				  config->table_thresholds ? translate(translation, gate, &ignored)
-							   : NULL,
+	if (*gate && config->table_thresholds)
+		imported_set_gate(imported, translate(translation, gate, &ignored),
 				  (struct threshold){ COMPARE_ABOVE, 0 });
+	else if (gate == metric->threshold)
+		imported->def.warn.comparison = COMPARE_NEVER;
 }
 
 static void describe(const struct table_metric *metric, struct imported_metric *imported)
 {
 	bool percent = *metric->unit == '%' || text_after(metric->unit, "percent");
-	const char *core_type = !is_for_core_type(metric) ? NULL : pmu_core_type(metric->pmu);
+	const char *core_type = !table_metric_is_for_core_type(metric) ? NULL : pmu_core_type(metric->pmu);
 	char *title = xasprintf("%s%s%s%s", core_type ? core_type : "", core_type ? ":" : "",
 				metric->name, percent ? "%" : "");
 	char *help = *metric->unit && !percent ? xasprintf("%s (%s)", metric->summary, metric->unit)
@@ -299,4 +298,26 @@ const struct metric_def *config_table_metric(const struct config *config,
 	free(factor);
 	free(scaled);
 	return &imported->def;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return text_icompare(*(char *const *)a, *(char *const *)b);
+}
+
+void table_group_names(string_list *names)
+{
+	size_t kept = 0;
+
+	vec_each(metric, &tables_in_force()->metrics)
+		for (const char *at = metric->groups; *(at += strspn(at, ";")); at += strcspn(at, ";"))
+			*vec_push(names) = xstrndup(at, strcspn(at, ";"));
+	vec_sort(names, by_text);
+	vec_each(name, names) {
+		if (kept && text_iequal(names->items[kept - 1], *name))
+			free(*name);
+		else
+			names->items[kept++] = *name;
+	}
+	names->len = kept;
 }

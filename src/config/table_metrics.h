@@ -17,3 +17,9 @@ void config_table_metric_name(const struct config *config, const struct table_me
 /* Its value is scaled to its unit, and it is past its `warn` when the vendor's threshold holds. */
 const struct metric_def *config_table_metric(const struct config *config,
 					     const struct table_metric *metric);
+
+/* On a hybrid CPU, such a metric counts its events on its own core type only. */
+bool table_metric_is_for_core_type(const struct table_metric *metric);
+
+/* Fills an empty list with the names of the metrics' groups, each once and in order. */
+void table_group_names(string_list *names);

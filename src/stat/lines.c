@@ -41,11 +41,11 @@ static const char *cgroup_of_row(const struct tally *tally, const struct tally_r
 }
 
 static struct perf_figure figure_of_metric(const struct tally *tally, const struct tally_row *row,
-					   size_t index)
+					   const struct shown_metric *shown)
 {
-	const struct plan_metric *metric = &tally->setup->set.plan->metrics.items[index];
+	const struct plan_metric *metric = &tally->setup->set.plan->metrics.items[shown->metric];
 	struct perf_figure figure =
-		figure_of(row->figures.metrics[index].value, STYLE_METRIC, metric->name);
+		figure_of(row->figures.metrics[shown->metric].value, STYLE_METRIC, shown->label);
 
 	figure.decimals = MAX(metric->decimals, USUAL_DECIMALS);
 	return figure;
@@ -59,7 +59,7 @@ static void add_metrics(const struct tally *tally, const struct tally_row *row, 
 			continue;
 		struct perf_figure *figure = vec_push(figures);
 
-		*figure = figure_of_metric(tally, row, shown->metric);
+		*figure = figure_of_metric(tally, row, shown);
 		/* Only its line's percentage can mark a metric as partial. */
 		if (row->figures.metrics[shown->metric].value.status == PTOP_PARTIAL &&
 		    figures_counter(&row->figures, counter)->count.status != PTOP_PARTIAL)
@@ -242,7 +242,7 @@ static void add_columns(const struct tally *tally, const struct tally_row *row,
 	vec_each(shown, &tally->selection->metrics) {
 		struct perf_figure *figure = vec_push(figures);
 
-		*figure = figure_of_metric(tally, row, shown->metric);
+		*figure = figure_of_metric(tally, row, shown);
 		entitle(figure, setup, shown->counter);
 	}
 	for (size_t counter = 0; counter < plan->counters.len; counter++) {

@@ -6,6 +6,7 @@
 #include "config/planner.h"
 #include "counter/kernel.h"
 #include "host/cgroup_tree.h"
+#include "stat/metric_names.h"
 #include "stat/regroup.h"
 #include "stat/smi.h"
 #include "util/file.h"
@@ -13,7 +14,6 @@
 
 /* No file can define it, since a section's name holds no bracket. */
 #define METRICS_SCREEN "[-M]"
-#define TOPDOWN_METRICS "retiring,bad_speculation,frontend_bound,backend_bound"
 
 struct selector {
 	struct selection *selection;
@@ -140,45 +140,6 @@ static bool add_filter(struct selector *selector, const char *filter)
 	return true;
 }
 
-static bool check_metric(const struct config *config, const char *name, struct error *error)
-{
-	struct suggestion suggestion = suggest_for(name);
-
-	if (config_metric(config, name))
-		return true;
-	each_section(section, &config->document, SECTION_METRIC)
-		suggest_consider(&suggestion, section->name);
-	suggest_error(&suggestion, "metric", "`ptop list` shows the known ones", error);
-	return false;
-}
-
-/* AMD's CPUs have a fifth share, for the slots that the core's other thread took. */
-static const char *topdown_metrics(const struct config *config)
-{
-	return config_metric(config, "smt_contention") ? TOPDOWN_METRICS ",smt_contention"
-						       : TOPDOWN_METRICS;
-}
-
-static bool add_metrics(struct selector *selector, string_list *names, const char *list)
-{
-	char *copy = xstrdup(list);
-	bool known = true;
-
-	for (char *rest = copy; known && rest;) {
-		const char *name = text_trim(strsep(&rest, ","));
-
-		/* These are the names of the group in perf's tables for Intel and for AMD. */
-		if (!config_metric(selector->config, name) &&
-		    (text_iequal(name, "TopdownL1") || text_iequal(name, "PipelineL1")))
-			known = add_metrics(selector, names, topdown_metrics(selector->config));
-		else
-			known = check_metric(selector->config, *vec_push(names) = xstrdup(name),
-					     selector->error);
-	}
-	free(copy);
-	return known;
-}
-
 static bool add_topdown(struct selector *selector, string_list *names)
 {
 	const struct stat_options *options = selector->options;
@@ -186,7 +147,7 @@ static bool add_topdown(struct selector *selector, string_list *names)
 
 	return stat_topdown_choose(tree, selector->config, options->topdown_level,
 				   options->core_type, names, selector->error) &&
-	       (*tree || add_metrics(selector, names, topdown_metrics(selector->config)));
+	       (*tree || metric_names_add_level_one(names, selector->config, selector->error));
 }
 
 /* The planner is given the metrics as a screen, so that it picks the monitor's own groups. */
@@ -200,7 +161,7 @@ static struct plan *plan_metrics(struct selector *selector)
 
 	request.topdown = selector->selection->topdown ? &screen : NULL;
 	vec_each(list, &selector->options->metric_lists)
-		known = known && add_metrics(selector, names, *list);
+		known = known && metric_names_add(names, selector->config, *list, selector->error);
 	struct section *section = document_section(&selector->config->document, SECTION_SCREEN,
 						   METRICS_SCREEN, (struct place){ "-M" });
 
@@ -234,7 +195,10 @@ static bool place_metrics(struct selector *selector)
 		       !plan_uses_counter(plan, *column, selection->counted.scope, counter))
 			counter++;
 		needs_line |= counter == count;
-		*vec_push(&selection->metrics) = (struct shown_metric){ column->index, counter };
+		*vec_push(&selection->metrics) = (struct shown_metric){
+			column->index, counter,
+			metric_label(selector->config, plan_name_of(plan, *column))
+		};
 	}
 	return !needs_line || add_events(selector, "duration_time");
 }
@@ -411,6 +375,18 @@ static bool adjust_events(struct selector *selector, size_t first_group)
 	       add_row_cgroups(counted, options->each_cgroup, selector->error);
 }
 
+/* Only then may a metric use events that count for both of a core's hardware threads. */
+static bool counts_whole_cores(const struct stat_options *options)
+{
+	const struct inherit_request *request = &options->request;
+
+	vec_each(choice, &options->choices)
+		if (choice->of_cgroups)
+			return false;
+	return request->all_cpus && !request->cpu_list && !options->each_cgroup &&
+	       request->split != SPLIT_CPU && request->split != SPLIT_THREAD;
+}
+
 static bool select_all(struct selector *selector)
 {
 	struct inherit_plan *counted = &selector->selection->counted;
@@ -419,6 +395,11 @@ static bool select_all(struct selector *selector)
 
 	if ((has_metrics || options->config_path) && !load_config(selector))
 		return false;
+	if (has_metrics) {
+		/* Nothing is highlighted here, so a threshold's events would be counted in vain. */
+		selector->config->table_thresholds = false;
+		selector->config->whole_cores = counts_whole_cores(options);
+	}
 	counted->plan = has_metrics ? plan_metrics(selector) : xcalloc(1, sizeof(*counted->plan));
 	if (!counted->plan)
 		return false;
@@ -446,12 +427,16 @@ bool selection_init(struct selection *selection, struct stat_options *options, s
 	bool selected = select_all(&selector);
 
 	config_free(selector.config);
-	if (selected && request_counts_command(request) && !selection->metrics.len &&
-	    only_packages_count(selection->counted.plan)) {
-		request->all_cpus = true;
-		selection->counted.scope = SCOPE_CPU;
-	}
-	return selected;
+	if (!selected || !request_counts_command(request) ||
+	    !only_packages_count(selection->counted.plan))
+		return selected;
+	request->all_cpus = true;
+	selection->counted.scope = SCOPE_CPU;
+	if (!selection->metrics.len)
+		return true;
+	/* The metrics were planned for a task. */
+	selection_done(selection);
+	return selection_init(selection, options, error);
 }
 
 void selection_done(struct selection *selection)
@@ -468,5 +453,7 @@ void selection_done(struct selection *selection)
 	vec_free(&selection->filters);
 	vec_free(&selection->ports);
 	topdown_free(selection->topdown);
+	vec_each(shown, &selection->metrics)
+		free(shown->label);
 	vec_free(&selection->metrics);
 }

@@ -8,6 +8,7 @@
 struct shown_metric {
 	size_t metric;  /* of the plan's */
 	size_t counter; /* on whose line it is printed */
+	char *label;
 };
 
 struct selection {
