@@ -30,7 +30,7 @@ static struct ref sort_column(const struct plan *plan, const char *sort)
 	for (int list = 0; *sort && list < COLUMN_LISTS; list++)
 		vec_each(column, &plan->columns[list])
 			if (text_iequal(sort, plan_name_of(plan, *column)) ||
-			    text_iequal(sort, plan_title_of(plan, *column)))
+			    plan_column_has_title(plan, *column, sort))
 				return *column;
 	return column_find(plan, sort);
 }

@@ -87,7 +87,7 @@ static void put_summary(struct recorder *recorder)
 
 	recorder->plain = (bytes){ 0 };
 	if (recorder->summary.frames.len && recorder->summary_end == recorder->latest.number) {
-		summary_encode(&recorder->plain, &recorder->summary);
+		summary_encode(&recorder->plain, &recorder->summary, recorder->latest.time_ns);
 		put_record(recorder, RECORD_SUMMARY, recorder->plain.len);
 	}
 	summary_clear(&recorder->summary);

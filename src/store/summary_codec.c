@@ -29,12 +29,12 @@ enum {
 	TAG_LEVELS = 3,
 };
 
-static void put_times(bytes *out, const struct span_summary *summary)
+static void put_times(bytes *out, const struct span_summary *summary, uint64_t record_ms)
 {
 	const struct frame_span *first = summary->frames.items;
 	uint64_t time_ms = first->time_ms - first->interval_ms, interval_ms = 0;
 
-	put_number_field(out, TAG_START, time_ms);
+	put_number_field(out, TAG_START, record_ms - time_ms);
 	size_t opened = field_open(out, TAG_INTERVALS);
 
 	vec_each(frame, &summary->frames) {
@@ -50,11 +50,13 @@ static void put_times(bytes *out, const struct span_summary *summary)
 	field_close(out, opened);
 }
 
-static bool read_times(struct span_summary *summary, struct span message, size_t count)
+static bool read_times(struct span_summary *summary, struct span message, size_t count,
+		       uint64_t record_ms)
 {
 	struct span intervals = find_field(message, TAG_INTERVALS).span;
 	struct span pauses = find_field(message, TAG_PAUSES).span;
-	uint64_t time_ms = find_field(message, TAG_START).number, interval_ms = 0, change, pause;
+	uint64_t time_ms = record_ms - find_field(message, TAG_START).number;
+	uint64_t interval_ms = 0, change, pause;
 
 	while (summary->frames.len < count) {
 		if (!take_varint(&intervals, &change) || !take_varint(&pauses, &pause))
@@ -161,27 +163,29 @@ static void code_lists(struct codec *codec, struct span_summary *summary)
 	CODE_FLAG(codec, TAG_FIRINGS_LEFT_OUT, summary->firings_left_out);
 }
 
-void summary_encode(bytes *out, const struct span_summary *summary)
+void summary_encode(bytes *out, const struct span_summary *summary, uint64_t time_ns)
 {
 	struct codec codec = { .out = out };
 	struct repetition names = { .rest = codec, .tag = TAG_NAME };
 	struct span_summary own = *summary;
 
 	put_number_field(out, TAG_FRAMES, summary->frames.len);
-	put_times(out, summary);
+	put_times(out, summary, time_ns / NS_PER_MS);
 	code_lists(&codec, &own);
 	for (struct summary_name *name = summary->names; name; name = name->hh.next)
 		code_name_that_ran(&names, name->name, &name->frames);
 }
 
-bool summary_decode(struct span_summary *summary, struct span message, struct decoding *decoding)
+bool summary_decode(struct span_summary *summary, struct span message, uint64_t time_ns,
+		    struct decoding *decoding)
 {
 	struct codec codec = { .in = message, .decoding = decoding };
 	uint64_t count = find_field(message, TAG_FRAMES).number;
 
 	decoding->fault = NULL;
 	codec_leave(&codec);
-	if (!count || count > SUMMARY_FRAMES || !read_times(summary, message, (size_t)count))
+	if (!count || count > SUMMARY_FRAMES ||
+	    !read_times(summary, message, (size_t)count, time_ns / NS_PER_MS))
 		return decoding_fail(decoding, "a summary's times are malformed");
 	code_lists(&codec, summary);
 	struct repetition names = codec_repeat(&codec, TAG_NAME, 0, MAX_SUMMARY_NAMES);
@@ -208,7 +212,7 @@ static bool read_record(struct byte_store *store, const struct record_header *re
 				vec_extend(&packed, record->packed_size), record->packed_size) &&
 		compressor_unpack(&compressor, vec_extend(&plain, record->plain_size),
 				  record->plain_size, span_of(&packed)) &&
-		summary_decode(summary, span_of(&plain), &decoding);
+		summary_decode(summary, span_of(&plain), record->time_ns, &decoding);
 
 	vec_free(&packed);
 	vec_free(&plain);

@@ -5,10 +5,12 @@
 #include "store/codec.h"
 #include "store/record.h"
 
-void summary_encode(bytes *out, const struct span_summary *summary);
+/* `time_ns` is the time in the record's header, from which the summary's own are counted. */
+void summary_encode(bytes *out, const struct span_summary *summary, uint64_t time_ns);
 
 /* Fills an empty summary from untrusted bytes. On failure it sets `decoding->fault`. */
-bool summary_decode(struct span_summary *summary, struct span message, struct decoding *decoding);
+bool summary_decode(struct span_summary *summary, struct span message, uint64_t time_ns,
+		    struct decoding *decoding);
 
 /*
  * Looks for the summary of frame `number`, and puts it in `summary`, which it clears first. Returns

@@ -2,8 +2,9 @@
 #include "fuzz.h"
 
 #include "output/frames.h"
-#include "pipeline/replay_source.h"
+#include "pipeline/series_loader.h"
 #include "store/compressor.h"
+#include "view/peaks.h"
 
 #define MOST_FRAMES 8
 #define MOST_PLAIN 65536
@@ -86,6 +87,25 @@ static void print_views(const struct frame *frame)
 	}
 }
 
+/* As the timeline and --peaks do, from summaries if there are any. */
+static void draw_series(struct byte_store *store, const struct plan *plan)
+{
+	struct extent extent = byte_store_extent(store);
+	struct time_bucket cells[8];
+	struct series_loader loader;
+
+	series_loader_init(&loader, store, NULL, NULL);
+	series_loader_choose(&loader, plan, column_or_cpu(plan, (struct ref){ REF_NONE, 0 }));
+	series_loader_step(&loader, extent.first.number, extent.first.number + MOST_FRAMES,
+			   UINT64_MAX);
+	time_series_divide(&loader.series, extent.earliest_ns / 1000000, extent.latest_ns / 1000000,
+			   cells, ARRAY_LEN(cells));
+	peak_list peaks = peaks_find(&loader.series, 0, UINT64_MAX, USUAL_PEAKS);
+
+	vec_free(&peaks);
+	series_loader_done(&loader);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct byte_store store = byte_store_of(data, size);
@@ -101,8 +121,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	replay_source_take_damage(&source, &message);
 	replay_source_seek(&source,
 			   byte_store_frame_at(&store, byte_store_extent(&store).last.time_ns));
-	if (pipeline_step(&source.pipeline))
+	if (pipeline_step(&source.pipeline)) {
 		print_views(source.pipeline.frame);
+		draw_series(&store, source.pipeline.frame->plan);
+	}
 	replay_source_done(&source);
 	byte_store_done(&store);
 	return 0;
