@@ -64,8 +64,9 @@ static void topdown_open(void *state, const struct page_subject *subject)
 			 row->kind == ROW_THREAD ? "thread " : "",
 			 row->kind == ROW_THREAD ? task->info.tid : task->info.pid,
 			 task->info.name);
-	} else if (row->kind == ROW_CPU) {
-		snprintf(page->title, sizeof(page->title), "CPU %d", row->cpu);
+	} else if (row_is_of_cpus(row)) {
+		snprintf(page->title, sizeof(page->title), "%s %d",
+			 row->kind == ROW_CPU ? "CPU" : "Socket", row->cpu);
 	} else {
 		text_copy(page->title, sizeof(page->title), row_name(row) ? row_name(row) : "");
 	}
