@@ -73,11 +73,13 @@ executable('event-attrs', 'unit/event_attrs.c',
   link_with: core,
   dependencies: libraries)
 
-executable('stretch-recording', 'workload/stretch_recording.c',
-  include_directories: includes,
-  link_whole: simulated_pmu,
-  link_with: core,
-  dependencies: libraries)
+foreach verb : ['stretch', 'repeat']
+  executable(verb + '-recording', 'workload' / verb + '_recording.c',
+    include_directories: includes,
+    link_whole: simulated_pmu,
+    link_with: core,
+    dependencies: libraries)
+endforeach
 
 subdir('lab')
 subdir('library')

@@ -9,10 +9,17 @@
 
 #define LINKS_OF_A_LEAF 2
 
+static int compare_ids(const void *a, const void *b)
+{
+	return ORDER(((const struct cgroup_entry *)a)->id, ((const struct cgroup_entry *)b)->id);
+}
+
+/* They go in order of id, which a recording stores in far fewer bytes than the kernel's order. */
 static void add_children(const struct cgroup_mount *mount, size_t parent, cgroup_entries *entries)
 {
 	struct cgroup_entry own = entries->items[parent];
 	char *path = xasprintf("%s%s", mount->directory, own.below);
+	size_t first = entries->len;
 	struct stat status;
 	DIR *directory =
 		stat(path, &status) || status.st_nlink == LINKS_OF_A_LEAF ? NULL : opendir(path);
@@ -25,6 +32,7 @@ static void add_children(const struct cgroup_mount *mount, size_t parent, cgroup
 			};
 	if (directory)
 		closedir(directory);
+	qsort(entries->items + first, entries->len - first, sizeof(*entries->items), compare_ids);
 	free(path);
 }
 

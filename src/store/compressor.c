@@ -3,7 +3,8 @@
 #include <zstd.h>
 
 #define LEVEL 1
-#define WINDOW_LOG 15 /* a larger window saves little, and costs memory */
+#define WINDOW_LOG 15
+#define THOROUGH_WINDOW_LOG 18 /* a key names each cgroup twice, far apart */
 
 const bool compressor_has_zstd = true;
 
@@ -11,7 +12,7 @@ void compressor_done(struct compressor *compressor)
 {
 	ZSTD_freeCCtx(compressor->packing);
 	ZSTD_freeDCtx(compressor->unpacking);
-	*compressor = (struct compressor){ 0 };
+	*compressor = (struct compressor){ .thorough = compressor->thorough };
 }
 
 void compressor_pack(struct compressor *compressor, bytes *out, struct span plain)
@@ -21,7 +22,7 @@ void compressor_pack(struct compressor *compressor, bytes *out, struct span plai
 		if (!compressor->packing)
 			abort();
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_compressionLevel, LEVEL);
-		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_windowLog, WINDOW_LOG);
+		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_windowLog, compressor->thorough ? THOROUGH_WINDOW_LOG : WINDOW_LOG);
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_checksumFlag, 1);
 	}
 	size_t room = ZSTD_compressBound(plain.len);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "store/cgroup_codec.h"
 #include "store/plan_codec.h"
 
 /* The fields of keys and frames. */
@@ -18,9 +19,10 @@ enum {
 	TAG_SAMPLES = 10,
 	TAG_LOW_BITS = 11,
 	TAG_QUOTA = 20,
+	TAG_CGROUP_CHANGES = 70,
 };
 
-#define TAG_CGROUP 1
+#define SHORT_CGROUP_LIST 512
 #define CODE_BUFFER(codec, tag, array) code_buffer(codec, tag, array, sizeof(array))
 
 static void code_view(struct codec *outer, unsigned tag, struct recorded_view *view)
@@ -127,16 +129,6 @@ static void code_states(struct codec *outer, unsigned tag, struct counter_state 
 	}
 }
 
-static void code_cgroup(struct repetition *all, struct cgroup_note *note)
-{
-	struct codec codec = codec_enter_next(all);
-
-	CODE_NUMBER(&codec, 1, note->id);
-	CODE_NUMBER(&codec, 2, note->parent_id);
-	code_text(&codec, 3, &note->path, false);
-	codec_leave(&codec);
-}
-
 static void code_quota(struct repetition *all, struct quota_note *note)
 {
 	struct codec codec = codec_enter_next(all);
@@ -180,26 +172,37 @@ void payload_put_key_start(bytes *out, const struct about *about, const struct f
 	field_close(out, opened);
 }
 
-void payload_put_cgroups(bytes *out, const struct tick *tick)
-{
-	struct repetition all = { .rest = { .out = out }, .tag = TAG_CGROUP };
-
-	vec_each(note, &tick->cgroups)
-		code_cgroup(&all, note);
-}
-
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups)
 {
 	tasks_encode(out, TAG_TASKS, frame, &(task_list){ 0 });
 	put_bytes_field(out, TAG_CGROUPS, cgroups);
 }
 
+/* An empty list stands beside the changes, or a reader that knows none would take the key's. */
+static size_t put_cgroups(bytes *out, struct span list, struct span base)
+{
+	size_t start = out->len;
+
+	if (span_equal(list, base))
+		return 0;
+	if (list.len <= SHORT_CGROUP_LIST) {
+		put_bytes_field(out, TAG_CGROUPS, list);
+		return list.len;
+	}
+	put_bytes_field(out, TAG_CGROUPS, (struct span){ NULL, 0 });
+	size_t opened = field_open(out, TAG_CGROUP_CHANGES);
+
+	cgroups_encode_changes(out, list, base);
+	field_close(out, opened);
+	return out->len - start;
+}
+
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_list *base, const bytes *cgroups)
+				     const task_list *base, struct span cgroups, struct span base_cgroups)
 {
 	struct codec codec = { .out = out };
 	struct tick_summary summary = tick->summary;
-	struct frame_sizes sizes = { .repeated_text = cgroups ? cgroups->len : 0 };
+	struct frame_sizes sizes = { .repeated_text = 0 };
 	size_t counters = frame->plan->counters.len;
 	quota_notes quotas = tick->quotas;
 	bytes low_bits = { 0 };
@@ -208,8 +211,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	code_quotas(&codec, &quotas);
 	code_states(&codec, TAG_TASK_STATE, tick->counters[SCOPE_TASK].items, counters);
 	code_states(&codec, TAG_CPU_STATE, tick->counters[SCOPE_CPU].items, counters);
-	if (cgroups)
-		put_bytes_field(out, TAG_CGROUPS, span_of(cgroups));
+	sizes.repeated_text += put_cgroups(out, cgroups, base_cgroups);
 	sizes.repeated_text += tasks_encode(out, TAG_TASKS, frame, base);
 	size_t opened = field_open(out, TAG_SAMPLES);
 
@@ -277,22 +279,12 @@ void key_payload_free(struct key_payload *key)
 	free(key);
 }
 
-static void read_cgroups(struct tick *tick, struct span message, size_t limit,
-			 struct decoding *decoding)
-{
-	struct codec codec = { .in = message, .decoding = decoding };
-	struct repetition all = codec_repeat(&codec, TAG_CGROUP, 0, limit);
-
-	for (size_t i = 0; i < all.count; i++)
-		code_cgroup(&all, vec_push(&tick->cgroups));
-	codec_leave(&codec);
-}
-
 bool payload_read_frame(struct tick *tick, struct span message, const struct key_payload *key,
 			struct decoding *decoding)
 {
 	struct codec codec = { .in = message, .decoding = decoding };
 	struct span cgroups = find_field(message, TAG_CGROUPS).span;
+	struct span changes = find_field(message, TAG_CGROUP_CHANGES).span;
 	size_t counters = key->plan->counters.len, rows = max_rows(key->plan);
 
 	decoding->fault = NULL;
@@ -305,7 +297,7 @@ bool payload_read_frame(struct tick *tick, struct span message, const struct key
 		    counters);
 	code_states(&codec, TAG_CPU_STATE, vec_extend(&tick->counters[SCOPE_CPU], counters),
 		    counters);
-	read_cgroups(tick, cgroups.at ? cgroups : span_of(&key->cgroups_message),
+	cgroups_decode(tick, cgroups.at && !changes.at ? cgroups : span_of(&key->cgroups_message), changes,
 		     MIN(rows, MAX_RECORDED_CGROUPS), decoding);
 	return tasks_decode(&tick->tasks, find_field(message, TAG_TASKS).span, &key->tasks,
 			    decoding) &&

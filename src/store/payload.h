@@ -19,7 +19,6 @@ struct key_payload {
 
 /* Writes the first part of a key, which is everything but its tasks and cgroups. */
 void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame);
-void payload_put_cgroups(bytes *out, const struct tick *tick);
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups);
 
 struct frame_sizes {
@@ -27,9 +26,9 @@ struct frame_sizes {
 	size_t repeated_text;     /* bytes of text that each frame repeats until the next key */
 };
 
-/* `cgroups` is NULL if they are the key's. */
+/* The bases are the key's tasks and its list of cgroups. */
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_list *base, const bytes *cgroups);
+				     const task_list *base, struct span cgroups, struct span base_cgroups);
 
 /* Whether a reader would accept a frame of this size. */
 bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "store/alert_codec.h"
+#include "store/cgroup_codec.h"
 #include "store/compressor.h"
 #include "store/payload.h"
 #include "store/record.h"
@@ -34,6 +35,7 @@ struct recorder *recorder_new(struct recorder_options options)
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->options = options;
+	recorder->compressor.thorough = options.spare_keys;
 	return recorder;
 }
 
@@ -110,11 +112,18 @@ static bool key_is_oversized(const struct recorder *recorder, const struct frame
 	return recorder->key.tasks.len > 2 * (size_t)HASH_COUNT(frame->tasks) + BURST_TASKS;
 }
 
+/* The frames have spent more on what the key lacks than a new key would cost. */
+static bool is_outgrown(const struct recorder *recorder)
+{
+	return recorder->key.text_since > recorder->key.plain_size;
+}
+
 /* The caller has already put the start of the key in `plain`. */
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;
 	size_t start = out->len;
+	bool is_hurried = is_outgrown(recorder);
 
 	if (key_is_oversized(recorder, frame)) {
 		compressor_done(&recorder->compressor);
@@ -131,7 +140,8 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	bool fits = put_record(recorder, RECORD_KEY, recorder->plain.len);
 	size_t size = out->len - start;
 
-	if (recorder->options.spare_keys && size <= SMALL_KEY) {
+	/* Under such churn keys come often, so each costs more and its loss would cost less. */
+	if (recorder->options.spare_keys && size <= SMALL_KEY && !is_hurried) {
 		uint8_t *spare = vec_extend(out, size);
 
 		memcpy(spare, spare - size, size);
@@ -146,7 +156,7 @@ static bool key_is_due(const struct recorder *recorder, const struct frame *fram
 
 	return !recorder->key.number || frame->number - recorder->key.number >= FRAMES_PER_KEY ||
 	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.start)) ||
-	       recorder->key.text_since > recorder->key.plain_size ||
+	       is_outgrown(recorder) ||
 	       (spacing && recorder->key.bytes_since > spacing) ||
 	       key_is_oversized(recorder, frame) ||
 	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
@@ -168,12 +178,11 @@ static void put_alerts(struct recorder *recorder, const struct fired *fired)
 static bool put_frame(struct recorder *recorder, const struct frame *frame, const struct tick *tick,
 		      const bytes *cgroups)
 {
-	bool same_cgroups = span_equal(span_of(cgroups), span_of(&recorder->key.cgroups));
 	size_t start = recorder->out.len;
 
 	put_alerts(recorder, &frame->fired);
 	struct frame_sizes sizes = payload_put_frame(
-		&recorder->plain, frame, tick, &recorder->key.tasks, same_cgroups ? NULL : cgroups);
+		&recorder->plain, frame, tick, &recorder->key.tasks, span_of(cgroups), span_of(&recorder->key.cgroups));
 	bool fits = put_record(recorder, RECORD_FRAME, sizes.incompressible_at);
 
 	recorder->key.text_since += sizes.repeated_text;
@@ -200,7 +209,7 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	recorder->latest.number = frame->number;
 	recorder->latest.time_ns = MAX(frame->summary.time_ns, recorder->latest.time_ns + 1);
 	payload_put_key_start(&recorder->plain, about, frame);
-	payload_put_cgroups(&cgroups, tick);
+	cgroups_encode(&cgroups, tick);
 	if (summary_is_due(recorder, frame)) {
 		put_summary(recorder);
 		recorder->key.number = 0;

@@ -139,10 +139,10 @@ static uint64_t decode_number(struct reading_coder *coder, unsigned shape, uint6
 
 static void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *number, uint64_t guess)
 {
-	if (coder->out)
+	if (!coder->out)
+		*number = *shape ? decode_number(coder, *shape, guess) : 0;
+	else if (*number)
 		encode_number(coder, shape, *number, guess);
-	else
-		*number = decode_number(coder, *shape, guess);
 }
 
 static void code_reading(struct reading_coder *coder, size_t measure, size_t index,
@@ -151,6 +151,10 @@ static void code_reading(struct reading_coder *coder, size_t measure, size_t ind
 	size_t stride = coder->samples;
 	uint8_t *shapes = coder->shapes + measure * PART_COUNT * stride + index;
 
+	/* Most readings are empty. Their shapes are zero, as they are before anything is written. */
+	if (coder->out && reading->status == statuses[0] &&
+	    !(reading->enabled | reading->running | reading->raw | reading->unwatched))
+		return;
 	if (!coder->out)
 		reading->status = *shapes < STATUS_COUNT ? statuses[*shapes] : PTOP_UNMONITORED;
 	while (coder->out && statuses[*shapes] != reading->status)

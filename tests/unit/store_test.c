@@ -3,6 +3,7 @@
 
 #include "config/planner.h"
 #include "output/frames.h"
+#include "store/cgroup_codec.h"
 #include "store/payload.h"
 #include "store/recorder.h"
 #include "store/recording.h"
@@ -141,6 +142,11 @@ static void world_step(struct world *world, uint64_t number)
 			(struct cgroup_note){ id, id - 1, xasprintf("/%d", (int)id) };
 		add_sample(world, (struct sample){ ROW_CGROUP, id });
 	}
+	/* A list too long to repeat, which loses cgroups anywhere and gains them at its end. */
+	for (uint64_t id = 10; number > FRAMES / 3 && id < 40 + number; id++)
+		if (id % 3 ? id + 5 > number : id % 7 != number % 7)
+			*vec_push(&tick->cgroups) =
+				(struct cgroup_note){ id, 1, xasprintf("/1/service-%d", (int)id) };
 	add_sample(world, (struct sample){ ROW_UNATTRIBUTED, 0 });
 	world->frame = model_apply(world->model, world->plan, tick);
 }
@@ -268,11 +274,12 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	for (uint64_t number = 1; number < 5; number++)
 		world_step(&world, number);
 	payload_put_key_start(&key, &world.about, world.frame);
-	payload_put_cgroups(&cgroups, &world.tick);
+	cgroups_encode(&cgroups, &world.tick);
 	payload_put_tables(&key, world.frame, span_of(&cgroups));
 	task_list_copy(&base, world.frame);
 	world_step(&world, 5);
-	payload_put_frame(&frame, world.frame, &world.tick, &base, NULL);
+	payload_put_frame(&frame, world.frame, &world.tick, &base, span_of(&cgroups),
+			  (struct span){ NULL, 0 });
 	for (uint64_t round = 1; round <= 1500; round++) {
 		spoil(&copy, &key, &world.seed, round % 2);
 		struct key_payload *read = payload_read_key(span_of(&copy), &decoding);
