@@ -41,6 +41,7 @@ install_data('ptop.bash', rename: 'ptop', install_dir: datadir / 'bash-completio
 install_data('ptop.zsh', rename: '_ptop', install_dir: datadir / 'zsh/site-functions')
 install_data('../config/ptop.ini', install_dir: datadir / 'doc/ptop/examples')
 install_data('../LICENSE', 'copyright', install_dir: datadir / 'doc/ptop')
-install_data('../config/ptop.service', '../config/prometheus-rules.yml',
+install_data('../config/ptop.service', '../config/ptop-record.service',
+  '../config/prometheus-rules.yml',
   '../config/prometheus-alerts.yml',
   install_dir: datadir / 'doc/ptop/examples')
