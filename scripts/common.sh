@@ -9,7 +9,7 @@ python=/usr/bin/python3
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm4-dev libinih-dev
 	uthash-dev zlib1g-dev libbpf-dev clang libdw-dev libiberty-dev libzstd-dev libevent-dev lowdown
-	libcapstone-dev)
+	libcapstone-dev libjansson-dev libarchive-dev)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pyte
 	ncurses-base util-linux procps g++ locales dwz patchelf strace)
 
@@ -99,6 +99,23 @@ set_up_x86_lab() {
 	need_packages build-essential dpkg-dev meson ninja-build pkg-config python3 cpio xz-utils zstd \
 		libglib2.0-dev libpixman-1-dev libcap-ng-dev libattr1-dev libfdt-dev zlib1g-dev linux-perf
 	"$root/tests/lab/x86-lab" setup
+}
+
+# Unpacks perf's tables from Debian's Linux source, once for each version of it, and names their
+# folder in $PTOP_LINUX_TABLES. They are GPL, so the project holds no copy.
+need_linux_tables() {
+	local tarball=/usr/src/linux-source-6.12.tar.xz cache work
+	[[ -z ${PTOP_LINUX_TABLES-} ]] || return 0
+	need_packages linux-source-6.12 xz-utils
+	cache=${XDG_CACHE_HOME:-$HOME/.cache}/ptop-tables/$(stat -c %s-%Y "$tarball")
+	if [[ ! -d $cache ]]; then
+		say "unpacking perf's tables in $cache"
+		mkdir -p "${cache%/*}"
+		work=$(mktemp -d "$cache.XXXXXX")
+		tar xf "$tarball" -C "$work" --strip-components 3 --wildcards '*/tools/perf/pmu-events/*'
+		mv -T "$work" "$cache" 2>/dev/null || rm -rf "$work" # Another run may have been first.
+	fi
+	export PTOP_LINUX_TABLES=$cache/pmu-events
 }
 
 host_is_amd64() {

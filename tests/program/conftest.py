@@ -17,6 +17,8 @@ DEADLINE = 120  # seconds for each test, with its fixtures
 
 # A shell ignores Ctrl-C in its background jobs, and the tests' programs would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# No test sees the tables that this machine or its user has imported.
+os.environ.update(XDG_DATA_HOME="/nonexistent", XDG_DATA_DIRS="/nonexistent", PTOP_CPUID="")
 
 
 def pytest_itemcollected(item):
@@ -56,7 +58,8 @@ def scratch():
 
 
 def program(path, scratch, **env):
-    result = Program(path, {"XDG_CONFIG_HOME": str(scratch), **env})
+    result = Program(path, {"XDG_CONFIG_HOME": str(scratch), "XDG_DATA_HOME": str(scratch),
+                            **env})
     yield result
     result.stop_all()
 
