@@ -190,7 +190,8 @@ static void describe_process(struct followed_tasks *tasks, struct process *proce
 		process_announce(process, needs_cmdline, needs_cgroup, tick);
 	vec_each(item, &process->threads) {
 		struct thread *thread = *item;
-		bool refreshed = shows_threads && thread->stat_is_old && thread_refresh(thread);
+		bool refreshed = (shows_threads || wants->inspects_cpu) && thread->stat_is_old &&
+				 thread_refresh(thread);
 
 		if ((refreshed || !thread->announced) && !thread->is_new)
 			thread_announce(thread, process->id, tick);
