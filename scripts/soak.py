@@ -19,8 +19,9 @@ CHURN = ["repeat=9999999:join+sleep=0.01+fork=name=brief+faults=50",
          "repeat=9999999:join+sleep=0.01+thread=naps=5",
          "repeat=9999999:join+fork=name=longer+repeat=20:thread=naps=1500+join",
          "repeat=9999999:spin=0.01+sleep=0.1"]
-# All but those that quit or confirm a signal.
-KEYS = [*"123456789[]/\\nt+-<>IPMNuHKipcFTZ dkRohfegb,.{}lL", *["\r", "\x1b", "\t", "2"] * 6,
+# All but those that quit, save a file, confirm a signal, renice or pin.
+KEYS = [*"123456789[]/\\nt+-<>IPMNuHKipcFTZ dkRohfegb,.{}lL", *"*=^$UwWX",
+        *["\r", "\x1b", "\t", "2"] * 6,
         *(f"\x1bO{key}" for key in "ABCDHF"), "\x1b[5~", "\x1b[6~", "\x7f"]
 
 
@@ -45,7 +46,7 @@ def disturb(monitor: Monitor, chance: random.Random) -> None:
 
 def come_to_rest(monitor: Monitor) -> None:
     """Live and unpaused on the software screen, so that levels can be compared."""
-    for keys in (*[b"\x1b"] * 4, b"l", b"2", b"d0.2\r"):
+    for keys in (*[b"\x1b"] * 6, b"l", b"2", b"d0.2\r"):
         os.write(monitor.terminal, keys)
         drain([monitor], 0.2)
     drain([monitor], 5)
