@@ -48,7 +48,7 @@ struct rule_tally {
 	uint64_t frames;  /* in which it has been judged */
 	/* Why one of its comparisons has never had a value; or PTOP_IDLE if all is well. */
 	enum ptop_status lack;
-	size_t rows;      /* for which it has fired, and has not stopped holding */
+	size_t rows; /* for which it has fired, and has not stopped holding */
 };
 
 struct fired {

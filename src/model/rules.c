@@ -51,7 +51,8 @@ struct round {
 	const struct frame *frame;
 	const struct plan_rule *rule;
 	struct rule_state *state;
-	/* An interval that a change of screen cut short is too noisy to show that a rule has ended. */
+	/* An interval that a change of screen cut short is too noisy to show that a rule has ended.
+	 */
 	bool brief;
 	VEC(struct candidate) candidates;
 };
@@ -161,6 +162,7 @@ static void note_outcome(struct round *round, const struct row *row, enum outcom
 	struct subject subject = subject_of(row);
 	struct holding *holding;
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all is set */
 	HASH_FIND(hh, state->rows, &subject, sizeof(subject), holding);
 	if (outcome == UNKNOWN) {
 		if (holding && holding->fired)
@@ -349,10 +351,10 @@ void rules_judge(struct rule_states *states, const struct frame *frame, uint64_t
 	if (!follows_plan(states, plan))
 		follow_plan(states, plan);
 	drop_recorded_firings(fired, plan);
-	for (size_t i = 0; i < plan->rules.len; i++) {
+	vec_each(rule, &plan->rules) {
 		struct round round = { .frame = frame,
-				       .rule = &plan->rules.items[i],
-				       .state = &states->rules.items[i],
+				       .rule = rule,
+				       .state = &states->rules.items[rule - plan->rules.items],
 				       .brief = frame->summary.interval_ns < delay_ns / 2 };
 
 		judge_rule(&round, fired);

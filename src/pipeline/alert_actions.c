@@ -227,9 +227,10 @@ static bool start_profile(struct alert_actions *actions, struct acting acting,
 		return false;
 	struct sample_source_request request = target_of(firing);
 	struct error error;
-	struct timed_profile *timed = choose_event(acting, rule, &request, &error)
-					      ? timed_profile_start(&request, rule->profile_ns, &error)
-					      : NULL;
+	struct timed_profile *timed =
+		choose_event(acting, rule, &request, &error)
+			? timed_profile_start(&request, rule->profile_ns, &error)
+			: NULL;
 
 	if (!timed) {
 		error_set(&actions->trouble, "%s: %s", rule->name, error.text);
@@ -237,9 +238,9 @@ static bool start_profile(struct alert_actions *actions, struct acting acting,
 		return true;
 	}
 	firing->profiled = true;
-	*vec_push(&actions->profiles) = (struct pending_profile){
-		firing_copy(firing), timed, request.or_clock || request.sampling.ipc
-	};
+	*vec_push(&actions->profiles) =
+		(struct pending_profile){ firing_copy(firing), timed,
+					  request.or_clock || request.sampling.ipc };
 	return true;
 }
 
@@ -293,7 +294,8 @@ static void act(struct alert_actions *actions, struct acting acting, const struc
 		if (strcmp(firing->alert, rule->name) != 0)
 			continue;
 		if (rule->run)
-			skipped[ACTION_RUN] += !queue_program(actions, rule, firing) + firing->left_out;
+			skipped[ACTION_RUN] +=
+				!queue_program(actions, rule, firing) + firing->left_out;
 		if (rule->profile_ns && !acting.is_last)
 			skipped[ACTION_PROFILE] +=
 				!start_profile(actions, acting, rule, firing) + firing->left_out;

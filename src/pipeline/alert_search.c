@@ -75,7 +75,8 @@ static bool read_header(struct alert_search *search)
 	struct record_header record;
 	struct fired fired = { 0 };
 
-	if (!byte_store_find_record(store, MAX(search->offset, store->begin), store->end, &record) ||
+	if (!byte_store_find_record(store, MAX(search->offset, store->begin), store->end,
+				    &record) ||
 	    record_end(&record) > store->end)
 		return false;
 	search->offset = record_end(&record);

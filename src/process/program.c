@@ -142,8 +142,8 @@ bool program_start(struct program *program, char **words, char **variables, uint
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
 		return fail(error, "could not start: %s", strerror(errno));
-	*program = (struct program){ fork_supervisor(ends[1], words, variables, timeout_ns),
-				     ends[0] };
+	*program =
+		(struct program){ fork_supervisor(ends[1], words, variables, timeout_ns), ends[0] };
 	if (program->supervisor < 0) {
 		error_set(error, "could not start: %s", strerror(errno));
 		close(ends[0]);
@@ -176,8 +176,9 @@ bool program_has_ended(struct program *program, struct error *failure)
 		error_set(failure, "lost the process that kept its deadline");
 	else if (ending.cause)
 		error_set(failure, "could not start: %s%s", strerror(ending.cause),
-			  ending.cause == ENOEXEC ? " (a script needs a first line such as #!/bin/sh)"
-						  : "");
+			  ending.cause == ENOEXEC
+				  ? " (a script needs a first line such as #!/bin/sh)"
+				  : "");
 	else if (ending.late)
 		error_set(failure, "was killed at its deadline (`timeout` gives it longer)");
 	else if (WIFSIGNALED(ending.status))

@@ -137,12 +137,13 @@ static bool put_stack(struct writer *writer, const struct profile *profile,
 	const struct profile_stack *stack = merged->stack;
 	struct writer before = *writer;
 	size_t length = writer->codec.out->len;
-	struct stored_stack stored = { merged->weight, put_text(writer, stack->process), merged->pid,
-				       stack->cut || merged->depth < stack->depth };
+	struct stored_stack stored = { merged->weight, put_text(writer, stack->process),
+				       merged->pid, stack->cut || merged->depth < stack->depth };
 	bytes frames = { 0 };
 
 	for (size_t i = 0; i < merged->depth; i++)
-		put_varint(&frames, put_function(writer, stack->frames[merged->first + i]->function));
+		put_varint(&frames,
+			   put_function(writer, stack->frames[merged->first + i]->function));
 	struct codec codec = codec_enter(&writer->codec, TAG_STACK);
 
 	code_stack(&codec, &stored);
@@ -169,10 +170,10 @@ static int heaviest_first(const void *left, const void *right)
 static merged_stacks merge_stacks(const struct profile *profile)
 {
 	merged_stacks all = { 0 };
+	struct merged_stack *last = NULL;
 
 	vec_each(each, &profile->stacks) {
 		const struct profile_stack *stack = *each;
-		struct merged_stack *last = all.len ? &all.items[all.len - 1] : NULL;
 
 		if (!last || stack_compare_names(last->stack, stack) ||
 		    last->stack->cut != stack->cut) {
@@ -232,7 +233,8 @@ static uint64_t put_rest(struct writer *writer, const struct profile *profile,
 	bool fits = true;
 
 	vec_each(owner, &owners) {
-		fits = fits && (!owner->stack || put_stack(writer, profile, owner, ROOM_FOR_FUNCTIONS));
+		fits = fits &&
+		       (!owner->stack || put_stack(writer, profile, owner, ROOM_FOR_FUNCTIONS));
 		if (!fits)
 			weight_add(&remainder, &owner->weight);
 	}
@@ -242,9 +244,10 @@ static uint64_t put_rest(struct writer *writer, const struct profile *profile,
 		cut += all->items[i].weight.events;
 		whole += all->items[i].stack->cut ? 0 : all->items[i].weight.events;
 	}
-	char *note = xasprintf("the rarest stacks, with %.1f%% of the whole, were kept without their "
-			       "callers, to bound the recording's size",
-			       profile_percent(profile, &(struct weight){ .events = cut }));
+	char *note =
+		xasprintf("the rarest stacks, with %.1f%% of the whole, were kept without their "
+			  "callers, to bound the recording's size",
+			  profile_percent(profile, &(struct weight){ .events = cut }));
 
 	put_bytes_field(writer->codec.out, TAG_NOTE, text_span(note, LONGEST_TEXT));
 	free(note);
@@ -295,7 +298,8 @@ static void read_texts(struct profile *profile, const struct codec *codec)
 	struct repetition texts = codec_repeat(codec, TAG_TEXT, 0, SIZE_MAX);
 
 	for (size_t i = 0; i < notes.count; i++)
-		profile_keep_note(profile, decoding_copy(codec->decoding, codec_enter_next(&notes).in));
+		profile_keep_note(profile,
+				  decoding_copy(codec->decoding, codec_enter_next(&notes).in));
 	for (size_t i = 0; i < texts.count; i++) {
 		struct span text = codec_enter_next(&texts).in;
 

@@ -77,8 +77,7 @@ static void forget_old_profiles(struct alert_log *log)
 	}
 }
 
-void alert_log_add(struct alert_log *log, const struct fired *fired,
-		   uint64_t record_at)
+void alert_log_add(struct alert_log *log, const struct fired *fired, uint64_t record_at)
 {
 	vec_each(firing, &fired->firings)
 		find_or_add(log, firing);
@@ -130,7 +129,8 @@ const struct logged_alert *alert_log_nearest_profile(const struct alert_log *log
 
 	vec_each(alert, &log->alerts) {
 		const struct firing *firing = &alert->kept.firing;
-		uint64_t distance = excess(firing->time_ns, time_ns) + excess(time_ns, firing->time_ns);
+		uint64_t distance =
+			excess(firing->time_ns, time_ns) + excess(time_ns, firing->time_ns);
 
 		if (logged_alert_has_profile(alert) && distance < least && is_of_row(firing, row)) {
 			nearest = alert;

@@ -87,8 +87,9 @@ bool rule_explain_lack(const struct frame *frame, size_t rule, struct error *mes
 	if (lack != PTOP_IDLE)
 		error_set(message, "%s: it cannot fire, because \"%s\" has had no value (%s)",
 			  planned->name, planned->when,
-			  planned->scope == RULE_CGROUP && !frame->cgroups ? "no cgroups are counted"
-									   : status_meaning(lack));
+			  planned->scope == RULE_CGROUP && !frame->cgroups
+				  ? "no cgroups are counted"
+				  : status_meaning(lack));
 	return lack != PTOP_IDLE;
 }
 

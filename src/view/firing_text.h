@@ -16,7 +16,8 @@ void firing_subject(const struct firing *firing, char text[FIRING_SUBJECT_SIZE])
 /* Writes, for example, "runaway: 4821 gzip has had cpu > 90 for 3.0s (now 99.5)". */
 void firing_describe(const struct firing *firing, char text[FIRING_TEXT_SIZE]);
 
-/* Calls `put` with a line for each firing and each profile, up to the limit, and one for the rest. */
+/* Calls `put` with a line for each firing and each profile, up to the limit, and one for the rest.
+ */
 void fired_each_line(const struct fired *fired, void (*put)(const char *line, void *context),
 		     void *context);
 

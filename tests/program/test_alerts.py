@@ -71,7 +71,8 @@ def test_a_rule_is_counted_whatever_is_shown(ptop, workload, ini, view):
     firing, = monitor.frames_until(lambda frame: "fired" in frame)[-1]["fired"]
     assert (firing["alert"], firing["pid"], firing["command"]) == ("touch", pid, "toucher")
     assert 0 < firing["value"] < 3100
-    assert f"alert touch: {pid} toucher has had page-faults > 0" in monitor.stderr.readline().decode()
+    logged = monitor.stderr.readline().decode()
+    assert f"alert touch: {pid} toucher has had page-faults > 0" in logged
 
 
 def test_a_rule_has_hardware_events_counted_beside_a_list_of_others(sim, workload, ini):
@@ -90,7 +91,8 @@ def test_each_scope_names_its_rows(ptop, ini, sleeper):
     frames = ptop.frames("-d", 0.1, "-n", 3, "-p", sleeper, "--config", rules)
     cpus = [row["cpu_id"] for row in ptop.frames("--view", "cpus", "--idle", "-d", 0.05, "-n",
                                                  1)[0]["rows"]]
-    assert sorted(each["cpu_id"] for each in fired(frames) if each["alert"] == "cpu") == sorted(cpus)
+    named = [each["cpu_id"] for each in fired(frames) if each["alert"] == "cpu"]
+    assert sorted(named) == sorted(cpus)
     assert [(each["alert"], set(each) - {"status"}) for each in fired(frames)
             if each["alert"] != "cpu"] == [(name, {"alert", "value"})
                                            for name in ("machine", "waits")]
@@ -212,8 +214,9 @@ def test_a_crowd_is_bounded(ptop, workload, ini, scratch):
     parent = crowd.said()
     children = pathlib.Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
     program = script(scratch / "page", f"echo $PTOP_PID >> {scratch}/said")
-    result = ptop.run("--format", "json", "-d", 0.1, "-n", 3, "-p", f"{parent},{','.join(children)}",
-                      "--config", ini(ALWAYS + f"run = {program}"))
+    result = ptop.run("--format", "json", "-d", 0.1, "-n", 3, "-p",
+                      ",".join([str(parent), *children]), "--config",
+                      ini(ALWAYS + f"run = {program}"))
     crowd.stdin.close()
     firings = fired(parse(result.stdout))
     assert (len(firings), firings[-1]["left_out"]) == (100, 50)

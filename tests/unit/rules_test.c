@@ -240,7 +240,7 @@ TEST(a_stored_profile_is_bounded_and_keeps_its_shares)
 		assert_int_equal(loaded->events, profile->events);
 		assert_int_equal(loaded->samples, profile->samples);
 		assert_int_equal(loaded->notes.len, i > 0);
-		assert_int_equal(loaded->whole_stacks < 1, i > 0);
+		assert_int_equal(loaded->whole_stacks<1, i> 0);
 		/* With 9,000 functions, even their names do not all fit. */
 		size_t rare = !strcmp(loaded->functions.items[0]->symbol, "[rare functions]");
 

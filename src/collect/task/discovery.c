@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "process/program.h"
+
 #include "collect/task/births.h"
 
 /* A look that would have to try more ids than this leaves them to the next tick. */
@@ -33,7 +35,7 @@ struct process *discovery_add(struct followed_tasks *tasks, pid_t pid, bool may_
 	return process;
 }
 
-/* ptop adopts the command's orphans, so its own children are descendants too. */
+/* ptop adopts the command's orphans, so its children are descendants too, unless an alert's. */
 static bool is_descendant(const struct followed_tasks *tasks, pid_t pid, uint64_t not_before_ns)
 {
 	struct proc_stat stat;
@@ -41,7 +43,9 @@ static bool is_descendant(const struct followed_tasks *tasks, pid_t pid, uint64_
 	for (int depth = 0; depth < 4096 && proc_read_stat(pid, 0, &stat); depth++) {
 		if (stat.start_ns < not_before_ns)
 			return false;
-		if (stat.ppid == getpid() || discovery_find(tasks, stat.ppid))
+		if (stat.ppid == getpid())
+			return !program_is_supervisor(pid, stat.start_ns);
+		if (discovery_find(tasks, stat.ppid))
 			return true;
 		pid = stat.ppid;
 		if (pid <= 1)

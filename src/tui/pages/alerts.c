@@ -1,4 +1,5 @@
-/* The list of the alerts that fired, and the Functions pane for the profile that one of them took. */
+/* The list of the alerts that fired, and the Functions pane for the profile that one of them took.
+ */
 #include "tui/pages/alerts.h"
 
 #include <inttypes.h>
@@ -21,8 +22,9 @@
 #define ONE_DAY (86400 * NS_PER_S)
 
 struct alerts {
-	size_t cursor;          /* The newest alert is line 0. */
-	struct firing selected; /* It keeps the cursor as alerts come. Its name is NULL if none does. */
+	size_t cursor; /* The newest alert is line 0. */
+	struct firing
+		selected; /* It keeps the cursor as alerts come. Its name is NULL if none does. */
 	struct scroller scroller;
 	struct profile *profile; /* of the selected alert, while its pane is open */
 	struct functions_pane pane;
@@ -32,10 +34,10 @@ struct alerts {
 	char time[NUMBER_TEXT_SIZE]; /* to travel to */
 };
 
-#define LAST_BUTTONS                                 \
-	{ "F10", "Quit", F_KEY(10), 0 },             \
-	{                                            \
-		0                                    \
+#define LAST_BUTTONS                     \
+	{ "F10", "Quit", F_KEY(10), 0 }, \
+	{                                \
+		0                        \
 	}
 
 static const struct button list_buttons[] = { { "Esc", "Back", ESCAPE, 0 },
@@ -58,7 +60,8 @@ static const struct logged_alert *alert_on_line(const struct alert_log *log, siz
 static void select_alert(struct alerts *page, const struct logged_alert *alert)
 {
 	firing_done(&page->selected);
-	page->selected = alert ? firing_copy(&alert->kept.firing) : (struct firing){ .alert = NULL };
+	page->selected =
+		alert ? firing_copy(&alert->kept.firing) : (struct firing){ .alert = NULL };
 }
 
 static const struct logged_alert *follow_selection(struct alerts *page, const struct alert_log *log)
@@ -124,13 +127,14 @@ static void alerts_done(void *state)
 static struct page_status alerts_status(void *state)
 {
 	return (struct page_status){ .buttons = ((struct alerts *)state)->profile ? pane_buttons
-										   : list_buttons };
+										  : list_buttons };
 }
 
 static struct action alerts_update(void *state, const struct shared_state *shared)
 {
 	(void)shared;
-	return ((struct alerts *)state)->leaving ? (struct action){ .kind = ACTION_CLOSE } : HANDLED;
+	return ((struct alerts *)state)->leaving ? (struct action){ .kind = ACTION_CLOSE }
+						 : HANDLED;
 }
 
 static struct action go_to_moment(struct alerts *page, const struct logged_alert *alert)
@@ -217,7 +221,8 @@ struct widths {
 
 static struct widths measure(const struct alert_log *log, size_t top, int lines, uint64_t now)
 {
-	struct widths widths = { (int)strlen("00:00:00"), (int)strlen("ALERT"), (int)strlen("ROW") };
+	struct widths widths = { (int)strlen("00:00:00"), (int)strlen("ALERT"),
+				 (int)strlen("ROW") };
 	const struct logged_alert *alert;
 	char subject[FIRING_SUBJECT_SIZE];
 
@@ -296,10 +301,11 @@ static void draw_list(struct alerts *page, const struct shared_state *shared, st
 		page_add(&notes, TONE_PLAIN, "%s", log->trouble.text);
 	if (!log->alerts.len && !log->rules && !log->searching)
 		page_add(&notes, TONE_PLAIN, "%s",
-			 log->recording ? "To try rules on this recording, give --config FILE."
-					: "No rule is switched on. Put the lines \"[alert spinning]\" and "
-					  "\"enabled = yes\" in ~/.config/ptop/ptop.ini, and press R. "
-					  "`ptop config` shows the other rules that are built in.");
+			 log->recording
+				 ? "To try rules on this recording, give --config FILE."
+				 : "No rule is switched on. Put the lines \"[alert spinning]\" and "
+				   "\"enabled = yes\" in ~/.config/ptop/ptop.ini, and press R. "
+				   "`ptop config` shows the other rules that are built in.");
 	profile_draw_notes(&notes, true, &area);
 	page_done(&notes);
 	struct pen titles = pen_in(area_take_top(&area, log->alerts.len > 0), 0);
