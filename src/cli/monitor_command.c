@@ -17,6 +17,7 @@ static void want_fields(struct monitor *monitor, bool recording)
 	monitor->wants.all_shown = options->idle;
 	monitor->wants.memory = true; /* an automatic screen may come to show it */
 	monitor->wants.fields = recording ? ~0U : fields_in_use(columns, options->view.sort);
+	monitor->wants.system |= !!(monitor->wants.fields & FIELD_BIT(FIELD_MEMORY_SHARE));
 	monitor->wants.all_cmdlines =
 		recording || (options->idle && (options->format == FORMAT_JSON ||
 						refs_hold(columns, field_ref(FIELD_CMDLINE))));

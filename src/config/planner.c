@@ -241,9 +241,10 @@ static bool plan_screen(struct planner *planner, const struct screen_def *screen
 			struct error *error)
 {
 	const string_list *names = screen_columns(screen, list, planner->interactive);
+	bool is_saved = names == &screen->saved[list] || names == &screen->saved[SCOPE_TASK];
 
 	vec_each(name, names)
-		if (!add_column(planner, *name, list) && field_find(*name) < 0)
+		if (!add_column(planner, *name, list) && field_find(*name) < 0 && !is_saved)
 			return fail_missing_events(planner, *name, error);
 	return true;
 }
@@ -327,16 +328,21 @@ static bool plan_extra_column(struct planner *planner, const char *name, unsigne
 	return true;
 }
 
+static bool has_own_list(const struct screen_def *screen, unsigned list)
+{
+	return screen->columns[list].len || screen->saved[list].len;
+}
+
 static bool plan_further_lists(struct planner *planner, const struct plan_request *request,
 			       const struct screen_def *screen, struct error *error)
 {
-	if (request->cgroups && screen->columns[COLUMNS_OF_CGROUPS].len &&
+	if (request->cgroups && has_own_list(screen, COLUMNS_OF_CGROUPS) &&
 	    (!plan_screen(planner, screen, COLUMNS_OF_CGROUPS, error) ||
 	     (request->extra_column &&
 	      !plan_extra_column(planner, request->extra_column, COLUMNS_OF_CGROUPS, error))))
 		return false;
 	unsigned before = planner->plan->inputs;
-	bool planned = !request->drill_down || !screen->columns[COLUMNS_OF_THREADS].len ||
+	bool planned = !request->drill_down || !has_own_list(screen, COLUMNS_OF_THREADS) ||
 		       plan_screen(planner, screen, COLUMNS_OF_THREADS, error);
 
 	planner->plan->drill_down_inputs = planner->plan->inputs & ~before;

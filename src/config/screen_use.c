@@ -29,7 +29,8 @@ bool screen_is_of_use(const struct config *config, const struct plan *plan, coun
 {
 	const struct section *section =
 		document_find(&config->document, SECTION_SCREEN, plan->screen);
-	bool built_in = section->settings[KEY_COLUMNS].place.built_in;
+	bool built_in = section->settings[KEY_COLUMNS].place.built_in &&
+			!screen_is_saved(section->definition);
 	bool repeats = built_in && !text_iequal(plan->screen, OVERVIEW), lacks_some = false;
 
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {

@@ -22,6 +22,7 @@ const struct field_info fields[FIELD_COUNT] = {
 	[FIELD_BUDGET]    = { "budget",    "TIME",    20,   true,  true,  true,  "Where the time of the row's threads went. It sorts by the time that they ran or were held up." },
 	[FIELD_NICE]      = { "nice",      "NI",      3,    false, true,  false, "The nice value, from -20 to 19. A task with a higher one gets less of a busy CPU." },
 	[FIELD_TOTAL_TIME] = { "total_time", "TIME+", 7,    false, true,  false, "The CPU time that the task has used since it began, in minutes and seconds." },
+	[FIELD_MEMORY_SHARE] = { "memory_share", "MEM%", 5, false, true, false, "Resident memory, in percent of the machine's." },
 	[FIELD_SOCKET_ID] = { "socket_id", "SOCKET",  6,    false, false, true,  "The socket's number; for a CPU, the socket that it is in." },
 };
 /* clang-format on */

@@ -22,6 +22,7 @@ enum field {
 	/* A configuration may be older than the rest, so its own names hide theirs. */
 	FIELD_NICE,
 	FIELD_TOTAL_TIME,
+	FIELD_MEMORY_SHARE,
 	FIELD_SOCKET_ID,
 	FIELD_COUNT,
 };

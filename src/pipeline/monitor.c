@@ -76,6 +76,35 @@ static struct plan *plan_what_counts(const struct monitor *monitor, struct error
 			    monitor->interactive ? TIME_SCREEN : "software", error);
 }
 
+static bool uses_core(const struct plan *plan, enum scope scope)
+{
+	for (size_t i = 0; i < plan->counters.len; i++)
+		vec_each(column, &plan->columns[scope])
+			if (plan->counters.items[i].event.class == EVENT_CORE &&
+			    plan_uses_counter(plan, *column, scope, i))
+				return true;
+	return false;
+}
+
+/* NULL if no screen was chosen last time, or if that one has gone or has nothing to count now. */
+static struct plan *plan_saved_screen(const struct monitor *monitor)
+{
+	const char *name = saved_setting(&monitor->saved, monitor->config, KEY_SCREEN);
+	struct error ignored;
+
+	if (monitor->options->screen || monitor->options->events || !*name ||
+	    text_iequal(name, monitor->config->screen ? monitor->config->screen : "auto"))
+		return NULL;
+	struct plan *plan = monitor_plan(monitor, monitor->config, name, &ignored);
+	const struct screen_def *screen = config_screen(monitor->config, name, &ignored);
+
+	if (!plan || !screen->section->place.built_in || screen_is_saved(screen) ||
+	    !uses_core(plan, SCOPE_TASK) || plan_has_working_hardware(plan, SCOPE_TASK))
+		return plan;
+	plan_free(plan);
+	return NULL;
+}
+
 static bool choose_plan(struct monitor *monitor, struct error *error)
 {
 	const struct options *options = monitor->options;
@@ -83,6 +112,9 @@ static bool choose_plan(struct monitor *monitor, struct error *error)
 		options->screen || options->events ? options->screen : monitor->config->screen;
 
 	findings_refresh(&monitor->findings, NULL, true);
+	monitor->plan = plan_saved_screen(monitor);
+	if (monitor->plan)
+		return true;
 	monitor->automatic = !named && !options->events;
 	monitor->plan = monitor->automatic ? plan_what_counts(monitor, error)
 					   : monitor_plan(monitor, monitor->config, named, error);
@@ -295,6 +327,12 @@ int monitor_init(struct monitor *monitor, struct options *options, struct error 
 					      .totals = options->view.totals });
 	monitor->wants.model = monitor->pipeline.model;
 	monitor->pipeline.frame_limit = (uint64_t)options->frames;
+	if (monitor->config && interactive) {
+		saved_load(&monitor->saved, options->config);
+		saved_apply(&monitor->saved, monitor->config);
+	} else if (monitor->config) {
+		config_print_warnings(monitor->config);
+	}
 	if (!monitor->config || !choose_plan(monitor, error))
 		return EXIT_USAGE;
 	monitor_set_delay(monitor, options->delay > 0 ? options->delay : monitor->config->delay);
@@ -424,6 +462,7 @@ int monitor_finish(struct monitor *monitor, int status)
 	plan_free(monitor->old_plan);
 	plan_free(monitor->plan);
 	config_free(monitor->config);
+	saved_done(&monitor->saved);
 	vec_free(&monitor->wants.shown);
 	vec_free(&monitor->wants.shown_tasks);
 	return status;

@@ -1,7 +1,7 @@
 /* The live source. It makes plans from the configuration, and takes the collector's ticks. */
 #pragma once
 
-#include "config/config.h"
+#include "config/saved.h"
 #include "pipeline/alert_actions.h"
 #include "pipeline/findings.h"
 #include "pipeline/options.h"
@@ -14,6 +14,7 @@ struct monitor {
 	struct pipeline pipeline; /* that this source feeds */
 	struct options *options;
 	struct config *config;
+	struct saved saved; /* empty unless it is interactive */
 	struct plan *plan;
 	struct plan *old_plan;            /* the latest frame may still be of this one */
 	const struct screen_def *topdown; /* if set, plans count these nodes in place of a screen */

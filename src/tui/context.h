@@ -42,6 +42,8 @@ struct sampling_result {
 	struct error end;        /* why sampling has stopped; empty while it goes on */
 };
 
+struct catalog;
+
 /* What the screen shows besides the frame. The caller owns it and keeps it current. */
 struct tui_context {
 	VEC(char *) screens;
@@ -55,6 +57,7 @@ struct tui_context {
 	struct timeline timeline;
 	struct alert_log alerts;
 	struct sampling_result sampling; /* the Functions pane */
+	struct catalog *catalog;         /* only while Setup is open */
 	const struct topdown *topdown;   /* NULL until its page is first opened */
 };
 

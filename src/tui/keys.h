@@ -29,6 +29,7 @@ enum {
 	CLICK_FRAME,
 	CLICK_CALL,
 	CLICK_LINE,
+	CLICK_SETUP,
 };
 
 struct key {

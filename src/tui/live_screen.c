@@ -5,10 +5,13 @@
 
 #include "config/topdown.h"
 #include "config/values.h"
+#include "pipeline/catalog.h"
 #include "pipeline/offers.h"
 #include "pipeline/printer.h"
+#include "tui/remembered.h"
 #include "tui/rewind.h"
 #include "tui/sampling.h"
+#include "tui/screen_edits.h"
 #include "tui/screens.h"
 #include "tui/task_control.h"
 #include "tui/terminal.h"
@@ -30,11 +33,13 @@ struct live_screen {
 	struct tui *tui;
 	struct tui_context context;
 	struct offers offers;
+	struct remembered remembered;
 	struct rewind rewind;
 	struct sampling sampling;
 	struct topdown_counting topdown;
 	bool delay_chosen;   /* The user set the interval, so a reload keeps it. */
 	bool skip_next_draw; /* The next frame has no numbers yet, so it is not drawn. */
+	bool screens_edited; /* in Setup, since the plan was made */
 	bool closing;
 };
 
@@ -82,7 +87,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	wants->fields = fields_in_use(columns, focus.view->sort);
 	if (focus.inspected)
 		wants->fields |= fields_in_use(&monitor->plan->columns[COLUMNS_OF_THREADS], "");
-	wants->memory = wants->fields & FIELD_BIT(FIELD_RSS);
+	wants->memory = wants->fields & (FIELD_BIT(FIELD_RSS) | FIELD_BIT(FIELD_MEMORY_SHARE));
 	wants->cgroups = focus.view->cgroups || monitor_judges_cgroups(monitor);
 	monitor->pipeline.model_options.totals = focus.view->totals;
 	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
@@ -228,9 +233,20 @@ static void choose_screen(struct live_screen *ui, size_t index)
 		     : NULL;
 
 	monitor->automatic = false;
+	if (name)
+		saved_set(&monitor->saved, monitor->config, KEY_SCREEN, name);
 	tui_say(ui->tui, false, "%s", help ? help : "");
 	rewind_stop(&ui->rewind);
 	switch_plan(ui, plan);
+}
+
+static void show_warning(struct live_screen *ui)
+{
+	const string_list *warnings = &ui->monitor->config->warnings;
+
+	if (warnings->len)
+		tui_say(ui->tui, true, "%s%s", warnings->items[0],
+			warnings->len > 1 ? ". `ptop config --check` has more." : "");
 }
 
 static void reload(struct live_screen *ui)
@@ -240,6 +256,8 @@ static void reload(struct live_screen *ui)
 	struct error error;
 	struct config *config = config_load(monitor->options->config, &error);
 
+	if (config)
+		saved_apply(&monitor->saved, config);
 	if (config && screen && !config_screen(config, screen, &error))
 		screen = "software";
 	struct plan *plan = config ? monitor_plan(monitor, config, screen, &error) : NULL;
@@ -255,8 +273,53 @@ static void reload(struct live_screen *ui)
 	if (!ui->delay_chosen)
 		monitor_set_delay(monitor, config->delay);
 	tui_say(ui->tui, false, "Configuration reloaded.");
+	show_warning(ui);
+	remembered_reload(&ui->remembered);
 	rewind_set_budget(&ui->rewind, config->history_bytes);
 	switch_plan(ui, plan);
+}
+
+/* Counting changes only now, since each new plan restarts the interval and the totals. */
+static void close_setup(struct live_screen *ui, const char *screen)
+{
+	struct monitor *monitor = ui->monitor;
+	const char *shown = monitor->plan->screen;
+	struct error error;
+
+	tui_show_setup(ui->tui, false);
+	catalog_free(ui->context.catalog);
+	ui->context.catalog = NULL;
+	if (screen && (!shown || strcmp(screen, shown) != 0)) {
+		for (size_t i = 0; i < monitor->config->screens.len; i++)
+			if (monitor->config->screens.items[i].section->name == screen)
+				choose_screen(ui, i + !!monitor->options->events);
+	} else if (screen && ui->screens_edited) {
+		struct plan *plan = monitor_plan(monitor, monitor->config, screen, &error);
+
+		rewind_stop(&ui->rewind);
+		if (plan)
+			switch_plan(ui, plan);
+	}
+	ui->screens_edited = false;
+}
+
+static void handle_setup(struct live_screen *ui, const struct setup_request *request)
+{
+	struct error error;
+
+	if (request->step == SETUP_OPEN) {
+		ui->context.catalog = catalog_new(ui->monitor->config, ui->monitor->collector);
+		tui_show_setup(ui->tui, true);
+	} else if (request->step == SETUP_CLOSE) {
+		close_setup(ui, request->screen);
+	} else if (screen_edit(ui->monitor, request, &error)) {
+		ui->screens_edited = true;
+		offers_done(&ui->offers);
+		offers_review(&ui->offers, ui->monitor);
+		update_context(ui);
+	} else {
+		tui_say(ui->tui, true, "%s.", error.text);
+	}
 }
 
 static void change_delay(struct live_screen *ui, const char *text)
@@ -273,6 +336,7 @@ static void change_delay(struct live_screen *ui, const char *text)
 	monitor_set_delay(monitor, seconds);
 	monitor->source.due += monitor->wants.interval_ns;
 	ui->delay_chosen = true;
+	saved_set(&monitor->saved, monitor->config, KEY_DELAY, text);
 	update_context(ui);
 }
 
@@ -308,6 +372,9 @@ static void handle_request(struct live_screen *ui, const struct request *request
 		break;
 	case REQUEST_SCREEN:
 		choose_screen(ui, request->screen);
+		break;
+	case REQUEST_SETUP:
+		handle_setup(ui, &request->setup);
 		break;
 	case REQUEST_DELAY:
 		change_delay(ui, request->delay);
@@ -363,6 +430,7 @@ static void handle_input(struct live_screen *ui)
 			start_counting_cgroups(ui);
 		tui_relist(ui->tui);
 	}
+	remembered_save(&ui->remembered);
 }
 
 static void read_command_output(struct live_screen *ui)
@@ -479,6 +547,8 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 	text_copy(ui.context.watching, sizeof(ui.context.watching), monitor->about.watching);
 	update_context(&ui);
 	ui.tui = tui_new(&ui.context, &monitor->options->view);
+	show_warning(&ui);
+	remembered_start(&ui.remembered, monitor, ui.tui);
 	rewind_init(&ui.rewind, monitor, ui.tui, &ui.context);
 	ui.sampling = (struct sampling){ monitor, &ui.context.sampling };
 	apply_focus(&ui, false);
@@ -493,8 +563,10 @@ int monitor_on_screen(struct monitor *monitor, int keyboard)
 		print_table_frame(monitor->pipeline.frame, tui_focus(ui.tui).view,
 				  monitor->findings.diagnosis.headline);
 	rewind_done(&ui.rewind);
+	remembered_done(&ui.remembered);
 	offers_done(&ui.offers);
 	tui_free(ui.tui);
+	catalog_free(ui.context.catalog);
 	topdown_counting_done(&ui.topdown);
 	page_done(&ui.context.counters);
 	alert_log_clear(&ui.context.alerts);

@@ -14,6 +14,7 @@
 	PAGE(PAGE_TOPDOWN, topdown_page)     \
 	PAGE(PAGE_FUNCTIONS, functions_page) \
 	PAGE(PAGE_ALERTS, alerts_page)       \
+	PAGE(PAGE_SETUP, setup_page)         \
 	PAGE(PAGE_READER, reader_page)
 
 #define PAGE_ID(id, ops) id,

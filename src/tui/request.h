@@ -31,7 +31,22 @@ enum request_kind {
 	REQUEST_TRAVEL,
 	REQUEST_SAVE_PROFILE,
 	REQUEST_SAVE_HISTORY,
+	REQUEST_SETUP,
 	REQUEST_REDRAW,
+};
+
+enum setup_step {
+	SETUP_OPEN,
+	SETUP_COLUMNS, /* gives a list of `screen` these columns, and makes the screen if need be */
+	SETUP_RESET,   /* takes back all that Setup has done to `screen` */
+	SETUP_CLOSE,   /* and shows `screen`, unless that is NULL */
+};
+
+struct setup_request {
+	enum setup_step step;
+	const char *screen;
+	unsigned list;       /* one of the COLUMN_LISTS */
+	const char *columns; /* as in an ini file */
 };
 
 struct task_change {
@@ -50,6 +65,7 @@ struct request {
 	enum request_kind kind;
 	size_t screen;
 	const char *delay;
+	struct setup_request setup;
 	struct task_change change;
 	struct {
 		enum travel how;

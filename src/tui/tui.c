@@ -207,6 +207,14 @@ void tui_show_answer(struct tui *tui, struct page page)
 	open_page(tui, PAGE_READER, (struct page_subject){ .title = "ptop doctor", .text = page });
 }
 
+void tui_show_setup(struct tui *tui, bool shown)
+{
+	if (shown)
+		open_page(tui, PAGE_SETUP, (struct page_subject){ 0 });
+	else
+		close_level(tui, LEVEL_FULL_SCREEN);
+}
+
 void tui_forget_screens(struct tui_context *context)
 {
 	vec_each(name, &context->screens)
@@ -334,6 +342,21 @@ struct tui_focus tui_focus(const struct tui *tui)
 		.shown = top < table->listing.lines.len ? &table->listing.lines.items[top] : NULL,
 		.shown_count = MIN(table->listing.lines.len - top, (size_t)table->rows_area.height),
 	};
+}
+
+enum page_id tui_tab(const struct tui *tui)
+{
+	return tui->open[LEVEL_TAB];
+}
+
+void tui_open_tab(struct tui *tui, enum page_id tab)
+{
+	open_page(tui, tab, (struct page_subject){ 0 });
+}
+
+struct view_options *tui_tab_options(struct tui *tui, enum page_id tab)
+{
+	return &status_of(tui, tab).table->options;
 }
 
 int tui_wait_fd(const struct tui *tui)
@@ -567,6 +590,13 @@ static struct action general_key(struct tui *tui, struct key key)
 		return topdown_action(&tui->shared, selected_row(tui));
 	case 'A':
 		return (struct action){ ACTION_OPEN, .page = PAGE_ALERTS };
+	case 'S':
+	case 'C':
+	case F_KEY(2):
+		if (showing(&tui->shared) == SHOWING_RECORDING)
+			return action_say(
+				"Setup changes the live screen. To replay with other columns, use --config and --screen.");
+		return action_request((struct request){ REQUEST_SETUP, .setup.step = SETUP_OPEN });
 	case 'B':
 		toggle_baseline(tui);
 		break;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/context.h"
+#include "tui/page_list.h"
 #include "tui/request.h"
 #include "view/listing.h"
 
@@ -47,8 +48,16 @@ void tui_draw(struct tui *tui);
 struct request tui_read_input(struct tui *tui);
 struct tui_focus tui_focus(const struct tui *tui);
 
+/* The tab that is open, and the options of any tab that has a table. */
+enum page_id tui_tab(const struct tui *tui);
+void tui_open_tab(struct tui *tui, enum page_id tab);
+struct view_options *tui_tab_options(struct tui *tui, enum page_id tab);
+
 /* Returns a descriptor that is readable when the screen should be drawn again, or -1. */
 int tui_wait_fd(const struct tui *tui);
+
+/* Setup can be open only while the context has a catalog. */
+void tui_show_setup(struct tui *tui, bool shown);
 
 /* Shows a message until the next key. */
 void tui_say(struct tui *tui, bool is_error, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -125,6 +125,8 @@ struct cell cell_of_bytes(struct value value)
 
 int column_decimals(const struct plan *plan, struct ref column)
 {
+	if (ref_equal(column, field_ref(FIELD_MEMORY_SHARE)))
+		return 1;
 	return column.kind == REF_METRIC  ? plan->metrics.items[column.index].decimals
 	       : column.kind == REF_INPUT ? 2
 					  : -1;

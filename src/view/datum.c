@@ -114,10 +114,20 @@ static struct datum processes_of(const struct frame *frame, const struct row *ro
 	return datum;
 }
 
+static struct datum memory_share(const struct frame *frame, const struct task *task)
+{
+	double total = (double)frame->summary.system.memory_total * 1024;
+
+	return real(task, total > 0,
+		    total > 0 ? 100 * (double)task->process->info.rss_bytes / total : 0);
+}
+
 struct datum datum_of(const struct frame *frame, const struct row *row, struct ref column)
 {
 	if (row->sum && ref_equal(column, field_ref(FIELD_PROCESSES)))
 		return processes_of(frame, row);
+	if (row->task && ref_equal(column, field_ref(FIELD_MEMORY_SHARE)))
+		return memory_share(frame, row->task);
 	if (column.kind == REF_FIELD)
 		return field_of(row, (enum field)column.index);
 	struct datum datum = { DATUM_REAL,

@@ -220,7 +220,8 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 		sort = (struct ref){ REF_INPUT, INPUT_CPU_TIME };
 	bool is_amount = sort.kind != REF_FIELD || sort.index == FIELD_RSS ||
 			 sort.index == FIELD_THREADS || sort.index == FIELD_PROCESSES ||
-			 sort.index == FIELD_BUDGET || sort.index == FIELD_TOTAL_TIME;
+			 sort.index == FIELD_BUDGET || sort.index == FIELD_TOTAL_TIME ||
+			 sort.index == FIELD_MEMORY_SHARE;
 
 	listing->sort = sort;
 	listing->descending = is_amount != options->reversed;

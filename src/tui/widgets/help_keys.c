@@ -10,6 +10,7 @@ static const struct key_help keys[] = {
 	{ "Enter  Esc", "Go deeper, to processes, threads and functions; go back" },
 	{ "Tab", "Next view: Tasks, CPUs, Cgroups, Sockets, Counters" },
 	{ "0-9  [ ]", "Choose a screen; the previous and the next one" },
+	{ "F2 S C", "Setup: add, remove and order columns, and make screens" },
 	{ "F3 /  n", "Search for a name, a command line or a pid; find the next" },
 	{ "F4 \\", "Filter by the same; a|b keeps the rows that match either" },
 	{ "F5 t  + -  *", "Tree; open or close a branch; all branches" },

@@ -1,0 +1,160 @@
+#include "tui/remembered.h"
+
+#include "config/values.h"
+#include "util/text.h"
+
+#define VALUE_SIZE (EVENT_NAME_SIZE + 1)
+#define SWITCH(key, member, inverted)                                                         \
+	{                                                                                     \
+		key, KIND_SWITCH, PAGE_TASKS, offsetof(struct view_options, member), inverted \
+	}
+
+static const struct setting_of_screen {
+	enum key key;
+	enum {
+		KIND_VIEW,
+		KIND_SORT,
+		KIND_SWITCH
+	} kind;
+	enum page_id tab;
+	size_t offset; /* of a switch in the tab's options */
+	bool inverted;
+} settings[] = {
+	{ KEY_VIEW, KIND_VIEW, PAGE_TASKS },
+	{ KEY_SORT, KIND_SORT, PAGE_TASKS },
+	{ KEY_CPU_SORT, KIND_SORT, PAGE_CPUS },
+	{ KEY_CGROUP_SORT, KIND_SORT, PAGE_CGROUPS },
+	SWITCH(KEY_TREE, tree, false),
+	SWITCH(KEY_THREADS, threads, false),
+	SWITCH(KEY_KERNEL_THREADS, hide_kernel, true),
+	SWITCH(KEY_IDLE_TASKS, hide_idle, true),
+	SWITCH(KEY_FULL_COMMAND, full_command, false),
+};
+
+#define each_setting(setting)                                    \
+	for (const struct setting_of_screen *setting = settings; \
+	     setting < settings + ARRAY_LEN(settings); setting++)
+
+/* These are in the order of view_names. */
+static const enum page_id view_tabs[] = { PAGE_TASKS, PAGE_CPUS, PAGE_CGROUPS };
+
+static bool *switch_of(struct view_options *view, const struct setting_of_screen *setting)
+{
+	return (bool *)((char *)view + setting->offset);
+}
+
+/* The value is empty for a tab that is not remembered. */
+static void read_screen(struct tui *tui, const struct setting_of_screen *setting,
+			char value[VALUE_SIZE])
+{
+	struct view_options *view = tui_tab_options(tui, setting->tab);
+
+	*value = '\0';
+	if (setting->kind == KIND_SORT)
+		snprintf(value, VALUE_SIZE, "%s%s", view->reversed ? "-" : "",
+			 *view->sort ? view->sort : "auto");
+	else if (setting->kind == KIND_SWITCH)
+		text_copy(value, VALUE_SIZE,
+			  *switch_of(view, setting) != setting->inverted ? "yes" : "no");
+	for (size_t i = 0; setting->kind == KIND_VIEW && i < ARRAY_LEN(view_tabs); i++)
+		if (view_tabs[i] == tui_tab(tui))
+			text_copy(value, VALUE_SIZE, view_names[i]);
+}
+
+static void write_screen(struct tui *tui, const struct setting_of_screen *setting,
+			 const char *value)
+{
+	struct view_options *view = tui_tab_options(tui, setting->tab);
+	struct error ignored;
+	bool on;
+
+	if (setting->kind == KIND_SORT) {
+		const char *column = parse_order(value, &view->reversed);
+
+		text_copy(view->sort, sizeof(view->sort), column ? column : "");
+	} else if (setting->kind == KIND_SWITCH && parse_switch(value, &on, &ignored)) {
+		*switch_of(view, setting) = on != setting->inverted;
+	}
+	for (size_t i = 0; setting->kind == KIND_VIEW && i < ARRAY_LEN(view_tabs); i++)
+		if (text_iequal(value, view_names[i]))
+			tui_open_tab(tui, view_tabs[i]);
+}
+
+/* Flags that are about tasks ask for the Tasks view. -o is for the view that is shown first. */
+static bool is_chosen_by_flag(const struct remembered *remembered,
+			      const struct setting_of_screen *setting)
+{
+	const struct options *options = remembered->monitor->options;
+	const struct view_options *view = &options->view;
+
+	if (setting->kind == KIND_VIEW)
+		return options->view_chosen || !targets_are_all(&options->targets) ||
+		       view->one_user || view->threads || view->totals || *view->sort;
+	if (setting->kind == KIND_SORT)
+		return *view->sort && setting->tab == tui_tab(remembered->tui);
+	return setting->key == KEY_THREADS && view->threads;
+}
+
+static void give_settings(struct remembered *remembered, bool at_start)
+{
+	const struct monitor *monitor = remembered->monitor;
+	char shown[VALUE_SIZE];
+
+	each_setting(setting)
+	{
+		const char *value = saved_setting(&monitor->saved, monitor->config, setting->key);
+		char **before = &remembered->in_force[setting->key];
+
+		if (at_start ? !is_chosen_by_flag(remembered, setting)
+			     : strcmp(value, *before) != 0)
+			write_screen(remembered->tui, setting, value);
+		replace_string(before, value);
+		read_screen(remembered->tui, setting, shown);
+		replace_string(&remembered->shown[setting->key], shown);
+	}
+}
+
+void remembered_start(struct remembered *remembered, struct monitor *monitor, struct tui *tui)
+{
+	*remembered = (struct remembered){ monitor, tui };
+	give_settings(remembered, true);
+	remembered_save(remembered);
+}
+
+void remembered_reload(struct remembered *remembered)
+{
+	give_settings(remembered, false);
+}
+
+void remembered_save(struct remembered *remembered)
+{
+	struct monitor *monitor = remembered->monitor;
+	struct saved *saved = &monitor->saved;
+	char value[VALUE_SIZE];
+	struct error error;
+
+	each_setting(setting)
+	{
+		read_screen(remembered->tui, setting, value);
+		if (!*value || !strcmp(value, remembered->shown[setting->key]))
+			continue;
+		saved_set(saved, monitor->config, setting->key, value);
+		replace_string(&remembered->shown[setting->key], value);
+		replace_string(&remembered->in_force[setting->key], value);
+	}
+	if (!saved_write(saved, &error) && !remembered->failure_told) {
+		remembered->failure_told = true;
+		tui_say(remembered->tui, true, "%s. They last until ptop ends.", error.text);
+	} else if (*saved->notice.text) {
+		tui_say(remembered->tui, false, "%s", saved->notice.text);
+		*saved->notice.text = '\0';
+	}
+}
+
+void remembered_done(struct remembered *remembered)
+{
+	for (int key = 0; key < KEY_COUNT; key++) {
+		free(remembered->shown[key]);
+		free(remembered->in_force[key]);
+	}
+}
