@@ -92,7 +92,8 @@ bool offers_review(struct offers *offers, const struct monitor *monitor)
 	const struct examination *examination = &monitor->findings.examination;
 	struct offer_basis basis = { core_works(examination), examination->counts_cpus,
 				     monitor->reopenings };
-	bool changed = !offers->hidden.len || basis.core_works != offers->basis.core_works ||
+	bool changed = offers->hidden.len != monitor->config->screens.len ||
+		       basis.core_works != offers->basis.core_works ||
 		       basis.counts_cpus != offers->basis.counts_cpus ||
 		       basis.reopenings != offers->basis.reopenings;
 

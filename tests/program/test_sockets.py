@@ -183,6 +183,7 @@ def test_the_header_and_the_tab(xeon, terminal):
     screen.resize(160, 30)
     screen.click("Sockets")
     screen.until(lambda: line_with(screen, "SOCKET", "IPC", "PKG-W", "MEM-READ/s", "MEM-WRITE/s"))
+    screen.until(lambda: re.search(r"^ +0 .* 5\.\d\dG +10\.\dG", screen.text, re.M))
     screen.press("down")
     screen.until("Socket 1:")
     screen.press("enter")
