@@ -81,8 +81,9 @@ static void find_cmdlines(task_list *again, const struct collector_wants *wants,
 		char text[PROC_TEXT_SIZE];
 		struct proc_stat stat;
 
+		/* Reading a command line can block behind a thread that is stuck in the kernel. */
 		if (process && !process->info.cmdline && !process->info.gone &&
-		    !process->info.kernel_thread)
+		    !process->info.kernel_thread && process->info.state != 'D')
 			describe_again(again, process, tick);
 		if (again->len == count)
 			continue;

@@ -93,7 +93,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
 		wants->all_threads = focus.view->threads;
 		wants->all_cmdlines = focus.searching || focus.view->full_command ||
-				      focus.view->totals || *focus.view->filter ||
+				      *focus.view->filter ||
 				      refs_hold(columns, field_ref(FIELD_CMDLINE));
 		/* A user chosen on the screen is only a filter: counting goes on for the others. */
 		wants->one_user &= focus.view->one_user && focus.view->user == wants->user;

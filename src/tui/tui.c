@@ -20,7 +20,7 @@
 
 #define MOST_METER_LINES 8
 #define WHEEL_LINES 3
-#define DIGITS_LIKE_A_PID 3
+#define TO_FIND_A_PID "To find a pid, type / first."
 #define NO_PAGE PAGE_COUNT
 
 #define PAGE_ENTRY(id, ops) [id] = &(ops),
@@ -34,7 +34,6 @@ struct tui {
 	struct dialog dialog;
 	struct tags tags;
 	bool is_stepping; /* The last key was F7 or F8, on a timeline. */
-	unsigned digits;  /* how many of the last keys were digits */
 	struct time_graph graph;
 	char message[sizeof(struct error) + 64];
 	bool message_is_error;
@@ -421,8 +420,6 @@ static void draw_footer(const struct tui *tui, struct area *area)
 	enum page_id id = top_page(tui);
 	const struct table *table = active_table(tui);
 
-	if (area->height > 3 || tui->dialog.kind || is_open(tui, LEVEL_FULL_SCREEN))
-		draw_buttons(tui, pen_in(area_take_bottom(area, 1), 0));
 	if (*tui->message) {
 		footer_draw_message(tui->message, tui->message_is_error, area);
 		return;
@@ -441,6 +438,9 @@ void tui_draw(struct tui *tui)
 	struct area area = { .height = LINES, .width = COLS };
 
 	hotspots_clear();
+	bool has_buttons = area.height > 3 || tui->dialog.kind || is_open(tui, LEVEL_FULL_SCREEN);
+	struct area last_line = area_take_bottom(&area, has_buttons);
+
 	draw_footer(tui, &area);
 	struct area above_footer = area;
 
@@ -451,6 +451,8 @@ void tui_draw(struct tui *tui)
 	if (pages[id]->level == LEVEL_TAB)
 		draw_tab_header(tui, &area);
 	pages[id]->draw(tui->states[id], shared, area);
+	/* Only now does the page know whether it has more to scroll to. */
+	draw_buttons(tui, pen_in(last_line, 0));
 	if (dialog_has_menu(&tui->dialog))
 		menu_draw(&tui->dialog.menu, above_footer);
 	display_list_show();
@@ -472,7 +474,7 @@ static struct action choose_screen(const struct tui_context *context, size_t scr
 		return HANDLED;
 	if (!screen_is_offered(context, screen))
 		return action_say(
-			"That screen has nothing to count here. Press y to see what counts.");
+			"That screen has nothing to count here. Press y to see what counts. " TO_FIND_A_PID);
 	return action_request((struct request){ REQUEST_SCREEN, .screen = screen });
 }
 
@@ -548,12 +550,11 @@ static struct action general_key(struct tui *tui, struct key key)
 	const struct frame *frame = tui->shared.frame;
 	size_t screens = context->screens.len;
 
-	if (tui->digits >= DIGITS_LIKE_A_PID)
-		tui_say(tui, false,
-			"Digits choose screens. To find a pid, type / and then the pid.");
 	for (size_t i = 0; key.code >= '0' && key.code <= '9' && i < screens; i++)
 		if (header_screen_key(context, i) == key.code)
 			return choose_screen(context, i);
+	if (key.code >= '0' && key.code <= '9')
+		return action_say("No screen has that digit. " TO_FIND_A_PID);
 	switch (key.code) {
 	case 'q':
 	case F_KEY(10):
@@ -686,7 +687,6 @@ static struct request press(struct tui *tui, struct key key)
 	*tui->message = '\0';
 	tui->is_stepping = (key.code == F_KEY(7) || key.code == F_KEY(8)) &&
 			   (tui->is_stepping || showing(&tui->shared) != SHOWING_LIVE);
-	tui->digits = key.code >= '0' && key.code <= '9' ? tui->digits + 1 : 0;
 	return carry_out(tui, level, route_key(tui, key));
 }
 

@@ -368,7 +368,7 @@ def test_a_total_is_all_its_processes(terminal, ptop, hot_spots):
     pids = [hot_spots.start("say", step).said() for step in ("other=600", "split=600")]
     screen = terminal(ptop, "-d", 0.2, "--totals", "name", "-p", ",".join(map(str, pids)))
     screen.until(lambda: re.search(r"^ +\*?2 .*hot-spots", screen.text, re.M))
-    screen.press("enter")
+    screen.press("enter", "enter")
     screen.until("Functions of hot-spots (2 processes)")
     screen.until(lambda: share(screen, "other") and share(screen, "seventy"))
 

@@ -15,7 +15,6 @@
 #define LEAST_GRAPH_WIDTH 19
 #define MOST_GRAPH_HEIGHT 6
 #define LEAST_TABLE_HEIGHT 4
-#define LEAST_CPU_TABLE_HEIGHT 9
 #define COUNT_WIDTH 17
 #define FIGURE_WIDTH 7
 #define MOST_BUDGET_HEIGHT 14
@@ -248,9 +247,14 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	for (size_t i = 0; i < frame->plan->counters.len; i++)
 		if (is_counted_in(frame->plan, i, row->figures->scope))
 			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
+	/* A CPU always has the header's counters, and without a PMU its threads need the room. */
+	if (!row->task && row->figures->coverage.status == PTOP_NOT_SUPPORTED)
+		counters.len = 0;
+	detail->has_more_counters = false;
 	draw_identity(shared, row, &area);
-	int spare = area.height -
-		    (row->task ? LEAST_TABLE_HEIGHT : MIN(LEAST_CPU_TABLE_HEIGHT, area.height / 2));
+	int spare = area.height - (row->task              ? LEAST_TABLE_HEIGHT
+				   : row->kind == ROW_CPU ? area.height * 2 / 5
+							  : 0);
 	int counter_lines = counters.len ? MIN((int)counters.len + 1, MAX(spare * 2 / 3, 2)) : 0;
 
 	if (row->task && shared->trends.has_budgets)

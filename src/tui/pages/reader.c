@@ -11,6 +11,10 @@ struct reader {
 	struct pager pager;
 };
 
+static const struct button last_buttons[] = {
+	{ "Esc", "Back", ESCAPE, 0 },
+	{ 0 },
+};
 static const struct button reader_buttons[] = {
 	{ "Esc", "Back", ESCAPE, 0 },
 	{ "PgDn", "More", SPECIAL(KEY_NPAGE), 0 },
@@ -30,6 +34,14 @@ static void reader_open(void *state, const struct page_subject *subject)
 static void reader_done(void *state)
 {
 	page_done(&((struct reader *)state)->text);
+}
+
+static struct page_status reader_status(void *state)
+{
+	const struct reader *reader = state;
+
+	return (struct page_status){ .buttons = reader->pager.has_more ? reader_buttons
+								       : last_buttons };
 }
 
 static struct action reader_key(void *state, const struct shared_state *shared, struct key key)
@@ -58,7 +70,7 @@ const struct page_ops reader_page = {
 	.state_size = sizeof(struct reader),
 	.open = reader_open,
 	.done = reader_done,
-	.buttons = reader_buttons,
+	.status = reader_status,
 	.key = reader_key,
 	.draw = reader_draw,
 };

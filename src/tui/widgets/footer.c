@@ -39,7 +39,7 @@ static bool applies(const struct button *button, const struct table *table)
 	case F_KEY(9):
 		return options && view_lists_tasks(options);
 	default:
-		return button->key != NO_KEY;
+		return true;
 	}
 }
 
@@ -48,7 +48,7 @@ static int width_below(const struct button *buttons, int rank)
 	int width = -1;
 
 	for (; buttons->label; buttons++)
-		if (buttons->rank < rank)
+		if (buttons->rank < rank && buttons->key != NO_KEY)
 			width += (int)(strlen(buttons->key_name) + strlen(buttons->label)) + 2;
 	return width;
 }
@@ -64,7 +64,7 @@ void footer_draw_buttons(const struct button *buttons, struct pen *pen)
 	for (; buttons->label; buttons++) {
 		int from = pen->x;
 
-		if (buttons->rank >= first_left_out)
+		if (buttons->rank >= first_left_out || buttons->key == NO_KEY)
 			continue;
 		pen_put(pen, STYLE_STRONG, buttons->key_name);
 		pen_printf(pen, STYLE_BUTTON, " %s", buttons->label);

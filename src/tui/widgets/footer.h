@@ -7,7 +7,7 @@
 /* A list of buttons ends with one that has no label. */
 struct button {
 	const char *key_name, *label;
-	int key;
+	int key;  /* NO_KEY leaves the button out. */
 	int rank; /* A line that is too short loses the highest ranks first, and never rank 0. */
 };
 

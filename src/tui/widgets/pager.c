@@ -32,7 +32,8 @@ void pager_draw(struct pager *pager, const struct page *page, struct area area)
 	struct pen more = pen_in(area, area.height - 1);
 
 	more.x = MAX(more.end - 1, more.x);
-	if (pager->top + area.height < count)
+	pager->has_more = pager->top + area.height < count;
+	if (pager->has_more)
 		pen_put(&more, STYLE_ACCENT, theme_glyphs()->down);
 	page_done(&wrapped);
 }

@@ -5,8 +5,9 @@
 #include "util/page.h"
 
 struct pager {
-	long top;   /* pager_draw keeps it within the text. */
-	int height; /* as last drawn */
+	long top;      /* pager_draw keeps it within the text. */
+	int height;    /* as last drawn */
+	bool has_more; /* below what was last drawn */
 };
 
 void pager_draw(struct pager *pager, const struct page *page, struct area area);
