@@ -172,6 +172,10 @@ struct cell cell_of(const struct frame *frame, const struct row *row, struct ref
 		   (snprintf(cell.number, sizeof(cell.number), "%s%" PRIu64,
 			     status_mark(cell.status), datum.whole) > width &&
 		    column_is_measured(column))) {
+		/* A long title leaves room for more digits of a metric than anyone can read. */
+		if (column.kind == REF_METRIC && width < UNLIMITED_WIDTH &&
+		    fabs(datum.value.number) >= 1e7)
+			width = MIN(width, 7);
 		cell = cell_of_value(datum.value, column_decimals(frame->plan, column), width);
 	}
 	cell.alert = figures_alert(row->figures, column);
