@@ -76,7 +76,8 @@ static uint64_t capabilities_for(unsigned needs)
 		set |= BIT(CAP_KILL);
 	if (needs & NEEDS_SCHEDULING)
 		set |= BIT(CAP_SYS_NICE);
-	if (needs & NEEDS_SAVING && !geteuid())
+	/* Only the interactive screen saves files in that way. */
+	if (needs & NEEDS_SAVING && !geteuid() && isatty(STDOUT_FILENO))
 		set |= BIT(CAP_CHOWN);
 	return set;
 }
