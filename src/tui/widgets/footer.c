@@ -103,8 +103,9 @@ void footer_draw_travel_buttons(const struct timeline *timeline, const struct ta
 		{ "S", "Slower", 'S', 120 },
 		{ "E", "Save", timeline->showing == SHOWING_HISTORY ? 'E' : NO_KEY, 80 },
 		{ "l", timeline->showing == SHOWING_HISTORY ? "Live" : "Last", 'l', 0 },
-		inspecting ? (struct button){ "Esc", "Close", ESCAPE, 78 }
-			   : (struct button){ "Enter", "Open", table ? '\r' : NO_KEY, 78 },
+		{ "Esc", "Close", inspecting ? ESCAPE : NO_KEY, 78 },
+		/* A process's threads lead only to functions, which the past lacks. */
+		{ "Enter", "Open", table && !table->options.process_id ? '\r' : NO_KEY, 78 },
 		{ "Tab", "View", inspecting ? NO_KEY : '\t', 107 },
 		{ "F3", "Search", F_KEY(3), 117 },
 		{ "F4", "Filter", F_KEY(4), 127 },
