@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "store/cgroup_codec.h"
 #include "store/plan_codec.h"
 
 /* The fields of keys and frames. */
@@ -179,26 +178,27 @@ void payload_put_tables(bytes *out, const struct frame *frame, struct span cgrou
 }
 
 /* An empty list stands beside the changes, or a reader that knows none would take the key's. */
-static size_t put_cgroups(bytes *out, struct span list, struct span base)
+static size_t put_cgroups(bytes *out, struct span list, const struct cgroup_base *base)
 {
 	size_t start = out->len;
 
-	if (span_equal(list, base))
+	if (!base->revision && span_equal(list, span_of(&base->list)))
 		return 0;
 	if (list.len <= SHORT_CGROUP_LIST) {
 		put_bytes_field(out, TAG_CGROUPS, list);
-		return list.len;
+		return 0;
 	}
 	put_bytes_field(out, TAG_CGROUPS, (struct span){ NULL, 0 });
 	size_t opened = field_open(out, TAG_CGROUP_CHANGES);
 
 	cgroups_encode_changes(out, list, base);
 	field_close(out, opened);
-	return out->len - start;
+	return span_equal(list, span_of(&base->list)) ? 0 : out->len - start;
 }
 
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_list *base, struct span cgroups, struct span base_cgroups)
+				     const task_list *base, struct span cgroups,
+				     const struct cgroup_base *base_cgroups)
 {
 	struct codec codec = { .out = out };
 	struct tick_summary summary = tick->summary;
@@ -211,7 +211,7 @@ struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, cons
 	code_quotas(&codec, &quotas);
 	code_states(&codec, TAG_TASK_STATE, tick->counters[SCOPE_TASK].items, counters);
 	code_states(&codec, TAG_CPU_STATE, tick->counters[SCOPE_CPU].items, counters);
-	sizes.repeated_text += put_cgroups(out, cgroups, base_cgroups);
+	sizes.repeated_cgroups = put_cgroups(out, cgroups, base_cgroups);
 	sizes.repeated_text += tasks_encode(out, TAG_TASKS, frame, base);
 	size_t opened = field_open(out, TAG_SAMPLES);
 
@@ -258,7 +258,7 @@ struct key_payload *payload_read_key(struct span message, struct decoding *decod
 	code_engine(&codec, &key->engine);
 	read_input_order(&key->order, &codec);
 	put_bytes(&key->plan_message, find_field(message, TAG_PLAN).span);
-	put_bytes(&key->cgroups_message, find_field(message, TAG_CGROUPS).span);
+	put_bytes(&key->cgroups.list, find_field(message, TAG_CGROUPS).span);
 	key->plan = plan_decode(span_of(&key->plan_message), decoding);
 	if (tasks_decode(&key->tasks, find_field(message, TAG_TASKS).span, &(task_list){ 0 },
 			 decoding))
@@ -275,16 +275,29 @@ void key_payload_free(struct key_payload *key)
 	task_list_clear(&key->tasks);
 	vec_free(&key->tasks);
 	vec_free(&key->plan_message);
-	vec_free(&key->cgroups_message);
+	vec_free(&key->cgroups.list);
 	free(key);
+}
+
+/* If a revision was lost, the frame has no cgroups, and keeps all else. */
+static void read_cgroups(struct tick *tick, struct span message, const struct cgroup_base *base,
+			 size_t limit, struct decoding *decoding)
+{
+	struct span whole = find_field(message, TAG_CGROUPS).span;
+	struct span changes = find_field(message, TAG_CGROUP_CHANGES).span;
+	bytes changed = { 0 };
+
+	if (!changes.at)
+		cgroups_decode(tick, whole.at ? whole : span_of(&base->list), limit, decoding);
+	else if (cgroups_apply_changes(&changed, changes, base))
+		cgroups_decode(tick, span_of(&changed), limit, decoding);
+	vec_free(&changed);
 }
 
 bool payload_read_frame(struct tick *tick, struct span message, const struct key_payload *key,
 			struct decoding *decoding)
 {
 	struct codec codec = { .in = message, .decoding = decoding };
-	struct span cgroups = find_field(message, TAG_CGROUPS).span;
-	struct span changes = find_field(message, TAG_CGROUP_CHANGES).span;
 	size_t counters = key->plan->counters.len, rows = max_rows(key->plan);
 
 	decoding->fault = NULL;
@@ -297,8 +310,7 @@ bool payload_read_frame(struct tick *tick, struct span message, const struct key
 		    counters);
 	code_states(&codec, TAG_CPU_STATE, vec_extend(&tick->counters[SCOPE_CPU], counters),
 		    counters);
-	cgroups_decode(tick, cgroups.at && !changes.at ? cgroups : span_of(&key->cgroups_message), changes,
-		     MIN(rows, MAX_RECORDED_CGROUPS), decoding);
+	read_cgroups(tick, message, &key->cgroups, MIN(rows, MAX_RECORDED_CGROUPS), decoding);
 	return tasks_decode(&tick->tasks, find_field(message, TAG_TASKS).span, &key->tasks,
 			    decoding) &&
 	       samples_decode(tick, find_field(message, TAG_SAMPLES).span,

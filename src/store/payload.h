@@ -5,6 +5,7 @@
 #pragma once
 
 #include "store/about.h"
+#include "store/cgroup_codec.h"
 #include "store/sample_codec.h"
 #include "store/task_codec.h"
 
@@ -13,7 +14,8 @@ struct key_payload {
 	struct tick_summary engine; /* only the engine's name and reasons */
 	struct input_order order;
 	struct plan *plan;
-	bytes plan_message, cgroups_message;
+	bytes plan_message;
+	struct cgroup_base cgroups;
 	task_list tasks;
 };
 
@@ -24,11 +26,13 @@ void payload_put_tables(bytes *out, const struct frame *frame, struct span cgrou
 struct frame_sizes {
 	size_t incompressible_at; /* the offset of the low bits, which do not compress */
 	size_t repeated_text;     /* bytes of text that each frame repeats until the next key */
+	size_t repeated_cgroups;  /* the same, until the next revision of the cgroups */
 };
 
 /* The bases are the key's tasks and its list of cgroups. */
 struct frame_sizes payload_put_frame(bytes *out, const struct frame *frame, const struct tick *tick,
-				     const task_list *base, struct span cgroups, struct span base_cgroups);
+				     const task_list *base, struct span cgroups,
+				     const struct cgroup_base *base_cgroups);
 
 /* Whether a reader would accept a frame of this size. */
 bool payload_within_limits(const struct frame *frame, const struct tick *tick, size_t base_tasks);

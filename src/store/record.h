@@ -13,6 +13,7 @@ enum record_type {
 	RECORD_KEY = 1,
 	RECORD_FRAME = 2,
 	RECORD_END = 3,
+	RECORD_REVISION = 4, /* of the key's list of cgroups */
 	RECORD_SUMMARY = 10,
 	RECORD_FIRINGS = 30,
 	RECORD_PROFILE = 31,

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "store/alert_codec.h"
-#include "store/cgroup_codec.h"
 #include "store/compressor.h"
 #include "store/payload.h"
 #include "store/record.h"
@@ -11,7 +10,8 @@
 
 #define FRAMES_PER_KEY 60
 #define BURST_TASKS 256
-#define SMALL_KEY 16384
+#define SMALL_KEY 8192
+#define REVISION_BYTES 1500 /* repeating this much costs more than a record of its own */
 #define MIN_SEPARATE_BYTES 128
 
 struct recorder {
@@ -21,10 +21,12 @@ struct recorder {
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
 		uint64_t number; /* 0 if the next frame needs a new key */
-		bytes start, cgroups;
+		bytes start;
+		struct cgroup_base cgroups;
 		task_list tasks;
 		size_t plain_size;
 		size_t bytes_since, text_since;
+		size_t cgroups_since; /* since the key or its latest revision */
 	} key;
 	struct span_summary summary;
 	uint64_t summary_end; /* the number of the frame that can be added to it */
@@ -47,7 +49,7 @@ void recorder_free(struct recorder *recorder)
 	task_list_clear(&recorder->key.tasks);
 	vec_free(&recorder->key.tasks);
 	vec_free(&recorder->key.start);
-	vec_free(&recorder->key.cgroups);
+	vec_free(&recorder->key.cgroups.list);
 	summary_clear(&recorder->summary);
 	vec_free(&recorder->out);
 	vec_free(&recorder->plain);
@@ -73,7 +75,8 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 
 	record.kind = (uint8_t)kind;
 	/* A seek finds the key from the first record with the frame's number, of whatever kind. */
-	if (kind == RECORD_FRAME || kind == RECORD_FIRINGS || kind == RECORD_PROFILE)
+	if (kind == RECORD_FRAME || kind == RECORD_REVISION || kind == RECORD_FIRINGS ||
+	    kind == RECORD_PROFILE)
 		record.since_key = (uint16_t)(record.number - recorder->key.number);
 	record.packed_size = (uint32_t)packed_size;
 	record.plain_size = (uint32_t)recorder->plain.len;
@@ -112,18 +115,11 @@ static bool key_is_oversized(const struct recorder *recorder, const struct frame
 	return recorder->key.tasks.len > 2 * (size_t)HASH_COUNT(frame->tasks) + BURST_TASKS;
 }
 
-/* The frames have spent more on what the key lacks than a new key would cost. */
-static bool is_outgrown(const struct recorder *recorder)
-{
-	return recorder->key.text_since > recorder->key.plain_size;
-}
-
 /* The caller has already put the start of the key in `plain`. */
 static bool put_key(struct recorder *recorder, const struct frame *frame, const bytes *cgroups)
 {
 	bytes *out = &recorder->out;
 	size_t start = out->len;
-	bool is_hurried = is_outgrown(recorder);
 
 	if (key_is_oversized(recorder, frame)) {
 		compressor_done(&recorder->compressor);
@@ -131,7 +127,8 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 		vec_free(&recorder->key.tasks);
 	}
 	copy_bytes(&recorder->key.start, &recorder->plain);
-	copy_bytes(&recorder->key.cgroups, cgroups);
+	copy_bytes(&recorder->key.cgroups.list, cgroups);
+	recorder->key.cgroups.revision = recorder->key.cgroups_since = 0;
 	task_list_copy(&recorder->key.tasks, frame);
 	payload_put_tables(&recorder->plain, frame, span_of(cgroups));
 	recorder->key.number = frame->number;
@@ -140,8 +137,7 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	bool fits = put_record(recorder, RECORD_KEY, recorder->plain.len);
 	size_t size = out->len - start;
 
-	/* Under such churn keys come often, so each costs more and its loss would cost less. */
-	if (recorder->options.spare_keys && size <= SMALL_KEY && !is_hurried) {
+	if (recorder->options.spare_keys && size <= SMALL_KEY) {
 		uint8_t *spare = vec_extend(out, size);
 
 		memcpy(spare, spare - size, size);
@@ -156,7 +152,7 @@ static bool key_is_due(const struct recorder *recorder, const struct frame *fram
 
 	return !recorder->key.number || frame->number - recorder->key.number >= FRAMES_PER_KEY ||
 	       !span_equal(span_of(&recorder->plain), span_of(&recorder->key.start)) ||
-	       is_outgrown(recorder) ||
+	       recorder->key.text_since > recorder->key.plain_size ||
 	       (spacing && recorder->key.bytes_since > spacing) ||
 	       key_is_oversized(recorder, frame) ||
 	       !payload_within_limits(frame, tick, recorder->key.tasks.len);
@@ -175,17 +171,31 @@ static void put_alerts(struct recorder *recorder, const struct fired *fired)
 	}
 }
 
+static bool put_revision(struct recorder *recorder, const bytes *cgroups)
+{
+	recorder->plain.len = 0;
+	cgroups_encode_changes(&recorder->plain, span_of(cgroups), &recorder->key.cgroups);
+	copy_bytes(&recorder->key.cgroups.list, cgroups);
+	recorder->key.cgroups.revision++;
+	recorder->key.cgroups_since = 0;
+	return put_record(recorder, RECORD_REVISION, recorder->plain.len);
+}
+
 static bool put_frame(struct recorder *recorder, const struct frame *frame, const struct tick *tick,
 		      const bytes *cgroups)
 {
 	size_t start = recorder->out.len;
 
+	if (recorder->key.cgroups_since > REVISION_BYTES && !put_revision(recorder, cgroups))
+		return false;
 	put_alerts(recorder, &frame->fired);
-	struct frame_sizes sizes = payload_put_frame(
-		&recorder->plain, frame, tick, &recorder->key.tasks, span_of(cgroups), span_of(&recorder->key.cgroups));
+	struct frame_sizes sizes =
+		payload_put_frame(&recorder->plain, frame, tick, &recorder->key.tasks,
+				  span_of(cgroups), &recorder->key.cgroups);
 	bool fits = put_record(recorder, RECORD_FRAME, sizes.incompressible_at);
 
 	recorder->key.text_since += sizes.repeated_text;
+	recorder->key.cgroups_since += sizes.repeated_cgroups;
 	recorder->key.bytes_since += recorder->out.len - start;
 	return fits;
 }

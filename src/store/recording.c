@@ -112,6 +112,16 @@ static bool read_key(struct recording *recording, const struct record_header *re
 	return true;
 }
 
+/* Without its key it is of no use, and the frames that follow will say so. */
+static bool read_revision(struct recording *recording, const struct record_header *record)
+{
+	if (!recording->key || recording->key_number != record->number - record->since_key)
+		return true;
+	return unpack(recording, record) &&
+	       (cgroups_revise(&recording->key->cgroups, span_of(&recording->plain)) ||
+		note_damage(recording, record->offset, "changes to the cgroups are missing"));
+}
+
 bool recording_read_alerts(struct recording *recording, const struct record_header *record,
 			   struct fired *fired)
 {
@@ -265,6 +275,8 @@ const struct recorded_tick *recording_next(struct recording *recording, uint64_t
 			recording->expected = MAX(record.number, recording->wanted);
 		if (record.kind == RECORD_KEY)
 			intact = read_key(recording, &record);
+		else if (record.kind == RECORD_REVISION)
+			intact = read_revision(recording, &record);
 		else if (record_is_of_alerts(&record) && record.number >= recording->wanted)
 			intact = read_alerts(recording, &record);
 		else if (is_wanted)

@@ -3,7 +3,6 @@
 
 #include "config/planner.h"
 #include "output/frames.h"
-#include "store/cgroup_codec.h"
 #include "store/payload.h"
 #include "store/recorder.h"
 #include "store/recording.h"
@@ -177,7 +176,7 @@ static char *print(const struct frame *frame)
 
 static char *printed[FRAMES + 1];
 
-static void record(struct byte_store *store, size_t budget)
+static void record_world(struct byte_store *store, size_t budget)
 {
 	struct recorder *recorder = recorder_new((struct recorder_options){ budget / 6 });
 	struct world world;
@@ -219,7 +218,7 @@ TEST(frames_come_back_the_same_in_order_and_from_anywhere)
 {
 	struct byte_store store;
 
-	record(&store, ROOMY);
+	record_world(&store, ROOMY);
 	struct recording *recording = recording_new(&store);
 
 	expect_frames(recording, 1, FRAMES);
@@ -237,7 +236,7 @@ TEST(a_history_keeps_its_budget_and_its_newest_frames)
 {
 	struct byte_store store;
 
-	record(&store, 100000);
+	record_world(&store, 100000);
 	struct recording *recording = recording_new(&store);
 	struct extent extent = byte_store_extent(&store);
 
@@ -247,6 +246,31 @@ TEST(a_history_keeps_its_budget_and_its_newest_frames)
 	assert_int_equal(extent.last.number, FRAMES);
 	recording_seek(recording, extent.first.number);
 	expect_frames(recording, extent.first.number, FRAMES);
+	recording_free(recording);
+	byte_store_done(&store);
+}
+
+TEST(a_lost_revision_costs_only_the_cgroups_until_the_next_key)
+{
+	struct record_header record = { 0 };
+	const struct recorded_tick *recorded;
+	struct byte_store store;
+	uint64_t frames = 0, without = 0;
+
+	record_world(&store, ROOMY);
+	while (record.kind != RECORD_REVISION)
+		assert_true(byte_store_find_record(&store, record.offset + 1, store.end, &record));
+	store.memory[record_end(&record) - 1] ^= 1;
+	struct recording *recording = recording_new(&store);
+
+	while ((recorded = recording_next(recording, UINT64_MAX))) {
+		assert_int_equal(recorded->tick->number, ++frames);
+		if (!recorded->tick->cgroups.len)
+			assert_int_equal(frames, record.number + without++);
+	}
+	assert_int_equal(frames, FRAMES);
+	assert_in_range(without, 1, 60);
+	assert_non_null(recording_take_damage(recording).cause);
 	recording_free(recording);
 	byte_store_done(&store);
 }
@@ -279,7 +303,7 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	task_list_copy(&base, world.frame);
 	world_step(&world, 5);
 	payload_put_frame(&frame, world.frame, &world.tick, &base, span_of(&cgroups),
-			  (struct span){ NULL, 0 });
+			  &(struct cgroup_base){ .revision = 0 });
 	for (uint64_t round = 1; round <= 1500; round++) {
 		spoil(&copy, &key, &world.seed, round % 2);
 		struct key_payload *read = payload_read_key(span_of(&copy), &decoding);
@@ -344,6 +368,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(frames_come_back_the_same_in_order_and_from_anywhere),
+		cmocka_unit_test(a_lost_revision_costs_only_the_cgroups_until_the_next_key),
 		cmocka_unit_test(a_history_keeps_its_budget_and_its_newest_frames),
 		cmocka_unit_test(spoilt_payloads_are_refused_or_shown_safely),
 		cmocka_unit_test(times_are_read_as_people_type_them),
