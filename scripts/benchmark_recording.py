@@ -15,6 +15,7 @@ import time
 from typing import Any
 
 from benchmark import Monitor, drain, start_crowd
+from benchmark_folder import compare_with_top, forget_cached, measure_folder
 
 TASKS = 200
 DAY = 86400
@@ -58,12 +59,6 @@ def show_sizes(ptop: pathlib.Path, files: dict[str, pathlib.Path]) -> None:
         active = sum(row["kind"] == "process" for frame in replay(ptop, file)
                      for row in frame["rows"])
         print(f"| {name} | {file.stat().st_size / active:.1f} |")
-
-
-def forget_cached(file: pathlib.Path) -> None:
-    with open(file) as opened:
-        os.fsync(opened.fileno())
-        os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def seconds_to_draw(screen: Monitor, keys: str) -> float:
@@ -128,6 +123,10 @@ def main() -> None:
     parser.add_argument("build", type=pathlib.Path, help=argparse.SUPPRESS)
     parser.add_argument("--history", action="store_true",
                         help="instead, fill rewind's history among 5,000 threads")
+    parser.add_argument("--folder", action="store_true",
+                        help="instead, size a day with 200 cgroups, and open a week's folder")
+    parser.add_argument("--cost", action="store_true",
+                        help="instead, record with three rules beside top, among 1,000 processes")
     parser.add_argument("--seconds", type=int, default=60, help="how long to record")
     parser.add_argument("--frames", type=int, default=DAY, help="of the long recording")
     options = parser.parse_args()
@@ -136,6 +135,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         if options.history:
             return fill_history(options.build, options.seconds, home)
+        if options.folder:
+            return measure_folder(options.build, pathlib.Path(home))
+        if options.cost:
+            return compare_with_top(options.build, pathlib.Path(home), options.seconds)
         tasks = start_tasks(options.build / "tests/workload")
         try:
             files = record_all(options.build, pathlib.Path(home), options.seconds)
