@@ -39,6 +39,7 @@ struct item {
 	const char *kind;
 	const char *name, *alias, *description, *status;
 	const char *detail_key, *detail;
+	const char *problem; /* why a metric of the tables cannot be worked out */
 };
 
 static const char *const kind_names[KIND_COUNT][2] = {
@@ -94,7 +95,9 @@ static void show(struct lister *lister, const struct item *item)
 		lister->heading = NULL;
 		page_add_labelled(&lister->page, TONE_PLAIN, NAME_INDENT, item->name,
 				  "%s: %s%s%s%s", item->status,
-				  *description || !item->detail ? description : item->detail,
+				  item->problem                   ? item->problem
+				  : *description || !item->detail ? description
+								  : item->detail,
 				  item->alias ? " (or " : "", item->alias ? item->alias : "",
 				  item->alias ? ")" : "");
 		return;
@@ -108,6 +111,8 @@ static void show(struct lister *lister, const struct item *item)
 		json_string(json, "alias", item->alias);
 	if (item->detail)
 		json_string(json, item->detail_key, item->detail);
+	if (item->problem)
+		json_string(json, "problem", item->problem);
 	json_close(json, '}');
 }
 
@@ -225,7 +230,8 @@ static void show_table_metric(struct lister *lister, const struct table_metric *
 	show(lister, &(struct item){ .key = "metric",
 				     .kind = "table",
 				     .name = def->section->name,
-				     .description = def->problem ? def->problem : listed->summary,
+				     .description = listed->summary,
+				     .problem = def->problem,
 				     .status = lister->names_only ? ""
 								  : plan_status(lister, &request),
 				     .detail_key = "formula",

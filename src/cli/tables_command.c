@@ -67,7 +67,8 @@ static int show(void)
 		return report(&tables->problem, EXIT_FAILURE);
 	cpu_ids_read(&ids);
 	for (size_t i = 0; i < ids.count; i++)
-		page_add_labelled(&page, TONE_PLAIN, LABEL_WIDTH, "CPU", "%s", ids.ids[i].text);
+		page_add_labelled(&page, TONE_PLAIN, LABEL_WIDTH, "CPU", "%s%s", ids.ids[i].text,
+				  ids.named ? ", as PTOP_CPUID says" : "");
 	vec_each(file, &tables->files)
 		add_file(&page, file);
 	if (tables->files.len) {

@@ -60,7 +60,7 @@ void cpu_ids_read(struct cpu_ids *ids)
 	struct cpuset online;
 
 	named = named && *named ? named : NULL;
-	*ids = (struct cpu_ids){ .ids[0].pmu = "cpu" };
+	*ids = (struct cpu_ids){ .ids[0].pmu = "cpu", .named = named };
 	if (named)
 		text_copy(ids->ids[0].text, CPU_ID_SIZE, named);
 	if (named ? !cpu_id_is_arm(named) : read_x86(&ids->ids[0])) {

@@ -15,6 +15,7 @@ struct cpu_id {
 struct cpu_ids {
 	struct cpu_id ids[MAX_CORE_PMUS];
 	size_t count;
+	bool named; /* by PTOP_CPUID */
 };
 
 /* The variable PTOP_CPUID overrides what the machine says. */

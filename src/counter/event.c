@@ -124,8 +124,9 @@ static void explain_unknown(const char *name, struct error *error)
 
 	event_suggest(&suggestion);
 	/* Without tables, a name that is near to one of these is often another event. */
-	if (table_advice() && (is_amd_name(name) || text_iafter(name, "tma_") ||
-			       (!*suggestion.best && strpbrk(name, "._"))))
+	if (table_advice() && text_iafter(name, "tma_"))
+		error_set(error, "unknown event \"%s\" (%s)", name, table_advice());
+	else if (table_advice() && (is_amd_name(name) || (!*suggestion.best && strchr(name, '.'))))
 		error_set(error,
 			  "unknown event \"%s\" (%s; or write its code, which the CPU's manual and "
 			  "`perf list --details` give, as cpu/event=0xNN,umask=0xNN/)",

@@ -136,11 +136,12 @@ static bool apply_settings(struct event *event, const char *name, const char *co
  * For these, libpfm4 4.13 gives the code of another event, or one that only new kernels know. The
  * codes here are Intel's, as perf opens them.
  */
-static void correct_code(struct perf_event_attr *attr, const char *full_name)
+static void correct_code(struct perf_event_attr *attr, const char *full_name, const char *typed)
 {
 	static const struct {
 		const char *tables, *name;
 		uint64_t config, config1;
+		const char *typed; /* if libpfm4 takes the name for an alias of another */
 	} corrections[] = {
 		{ "icl icx spr", "TOPDOWN:BACKEND_BOUND_SLOTS:", 0x02a4, 0 },
 		{ "spr", "TOPDOWN:BAD_SPEC_SLOTS:", 0x04a4, 0 },
@@ -153,6 +154,9 @@ static void correct_code(struct perf_event_attr *attr, const char *full_name)
 		{ "spr", "MEM_TRANS_RETIRED:STORE_SAMPLE:", 0x02cd, 0 },
 		{ "spr", "UOPS_RETIRED:MS:", 0x04c2, 0x8 },
 		{ "icx", "MEM_LOAD_MISC_RETIRED:UC:", 0x04d4, 0 },
+		{ "spr", "EXE:AMX_BUSY:", 0x02b7, 0 },
+		{ "skl skx clx", "UOPS_RETIRED:ALL:", 0x18002c2, 0, "STALL_CYCLES" },
+		{ "skl skx clx", "UOPS_RETIRED:ALL:", 0x108002c2, 0, "TOTAL_CYCLES" },
 	};
 	const char *name = strstr(full_name, "::");
 	char table[PMU_NAME_SIZE];
@@ -160,12 +164,14 @@ static void correct_code(struct perf_event_attr *attr, const char *full_name)
 	snprintf(table, sizeof(table), "%.*s", (int)strcspn(full_name, ":"), full_name);
 	for (size_t i = 0; name && i < ARRAY_LEN(corrections); i++) {
 		if (!strstr(corrections[i].tables, table) ||
-		    !text_after(name + 2, corrections[i].name))
+		    !text_after(name + 2, corrections[i].name) ||
+		    (corrections[i].typed && !text_icontains(typed, corrections[i].typed)))
 			continue;
-		attr->config &= ~INTEL_EVENT_AND_UMASK;
 		/* The user's own threshold stands. */
-		attr->config |= corrections[i].config &
-				(attr->config & INTEL_CMASK ? ~INTEL_CMASK : UINT64_MAX);
+		uint64_t corrected =
+			INTEL_EVENT_AND_UMASK | (setting_of(typed, "c") < 0 ? INTEL_CMASK : 0);
+
+		attr->config = (attr->config & ~corrected) | (corrections[i].config & corrected);
 		attr->config1 = corrections[i].config1;
 	}
 }
@@ -185,7 +191,7 @@ enum parse_result native_parse(struct event *event, const char *name, struct err
 					       PFM_OS_PERF_EVENT, &encoding);
 
 	if (result == PFM_SUCCESS && full_name)
-		correct_code(&attr, full_name);
+		correct_code(&attr, full_name, name);
 	free(full_name);
 	if (result == PFM_ERR_UMASK || result == PFM_ERR_ATTR_VAL || result == PFM_ERR_FEATCOMB) {
 		error_set(error, "event \"%s\": %s (`ptop list %.*s` shows its forms)", name,
