@@ -286,6 +286,15 @@ int command_least_width(const struct command *command)
 	return display_width(command->name) + join(&arguments, chosen);
 }
 
+int command_match_width(const struct command *command)
+{
+	struct match match = search_text(command->cmdline, command->sought);
+
+	if (!match.start || search_text(command->name, command->sought).start)
+		return 0;
+	return display_width(command->name) + 1 + width_of(match.start, match.start + match.length);
+}
+
 const char *command_fit(const struct command *command, int width, char text[COMMAND_TEXT_SIZE])
 {
 	if (!command->cmdline || !*command->cmdline)

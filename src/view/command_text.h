@@ -27,5 +27,8 @@ struct command {
 /* Returns the cells that the name and the arguments that tell it apart would take. */
 int command_least_width(const struct command *command);
 
+/* The same for the name and a match that is only in the arguments, or 0 if there is none. */
+int command_match_width(const struct command *command);
+
 /* Returns `text`, or one of the command's own strings. The result may be wider than `width`. */
 const char *command_fit(const struct command *command, int width, char text[COMMAND_TEXT_SIZE]);

@@ -444,10 +444,11 @@ static void draw_line(const struct table *table, const struct frame *frame,
 	}
 }
 
-static void fit_layout(struct table *table, const struct frame *frame, int width)
+static void fit_layout(struct table *table, const struct frame *frame, int width, int name_width)
 {
-	table->layout.name_width =
-		table->options.members_of ? width * 2 / 5 : MIN(table->name_width, width / 4);
+	table->layout.name_width = table->options.members_of
+					   ? width * 2 / 5
+					   : MIN(MAX(table->name_width, name_width), width / 4);
 	layout_fit(&table->layout, frame, &table->listing, table->options.scope, width,
 		   table->columns_skipped);
 }
@@ -466,33 +467,35 @@ static void scroll_to_end(struct table *table, const struct frame *frame, int wi
 
 	while (table->layout.hidden_after && table->columns_skipped < table->listing.columns.len) {
 		table->columns_skipped++;
-		fit_layout(table, frame, width);
+		fit_layout(table, frame, width, 0);
 	}
 	if (table->options.full_command && cmdline)
 		table->command_skipped = MAX(display_width(cmdline) - last_column_width(table), 0);
 	table->scrolls_to_end = false;
 }
 
-/* Namesakes that run may take room from the figures. Sleepers make do with what there is. */
+/* Namesakes that run, and matches, may take room from the figures. Sleepers make do without. */
 static void make_room_for_names(struct table *table, const struct frame *frame,
 				const struct command_cells *commands, size_t end, int width)
 {
-	int needed = 0;
+	int available = last_column_width(table), for_namesakes = 0, for_matches = 0;
 
-	for (size_t i = table->top; last_column_width(table) < width / 4 && i < end; i++) {
+	for (size_t i = table->top; available < width / 4 && i < end; i++) {
 		const struct row *row = table->listing.lines.items[i].row;
 
-		if (!row->task || !row->figures->active)
+		if (!row->task || !(row->figures->active || *commands->sought))
 			continue;
 		struct command command = command_cells_find(commands, row);
-		int least = command_least_width(&command);
+		int least = row->figures->active ? command_least_width(&command) : 0;
+		int with_match = command_match_width(&command);
 
-		needed = MAX(needed, least);
+		for_namesakes = MAX(for_namesakes, least);
+		for_matches = MAX(for_matches, with_match);
 	}
-	if (needed > last_column_width(table) && needed > table->name_width) {
-		table->name_width = needed;
-		fit_layout(table, frame, width);
-	}
+	if (for_namesakes > available)
+		table->name_width = MAX(table->name_width, for_namesakes);
+	if (MAX(for_namesakes, for_matches) > available)
+		fit_layout(table, frame, width, for_matches);
 }
 
 void table_draw(struct table *table, const struct frame *frame, struct area area)
@@ -505,7 +508,7 @@ void table_draw(struct table *table, const struct frame *frame, struct area area
 			table->options.members_of && table->options.members_kind != ROW_CPU,
 	};
 
-	fit_layout(table, frame, area.width);
+	fit_layout(table, frame, area.width, 0);
 	if (table->scrolls_to_end)
 		scroll_to_end(table, frame, area.width);
 	if (shows_budget(table) && area.height >= HEIGHT_FOR_A_LEGEND)
