@@ -122,6 +122,7 @@ struct catalog_entry *catalog_find(struct catalog *catalog, const char *name)
 
 enum match {
 	MATCH_WHOLE,
+	MATCH_START,
 	MATCH_NAME,
 	MATCH_MEANING,
 	MATCH_NONE
@@ -134,7 +135,9 @@ static enum match match_of(const struct catalog_entry *entry, const string_list 
 	vec_each(word, words) {
 		if (text_iequal(entry->name, *word) || text_iequal(entry->title, *word))
 			continue;
-		if (text_icontains(entry->name, *word) || text_icontains(entry->title, *word))
+		if (text_iafter(entry->name, *word) || text_iafter(entry->title, *word))
+			worst = worst > MATCH_START ? worst : MATCH_START;
+		else if (text_icontains(entry->name, *word) || text_icontains(entry->title, *word))
 			worst = worst > MATCH_NAME ? worst : MATCH_NAME;
 		else if (text_icontains(entry->meaning, *word) || text_iequal(entry->kind, *word))
 			worst = MATCH_MEANING;

@@ -96,7 +96,7 @@ def test_cpus_and_tasks_take_turns_on_a_full_pmu(terminal, sim, trio):
 @needs_isolation
 def test_no_turns_are_taken_where_both_fit(terminal, sim, trio):
     sim.scenario(*CHASE, "counters 12")
-    screen = terminal(sim, *FAST)
+    screen = terminal(sim, *FAST, columns=130)
     screen.until(lambda: line_with(screen, " 0.20!!", "100% chase")
                  and line_with(screen, "]  2.00"))
 

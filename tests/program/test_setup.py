@@ -8,6 +8,7 @@ import resource
 import pytest
 
 from support.programs import AS_NOBODY, NOBODY, eventually, needs_root, rows, state_of
+from support.tables import import_tables, write_source
 
 F2, F7, F8, DELETE = "\x1bOQ", "\x1b[18~", "\x1b[19~", "\x1b[3~"
 FIELDS = "[screen a]\ncolumns = pid, state, nice, total_time, rss, memory_share, command\n"
@@ -250,3 +251,18 @@ def test_mistakes_get_hints(ptop, ini, text, status, message):
 def test_thresholds_on_either_side_get_no_warning(ptop, ini):
     config = ini("[metric a]\nformula = 1\nwarn = > 9\nbad = < 5\n")
     assert ptop.run("config", "--check", "--config", config).stderr == ""
+
+
+def test_imported_tables_are_listed(watch, sim, scratch):
+    sim.env["PTOP_CPUID"] = "GenuineIntel-6-8F-8"
+    import_tables(sim, write_source(scratch, {("GenuineIntel-6-8F", "made"): {
+        "events.json": [{"EventName": "MADE.LOADS", "EventCode": "0xd0", "UMask": "0x81",
+                         "BriefDescription": "Loads of a made-up kind"}],
+        "metrics.json": [{"MetricName": "made_rate", "MetricExpr": "MADE.LOADS / duration_time",
+                          "BriefDescription": "How often that made-up thing happens"}]}}))
+    screen = watch()
+    screen.press(F2, "made-up")
+    screen.until(lambda: re.search(r"(?i)made\.loads +n/a +Loads of", screen.text))
+    screen.until('''the vendor's metric "made_rate" in ptop.ini''')
+    screen.press("enter", "f10")
+    screen.until(lambda: "made_rate" in titles(screen))

@@ -10,7 +10,8 @@
 #define NAME_SIZE 33
 #define DETAIL_LINES 4
 #define STATE_WIDTH 8
-#define TITLE_WIDTH 12
+#define TITLE_WIDTH 13
+#define LEAST_NAME_WIDTH 20
 
 enum pane {
 	PANE_SCREENS,
@@ -468,6 +469,8 @@ static void draw_title(const struct setup *setup, struct pen pen)
 
 static void put_cell(struct pen *pen, enum style style, const char *text, int width)
 {
+	if (width <= 0)
+		return;
 	struct pen cell = pen_take(pen, width);
 	struct pen words = pen_take(&cell, width - 1);
 
@@ -535,9 +538,15 @@ static void draw_columns(struct setup *setup, struct catalog *catalog,
 	}
 }
 
+static int title_width(struct area area)
+{
+	return area.width > LEAST_NAME_WIDTH + TITLE_WIDTH + STATE_WIDTH ? TITLE_WIDTH : 0;
+}
+
 static int name_width(struct area area)
 {
-	return MIN(area.width - 1 - STATE_WIDTH - TITLE_WIDTH, MAX(20, area.width / 4));
+	return MIN(area.width - 1 - STATE_WIDTH - title_width(area),
+		   MAX(LEAST_NAME_WIDTH, area.width / 4));
 }
 
 static void draw_choices(struct setup *setup, struct catalog *catalog, struct area area)
@@ -555,9 +564,10 @@ static void draw_choices(struct setup *setup, struct catalog *catalog, struct ar
 		enum style style = start_line(setup, PANE_CHOICES, i, &pen, state != COLUMN_WORKS);
 		bool titled = strcmp(entry->title, entry->name) != 0;
 
-		put_cell(&pen, style, entry->name, name_width(area) + (titled ? 0 : TITLE_WIDTH));
+		put_cell(&pen, style, entry->name,
+			 name_width(area) + (titled ? 0 : title_width(area)));
 		if (titled)
-			put_cell(&pen, style, entry->title, TITLE_WIDTH);
+			put_cell(&pen, style, entry->title, title_width(area));
 		put_cell(&pen, style, states[state].mark, STATE_WIDTH);
 		pen_printf(&pen, style, "%.*s",
 			   pen_room(&pen) < TITLE_WIDTH
@@ -591,7 +601,7 @@ static void draw_headings(const struct setup *setup, const struct area *panes, s
 		 panes[PANE_COLUMNS].width);
 	pen_take(&second, 1);
 	put_cell(&second, style, " ADD", name_width(choices) + 1);
-	put_cell(&second, style, "TITLE", TITLE_WIDTH);
+	put_cell(&second, style, "TITLE", title_width(choices));
 	put_cell(&second, style, "COUNTS", STATE_WIDTH);
 	pen_put(&second, style, pen_room(&second) < TITLE_WIDTH ? "" : "MEANING");
 	pen_pad(&second, style, pen_room(&second));
