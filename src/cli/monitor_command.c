@@ -19,8 +19,9 @@ static void want_fields(struct monitor *monitor, bool recording)
 	monitor->wants.fields = recording ? ~0U : fields_in_use(columns, options->view.sort);
 	monitor->wants.system |= !!(monitor->wants.fields & FIELD_BIT(FIELD_MEMORY_SHARE));
 	monitor->wants.all_cmdlines =
-		recording || (options->idle && (options->format == FORMAT_JSON ||
-						refs_hold(columns, field_ref(FIELD_CMDLINE))));
+		recording || options->view.totals == TOTALS_BY_PROCESS ||
+		(options->idle &&
+		 (options->format == FORMAT_JSON || refs_hold(columns, field_ref(FIELD_CMDLINE))));
 	monitor->wants.all_cgroups = recording || refs_hold(columns, field_ref(FIELD_CGROUP));
 }
 

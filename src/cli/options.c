@@ -29,7 +29,7 @@ const char monitor_usage[] =
 	"  -- COMMAND...      start it, watch it and its descendants, and end with it\n"
 	"  -H                 a row for each thread\n"
 	"  --view tasks|cpus|cgroups|sockets   what a row is\n"
-	"  --totals name|subtree       sums over the whole run, printed at its end\n"
+	"  --totals name|subtree|process  sums over the whole run, printed at its end\n"
 	"  --engine auto|task|switch   how tasks are counted\n"
 	"\n"
 	"What to show:\n"
@@ -190,7 +190,7 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 	static const char *const formats[] = { "table", "csv", "json", NULL };
 	static const char *const views[] = { "tasks", "cpus", "cgroups", "sockets", NULL };
 	static const char *const engines[] = { "auto", "task", "switch", NULL };
-	static const char *const totals[] = { "name", "subtree", NULL };
+	static const char *const totals[] = { "name", "subtree", "process", NULL };
 	int choice;
 
 	if (option == OPTION_FORMAT) {
@@ -208,7 +208,7 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 		options->engine = (enum engine_kind)choice;
 	} else {
 		choice = suggest_choice(optarg, totals, "kind of totals", error);
-		options->view.totals = choice ? TOTALS_BY_SUBTREE : TOTALS_BY_NAME;
+		options->view.totals = (enum totals_kind)(TOTALS_BY_NAME + choice);
 	}
 	return choice >= 0;
 }

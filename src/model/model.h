@@ -9,6 +9,7 @@ enum totals_kind {
 	TOTALS_NONE,
 	TOTALS_BY_NAME,
 	TOTALS_BY_SUBTREE,
+	TOTALS_BY_PROCESS,
 };
 
 struct model_options {

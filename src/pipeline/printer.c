@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "model/totals.h"
 #include "store/about.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -99,6 +100,11 @@ static void on_end(struct sink *sink, const struct pipeline *pipeline)
 
 	if (printer->view->totals)
 		print_frame(printer, pipeline->frame, pipeline->latest.about->notice);
+	if (printer->view->totals == TOTALS_BY_PROCESS &&
+	    pipeline->frame->run_totals->by_process.kept)
+		fputs("ptop: too many processes ran to list all, so the least busy are left out "
+		      "(--totals name has their sums)\n",
+		      stderr);
 }
 
 bool printer_open(struct printer *printer, struct options *options, int other_fd,

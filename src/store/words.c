@@ -50,6 +50,7 @@ static const char *const totals[] = {
 	[TOTALS_NONE] = "none",
 	[TOTALS_BY_NAME] = "name",
 	[TOTALS_BY_SUBTREE] = "subtree",
+	[TOTALS_BY_PROCESS] = "process",
 };
 
 _Static_assert(ARRAY_LEN(input_names) == INPUT_COUNT, "a new input needs a word");

@@ -1,5 +1,6 @@
 #include "view/listing.h"
 
+#include "model/process_totals.h"
 #include "util/text.h"
 #include "view/budget.h"
 #include "view/members.h"
@@ -14,6 +15,11 @@ struct sortable {
 };
 
 typedef VEC(struct sortable) sortable_list;
+
+static bool lists_single_totals(const struct view_options *options)
+{
+	return options->scope == SCOPE_TASK && options->totals == TOTALS_BY_PROCESS;
+}
 
 static bool is_of_tasks_view(const struct row *row, const struct view_options *options)
 {
@@ -169,6 +175,11 @@ static void choose_columns(refs *columns, const struct frame *frame,
 		choose_member_columns(columns, frame->plan, options->members_kind);
 		*vec_push(columns) =
 			field_ref(options->full_command ? FIELD_CMDLINE : FIELD_COMMAND);
+		return;
+	}
+	if (lists_single_totals(options)) {
+		choose_member_columns(columns, frame->plan, ROW_TOTAL);
+		*vec_push(columns) = field_ref(FIELD_CMDLINE);
 		return;
 	}
 	if (options->scope == SCOPE_TASK && (options->cgroups || options->totals)) {
@@ -399,11 +410,13 @@ void listing_build(struct listing *listing, const struct frame *frame,
 	choose_columns(&listing->columns, frame, options);
 	choose_sort(listing, frame->plan, options);
 	listing->members.len = 0;
-	if (parent)
+	if (lists_single_totals(options))
+		process_totals_list(frame, NULL, &listing->members);
+	else if (parent)
 		members_list(frame, parent, &listing->members);
 	branches_sum(&listing->branches, frame, options->collapsed.items,
 		     options->tree && view_lists_tasks(options) ? options->collapsed.len : 0);
-	if (options->members_of)
+	if (options->members_of || lists_single_totals(options))
 		vec_each(row, &listing->members)
 			add_sortable(&sortables, listing, frame, row, options);
 	else
@@ -415,7 +428,8 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		vec_push(&listing->lines)->row = sortable->row;
 	vec_free(&sortables);
 	if (options->scope == SCOPE_TASK &&
-	    (options->tree || options->process_id || options->cgroups || options->totals))
+	    (options->tree || options->process_id || options->cgroups ||
+	     options->totals == TOTALS_BY_SUBTREE))
 		tree_arrange(listing, options);
 }
 

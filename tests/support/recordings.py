@@ -1,6 +1,7 @@
 """Takes recordings apart and puts them together, by docs/recording-format.md alone."""
 
 import collections
+import ctypes
 import json
 import struct
 import zlib
@@ -42,3 +43,15 @@ def zstd_frame(plain):
 
 def parse(output):
     return [json.loads(line) for line in output.splitlines()]
+
+
+def plain_bytes(file):
+    """Every record's payload, decompressed by libzstd, which ptop needs for recordings too."""
+    data, zstd, plain = file.read_bytes(), ctypes.CDLL("libzstd.so.1"), b""
+    for record in records(data):
+        packed = data[record.start + 36:record.end]
+        buffer = ctypes.create_string_buffer(record.plain_size)
+        assert zstd.ZSTD_decompress(buffer, ctypes.c_size_t(record.plain_size), packed,
+                                    ctypes.c_size_t(len(packed))) == record.plain_size
+        plain += buffer.raw
+    return plain

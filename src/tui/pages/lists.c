@@ -115,6 +115,10 @@ static struct action inspect(struct table *table, const struct shared_state *sha
 					.message = "These are that socket's CPUs. Esc goes back." };
 	if (row->kind == ROW_CGROUP)
 		return (struct action){ ACTION_OPEN, .page = PAGE_TASKS, .row = row };
+	/* A single process's total is mostly of one that has ended, and has only its command line.
+	 */
+	if (row->task && row->kind == ROW_TOTAL)
+		return (struct action){ ACTION_OPEN, .page = PAGE_READER, .row = row };
 	if (row->task)
 		return (struct action){ ACTION_OPEN, .page = PAGE_DETAIL, .row = row };
 	if (row->kind == ROW_CPU)
@@ -191,7 +195,8 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 	case 'T':
 		if (options->cgroups)
 			return action_say("Totals are in the Tasks view.");
-		options->totals = (options->totals + 1) % (TOTALS_BY_SUBTREE + 1);
+		options->totals =
+			options->totals < TOTALS_BY_SUBTREE ? options->totals + 1 : TOTALS_NONE;
 		break;
 	case 'K':
 		options->hide_kernel = !options->hide_kernel;

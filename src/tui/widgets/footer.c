@@ -146,7 +146,9 @@ static void describe_settings(const struct shared_state *shared, const struct ta
 
 	if (options->totals)
 		text_append(text, size, " [totals by %s]",
-			    options->totals == TOTALS_BY_NAME ? "name" : "subtree");
+			    options->totals == TOTALS_BY_NAME      ? "name"
+			    : options->totals == TOTALS_BY_SUBTREE ? "subtree"
+								   : "process");
 	if (options->totals && showing(shared) != SHOWING_LIVE) {
 		char from[MOMENT_SIZE];
 
