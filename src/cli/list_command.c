@@ -255,6 +255,35 @@ static void list_table_metrics(struct lister *lister)
 	}
 }
 
+static void show_group_as_json(struct json *json, const char *name)
+{
+	const struct table_group *group = tables_group(name);
+
+	json_open(json, NULL, '{');
+	json_string(json, "group", name);
+	json_string(json, "description", group ? group->description : "");
+	json_open(json, "metrics", '[');
+	vec_each(listed, &tables_in_force()->metrics)
+		if (table_metric_in_group(listed, name))
+			json_string(json, NULL, listed->name);
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+/* Nearly all of Intel's groups have the same description, so their metrics say more. */
+static void show_group(struct lister *lister, const char *name)
+{
+	char members[8192] = "", count[32];
+	size_t found = 0;
+
+	vec_each(listed, &tables_in_force()->metrics)
+		if (table_metric_in_group(listed, name))
+			text_append(members, sizeof(members), "%s%s", found++ ? ", " : "",
+				    listed->name);
+	snprintf(count, sizeof(count), "%zu metric%s", found, found == 1 ? "" : "s");
+	show(lister, &(struct item){ .name = name, .description = members, .status = count });
+}
+
 static void list_metric_groups(struct lister *lister)
 {
 	string_list groups = { 0 };
@@ -265,19 +294,10 @@ static void list_metric_groups(struct lister *lister)
 	vec_each(group, &groups) {
 		if (!matches(lister, "metricgroup", *group, NULL))
 			continue;
-		const struct table_group *described = tables_group(*group);
-		char members[4096] = "", count[32];
-		size_t found = 0;
-
-		vec_each(listed, &tables_in_force()->metrics)
-			if (table_metric_in_group(listed, *group))
-				text_append(members, sizeof(members), "%s%s", found++ ? ", " : "",
-					    listed->name);
-		snprintf(count, sizeof(count), "%zu metric%s", found, found == 1 ? "" : "s");
-		show(lister, &(struct item){ "group", "metricgroup", *group, NULL,
-					     described && lister->json.out ? described->description
-									   : "",
-					     count, "metrics", members });
+		if (lister->json.out)
+			show_group_as_json(&lister->json, *group);
+		else
+			show_group(lister, *group);
 	}
 	string_list_done(&groups);
 }

@@ -1,7 +1,7 @@
 subdir('elf-seeds')
 
 foreach name : ['alerts', 'config', 'elf', 'events', 'formula', 'host', 'recording', 'ring', 'symbols',
-               'unwind', 'dwarf', 'jitdump']
+               'unwind', 'dwarf', 'jitdump', 'tables']
   # Always compiled, for the warnings and the linters; only clang can link them.
   target = static_library('fuzz-' + name, name + '.c',
     c_args: '-DFUZZ_MACHINE="@0@"'.format(meson.current_source_dir() / 'machine'),
