@@ -41,13 +41,14 @@ static size_t position_in(const struct group_def *group, const struct event *wan
 
 /*
  * The group with the lowest cost is chosen. In order of weight, it should have the right scope, be
- * the user's own, be in the plan already, and be small.
+ * the user's own, be in the plan already or packed for it, and be small.
  */
 static size_t cost(const struct binder *binder, size_t index, enum scope scope)
 {
 	const struct group_def *group = candidate(binder, index);
 	size_t rank = 4 * (size_t) !(group->scopes & SCOPE_BIT(scope)) +
-		      2 * (size_t)group->built_in + (binder->planned.items[index] == UNPLANNED);
+		      2 * (size_t)group->built_in +
+		      (binder->planned.items[index] == UNPLANNED && !group->packed);
 
 	return rank * (GROUP_MAX_MEMBERS + 1) + (binder->closed ? 0 : group->events.len);
 }
@@ -155,6 +156,8 @@ static const struct plan_group *plan_group(struct binder *binder, size_t index, 
 		vec_each(event, &def->events)
 			add_counter(plan, event);
 		binder->planned.items[index] = plan->groups.len;
+		if (def->packed)
+			binder->own.items[index - configured_count(binder)].sealed = true;
 		*vec_push(&plan->groups) = group;
 	}
 	struct plan_group *group = &plan->groups.items[binder->planned.items[index]];
@@ -231,6 +234,16 @@ bool binder_allows(const struct binder *binder, const struct named_event *events
 	struct search search = { .events = events, .count = count, .scope = SCOPE_TASK };
 
 	return !binder->closed || binder->may_add || choose_levels(binder, &search);
+}
+
+void binder_pack(struct binder *binder, const struct named_event *events, size_t count,
+		 const struct table_metric *metric)
+{
+	if (binder->closed)
+		return;
+	packer_add(&binder->packer, &binder->own, events, count, metric);
+	while (binder->planned.len < configured_count(binder) + binder->own.len)
+		*vec_push(&binder->planned) = UNPLANNED;
 }
 
 void binder_bind(struct binder *binder, const struct named_event *events, size_t count,

@@ -19,6 +19,8 @@ struct group_def {
 	VEC(struct named_event) events;
 	unsigned scopes;
 	bool built_in;
+	bool packed; /* packer.c made it */
+	bool sealed; /* it takes no further events */
 };
 
 typedef VEC(struct group_def) group_defs;

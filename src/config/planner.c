@@ -6,7 +6,6 @@
 #include "util/text.h"
 
 #define MAX_COUNTERS 1024
-#define MAX_BUILT_IN_NAMES 8
 
 struct metric_progress {
 	bool checked, allowed, planned;
@@ -18,6 +17,7 @@ struct planner {
 	const struct config *config;
 	struct binder binder;
 	bool interactive;
+	bool for_topdown; /* the tree judges its nodes itself, so their gates are left out */
 	VEC(struct metric_progress) metrics;        /* indexed by metric_def.number */
 	VEC(const struct metric_def *) definitions; /* indexed as the plan's metrics are */
 };
@@ -107,6 +107,16 @@ static refs bind_formula(struct planner *planner, const struct formula *formula,
 	return operands;
 }
 
+static void pack_metric(struct planner *planner, const struct metric_def *def)
+{
+	if (!def->listed)
+		return;
+	named_events events = events_of(planner, &def->formula);
+
+	binder_pack(&planner->binder, events.items, events.len, def->listed);
+	vec_free(&events);
+}
+
 static void copy_formula(struct bound_formula *bound, const char *text)
 {
 	struct error ignored;
@@ -148,6 +158,7 @@ static size_t plan_metric(struct planner *planner, const struct metric_def *def,
 
 	if (progress->planned && plan->metrics.items[progress->index].scopes & SCOPE_BIT(scope))
 		return progress->index;
+	pack_metric(planner, def);
 	refs operands = bind_formula(planner, &def->formula, scope);
 
 	progress = progress_of(planner, def);
@@ -169,7 +180,8 @@ static void plan_gates(struct planner *planner, enum scope scope)
 	for (size_t i = 0; i < planner->definitions.len; i++) {
 		const struct metric_def *def = planner->definitions.items[i];
 
-		if (!def->gate_text || !(plan->metrics.items[i].scopes & SCOPE_BIT(scope)) ||
+		if (!def->gate_text || (def->listed && planner->for_topdown) ||
+		    !(plan->metrics.items[i].scopes & SCOPE_BIT(scope)) ||
 		    plan->metrics.items[i].gate.operands[scope].len ||
 		    !formula_allowed(planner, &def->gate))
 			continue;
@@ -349,18 +361,33 @@ static bool plan_further_lists(struct planner *planner, const struct plan_reques
 	return planned;
 }
 
-/* The largest formulas choose their groups first, and the others then find their events in those.
- */
-static void plan_largest_first(struct planner *planner, const string_list *names, enum scope scope)
+static int largest_first(const void *a, const void *b)
 {
-	for (size_t size = MAX_BUILT_IN_NAMES; size; size--) {
-		vec_each(name, names) {
-			const struct metric_def *def = config_metric(planner->config, *name);
+	const struct metric_def *first = *(const struct metric_def *const *)a;
+	const struct metric_def *second = *(const struct metric_def *const *)b;
 
-			if (def && def->formula.names.len == size)
-				plan_metric(planner, def, scope);
-		}
+	return first->formula.names.len != second->formula.names.len
+		       ? ORDER(second->formula.names.len, first->formula.names.len)
+		       : ORDER(first->number, second->number);
+}
+
+/* The largest formulas get their groups first, and the others then find their events in those. */
+static void prepare_groups(struct planner *planner, const string_list *names, enum scope scope)
+{
+	VEC(const struct metric_def *) defs = { 0 };
+
+	vec_each(name, names) {
+		const struct metric_def *def = config_metric(planner->config, *name);
+
+		if (def && (def->listed || planner->for_topdown))
+			*vec_push(&defs) = def;
 	}
+	vec_sort(&defs, largest_first);
+	vec_each(def, &defs)
+		pack_metric(planner, *def);
+	for (size_t i = 0; planner->for_topdown && i < defs.len; i++)
+		plan_metric(planner, defs.items[i], scope);
+	vec_free(&defs);
 }
 
 static bool has_socket_pmus(const struct planner *planner, const char *metric)
@@ -401,8 +428,8 @@ static bool plan_scope(struct planner *planner, const struct plan_request *reque
 
 	if (scope == SCOPE_CPU)
 		add_column(planner, "cpu_id", scope);
-	if (request->topdown)
-		plan_largest_first(planner, screen_columns(screen, scope, false), scope);
+	if (screen)
+		prepare_groups(planner, screen_columns(screen, scope, planner->interactive), scope);
 	if (screen && !plan_screen(planner, screen, scope, error))
 		return false;
 	if (!screen && planner->binder.closed)
@@ -509,7 +536,8 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 	struct plan *plan = xcalloc(1, sizeof(*plan));
 	struct planner planner = { .plan = plan,
 				   .config = config,
-				   .interactive = request->interactive };
+				   .interactive = request->interactive,
+				   .for_topdown = request->topdown };
 
 	*plan = (struct plan){
 		.screen = screen ? xstrdup(screen->section->name) : NULL,

@@ -3,7 +3,11 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "config/table_metrics.h"
+#include "counter/tables.h"
 #include "util/text.h"
+
+#define DEEPEST_LEVEL 16
 
 /* The first two levels, which all vendors share, in the order in which they are shown. */
 static const struct share {
@@ -60,6 +64,18 @@ static bool holds_word(const char *words, const char *word)
 static const char *without_prefix(const char *name)
 {
 	return text_after(name, "tma_") ? text_after(name, "tma_") : name;
+}
+
+/* ARRAY_LEN(shares) for a node that is none of them. */
+static size_t share_of(const char *name)
+{
+	size_t i = 0;
+
+	name = without_prefix(name);
+	while (i < ARRAY_LEN(shares) && strcmp(shares[i].name, name) != 0 &&
+	       !holds_word(shares[i].synonyms, name))
+		i++;
+	return i;
 }
 
 static char *label_of(const char *name)
@@ -211,7 +227,122 @@ struct topdown *topdown_built_in(const struct config *config)
 	return tree;
 }
 
+/* A threshold starts with the node's own limit, and goes on to those of its ancestors. */
+static double limit_of(const struct table_metric *metric)
+{
+	const char *rest =
+		text_after(metric->threshold + strspn(metric->threshold, "( "), metric->name);
+
+	rest = rest ? text_after(rest + strspn(rest, " "), ">") : NULL;
+	return rest ? metric->scale * strtod(rest, NULL) : HUGE_VAL;
+}
+
+/* The lists of events and of related metrics that end a description are of no use to a reader. */
+static char *explanation_of(const struct table_metric *metric)
+{
+	static const char *const endings[] = { " Sample with:", " Related metrics:" };
+	char *text = xstrdup(*metric->description ? metric->description : metric->summary);
+
+	for (size_t i = 0; i < ARRAY_LEN(endings); i++) {
+		char *ending = strstr(text, endings[i]);
+
+		if (ending)
+			*ending = '\0';
+	}
+	for (char *at = text; *at; at++)
+		*at = (char)(is_space(*at) ? ' ' : *at);
+	return text;
+}
+
+/* The events that Intel derives from `slots` cannot be sampled, and are never among these. */
+static char *sample_of(const struct table_metric *metric, const char *pmu, const char *otherwise)
+{
+	char *name = xstrndup(metric->sample_with, strcspn(metric->sample_with, ","));
+	const struct table_event *event = *name ? tables_event(name, metric->pmu) : NULL;
+	char *sample = on_core_type(pmu, event ? event->name : otherwise);
+
+	free(name);
+	if (!event || !event->precise)
+		return sample;
+	char *precise = xasprintf("%s%s", sample, *pmu ? "P" : ":P");
+
+	free(sample);
+	return precise;
+}
+
+static struct topdown_node node_of(const struct config *config, const struct table_metric *metric,
+				   const char *pmu)
+{
+	size_t index = metric->level <= 2 ? share_of(metric->name) : ARRAY_LEN(shares);
+	const struct share *share = index < ARRAY_LEN(shares) ? &shares[index] : NULL;
+	char name[EVENT_NAME_SIZE];
+
+	config_table_metric_name(config, metric, name, sizeof(name));
+	return (struct topdown_node){
+		.metric = xstrdup(name),
+		.title = on_core_type(pmu, metric->name),
+		.label = label_of(share ? share->name : metric->name),
+		.explanation = explanation_of(metric),
+		.sample = sample_of(metric, pmu, share ? share->sample : "cycles"),
+		.phrase = share ? share->phrase : NULL,
+		.limit = limit_of(metric),
+		.useful = share == shares,
+	};
+}
+
+/* Such a node is a constant on this machine, as the one for persistent memory is without any. */
+static bool is_moot(const struct config *config, const struct table_metric *metric)
+{
+	const struct metric_def *def = config_table_metric(config, metric);
+
+	return !def->problem && !def->formula.names.len;
+}
+
+/* `above` is NULL for a root. The shared nodes come first, and the others in the tables' order. */
+static void add_listed(struct topdown *tree, const struct config *config, const char *pmu,
+		       size_t parent, const struct table_metric *above)
+{
+	const struct tables *tables = tables_in_force();
+	int level = tree->nodes.items[parent].level + 1;
+
+	for (size_t rank = 0; level <= DEEPEST_LEVEL && rank <= ARRAY_LEN(shares); rank++) {
+		vec_each(metric, &tables->metrics) {
+			if (metric->level != level || strcmp(metric->pmu, pmu) != 0 ||
+			    (above && !text_iequal(metric->parent, above->name)) ||
+			    !(*metric->unit == '%' || text_after(metric->unit, "percent")) ||
+			    share_of(metric->name) != rank || is_moot(config, metric))
+				continue;
+			struct topdown_node node =
+				node_of(config, metric, tables->hybrid ? pmu : "");
+
+			add_listed(tree, config, pmu, add_node(tree, parent, node), metric);
+		}
+	}
+}
+
+static void add_listed_tree(struct topdown *tree, const struct config *config, const char *pmu)
+{
+	const char *type = tables_in_force()->hybrid ? pmu : "";
+
+	each_topdown_root(root, tree) if (!strcmp(tree->nodes.items[root].title, type)) return;
+	size_t root = add_root(tree, type);
+
+	add_listed(tree, config, pmu, root, NULL);
+	drop_if_bare(tree, root);
+}
+
 struct topdown *topdown_deepest(const struct config *config)
 {
-	return topdown_built_in(config);
+	const struct tables *tables = tables_in_force();
+	struct topdown *own = topdown_built_in(config), *listed = xcalloc(1, sizeof(*listed));
+
+	listed->from_tables = true;
+	add_listed_tree(listed, config, "cpu_core");
+	vec_each(metric, &tables->metrics)
+		if (metric->level == 1)
+			add_listed_tree(listed, config, metric->pmu);
+	bool takes_listed = listed->depth >= MAX(own->depth, 1);
+
+	topdown_free(takes_listed ? own : listed);
+	return takes_listed ? listed : own;
 }

@@ -18,7 +18,6 @@
 
 struct drawing {
 	const struct topdown_view *view;
-	const struct shared_state *shared;
 	const struct row *row;
 	const struct value *values;
 };
@@ -46,12 +45,9 @@ static void draw_text(const struct page *text, struct area *area)
 
 static const char *why_no_verdict(const struct drawing *drawing, size_t root)
 {
-	const struct tui_context *context = drawing->shared->context;
 	enum ptop_status status = drawing->values[root + 1].status;
 	bool hybrid = *drawing->view->tree->nodes.items[root].label;
 
-	if (status >= PTOP_UNRELIABLE && !context->sampling.counts_cycles && *context->notice)
-		return context->notice;
 	if (status == PTOP_DENIED)
 		return "This user may not count it.";
 	if (status == PTOP_UNRELIABLE)
@@ -244,14 +240,15 @@ void topdown_tree_draw(const struct topdown_view *view, const struct shared_stat
 {
 	const struct topdown *tree = view->tree;
 	const struct frame *frame = shared->frame;
+	struct value *values = topdown_values(tree, frame->plan, row->figures);
+	struct drawing drawing = { view, row, values };
 
-	if (!tree->nodes.len) {
+	if (!tree->nodes.len ||
+	    (values[1].status >= PTOP_UNRELIABLE && !shared->context->sampling.counts_cycles)) {
 		draw_without_nodes(shared->context, area);
+		free(values);
 		return;
 	}
-	struct value *values = topdown_values(tree, frame->plan, row->figures);
-	struct drawing drawing = { view, shared, row, values };
-
 	if (frame_mode_of(frame, topdown_ref(&tree->nodes.items[1], frame->plan),
 			  row->figures->scope) == MODE_USER)
 		pen_put(&title, STYLE_PLAIN, " in user mode only");
