@@ -3,8 +3,8 @@
 
 #include "collect/inherit/setup.h"
 #include "compare/options.h"
-#include "process/words.h"
 #include "model/value.h"
+#include "process/words.h"
 #include "stat/conditions.h"
 
 /* The counters follow these. */

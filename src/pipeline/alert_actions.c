@@ -17,7 +17,7 @@
 #include "view/sample_choice.h"
 
 #define MOST_PROGRAMS_AT_ONCE 16
-#define MOST_PROFILES_AT_ONCE 2
+#define MOST_PROFILES_AT_ONCE MAX_PROFILES_IN_A_FRAME
 #define PATIENCE_AT_THE_END (10 * NS_PER_S)
 #define FRAMES_TO_FIND_A_VALUE 5
 #define VARIABLES 9
@@ -219,6 +219,9 @@ static bool has_ended(const struct frame *frame, const struct firing *firing)
 static bool start_profile(struct alert_actions *actions, struct acting acting,
 			  const struct plan_rule *rule, struct firing *firing)
 {
+	/* Reading symbols makes ptop busy, so a profile of ptop could set off the next one. */
+	if (firing->pid == getpid())
+		return true;
 	if (actions->profiles.len == MOST_PROFILES_AT_ONCE)
 		return false;
 	if (has_ended(acting.frame, firing))

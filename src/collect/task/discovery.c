@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include "process/program.h"
-
 #include "collect/task/births.h"
+#include "process/program.h"
 
 /* A look that would have to try more ids than this leaves them to the next tick. */
 #define MAX_IDS_FOR_A_LOOK 256
