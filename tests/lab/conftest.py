@@ -14,12 +14,16 @@ import tempfile
 
 import pytest
 
+from support.tables import linux_tables
+
 HERE = pathlib.Path(__file__).parent
 PROGRAMS = ["ptop", "tests/workload", "tests/on-terminal", "tests/lab/lab-load",
             "tests/lab/has-helper", "tests/waiter", "tests/profile/stacks",
             "tests/profile/hot-spots", "tests/library/library-pmu",
             "tests/library/library-sampler", "tests/library/example-block",
             "tests/library/example-samples"]
+
+CPU_IDS = {"sapphirerapids": "GenuineIntel-6-8F-8", "alderlake": "GenuineIntel-6-97-2"}
 
 # A guest's clock runs on while the host fetches a file, so libraries are read before any case.
 PREAMBLE = f"""echo {shlex.quote((HERE / "guest.sh").read_text())} >guest.sh; . ./guest.sh
@@ -56,6 +60,14 @@ class Lab:
         assert result.returncode == 0, result.stderr.decode(errors="replace")
         return result.stdout
 
+    def import_tables(self, model):
+        """Leaves them for `with_tables`. The host imports them far faster than a guest would."""
+        folder = self.folder / f"tables-{model}"
+        if not folder.exists():
+            subprocess.run([pathlib.Path(os.environ["PTOP_BUILD"], "ptop"), "tables", "import",
+                            linux_tables()], check=True, capture_output=True,
+                           env={"XDG_DATA_HOME": folder, "PTOP_CPUID": CPU_IDS[model]})
+
     def json(self, script, *options):
         return [json.loads(line) for line in self(script, *options).splitlines()]
 
@@ -82,6 +94,8 @@ def guests(lab, request):
     machines = collections.defaultdict(dict)
     for item in request.session.items:
         if hasattr(item, "callspec") and (wanted := item.callspec.params.get("case")):
+            if "with_tables" in wanted.script:
+                lab.import_tables(wanted.model)
             machines[wanted.options][wanted.key] = "run_case " + shlex.quote(wanted.script)
     with concurrent.futures.ThreadPoolExecutor(int(os.environ.get("PTOP_LAB_GUESTS", 2))) as pool:
         yield {options: pool.submit(lab.outputs, commands, *options, before=PREAMBLE)

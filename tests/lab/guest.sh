@@ -27,6 +27,13 @@ start() {
 	await grep -qxE "$2|parent" "/proc/$!/comm"
 }
 
+# with_tables: puts this model's part of Linux's tables in force, for any user.
+with_tables() {
+	cp -r "/mnt/tables-$(sed -n '/^model name/{s/.* //p;q}' /proc/cpuinfo)" tables
+	chmod -R a+rX tables
+	export XDG_DATA_HOME="$PWD/tables"
+}
+
 # Another perf, which wants every counter of every CPU.
 start_rival() {
 	perf stat -a -o /dev/null -e branches,branch-misses,cache-references,cache-misses \
