@@ -255,9 +255,13 @@ void tui_relist(struct tui *tui)
 
 void tui_announce_alerts(struct tui *tui, const struct frame *frame)
 {
+	const struct alert_log *log = &tui->shared.context->alerts;
 	char time[MOMENT_SIZE], text[FIRING_TEXT_SIZE];
 
 	if (!frame->fired.firings.len || top_page(tui) == PAGE_ALERTS)
+		return;
+	/* A rule that is tried on a recording starts afresh after a jump, and would fire again. */
+	if (log->recording && log->rules && !alert_log_find(log, frame->fired.firings.items))
 		return;
 	format_moment(time, frame->summary.time_ns, false);
 	firing_describe(frame->fired.firings.items, text);
