@@ -28,7 +28,6 @@ struct options {
 	struct view_options view;
 	const char *screen;
 	char *events;
-	bool default_events; /* `ptop serve` chose them, and the user did not */
 	const char *config;
 	char **command;
 	bool view_chosen, sort_chosen;
@@ -42,5 +41,6 @@ struct options {
 	double speed;
 	const char *listen;
 	bool no_cgroups;
+	bool default_events; /* `ptop serve` chose `events`, and the user did not */
 	bool help, version;
 };

@@ -151,7 +151,8 @@ static void code_reading(struct reading_coder *coder, size_t measure, size_t ind
 	size_t stride = coder->samples;
 	uint8_t *shapes = coder->shapes + measure * PART_COUNT * stride + index;
 
-	/* Most readings are empty. Their shapes are zero, as they are before anything is written. */
+	/* Most readings are empty. Their shapes are zero, as they are before anything is written.
+	 */
 	if (coder->out && reading->status == statuses[0] &&
 	    !(reading->enabled | reading->running | reading->raw | reading->unwatched))
 		return;

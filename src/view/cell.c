@@ -64,7 +64,7 @@ void format_bytes(char text[CELL_SIZE], double size)
 	if (size > 0)
 		format_scaled(text, CELL_SIZE, size, 1024, "KMGTPE");
 	else
-		strcpy(text, "0");
+		text_copy(text, CELL_SIZE, "0");
 }
 
 static void format_number(char *text, size_t size, double number, int decimals, int width)

@@ -5,6 +5,7 @@ import json
 import os
 import pathlib
 import re
+import statistics
 
 import pytest
 
@@ -20,9 +21,10 @@ TWO_SOCKETS = {"proc/stat": "\n".join(f"cpu{cpu} 1 0 1 1 0 0 0 0" for cpu in ran
                **sockets([0, 2], [1, 3])}
 IMC_FORMAT = {"event": "config:0-7", "umask": "config:8-15"}
 UMC_FORMAT = {"event": "config:0-7", "rdwrmask": "config:8-9"}
-SOCKETS = ("--view", "sockets", "-d", "0.3", "-n", "1")
+FRAMES = ("-d", "0.1", "-n", "7")
+SOCKETS = ("--view", "sockets", *FRAMES)
 LINE = 64  # bytes
-NEAR = 0.1  # The simulated PMU is read a little after the clock, and later on a busy machine.
+NEAR = 0.05
 
 
 def in_mib(**events):
@@ -36,7 +38,7 @@ def instances(prefix, first_type, count, formats, events=None, cpumask="0,1"):
 
 
 def rates(*codes):
-    """Each event counts 0.01 in a nanosecond for each step of its place, and twice that on CPU 1."""
+    """The nth event counts n times in 100 ns on CPU 0, and twice as fast on CPU 1."""
     return [f"rate cpu{cpu} r{code} {0.01 * place * (cpu + 1)}"
             for place, code in enumerate(codes, 1) for cpu in (0, 1)]
 
@@ -52,9 +54,9 @@ ICE_LAKE_XEON = {
                                                         cas_count_write="event=0x04,umask=0x30")),
     **instances("uncore_imc_free_running", 40, 4, IMC_FORMAT,
                 in_mib(read="event=0xff,umask=0x20", write="event=0xff,umask=0x21"))}
-GRANITE_RAPIDS = {**x86("GenuineIntel", 6, 0xad), **instances("uncore_imc", 30, 12, IMC_FORMAT, in_mib(
+GRANITE_RAPIDS = x86("GenuineIntel", 6, 0xad) | instances("uncore_imc", 30, 12, IMC_FORMAT, in_mib(
     cas_count_read_sch0="event=0x05,umask=0xcf", cas_count_read_sch1="event=0x06,umask=0xcf",
-    cas_count_write_sch0="event=0x05,umask=0xf0", cas_count_write_sch1="event=0x06,umask=0xf0"))}
+    cas_count_write_sch0="event=0x05,umask=0xf0", cas_count_write_sch1="event=0x06,umask=0xf0"))
 SKYLAKE = {**x86("GenuineIntel", 6, 0x5e), **pmu(
     "uncore_imc", 30, {"event": "config:0-7"},
     in_mib(data_reads="event=0x01", data_writes="event=0x02"), cpumask="0,1")}
@@ -92,7 +94,9 @@ def printed(program, *arguments):
 
 
 def column(found, name):
-    return [row["metrics"][name] for row in found]
+    """Each socket's median. A read that a busy machine delays spoils two frames' rates."""
+    each = [[row["metrics"][name] for row in found if row["socket_id"] == n] for n in (0, 1)]
+    return [None if None in values else statistics.median(values) for values in each]
 
 
 @pytest.mark.parametrize("files, codes, reads, writes", [
@@ -103,13 +107,14 @@ def column(found, name):
     (ZEN_4, ["10a", "20a"], 12 * 1, 12 * 2),
 ], ids=["ice-lake-xeon", "granite-rapids", "skylake", "alder-lake", "zen4"])
 def test_a_socket_sums_its_memory_controllers(machine, files, codes, reads, writes):
-    [frame] = machine(files, scenario=rates(*codes)).frames(*SOCKETS)
+    frames = machine(files, scenario=rates(*codes)).frames(*SOCKETS)
+    frame = frames[-1]
     assert (frame["view"], frame["screen"]) == ("sockets", "memory")
     assert [(row["kind"], row["socket_id"]) for row in frame["rows"]] == [("socket", 0),
                                                                           ("socket", 1)]
     for name, steps in ("memory_read", reads), ("memory_write", writes):
         first = steps * 1e7 * LINE
-        assert column(frame["rows"], name) == pytest.approx([first, 2 * first], rel=NEAR)
+        assert column(rows(frames), name) == pytest.approx([first, 2 * first], rel=NEAR)
         assert {row["metric_status"][name] for row in frame["rows"]} == {"exact"}
 
 
@@ -122,34 +127,35 @@ def test_zen_3_does_not_tell_reads_from_writes(machine):
 
 
 def test_a_sum_that_lacks_a_controller_is_unknown(machine):
-    found = rows(machine(ZEN_4, scenario=[*rates("10a", "20a"), "missing r10a 45"]).frames(*SOCKETS))
+    zen = machine(ZEN_4, scenario=[*rates("10a", "20a"), "missing r10a 45"])
+    found = rows(zen.frames(*SOCKETS))
     assert column(found, "memory_read") == [pytest.approx(12e7 * LINE, rel=NEAR), None]
 
 
 def test_controllers_that_list_other_events_break_nothing(machine):
     found = rows(machine({**SKYLAKE, **x86("GenuineIntel", 6, 0xfe)}).frames(*SOCKETS))
-    assert [row["metric_status"]["memory_read"] for row in found] == ["not_supported"] * 2
+    assert {row["metric_status"]["memory_read"] for row in found} == {"not_supported"}
 
 
 def test_without_permission_the_traffic_is_denied(machine):
     found = rows(machine(ICE_LAKE_XEON, scenario=["paranoid 2"]).frames(*SOCKETS))
-    assert [row["metric_status"]["memory_read"] for row in found] == ["denied"] * 2
+    assert {row["metric_status"]["memory_read"] for row in found} == {"denied"}
 
 
 def test_ipc_is_a_ratio_of_sums_and_watts_are_each_sockets_own(xeon):
     found = list(csv.DictReader(xeon.run("--format", "csv", *SOCKETS).stdout.splitlines()))
     assert list(found[0]) == ["time", "socket_id", "cpu", "ipc", "cache_miss", "package_watts",
                               "memory_read", "memory_write", "status"]
-    assert [float(row["ipc"]) for row in found] == pytest.approx([2, 1], rel=NEAR)
-    assert [float(row["package_watts"]) for row in found] == pytest.approx([50, 120], rel=NEAR)
+    for name, expected in ("ipc", [2, 1]), ("package_watts", [50, 120]):
+        assert [statistics.median(float(row[name]) for row in found[socket::2])
+                for socket in (0, 1)] == pytest.approx(expected, rel=NEAR)
 
 
 def test_a_recording_of_any_screen_keeps_them(xeon, ptop, scratch, zstd):
-    xeon.run("record", scratch / "file", "--screen", "branch", "-d", "0.3", "-n", "1", "-p",
-             os.getpid())
+    xeon.run("record", scratch / "file", "--screen", "branch", *FRAMES, "-p", os.getpid())
     for screen in (), ("-o", "memory_read"):
         found = rows(printed(ptop, "replay", scratch / "file", "--view", "sockets", *screen))
-        assert sorted(column(found, "memory_read")) == pytest.approx([5.12e9, 10.24e9], rel=NEAR)
+        assert column(found, "memory_read") == pytest.approx([5.12e9, 10.24e9], rel=NEAR)
 
 
 def test_a_replay_starts_in_the_view_that_was_recorded(xeon, ptop, scratch, zstd):
@@ -164,11 +170,12 @@ def test_an_old_recording_says_that_it_has_no_sockets(ptop, zstd):
 
 def test_serve_exports_joules_and_bytes(xeon, libevent):  # noqa: F811
     server = Server(xeon, "-p", os.getpid())
-    before, *_, after = (server.samples_from_now() for _ in range(5))
+    pages = [server.samples_from_now() for _ in range(8)]
 
     def rate(*key):
         time = ("ptop_last_read_timestamp_seconds",)
-        return (after[key] - before[key]) / (after[time] - before[time])
+        return statistics.median((after[key] - before[key]) / (after[time] - before[time])
+                                 for before, after in zip(pages, pages[1:]))
     assert [rate("ptop_socket_energy_joules_total", "0"),
             rate("ptop_socket_memory_bytes_total", "0", "read"),
             rate("ptop_socket_memory_bytes_total", "1", "write"),
@@ -178,8 +185,8 @@ def test_serve_exports_joules_and_bytes(xeon, libevent):  # noqa: F811
 
 def test_the_header_and_the_tab(xeon, terminal):
     screen = terminal(xeon, "-d", "0.2", "-p", os.getpid(), columns=80, lines=24)
-    screen.until(lambda: re.search(r"PKG-W +1[67]\d\.\d .*MEM-READ/s +15\.\dG .*MEM-WRITE/s +3\d\.\dG",
-                                   screen.text))
+    screen.until(lambda: re.search(
+        r"PKG-W +1[67]\d\.\d .*MEM-READ/s +15\.\dG .*MEM-WRITE/s +3\d\.\dG", screen.text))
     screen.resize(160, 30)
     screen.click("Sockets")
     screen.until(lambda: line_with(screen, "SOCKET", "IPC", "PKG-W", "MEM-READ/s", "MEM-WRITE/s"))

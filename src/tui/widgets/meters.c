@@ -236,7 +236,7 @@ static int cells_within(int width)
 
 static struct arrangement arrange(const struct meters *meters, int width, int most_lines)
 {
-	int largest = 0;
+	int largest = 1;
 
 	for (int i = 0; i < meters->group_count; i++)
 		largest = MAX(largest, meters->groups[i].count);

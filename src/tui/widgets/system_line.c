@@ -6,6 +6,7 @@
 
 #include "tui/widgets/load_bar.h"
 #include "util/clock.h"
+#include "util/text.h"
 #include "view/cell.h"
 
 #define TEXT_SIZE 96
@@ -54,7 +55,7 @@ static void format_load(char text[TEXT_SIZE], const struct system_state *system)
 		snprintf(text, TEXT_SIZE, "%.2f %.2f %.2f", (double)load[0] / 100,
 			 (double)load[1] / 100, (double)load[2] / 100);
 	else
-		strcpy(text, UNKNOWN);
+		text_copy(text, TEXT_SIZE, UNKNOWN);
 }
 
 static void format_uptime(char text[TEXT_SIZE], uint64_t seconds)
@@ -62,7 +63,7 @@ static void format_uptime(char text[TEXT_SIZE], uint64_t seconds)
 	uint64_t minutes = seconds / 60, hours = minutes / 60, days = hours / 24;
 
 	if (!seconds)
-		strcpy(text, UNKNOWN);
+		text_copy(text, TEXT_SIZE, UNKNOWN);
 	else if (days)
 		snprintf(text, TEXT_SIZE, "%" PRIu64 "d %" PRIu64 "h", days, hours % 24);
 	else
