@@ -6,6 +6,9 @@
 /* Memory and the work for each sample are bounded. A row's name says where a bound was reached. */
 #define MAX_NAMES 4096
 #define OTHERS "(other, over 4096 names)"
+/* The screen keeps totals in case they are asked for, and until then they get little memory. */
+#define MAX_UNSEEN_NAMES 256
+#define UNSEEN_OTHERS "(other, ended before totals were shown)"
 #define MAX_LEVELS 100
 #define DEEPER "(flat below 100 levels)"
 #define DROPPED_BITS (1U << 20)
@@ -156,13 +159,13 @@ static void keep(struct totals_table *table, struct rollup *rest, struct rollup_
 
 /* The kept ancestors hold its counts already, so only the row of others gains them. */
 static void drop(struct totals_table *table, const struct rollup *rest,
-		 const struct rollup_node *node, const struct plan *plan)
+		 const struct rollup_node *node, const struct plan *plan, const char *label)
 {
 	const struct rollup_node *top = node;
 
 	while (top->parent && rollup_find(rest, top->parent->id))
 		top = top->parent;
-	struct rollup_node *others = node_under(table, plan, top->parent, OTHERS);
+	struct rollup_node *others = node_under(table, plan, top->parent, label);
 
 	others->members += node->members;
 	if (top == node)
@@ -175,14 +178,16 @@ static void make_room(struct adding *adding, struct totals_table *table)
 {
 	struct rollup rest = table->rollup;
 	VEC(struct rollup_node *) nodes = { 0 };
+	bool wanted = adding->totals->by_process.keeps_all;
+	size_t most = wanted ? MAX_NAMES : MAX_UNSEEN_NAMES;
 
-	if (HASH_COUNT(rest.nodes) <= MAX(MAX_NAMES, table->kept + MAX_NAMES / 4))
+	if (HASH_COUNT(rest.nodes) <= MAX(most, table->kept + most / 4))
 		return;
 	table->rollup.nodes = NULL;
 	for (struct rollup_node *node = rest.nodes; node; node = node->hh.next)
 		*vec_push(&nodes) = node;
 	vec_sort(&nodes, busiest_first);
-	for (size_t i = 0; i < nodes.len && i < MAX_NAMES / 2; i++)
+	for (size_t i = 0; i < nodes.len && i < most / 2; i++)
 		keep(table, &rest, nodes.items[i]);
 	for (const struct task *task = adding->tasks; task; task = task->hh.next)
 		if (task->lineage)
@@ -193,12 +198,13 @@ static void make_room(struct adding *adding, struct totals_table *table)
 	vec_each(node, &nodes) {
 		const struct rollup_node *parent = (*node)->parent;
 
-		if ((*node)->id == id_under(parent, OTHERS) &&
+		if (((*node)->id == id_under(parent, OTHERS) ||
+		     (*node)->id == id_under(parent, UNSEEN_OTHERS)) &&
 		    !(parent && rollup_find(&rest, parent->id)))
 			keep(table, &rest, *node);
 	}
 	for (const struct rollup_node *node = rest.nodes; node; node = node->hh.next)
-		drop(table, &rest, node, adding->plan);
+		drop(table, &rest, node, adding->plan, wanted ? OTHERS : UNSEEN_OTHERS);
 	table->kept = HASH_COUNT(table->rollup.nodes);
 	rollup_clear(&rest);
 	vec_free(&nodes);

@@ -124,6 +124,31 @@ TEST(a_deeper_chain_says_where_it_goes_flat)
 	assert_int_equal(time_of(named("a-long-name-001")).value, HOG_NS);
 }
 
+TEST(names_take_few_rows_until_totals_are_shown_and_no_time_is_lost)
+{
+	uint64_t rows = 0, sum = 0;
+	char name[32];
+
+	start(TOTALS_NONE);
+	add_process(1, 0, "hog", HOG_NS, true);
+	for (pid_t pid = 2; pid <= 5001; pid++) {
+		snprintf(name, sizeof(name), "name-%d", pid);
+		add_process(pid, 0, name, 10, true);
+		if (pid % 50 == 0)
+			end_frame();
+	}
+	rig.options.totals = TOTALS_BY_NAME;
+	end_frame();
+	vec_each(row, &rig.frame->rows) {
+		rows += row->kind == ROW_TOTAL;
+		sum += row->kind == ROW_TOTAL ? time_of(row->sum).value : 0;
+	}
+	assert_in_range(rows, 128, 300);
+	assert_int_equal(sum, HOG_NS + 5000 * 10);
+	assert_int_equal(time_of(named("hog")).value, HOG_NS);
+	assert_true(named("(other, ended before totals were shown)")->members > 4700);
+}
+
 TEST(a_circle_of_parents_is_counted_once)
 {
 	start(TOTALS_BY_SUBTREE);
@@ -305,6 +330,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(a_deep_chain_keeps_every_ancestor, stop),
 		cmocka_unit_test_teardown(a_deeper_chain_says_where_it_goes_flat, stop),
+		cmocka_unit_test_teardown(
+			names_take_few_rows_until_totals_are_shown_and_no_time_is_lost, stop),
 		cmocka_unit_test_teardown(a_circle_of_parents_is_counted_once, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
