@@ -141,7 +141,8 @@ static void update_text(char **slot, const char *text)
 }
 
 /* NULL for a thread whose process is unknown. */
-static struct task *update_task(struct model *model, const struct task_info *info)
+static struct task *update_task(struct model *model, const struct task_info *info,
+				uint64_t frame_number)
 {
 	struct task *task = find_task(model, info->id);
 
@@ -163,6 +164,7 @@ static struct task *update_task(struct model *model, const struct task_info *inf
 		update_text(&cmdline, info->cmdline);
 	update_text(&cgroup, info->cgroup);
 	task->info = *info;
+	task->info.changed_in = frame_number;
 	task->info.cmdline = cmdline;
 	task->info.cgroup = cgroup;
 	return task;
@@ -197,7 +199,7 @@ static void take_tasks(struct model *model, const struct tick *tick)
 	mark_dropped_as_gone(model, tick);
 	remove_tasks(model, false);
 	vec_each(info, &tick->tasks) {
-		struct task *task = update_task(model, info);
+		struct task *task = update_task(model, info, model->frame.number);
 
 		if (task && tick->number)
 			task->last_ran = info->last_ran;
@@ -297,7 +299,7 @@ static void take_target(struct model *model, const struct tick *tick, size_t ind
 	if (!task)
 		return;
 	task->figures = figures;
-	task->last_ran = model->frame.number;
+	task->last_ran = task->info.changed_in = model->frame.number;
 	if (task->process != task && task->process->figures)
 		figures_add(task->process->figures, figures, plan, FIRST_SUMMED_INPUT);
 }
@@ -444,7 +446,7 @@ void model_describe(struct model *model, const struct tick *tick)
 {
 	mark_dropped_as_gone(model, tick);
 	vec_each(info, &tick->tasks)
-		update_task(model, info);
+		update_task(model, info, model->frame.number + 1);
 	if (!model->frame.number)
 		return;
 	list_task_rows(model);

@@ -22,6 +22,9 @@ struct task_info {
 	uid_t uid;
 	int cpu;
 	unsigned threads;
+	/* The model sets this to the first frame that has the task as it is now. */
+	uint64_t changed_in;
+	struct resting resting; /* its threads' waits, which go on until it next has a sample */
 	uint64_t rss_bytes;
 	uint64_t start_ns; /* since boot */
 	uint64_t total_ns; /* its CPU time since then */
@@ -36,7 +39,6 @@ struct task_info {
 	char name[TASK_NAME_SIZE];
 	/* The program that mostly had the CPU while it waited for one; only if it has a sample. */
 	char behind[SHORT_NAME_SIZE];
-	struct resting resting; /* its threads' waits, which go on until it next has a sample */
 	const char *user;
 	char *cmdline, *cgroup; /* NULL: not read this time */
 	uint64_t last_ran;      /* a frame's number; only in a whole tick */

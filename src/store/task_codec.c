@@ -206,6 +206,11 @@ size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const t
 			put_varint(&encoder.masks, 1U << COLUMN_REMOVED);
 			continue;
 		}
+		if (task->info.changed_in == info->changed_in) {
+			put_varint(&encoder.masks, 0);
+			task = task->hh.next;
+			continue;
+		}
 		struct cells now = cells_of(&task->info), before = cells_of(info);
 
 		/* A task that has a sample ran in this frame, so the reader needs no last_ran. */

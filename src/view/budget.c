@@ -108,6 +108,17 @@ static int greatest(const float amounts[BUDGET_PARTS])
 	return found;
 }
 
+/* How many cells in a row go to the part that is owed most, before another is owed as much. */
+static int lead_of(const float owed[BUDGET_PARTS], int first, int cells)
+{
+	float lead = (float)cells;
+
+	for (int part = 0; part < BUDGET_PARTS; part++)
+		if (part != first && owed[first] - owed[part] < lead)
+			lead = owed[first] - owed[part];
+	return lead < 1 ? 1 : (int)lead;
+}
+
 void budget_divide(const struct budget *budget, int cells, int counts[BUDGET_PARTS])
 {
 	float owed[BUDGET_PARTS], busiest[BUDGET_PARTS] = { 0 }, total = 0;
@@ -124,13 +135,15 @@ void budget_divide(const struct budget *budget, int cells, int counts[BUDGET_PAR
 	/* A thread is not drawn as busy for less than half a cell, but a crowd must not hide it. */
 	float least = fmaxf(LEAST_SHOWN, 0.5F / (float)cells);
 
-	for (; cells > 0; cells--) {
+	for (int given; cells > 0; cells -= given) {
 		int part = greatest(busiest);
+		bool is_busy = busiest[part] >= least;
 
-		part = busiest[part] >= least ? part : greatest(owed);
+		part = is_busy ? part : greatest(owed);
+		given = is_busy ? 1 : lead_of(owed, part, cells);
 		busiest[part] = 0;
-		owed[part]--;
-		counts[part]++;
+		owed[part] -= (float)given;
+		counts[part] += given;
 	}
 }
 

@@ -91,7 +91,7 @@ static struct table_process *add_from_proc(struct task_table *table, pid_t pid)
 	info.uid = uid;
 	struct table_process *process = add_process(table, pid, info);
 
-	process->stat_is_old =
+	process->memory_is_old =
 		!stat.kernel_thread &&
 		!(table->wants->memory && proc_read_resident(pid, &process->info.rss_bytes));
 	return process;
@@ -200,7 +200,7 @@ static bool is_descendant(const struct task_table *table, const struct switch_sl
 	/* ptop adopts the command's orphans. Its only other children run the programs of alerts. */
 	return table->targets->command && start_ns >= table->command_start_ns &&
 	       ((pid_t)slot->ppid == getpid() ? !program_is_supervisor((pid_t)slot->pid, start_ns)
- : find_process(table, (pid_t)slot->ppid) != NULL);
+					      : find_process(table, (pid_t)slot->ppid) != NULL);
 }
 
 static struct table_process *process_of_slot(struct task_table *table,
@@ -370,7 +370,7 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	if (!thread)
 		return NULL;
 	thread->kernel_tid = slot->kernel_tid;
-	thread->process->stat_is_old |= thread->memory_mark != slot->memory_mark;
+	thread->process->memory_is_old |= thread->memory_mark != slot->memory_mark;
 	thread->memory_mark = slot->memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
 		thread->seen_ns = slot->closed_ns;
@@ -404,20 +404,20 @@ bool task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 
 /* The rest makes a tick from the table. It reads /proc only for what the slots do not hold. */
 
-static void refresh_stat(const struct task_table *table, struct table_process *process)
+static void refresh_memory(const struct task_table *table, struct table_process *process)
 {
-	bool with_memory = table->wants->memory || table->wants->inspected == process->info.id;
+	process->memory_is_old = false;
+	process->refreshed_at = table->ticks;
+	if (!process->info.kernel_thread)
+		proc_read_resident(process->info.pid, &process->info.rss_bytes);
+}
+
+static void refresh_parent(struct table_process *process)
+{
 	struct proc_stat stat;
 
-	process->stat_is_old = !with_memory;
-	process->refreshed_at = table->ticks;
-	if (!proc_read_stat(process->info.pid, 0, &stat) || stat.start_ns != process->info.start_ns)
-		return;
-	if (with_memory && !stat.kernel_thread)
-		proc_read_resident(process->info.pid, &stat.rss_bytes);
-	process->info.rss_bytes = stat.rss_bytes;
-	process->info.ppid = stat.ppid;
-	process->info.threads = stat.threads;
+	if (proc_read_stat(process->info.pid, 0, &stat) && stat.start_ns == process->info.start_ns)
+		process->info.ppid = stat.ppid;
 }
 
 static void announce_process(struct task_table *table, struct table_process *process, bool ran,
@@ -428,8 +428,8 @@ static void announce_process(struct task_table *table, struct table_process *pro
 	bool alive = !process->ending;
 	char text[PROC_TEXT_SIZE];
 
-	if (alive && process->stat_is_old && (wants->memory || inspected))
-		refresh_stat(table, process);
+	if (alive && process->memory_is_old && (wants->memory || inspected))
+		refresh_memory(table, process);
 	struct task_info info = process->info;
 
 	process->info.cmdline = NULL;
@@ -537,7 +537,7 @@ static bool report_process(struct task_table *table, struct table_process *proce
 	}
 	if ((table->ticks + info->id) % TABLE_REFRESH_TICKS == 0) {
 		process->has_cmdline = false;
-		process->stat_is_old = true;
+		process->memory_is_old = true;
 	}
 	announce_process(table, process, ran, tick);
 	if (ran)
@@ -553,7 +553,7 @@ static void describe_process(struct task_table *table, struct table_process *pro
 	const struct collector_wants *wants = table->wants;
 	bool inspected = wants->inspected == process->info.id;
 
-	if (process->changed || (process->stat_is_old && (wants->memory || inspected)) ||
+	if (process->changed || (process->memory_is_old && (wants->memory || inspected)) ||
 	    (!process->has_cmdline && (wants->all_cmdlines || inspected)) ||
 	    (!process->has_cgroup && wants->all_cgroups))
 		announce_process(table, process, false, tick);
@@ -579,8 +579,11 @@ static void refresh_sleeper(struct task_table *table, struct table_process *proc
 {
 	if (process->refreshed_at == table->ticks)
 		return;
-	refresh_stat(table, process);
-	announce_process(table, process, false, tick);
+	uint64_t before = process->info.rss_bytes;
+
+	refresh_memory(table, process);
+	if (process->info.rss_bytes != before)
+		announce_process(table, process, false, tick);
 }
 
 static bool wants_more(const struct collector_wants *wants)
@@ -600,8 +603,11 @@ static void refresh_sleepers(struct task_table *table, bool any_gone, struct tic
 				process->info.ppid != own_pid &&
 				!find_process(table, process->info.ppid);
 
-		if (orphaned ||
-		    (all_memory && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0))
+		if (orphaned) {
+			refresh_parent(process);
+			announce_process(table, process, false, tick);
+		}
+		if (all_memory && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0)
 			refresh_sleeper(table, process, tick);
 		describe_process(table, process, tick);
 	}

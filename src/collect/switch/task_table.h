@@ -50,14 +50,14 @@ struct table_process {
 	VEC(struct table_thread *) threads; /* by tid */
 	uint64_t cgroup;
 	uint64_t seen_ns;
-	uint64_t refreshed_at;    /* the tick in which its stat file was read */
+	uint64_t refreshed_at;    /* the tick in which its memory was read */
 	unsigned ending;          /* ticks since all its threads began to exit, from 1 */
 	bool changed;             /* it is on the task table's list */
 	bool current;             /* it is in the table, under its pid */
 	bool held;                /* a thread is held up, so the next tick has a sample too */
 	struct resting unsampled; /* its threads that have no sample in this tick */
 	struct sleepers_term sleepers;
-	bool listed, has_cmdline, has_cgroup, stat_is_old;
+	bool listed, has_cmdline, has_cgroup, memory_is_old;
 	UT_hash_handle hh;
 };
 
