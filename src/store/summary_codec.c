@@ -5,11 +5,14 @@
 
 #include "store/bounds.h"
 #include "store/compressor.h"
+#include "store/part.h"
 #include "util/clock.h"
 
 #define MAX_SUMMARY_BYTES (4U << 20)
 #define MAX_TIME_MS (INT64_MAX / NS_PER_MS)
 #define MAX_LEVEL 0x7fff
+#define MOST_GUESSES 6
+#define FRAMES_TO_WALK 8
 
 enum {
 	TAG_FRAMES = 1,
@@ -223,11 +226,41 @@ static bool read_record(struct byte_store *store, const struct record_header *re
 	return sound;
 }
 
+/*
+ * Returns an offset shortly before the first record with this number. Frames are of much the same
+ * size, so interpolating reads fewer pages than bisecting, which matters when none is cached.
+ */
+static uint64_t offset_before(struct byte_store *store, uint64_t number)
+{
+	struct record_header low = { 0 }, high = { 0 }, found;
+
+	vec_each(part, &store->parts) {
+		if (!part->deleted && part->first.number < number && number <= part->last.number) {
+			low = part->first;
+			high = part->last;
+		}
+	}
+	for (int i = 0; low.number && low.offset >= store->begin && i < MOST_GUESSES; i++) {
+		if (number - low.number <= FRAMES_TO_WALK)
+			return low.offset;
+		double share = ((double)(number - low.number) - FRAMES_TO_WALK / 2.0) /
+			       (double)(high.number - low.number);
+		uint64_t guess =
+			low.offset + (uint64_t)(share * (double)(high.offset - low.offset));
+
+		if (!byte_store_find_record(store, guess, high.offset, &found) ||
+		    found.number < low.number || found.number > high.number)
+			break;
+		*(found.number < number ? &low : &high) = found;
+	}
+	return byte_store_locate(store, BY_NUMBER, number, &found);
+}
+
 /* Finds the first summary record whose number is from `least` to `most`. */
 static bool find_record(struct byte_store *store, uint64_t least, uint64_t most,
 			struct record_header *record)
 {
-	for (uint64_t at = byte_store_locate(store, BY_NUMBER, least, record);
+	for (uint64_t at = offset_before(store, least);
 	     byte_store_find_record(store, at, store->end, record) && record->number <= most;
 	     at = record_end(record))
 		if (record->kind == RECORD_SUMMARY && record->number >= least)
