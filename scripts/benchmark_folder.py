@@ -10,6 +10,7 @@ import time
 from typing import NamedTuple
 
 from benchmark import WARM_UP_SECONDS, Monitor, drain, start_crowd
+from benchmark_peaks import search_week
 
 CGROUPS = 200
 JOB = "faults=50"
@@ -157,6 +158,7 @@ def measure_folder(build: pathlib.Path, home: pathlib.Path) -> None:
     show_days(build, home)
     week = make_week(build, home / "load-1.ptop")
     open_week(build, week)
+    search_week(build, week, forget_cached)
 
 
 def compare_with_top(build: pathlib.Path, home: pathlib.Path, seconds: int) -> None:

@@ -48,10 +48,11 @@ void finder_ask(struct finder *finder, const struct request *request, uint64_t f
 }
 
 /* Returns the nearest of a span's peaks in the direction of the key, or 0. */
-static uint64_t nearest_peak(struct finder *finder, uint64_t from_ms, uint64_t to_ms, size_t *count)
+static uint64_t nearest_peak(struct finder *finder, uint64_t from_ms, uint64_t to_ms, size_t most,
+			     size_t *count)
 {
 	const struct time_point *points = finder->loader.series.points.items;
-	peak_list peaks = peaks_find(&finder->loader.series, from_ms, to_ms, USUAL_PEAKS);
+	peak_list peaks = peaks_find(&finder->loader.series, from_ms, to_ms, most);
 	const struct peak *nearest = NULL;
 	char duration[MOMENT_SIZE];
 	uint64_t number = 0;
@@ -74,7 +75,10 @@ static uint64_t nearest_peak(struct finder *finder, uint64_t from_ms, uint64_t t
 	return number;
 }
 
-/* A zoomed graph has peaks of its own, which may be too low to count in the whole. */
+/*
+ * A zoomed graph has peaks of its own, which may be too low to count in the whole. Past the
+ * last of the highest peaks come the lower ones.
+ */
 static uint64_t find_peak(struct finder *finder, const struct timeline *timeline)
 {
 	uint64_t number = 0;
@@ -82,9 +86,11 @@ static uint64_t find_peak(struct finder *finder, const struct timeline *timeline
 
 	if (timeline->zoom_ns)
 		number = nearest_peak(finder, timeline->from_ns / NS_PER_MS,
-				      timeline->to_ns / NS_PER_MS, &count);
+				      timeline->to_ns / NS_PER_MS, USUAL_PEAKS, &count);
 	if (!number)
-		number = nearest_peak(finder, 0, UINT64_MAX, &count);
+		number = nearest_peak(finder, 0, UINT64_MAX, USUAL_PEAKS, &count);
+	if (!number && count == USUAL_PEAKS)
+		number = nearest_peak(finder, 0, UINT64_MAX, SIZE_MAX, &count);
 	if (!number && !count)
 		error_set(&finder->answer, "No moment stands out in %s. F6 chooses the column.",
 			  finder->loader.name);

@@ -149,10 +149,16 @@ static size_t label_of(const struct time_graph *graph, size_t cell, long spacing
 	return strftime(text, size, spacing < MINUTE ? "%H:%M:%S" : "%H:%M", &local);
 }
 
+/* A label gives way to an alert, unless alerts on both its sides would leave the axis no times. */
 static bool has_room(const struct time_graph *graph, size_t first, size_t length, size_t cursor)
 {
+	bool among_alerts = first && first + length < graph->cells.len &&
+			    graph->cells.items[first - 1].fired &&
+			    graph->cells.items[first + length].fired;
+
 	for (size_t i = first; i < first + length; i++)
-		if (i >= graph->cells.len || i == cursor || graph->cells.items[i].fired)
+		if (i >= graph->cells.len || i == cursor ||
+		    (graph->cells.items[i].fired && !among_alerts))
 			return false;
 	return length > 0;
 }
@@ -180,7 +186,7 @@ void time_graph_draw_axis(const struct time_graph *graph, const struct timeline 
 			label_end = i + length;
 		} else if (i == cursor) {
 			pen_put(&place, cell->fired ? STYLE_DANGER : STYLE_STRONG, glyphs->knob);
-		} else if (cell->fired) {
+		} else if (cell->fired && i >= label_end) {
 			pen_put(&place, STYLE_BAD_CELL, "!");
 		} else if (i >= label_end && (cell->number || is_unread(graph, timeline, i))) {
 			pen_put(&place, played ? STYLE_ACCENT : STYLE_QUIET,
