@@ -4,6 +4,7 @@ pages = [
    ['monitor', 'processes', 'header', 'sockets', 'functions', 'screens', 'time', 'output', 'engines']],
   ['ptop-doctor', '1', 'say which counters work, and how to get the rest', ['doctor', 'platforms', 'install']],
   ['ptop-list', '1', 'event names, and which of them count', ['events']],
+  ['ptop-tables', '1', 'import the events and metrics of perf for this CPU', ['tables']],
   ['ptop-stat', '1', 'count a command, processes, CPUs or cgroups', ['stat']],
   ['ptop-compare', '1', 'say whether one command is faster than another, and why', ['compare']],
   ['ptop-profile', '1', 'find the functions in which an event happens', ['profile', 'symbols']],

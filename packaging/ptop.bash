@@ -7,7 +7,9 @@ _ptop_words() {
 	commands) "$2" --help | sed -n 's/^ *ptop \([a-z][a-z]*\).*/\1/p' ;;
 	options) "${@:2}" --help | grep -oE -- '(^|[[ |])--?[A-Za-z][A-Za-z-]*' | tr -d '[ |' ;;
 	events) "$2" list --json | grep -oE '"(event|alias)":"[^"]*' | cut -d'"' -f4 ;;
-	screen | metric) "$2" config | sed -n "s/^\[$1 \(.*\)\]/\1/p" ;;
+	screen) "$2" config | sed -n 's/^\[screen \(.*\)\]/\1/p' ;;
+	metric) "$2" list --raw-dump metric ;;
+	group) "$2" list --raw-dump metricgroup ;;
 	*) "${@:2}" --help | grep -oE -- "$1 [a-z]+(\|[a-z]+)+" | cut -d' ' -f2 | tr '|' '\n' ;;
 	esac 2>/dev/null
 }
@@ -24,7 +26,9 @@ _ptop() {
 	case ${program[1]-}:$3 in
 	*:-e | *:--event) words=$(_ptop_words events "$1") ;;
 	*:--screen) words=$(_ptop_words screen "$1") ;;
-	stat:-M | stat:--metrics | :-o | replay:-o) words=$(_ptop_words metric "$1") ;;
+	stat:-M | stat:--metrics) words="$(_ptop_words metric "$1") $(_ptop_words group "$1")" ;;
+	tables:tables) words=import ;;
+	:-o | replay:-o) words=$(_ptop_words metric "$1") ;;
 	compare:--metric) words="wall_time cpu_time run_delay max_rss $(_ptop_words events "$1")" ;;
 	*:-p | *:--pid) words=$(cd /proc && echo [0-9]*) ;;
 	*:-u) words=$(compgen -u) ;;

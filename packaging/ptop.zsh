@@ -23,7 +23,9 @@ compare:--metric)
 	found=($($words[1] config | sed -n 's/^\[screen \(.*\)\]/\1/p')) ;;
 (stat:(-M|--metrics)|(|replay):-o))
 	compset -P '*,'
-	found=($($words[1] config | sed -n 's/^\[metric \(.*\)\]/\1/p')) ;;
+	found=($($words[1] list --raw-dump metric ${${program[2]:#replay}:+metricgroup})) ;;
+tables:tables)
+	found=(import) ;;
 *:(-p|--pid))
 	compset -P '*,'
 	_pids

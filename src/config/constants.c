@@ -209,10 +209,8 @@ static bool replace_constant(const char *name, char **text, void *context, struc
 	for (size_t i = 0; i < ARRAY_LEN(constants); i++) {
 		const char *rest = text_iafter(name, constants[i].name);
 
-		if (!rest || (*rest && rest[-1] != '(')) {
-			suggest_consider(&suggestion, constants[i].name);
+		if (!rest || (*rest && rest[-1] != '('))
 			continue;
-		}
 		char *argument = xstrndup(rest, strcspn(rest, ")"));
 
 		question.argument = argument;
@@ -222,6 +220,8 @@ static bool replace_constant(const char *name, char **text, void *context, struc
 		free(argument);
 		return true;
 	}
+	for (size_t i = 0; i < ARRAY_LEN(constants); i++)
+		suggest_consider(&suggestion, constants[i].name);
 	suggest_error(&suggestion, "constant", "there are #smt_on, #num_cpus, #num_packages and more",
 		      error);
 	return false;

@@ -102,8 +102,7 @@ char *table_file_format(const struct table_file *about, const struct tables *tab
 		fprintf(out, "event\t%.17g\t%#" PRIx64 "\t%d\t%" PRIu64 "\t%d\t%d", event->scale,
 			event->counters, event->fixed_counter, event->period, event->precise,
 			event->deprecated);
-		PUT_TEXTS(out, event->name, event->pmu, event->terms, event->unit, event->summary,
-			  event->description);
+		PUT_TEXTS(out, event->name, event->pmu, event->terms, event->unit, event->summary);
 	}
 	vec_each(metric, &tables->metrics) {
 		fprintf(out, "metric\t%.17g\t%d\t%d", metric->scale, metric->level,
@@ -143,9 +142,12 @@ static const char *next_text(struct line *line)
 
 static int next_whole(struct line *line, int least, int most)
 {
-	long number = 0;
+	const char *text = next_text(line);
+	long number = *text - '0';
 
-	line->valid &= text_to_long(next_text(line), least, most, &number);
+	/* Most have one digit, and a Xeon has 6,000 events to read before the first screen. */
+	if (!is_digit(*text) || text[1] || number > most)
+		line->valid &= text_to_long(text, least, most, &number);
 	return (int)number;
 }
 
@@ -186,7 +188,6 @@ static void parse_event(struct table_event *event, struct line *line, const stru
 	event->terms = next_text(line);
 	event->unit = next_text(line);
 	event->summary = next_text(line);
-	event->description = next_text(line);
 }
 
 static void parse_metric(struct table_metric *metric, struct line *line,

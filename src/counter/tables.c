@@ -93,9 +93,10 @@ const struct table_event *tables_event(const char *name, const char *pmu)
 
 const struct table_metric *tables_metric(const char *name, const char *pmu)
 {
+	const struct tables *tables = tables_in_force();
 	const struct table_metric *found = NULL;
 
-	vec_each(metric, &tables_in_force()->metrics)
+	vec_each(metric, &tables->metrics)
 		if (text_iequal(metric->name, name) &&
 		    (pmu ? !found && !strcmp(metric->pmu, pmu)
 			 : !found || !strcmp(metric->pmu, "cpu_core")))

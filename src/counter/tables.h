@@ -12,7 +12,7 @@ struct table_event {
 	const char *pmu;   /* as "cpu", "cpu_atom", "uncore_imc" or "armv8_pmuv3_0" */
 	const char *terms; /* as "event=0xd1,umask=0x20" */
 	const char *unit;
-	const char *summary, *description;
+	const char *summary;
 	double scale;      /* units for each count */
 	uint64_t counters; /* a bit for each general counter that can count it; 0 if not stated */
 	int fixed_counter; /* the number that the table gives its fixed counter, or -1 */

@@ -179,7 +179,6 @@ static bool add_event(const struct record *record, const char *name, struct erro
 		.pmu = pmu_of(record),
 		.terms = fixed_terms(name),
 		.summary = text_of(record, "BriefDescription"),
-		.description = text_of(record, "PublicDescription"),
 		.deprecated = !strcmp(text_of(record, "Deprecated"), "1"),
 	};
 	char terms[EVENT_NAME_SIZE] = "";
@@ -190,6 +189,8 @@ static bool add_event(const struct record *record, const char *name, struct erro
 	    !number_of(record, "SampleAfterValue", &event.period, error) ||
 	    !number_of(record, "PEBS", &precise, error))
 		return false;
+	if (!*event.summary)
+		event.summary = text_of(record, "PublicDescription");
 	if (!event.terms)
 		event.terms = records_keep(record->records, xstrdup(terms));
 	event.precise = precise > 2 ? 1 : (int)precise;
