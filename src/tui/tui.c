@@ -33,6 +33,7 @@ struct tui {
 	enum page_id open[LEVEL_COUNT]; /* or NO_PAGE; a tab is always open */
 	struct dialog dialog;
 	struct tags tags;
+	bool hides_meters;
 	bool is_stepping; /* The last key was F7 or F8, on a timeline. */
 	struct time_graph graph;
 	char message[sizeof(struct error) + 64];
@@ -383,10 +384,11 @@ static void draw_tab_header(const struct tui *tui, struct area *area)
 	enum page_id tab = tui->open[LEVEL_TAB];
 	int height = area->height;
 
-	if (height > 6)
+	if (height > 6 && !tui->hides_meters)
 		header_draw_figures(shared, area);
-	meters_draw(shared->frame, area, MIN(height / 5, MOST_METER_LINES));
-	if (height > 10)
+	if (!tui->hides_meters)
+		meters_draw(shared->frame, area, MIN(height / 5, MOST_METER_LINES));
+	if (height > 10 && !tui->hides_meters)
 		system_line_draw(&shared->frame->summary.system, pen_in(area_take_top(area, 1), 0));
 	if (height > 8 && pages[tab]->notice)
 		header_draw_notice(pages[tab]->notice(shared), area);
@@ -602,6 +604,9 @@ static struct action general_key(struct tui *tui, struct key key)
 			return action_say(
 				"Setup changes the live screen. To replay with other columns, use --config and --screen.");
 		return action_request((struct request){ REQUEST_SETUP, .setup.step = SETUP_OPEN });
+	case '#':
+		tui->hides_meters = !tui->hides_meters;
+		break;
 	case 'B':
 		toggle_baseline(tui);
 		break;

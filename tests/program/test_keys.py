@@ -215,6 +215,13 @@ def test_the_screen_is_saved_for_the_owner_of_the_folder(watch, workload, scratc
     assert shown in [file.read_text().splitlines() for file in files]
 
 
+def test_the_meters_can_be_hidden(watch, workload):
+    screen = watch([sleeper(workload)])
+    screen.until("Mem[")
+    screen.press("#")
+    screen.until(lambda: "Tasks" in screen.lines[1])
+
+
 def test_the_other_keys_of_htop_say_why_not(watch, workload):
     screen = watch([sleeper(workload)])
     for keys, answer in ("e", "never reads"), ("l", "lsof"), ("s", "Tracing"), ("9", "type /"):

@@ -34,7 +34,7 @@ static const struct key_help keys[] = {
 	{ "H  K  i", "Show threads; hide kernel threads; hide idle tasks" },
 	{ "p  w", "Full command lines; the selected row's on a page of its own" },
 	{ "Arrows  ^ $", "Move, or bring hidden columns into sight; to either end" },
-	{ "F", "Follow the selected row" },
+	{ "F  #", "Follow the selected row; hide the meters" },
 	{ "A", "The alerts that fired, and the profiles that they took" },
 	{ "B", "Show changes from the last ten frames; again to end" },
 	{ "V", "Save the screen as a new text file in the current folder" },
