@@ -77,8 +77,20 @@ SHOTS = [
     Shot("software", "The `software` screen at 80x24, with ended processes folded by name",
          "--screen software", size=(80, 24), light=True),
     Shot("counters", "The Counters view", keys="tab tab tab", size=(100, 44)),
-    Shot("doctor", "`ptop doctor`", "doctor", size=(100, 61)),
+    Shot("setup", "Setup chooses the columns", keys="\x1bOQ", size=(110, 28)),
+    Shot("doctor", "`ptop doctor`", "doctor", size=(80, 14)),
 ]
+
+# Each step has its keys, the number of frames to show, and a caption.
+TOUR = [
+    ("", 4, "The whole machine: who runs, and what the others wait for"),
+    ("/ w o r d - enter enter", 3, "Enter: one process, its threads and its history"),
+    ("enter", 5, "Enter: its functions, as a live flame graph"),
+    ("/ i n d e x _ enter", 2, "/ finds a function"),
+    ("enter", 5, "Enter: the line of source that is to blame"),
+]
+TOUR_SUBJECT = "From the whole machine to a line of source"
+TOUR_FRAME_SECONDS = 0.8
 
 
 @contextlib.contextmanager
@@ -119,6 +131,27 @@ def take(shot: Shot, program: str, environment: dict[str, str], path: pathlib.Pa
     terminal.close()
 
 
+def take_tour(program: str, environment: dict[str, str], path: pathlib.Path) -> None:
+    busy = subprocess.Popen(["word-index"], env=environment)
+    terminal = Terminal([program, "-d", str(TOUR_FRAME_SECONDS)], 110, 28,
+                        {"TERM": "xterm-256color", **environment})
+    terminal.read(15)
+    images = []
+    for keys, frames, caption in TOUR:
+        terminal.press(*keys.split())
+        terminal.read(3)
+        for _ in range(frames):
+            terminal.read(TOUR_FRAME_SECONDS)
+            terminal.press("\x0c")
+            images.append(picture.render(terminal.screen, caption=caption))
+    picture.save_animation(images, TOUR_FRAME_SECONDS, path)
+    terminal.press("\x03")
+    terminal.wait()
+    terminal.close()
+    busy.kill()
+    busy.wait()
+
+
 def main(build: str, directory: str) -> None:
     if not os.environ.get("PTOP_ISOLATED"):
         sys.exit("screenshots: cannot make a PID namespace; run it as root")
@@ -133,6 +166,10 @@ def main(build: str, directory: str) -> None:
                        check=True)
         pathlib.Path(home, "scenario").write_text(SCENARIO)
         environment = {"XDG_CONFIG_HOME": home, "PTOP_SIM": f"{home}/scenario", "PATH": home}
+        with waiting_programs(build):
+            take_tour(f"{build}/ptop", environment, pathlib.Path(directory, "tour.gif"))
+        page += (f"\n![{TOUR_SUBJECT}](tour.gif)\n\n"
+                 f"*{TOUR_SUBJECT}. {HARDWARE if has_pmu else SOFTWARE}*\n")
         for shot in SHOTS:
             simulated = shot.needs_pmu and not has_pmu
             with waiting_programs(build) if shot.waits else contextlib.nullcontext():

@@ -26,13 +26,15 @@ def colours(cell, palette):
     return (paper, ink) if cell.reverse else (ink, paper)
 
 
-def save(screen, path, palette=DARK):
+def render(screen, palette=DARK, caption=""):
     fonts = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", FONT_SIZE)
              for weight in ("", "-Bold")]
     width, height = CELL
-    size = (screen.columns * width + 2 * MARGIN, screen.lines * height + 2 * MARGIN)
-    image = Image.new("RGB", size, palette["paper"])
+    right, bottom = screen.columns * width + 2 * MARGIN, screen.lines * height + 2 * MARGIN
+    image = Image.new("RGB", (right, bottom + (2 * height if caption else 0)), palette["ink"])
     draw = ImageDraw.Draw(image)
+    draw.rectangle((0, 0, right, bottom - 1), palette["paper"])
+    draw.text((right // 2, bottom + height), caption, palette["paper"], fonts[1], anchor="mm")
     for y in range(screen.lines):
         for x in range(screen.columns):
             cell = screen.buffer[y][x]
@@ -47,4 +49,13 @@ def save(screen, path, palette=DARK):
                 draw.text((left, top), cell.data, ink, fonts[cell.bold])
             if cell.underscore:
                 draw.line((left, bottom, right, bottom), ink)
-    image.quantize(128, dither=0).save(path, optimize=True)
+    return image.quantize(128, dither=0)
+
+
+def save(screen, path, palette=DARK):
+    render(screen, palette).save(path, optimize=True)
+
+
+def save_animation(images, seconds, path):
+    images[0].save(path, save_all=True, append_images=images[1:], duration=int(1000 * seconds),
+                   loop=0, optimize=True)
