@@ -97,7 +97,7 @@ build_for_arm_lab() {
 # Sets up the x86 lab, whose guests run the host's own programs and so need an amd64 host.
 set_up_x86_lab() {
 	need_packages build-essential dpkg-dev meson ninja-build pkg-config python3 cpio xz-utils zstd \
-		libglib2.0-dev libpixman-1-dev libcap-ng-dev libattr1-dev libfdt-dev zlib1g-dev linux-perf
+		libglib2.0-dev libpixman-1-dev libcap-ng-dev libattr1-dev libfdt-dev zlib1g-dev linux-perf systemd
 	"$root/tests/lab/x86-lab" setup
 }
 

@@ -112,6 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct replay_source source;
 	struct error message;
 
+	byte_store_find_joins(&store);
 	replay_source_init(&source, &store, NULL,
 			   (struct model_options){ .fold_exited = true,
 						   .keep_totals = true,

@@ -51,7 +51,7 @@ def stop(recorder):
 
 
 def test_rotation_loses_nothing_and_shows_no_gap(ptop, folder):
-    live = ptop.run("record", folder, "--keep", "4s", "--format", "json", "-n", 12, *QUICK).stdout
+    live = ptop.run("record", folder, "--keep", "8s", "--format", "json", "-n", 16, *QUICK).stdout
     frames, notes = replay(ptop, folder)
     assert len(own_files(folder)) > 1 and len(frames) > 5 and notes == ""
     assert frames == parse(live)[-len(frames):]
@@ -165,13 +165,10 @@ def test_the_screen_follows_through_rotation_deletion_and_a_restart(ptop, worklo
                                                                     terminal):
     def record(name):
         pid = workload.start(f"name={name}", "say", "wake=10").said()
-        recorder = ptop.start("record", folder, "--keep", "1s", "--format", "json", "-d", 0.05,
-                              "-p", pid, stdout=subprocess.DEVNULL)
-        eventually(lambda: folder.exists() and any(
-            file.stat().st_size > 100 for file in own_files(folder)[-1:]))
-        return recorder
+        return ptop.start("record", folder, "--keep", "2s", "-d", 0.05, "-p", pid)
 
     recorder = record("former")
+    eventually(lambda: ptop.run("replay", folder, "--info", status=None).returncode == 0)
     screen = terminal(ptop, "replay", folder)
     screen.until("former")
     screen.press("l")
