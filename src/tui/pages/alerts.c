@@ -159,9 +159,11 @@ static struct action enter(struct alerts *page, const struct alert_log *log,
 		return open_profile(page, log, alert);
 	if (alert->kept.summary)
 		return action_say("Its profile failed, or is too old to be kept in memory.");
-	return action_say(alert->kept.firing.profiled
-				  ? "Its profile has not been finished."
-				  : "It took no profile. A rule takes one with \"profile = 2s\".");
+	return action_say(
+		alert->kept.firing.profiled
+			? "Its profile has not been finished."
+			: "It took no profile. That needs \"profile = 2s\" in its rule, and is skipped for "
+			  "ptop itself, for a process that has ended, and past the rate limit.");
 }
 
 static struct action list_key(struct alerts *page, const struct alert_log *log, struct key key)
