@@ -17,29 +17,29 @@ enum command {
 
 struct options {
 	enum command kind;
+	enum frame_format format;
+	enum engine_kind engine;
 	double delay; /* 0: the configuration's */
 	long frames;  /* 0: no limit */
-	bool batch;
-	enum frame_format format;
 	const char *output;
-	bool idle;
-	enum engine_kind engine;
 	struct targets targets;
 	struct view_options view;
 	const char *screen;
 	char *events;
 	const char *config;
 	char **command;
-	bool view_chosen, sort_chosen;
 	const char *user; /* as typed */
 	const char *file; /* a recording */
-	bool force, info;
 	struct keep keep; /* if it has a limit, the recording is a folder */
 	const char *from, *to;
 	const char *save; /* the recording that a replay is to write */
-	bool peaks, no_cmdlines;
 	double speed;
 	const char *listen;
+	bool batch;
+	bool idle;
+	bool view_chosen, sort_chosen;
+	bool force, info;
+	bool peaks, no_cmdlines;
 	bool no_cgroups;
 	bool default_events; /* `ptop serve` chose `events`, and the user did not */
 	bool help, version;
