@@ -27,7 +27,7 @@ def summary_bytes(file: pathlib.Path) -> int:
 
 
 def print_peaks(ptop: pathlib.Path, folder: pathlib.Path) -> tuple[float, float]:
-    """Gives the seconds and the peak megabytes. GNU time's small memory is what ptop starts from."""
+    """Gives the seconds and the peak megabytes, which GNU time keeps apart from Python's."""
     started = time.monotonic()
     result = subprocess.run(["time", "-f", "%M", ptop, "replay", folder, "--peaks"], check=True,
                             stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
