@@ -148,8 +148,8 @@ def open_week(build: pathlib.Path, folder: pathlib.Path) -> None:
     output = b""
     while b"service" not in output:
         output = output[-16:] + os.read(screen.terminal, 1 << 16)
-    print(f"\nA week in {len(files)} files of {megabytes:.0f} MB, not cached: the first screen took "
-          f"{time.monotonic() - screen.started:.3f} s (at most 1), in "
+    print(f"\nA week in {len(files)} files of {megabytes:.0f} MB, not cached: the first screen "
+          f"took {time.monotonic() - screen.started:.3f} s (at most 1), in "
           f"{screen.megabytes('VmHWM'):.1f} MB (at most 64)")
     screen.stop()
 

@@ -5,4 +5,4 @@
 #include "tui/tui.h"
 
 /* Writes a new file in the current folder, and says on the screen where it is, or what failed. */
-void history_save(struct byte_store *history, struct tui *tui);
+void history_save(struct byte_store *store, struct tui *tui);

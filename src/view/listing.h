@@ -14,11 +14,15 @@
 struct view_options {
 	enum scope scope;
 	enum totals_kind totals;
-	uid_t user;      /* applies if `one_user` is set */
+	uid_t user; /* applies if `one_user` is set */
+	enum row_kind members_kind;
+	uint64_t process_id; /* if set: only this process, and then its threads */
+	row_key members_of;  /* if set: only the members of this row, which is of `members_kind` */
+	VEC(row_key) collapsed; /* the rows whose branches are closed in the tree */
+	int socket;
 	bool cgroups;    /* Cgroups are listed in place of tasks. */
 	bool sockets;    /* Sockets are listed in place of CPUs. */
 	bool one_socket; /* Only the CPUs of `socket` are listed. */
-	int socket;
 	bool fold_exited;
 	char cgroup[CGROUP_FILTER_SIZE]; /* if set: only the tasks in it and below it */
 	bool threads;
@@ -30,10 +34,6 @@ struct view_options {
 	char filter[FILTER_SIZE];
 	char sort[EVENT_NAME_SIZE]; /* a column's name or title; empty for the default */
 	bool reversed;
-	uint64_t process_id; /* if set: only this process, and then its threads */
-	row_key members_of;  /* if set: only the members of this row, which is of `members_kind` */
-	enum row_kind members_kind;
-	VEC(row_key) collapsed; /* the rows whose branches are closed in the tree */
 };
 
 struct line {

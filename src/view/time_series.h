@@ -3,7 +3,7 @@
 
 #include "model/span_summary.h"
 
-#define MAX_SERIES_POINTS (1U << 20)
+#define MAX_SERIES_POINTS ((size_t)1 << 20)
 #define MAX_SERIES_FIRINGS 65536
 
 /* One frame. In a very long series, neighbours are merged, and the highest stands for them. */

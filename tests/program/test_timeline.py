@@ -250,10 +250,10 @@ def test_any_keys_at_any_size(request, terminal, ptop, replay):
     screen = terminal(ptop, *arguments, env={"LC_ALL": "C"})
     screen.until("ptop")
     chance = random.Random(7)
+    keys = "bbbff{}ls \t\rTHt12]RjJ!+-()" + "S" * replay  # On the live screen, S opens Setup.
     for _ in range(12):
         screen.resize(chance.randint(1, 170), chance.randint(1, 50))
-        screen.press(*("".join(chance.choices("bbbff{}lsS \t\rTHt12]RjJ!+-()", k=5))
-                       for _ in range(5)))
+        screen.press(*("".join(chance.choices(keys, k=5)) for _ in range(5)))
     screen.resize(100, 30)
     screen.press("esc", "b")
     screen.until("REPLAY" if replay else "REWIND")
