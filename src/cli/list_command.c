@@ -227,15 +227,15 @@ static void show_table_metric(struct lister *lister, const struct table_metric *
 	const struct metric_def *def = config_table_metric(lister->config, listed);
 	struct plan_request request = { .extra_column = def->section->name, .scopes = ALL_SCOPES };
 
-	show(lister, &(struct item){ .key = "metric",
-				     .kind = "table",
-				     .name = def->section->name,
-				     .description = listed->summary,
-				     .problem = def->problem,
-				     .status = lister->names_only ? ""
-								  : plan_status(lister, &request),
-				     .detail_key = "formula",
-				     .detail = def->problem ? listed->formula : def->text });
+	show(lister,
+	     &(struct item){ .key = "metric",
+			     .kind = "table",
+			     .name = def->section->name,
+			     .description = listed->summary,
+			     .problem = def->problem,
+			     .status = lister->names_only ? "" : plan_status(lister, &request),
+			     .detail_key = "formula",
+			     .detail = def->problem ? listed->formula : def->text });
 }
 
 /* A group's name, as in `ptop list TopdownL2`, lists its metrics. */
@@ -350,11 +350,12 @@ static void list_as_text(struct lister *lister)
 	list_metric_groups(lister);
 	list_sections(lister, SECTION_SCREEN);
 	if (!lister->patterns.len)
-		page_add_heading(&lister->page,
-				 tables_in_force()->files.len
-					 ? "`ptop list tables`, `metricgroup`, `native` and "
-					   "`tracepoint` show more."
-					 : "`ptop list native` and `ptop list tracepoint` show more.");
+		page_add_heading(
+			&lister->page,
+			tables_in_force()->files.len
+				? "`ptop list tables`, `metricgroup`, `native` and "
+				  "`tracepoint` show more."
+				: "`ptop list native` and `ptop list tracepoint` show more.");
 	else if (!lister->found)
 		report_no_match(lister);
 	page_print(&lister->page, stdout, output_width());

@@ -172,7 +172,8 @@ static double source_count(const struct question *question)
 
 	if (!find_event(question, &event))
 		return UNKNOWN;
-	return pmu_read(&pmu, kernel_root(), event.pmu) && pmu.instances ? (double)pmu.instances : 1;
+	return pmu_read(&pmu, kernel_root(), event.pmu) && pmu.instances ? (double)pmu.instances
+									 : 1;
 }
 
 static double strcmp_cpuid_str(const struct question *question)
@@ -222,8 +223,8 @@ static bool replace_constant(const char *name, char **text, void *context, struc
 	}
 	for (size_t i = 0; i < ARRAY_LEN(constants); i++)
 		suggest_consider(&suggestion, constants[i].name);
-	suggest_error(&suggestion, "constant", "there are #smt_on, #num_cpus, #num_packages and more",
-		      error);
+	suggest_error(&suggestion, "constant",
+		      "there are #smt_on, #num_cpus, #num_packages and more", error);
 	return false;
 }
 

@@ -29,7 +29,8 @@ static bool replace_operand(const char *name, char **text, void *context, struct
 	const struct binding *binding = context;
 	const struct config *config = binding->config;
 	const struct bound_formula *bound = binding->bound;
-	const refs *operands = &bound->operands[bound->operands[SCOPE_TASK].len ? SCOPE_TASK : SCOPE_CPU];
+	const refs *operands =
+		&bound->operands[bound->operands[SCOPE_TASK].len ? SCOPE_TASK : SCOPE_CPU];
 	size_t index = 0;
 
 	while (strcmp(bound->formula.names.items[index], name) != 0)
@@ -44,9 +45,9 @@ static bool replace_operand(const char *name, char **text, void *context, struct
 						     expand, error));
 		return *text;
 	}
-	if (!recorded ||
-	    (operand.kind == REF_COUNTER &&
-	     (find(config, recorded) || document_find(&config->document, SECTION_METRIC, recorded))))
+	if (!recorded || (operand.kind == REF_COUNTER &&
+			  (find(config, recorded) ||
+			   document_find(&config->document, SECTION_METRIC, recorded))))
 		return fail(error, "a metric has the name of its event \"%s\"", name);
 	*text = formula_quote_name(recorded);
 	return true;

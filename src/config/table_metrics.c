@@ -18,8 +18,8 @@ static bool is_configured(const struct config *config, const char *name)
 
 static bool could_be_bare_name(const struct config *config, const char *name)
 {
-	return !strpbrk(name, "-:/") && strcmp(name, "slots") != 0 && !is_configured(config, name) &&
-	       !generic_parse(&(struct event){ 0 }, name);
+	return !strpbrk(name, "-:/") && strcmp(name, "slots") != 0 &&
+	       !is_configured(config, name) && !generic_parse(&(struct event){ 0 }, name);
 }
 
 static const struct table_metric *find_qualified(const char *name)
@@ -151,7 +151,8 @@ static const struct table_metric *find_used(const struct translation *translatio
 	    strcmp(used->pmu, metric->pmu) != 0)
 		return NULL;
 	/* A metric may have the name of the event that it is made from. */
-	return used == metric && !translation->of_threshold && tables_event(name, NULL) ? NULL : used;
+	return used == metric && !translation->of_threshold && tables_event(name, NULL) ? NULL
+											: used;
 }
 
 static bool replace_name(const char *name, char **text, void *context, struct error *error)
@@ -189,7 +190,8 @@ static char *translate(struct translation translation, const char *written, stru
 static char *expand(const struct config *config, size_t index, struct error *error)
 {
 	const struct table_metric *metric = &tables_in_force()->metrics.items[index];
-	char *text = translate((struct translation){ config, metric, true }, metric->formula, error);
+	char *text =
+		translate((struct translation){ config, metric, true }, metric->formula, error);
 
 	if (!text || strlen(text) > MAX_EXPANDED) {
 		free(text);
@@ -261,7 +263,8 @@ static void set_threshold(const struct config *config, const struct table_metric
 static void describe(const struct table_metric *metric, struct imported_metric *imported)
 {
 	bool percent = *metric->unit == '%' || text_after(metric->unit, "percent");
-	const char *core_type = !table_metric_is_for_core_type(metric) ? NULL : pmu_core_type(metric->pmu);
+	const char *core_type =
+		!table_metric_is_for_core_type(metric) ? NULL : pmu_core_type(metric->pmu);
 	char *title = xasprintf("%s%s%s%s", core_type ? core_type : "", core_type ? ":" : "",
 				metric->name, percent ? "%" : "");
 	char *help = *metric->unit && !percent ? xasprintf("%s (%s)", metric->summary, metric->unit)
@@ -287,7 +290,8 @@ const struct metric_def *config_table_metric(const struct config *config,
 		return &imported->def;
 	const char *expanded = imported_expand(config, imported, expand, &error);
 	char *factor = formula_quote_number(metric->scale);
-	char *scaled = expanded && metric->scale != 1 ? xasprintf("%s * (%s)", factor, expanded) : NULL;
+	char *scaled =
+		expanded && metric->scale != 1 ? xasprintf("%s * (%s)", factor, expanded) : NULL;
 
 	config_table_metric_name(config, metric, name, sizeof(name));
 	imported_define(config, imported, name, scaled ? scaled : expanded, &error);
@@ -310,7 +314,8 @@ void table_group_names(string_list *names)
 	size_t kept = 0;
 
 	vec_each(metric, &tables_in_force()->metrics)
-		for (const char *at = metric->groups; *(at += strspn(at, ";")); at += strcspn(at, ";"))
+		for (const char *at = metric->groups; *(at += strspn(at, ";"));
+		     at += strcspn(at, ";"))
 			*vec_push(names) = xstrndup(at, strcspn(at, ";"));
 	vec_sort(names, by_text);
 	vec_each(name, names) {

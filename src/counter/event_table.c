@@ -79,7 +79,8 @@ void table_each(event_visitor *visit, void *context)
 
 	vec_each(event, &tables_in_force()->events) {
 		if (!text_iequal(event->name, previous))
-			visit(&(struct event_entry){ event->name, NULL, event->summary, KIND_TABLE },
+			visit(&(struct event_entry){ event->name, NULL, event->summary,
+						     KIND_TABLE },
 			      context);
 		previous = event->name;
 	}

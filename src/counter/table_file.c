@@ -210,9 +210,8 @@ static void parse_metric(struct table_metric *metric, struct line *line,
 }
 
 /* Kinds of line, and fields at a line's end, that this release does not know are skipped. */
-static bool parse_line(struct tables *tables, struct table_file *file, char *text)
+static bool parse_line(struct tables *tables, struct table_file *file, struct line line)
 {
-	struct line line = { text, true };
 	const char *kind = next_text(&line);
 
 	if (!strcmp(kind, "event")) {
@@ -253,7 +252,7 @@ bool table_file_parse(struct tables *tables, char *text, size_t size, const char
 
 	for (char *end; valid && (end = strchr(text, '\n')); text = end + 1) {
 		*end = '\0';
-		valid = parse_line(tables, &file, text) &&
+		valid = parse_line(tables, &file, (struct line){ text, true }) &&
 			tables->events.len - before.events.len <= TABLE_MAX_EVENTS &&
 			tables->metrics.len - before.metrics.len <= TABLE_MAX_METRICS &&
 			tables->groups.len - before.groups.len <= TABLE_MAX_METRICS;

@@ -53,7 +53,7 @@ struct table_file {
 	const char *model, *version, *source;
 	int64_t imported; /* seconds since 1970 */
 	char *core_pmu;
-	char *text;       /* which the other texts point into */
+	char *text; /* which the other texts point into */
 };
 
 struct tables {

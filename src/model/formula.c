@@ -124,7 +124,8 @@ struct value formula_evaluate(const struct formula *formula, formula_lookup *loo
 	struct value result = stack[top];
 
 	weaken(&result, &number);
-	result.number = value_known(result) ? result.number + 0.0 : 0; /* adding zero turns -0 to 0 */
+	result.number =
+		value_known(result) ? result.number + 0.0 : 0; /* adding zero turns -0 to 0 */
 	if (result.status == PTOP_IDLE && result.number != 0)
 		result.status = PTOP_EXACT;
 	return result;

@@ -273,7 +273,8 @@ bool formula_parse(struct formula *formula, const char *text, struct error *erro
 	struct parser parser = { formula, text, 0, error };
 
 	*formula = (struct formula){ 0 };
-	if (parse_choice(&parser) && (take(&parser, '\0') || expected(&parser, "+, -, * or /, or a comparison,")))
+	if (parse_choice(&parser) &&
+	    (take(&parser, '\0') || expected(&parser, "+, -, * or /, or a comparison,")))
 		return true;
 	if (strchr(text, '/') && (*parser.at == '=' || parser.at[-(parser.at > text)] == '/'))
 		text_append(error->text, sizeof(error->text),

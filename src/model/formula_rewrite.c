@@ -138,7 +138,8 @@ static bool assemble(const struct formula *formula, const struct part *names, st
 	while (!fits && top)
 		free(stack[--top].text);
 	free(stack);
-	return fits || fail(error, "the formula grows to more than %u bytes (split it)", MAX_LENGTH);
+	return fits ||
+	       fail(error, "the formula grows to more than %u bytes (split it)", MAX_LENGTH);
 }
 
 static bool rewrite(const char *text, formula_replacer *replace, void *context, struct part *whole,

@@ -17,7 +17,8 @@ static size_t add_listed(string_list *names, const struct config *config, const 
 	size_t added = 0;
 
 	vec_each(listed, &tables_in_force()->metrics) {
-		if (is_group ? !table_metric_in_group(listed, name) : !text_iequal(listed->name, name))
+		if (is_group ? !table_metric_in_group(listed, name)
+			     : !text_iequal(listed->name, name))
 			continue;
 		const struct metric_def *def = config_table_metric(config, listed);
 
@@ -50,8 +51,9 @@ static bool explain_unknown(const struct config *config, const char *name, struc
 	string_list_done(&groups);
 	if (text_iequal(suggestion.best, name))
 		return fail(error, "no metric of the group \"%s\" can be used here", name);
-	char *otherwise = xasprintf("`ptop list` shows the known ones%s%s", table_advice() ? "; " : "",
-				    table_advice() ? table_advice() : "");
+	char *otherwise =
+		xasprintf("`ptop list` shows the known ones%s%s", table_advice() ? "; " : "",
+			  table_advice() ? table_advice() : "");
 
 	/* Without tables, Intel's tma_retiring is no misspelling of retiring. */
 	if (table_advice() && text_iafter(name, "tma_"))

@@ -195,10 +195,10 @@ static bool place_metrics(struct selector *selector)
 		       !plan_uses_counter(plan, *column, selection->counted.scope, counter))
 			counter++;
 		needs_line |= counter == count;
-		*vec_push(&selection->metrics) = (struct shown_metric){
-			column->index, counter,
-			metric_label(selector->config, plan_name_of(plan, *column))
-		};
+		*vec_push(&selection->metrics) =
+			(struct shown_metric){ column->index, counter,
+					       metric_label(selector->config,
+							    plan_name_of(plan, *column)) };
 	}
 	return !needs_line || add_events(selector, "duration_time");
 }

@@ -108,7 +108,8 @@ static bool read_entries(const struct reading *reading)
 		const char *path = library.archive_entry_pathname(entry);
 		int64_t size = library.archive_entry_size(entry);
 		int64_t read = library.archive_filter_bytes(reading->archive, -1);
-		int percent = read < reading->size ? (int)(100 * read / reading->size) : 0;
+		int percent =
+			read > 0 && read < reading->size ? (int)(100 * read / reading->size) : 0;
 
 		if (size < 0 || size > MAX_UNPACKED - unpacked || count == MAX_ENTRIES)
 			return fail(reading->error,

@@ -85,9 +85,9 @@ bool mapfile_find(const char *text, const char *cpu_id, struct mapfile_row *row,
 			return fail(error, "mapfile.csv has over %d lines", MAX_ROWS);
 		snprintf(copy, sizeof(copy), "%.*s", (int)length, text);
 		char *line = text_trim(copy);
-		enum match match = !*line || *line == '#'    ? NO_MATCH
+		enum match match = !*line || *line == '#'   ? NO_MATCH
 				   : length >= sizeof(copy) ? BAD_ROW
-							     : match_row(line, cpu_id, row);
+							    : match_row(line, cpu_id, row);
 
 		if (match == MATCH)
 			return true;

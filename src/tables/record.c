@@ -103,11 +103,17 @@ static bool append_code(const struct record *record, char *terms, size_t size, s
 	bool whole = *text_of(record, "ConfigCode"), by_id = *text_of(record, "EventidCode");
 	uint64_t code, extension;
 
-	if (!number_of(record, whole ? "ConfigCode" : by_id ? "EventidCode" : "EventCode", &code,
-		       error) ||
+	if (!number_of(record,
+		       whole   ? "ConfigCode"
+		       : by_id ? "EventidCode"
+			       : "EventCode",
+		       &code, error) ||
 	    !number_of(record, "ExtSel", &extension, error))
 		return false;
-	text_append(terms, size, "%s=%#" PRIx64, whole ? "config" : by_id ? "eventid" : "event",
+	text_append(terms, size, "%s=%#" PRIx64,
+		    whole   ? "config"
+		    : by_id ? "eventid"
+			    : "event",
 		    code | extension << 8);
 	return true;
 }
@@ -134,12 +140,18 @@ static bool append_register(const struct record *record, char *terms, size_t siz
 static bool make_terms(const struct record *record, char *terms, size_t size, struct error *error)
 {
 	static const char *const fields[][2] = {
-		{ "UMask", "umask" },           { "CounterMask", "cmask" },
-		{ "Invert", "inv" },            { "EdgeDetect", "edge" },
-		{ "AnyThread", "any" },         { "PortMask", "ch_mask" },
-		{ "FCMask", "fc_mask" },        { "NodeType", "type" },
-		{ "RdWrMask", "rdwrmask" },     { "EnAllCores", "enallcores" },
-		{ "SliceId", "sliceid" },       { "EnAllSlices", "enallslices" },
+		{ "UMask", "umask" },
+		{ "CounterMask", "cmask" },
+		{ "Invert", "inv" },
+		{ "EdgeDetect", "edge" },
+		{ "AnyThread", "any" },
+		{ "PortMask", "ch_mask" },
+		{ "FCMask", "fc_mask" },
+		{ "NodeType", "type" },
+		{ "RdWrMask", "rdwrmask" },
+		{ "EnAllCores", "enallcores" },
+		{ "SliceId", "sliceid" },
+		{ "EnAllSlices", "enallslices" },
 		{ "ThreadMask", "threadmask" },
 	};
 
@@ -184,7 +196,8 @@ static bool add_event(const struct record *record, const char *name, struct erro
 	char terms[EVENT_NAME_SIZE] = "";
 	uint64_t precise;
 
-	if (!make_terms(record->standard ? record->standard : record, terms, sizeof(terms), error) ||
+	if (!make_terms(record->standard ? record->standard : record, terms, sizeof(terms),
+			error) ||
 	    !scale_of(record, &event.scale, &event.unit, error) ||
 	    !number_of(record, "SampleAfterValue", &event.period, error) ||
 	    !number_of(record, "PEBS", &precise, error))

@@ -60,11 +60,12 @@ static const char *field_of(const struct record *record, const char *key)
 
 	if (!value || json_is_null(value))
 		return NULL;
-	return records_keep(record->records,
-			    json_is_string(value) ? xstrdup(library.json_string_value(value))
-			    : json_is_integer(value)
-				    ? xasprintf("%lld", (long long)library.json_integer_value(value))
-				    : xstrdup("?"));
+	return records_keep(
+		record->records,
+		json_is_string(value) ? xstrdup(library.json_string_value(value))
+		: json_is_integer(value)
+			? xasprintf("%lld", (long long)library.json_integer_value(value))
+			: xstrdup("?"));
 }
 
 static const char *string_in(const json_t *object, const char *key)

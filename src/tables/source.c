@@ -21,7 +21,11 @@ bool source_wants(const char *name)
 bool source_add(struct source *source, const char *path, char *text, size_t size,
 		struct error *error)
 {
-	*vec_push(&source->files) = (struct source_file){ xstrdup(path), text, size };
+	struct source_file *file = vec_push(&source->files);
+
+	file->path = xstrdup(path);
+	file->text = text;
+	file->size = size;
 	source->bytes += size;
 	return (source->bytes <= SOURCE_MAX_BYTES && source->files.len <= SOURCE_MAX_FILES) ||
 	       fail(error, "it has over %u MB or %u files of tables, which is far too many",

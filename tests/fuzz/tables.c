@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "../sim/sim.h"
+#include "config/imported.h"
 #include "config/planner.h"
 #include "config/table_metrics.h"
 #include "counter/table_file.h"
@@ -46,10 +47,12 @@ static char *with_checksum(const char *text, size_t *size)
 
 static void use(const struct tables *tables)
 {
+	static struct config *config;
 	struct error error;
-	struct config *config = config_from_text("none", "", &error);
 	struct event event;
 
+	if (!config)
+		config = config_from_text("none", "", &error);
 	for (size_t i = 0; i < tables->events.len && i < MOST_PLANNED; i++)
 		event_parse(&event, tables->events.items[i].name, &error);
 	for (size_t i = 0; i < tables->metrics.len && i < MOST_PLANNED; i++) {
@@ -60,7 +63,8 @@ static void use(const struct tables *tables)
 
 		plan_free(plan_new(config, &request, &error));
 	}
-	config_free(config);
+	imported_free(config->imported);
+	config->imported = xcalloc(1, sizeof(*config->imported));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

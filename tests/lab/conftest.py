@@ -23,7 +23,8 @@ PROGRAMS = ["ptop", "tests/workload", "tests/on-terminal", "tests/lab/lab-load",
             "tests/library/library-sampler", "tests/library/example-block",
             "tests/library/example-samples"]
 
-CPU_IDS = {"sapphirerapids": "GenuineIntel-6-8F-8", "alderlake": "GenuineIntel-6-97-2"}
+CPU_IDS = {"zen": "AuthenticAMD-25-11-1",
+           "sapphirerapids": "GenuineIntel-6-8F-8", "alderlake": "GenuineIntel-6-97-2"}
 
 # A guest's clock runs on while the host fetches a file, so libraries are read before any case.
 PREAMBLE = f"""echo {shlex.quote((HERE / "guest.sh").read_text())} >guest.sh; . ./guest.sh

@@ -197,7 +197,8 @@ def test_each_arm_core_gets_the_tables_of_its_own_id(sim, tree, scratch, binarie
 
 
 def test_a_stepping_counts_only_where_the_mapfile_names_it(ptop, scratch):
-    source = write_source(scratch, {("X-6-55-[0-4]", "early"): FILES, ("X-6-55-[5-9]", "late"): FILES,
+    source = write_source(scratch, {("X-6-55-[0-4]", "early"): FILES,
+                                    ("X-6-55-[5-9]", "late"): FILES,
                                     ("X-6-5[0-9]", "rest"): FILES})
     for imported in "X-6-55-4", "X-6-56-1":
         import_tables(ptop, source, env={"PTOP_CPUID": imported})

@@ -129,8 +129,12 @@ TEST(only_what_the_result_depends_on_gives_its_status)
 
 TEST(names_take_the_escapes_of_perfs_tables)
 {
-	static const char *const names[] = { "cpu/x.y,cmask=1/k", "topdown-fe-bound", "#SMT_on",
-					     "#has_event(cycles-t)", "if", "else" };
+	static const char *const names[] = { "cpu/x.y,cmask=1/k",
+					     "topdown-fe-bound",
+					     "#SMT_on",
+					     "#has_event(cycles-t)",
+					     "if",
+					     "else" };
 	struct formula formula;
 	struct error error;
 
@@ -206,9 +210,9 @@ TEST(a_rewritten_formula_has_the_same_value)
 		struct error error;
 
 		for (int name = 0; name < 3; name++)
-			values[name] = (struct value){ (double)random_below(&seed, 5), 1,
-						       random_below(&seed, 9) ? PTOP_EXACT
-									      : PTOP_DENIED };
+			values[name] =
+				(struct value){ (double)random_below(&seed, 5), 1,
+						random_below(&seed, 9) ? PTOP_EXACT : PTOP_DENIED };
 		generate_loosely(&seed, 7, text);
 		char *rewritten = formula_rewrite(text, NULL, NULL, &error);
 		struct value before = evaluate(text), after = evaluate(rewritten);
