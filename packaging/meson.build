@@ -1,7 +1,7 @@
 # The manual pages are made from docs/, so that each fact is written once.
 pages = [
   ['ptop', '1', 'monitor CPU performance counters',
-   ['monitor', 'processes', 'header', 'sockets', 'functions', 'screens', 'time', 'output', 'engines']],
+   ['monitor', 'processes', 'header', 'sockets', 'functions', 'screens', 'topdown', 'time', 'output', 'engines']],
   ['ptop-doctor', '1', 'say which counters work, and how to get the rest', ['doctor', 'platforms', 'install']],
   ['ptop-list', '1', 'event names, and which of them count', ['events']],
   ['ptop-tables', '1', 'import the events and metrics of perf for this CPU', ['tables']],

@@ -159,7 +159,7 @@ def open_tree(terminal, sim, pid, *arguments, **options):
     screen = terminal(sim, "-d", 0.1, "-p", pid, *arguments, **options)
     screen.until("workload")
     screen.press("enter")
-    screen.until("D Top-down")
+    screen.until("Enter Functions")
     screen.press("D")
     return screen
 
@@ -183,7 +183,7 @@ def test_the_tree_follows_the_worst_node_and_opens_others(terminal, sim, machine
     screen.press("F")
     screen.until(lambda: "fetch latency" not in nodes(screen) and coverage() == before)
     screen.press("esc")
-    screen.until("IPC")
+    screen.until(lambda: "IPC" in screen.text and "D Top-down" in screen.lines[-1])
     screen.press("q")
     assert screen.wait() == 0
 

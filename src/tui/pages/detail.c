@@ -25,6 +25,7 @@ struct detail {
 	struct table threads; /* the process and then its threads, or those that ran on the CPU */
 	size_t counters_part; /* which part of a long list of counters is shown */
 	bool has_more_counters;
+	bool counts_cycles;
 	struct button buttons[MOST_BUTTONS];
 };
 
@@ -310,6 +311,7 @@ static struct page_status detail_status(void *state)
 		{ "F9", "Kill", F_KEY(9), 2 },
 		{ "Enter", has_members && !detail->threads.cursor_is_away ? "Open" : "Functions",
 		  '\r', 0 },
+		{ "D", "Top-down", detail->counts_cycles ? 'D' : NO_KEY, 2 },
 		{ "Tab", "More counters", detail->has_more_counters ? '\t' : NO_KEY, 3 },
 		{ "W", "Waits", has_members ? NO_KEY : 'W', 4 },
 		{ "a", "Pin", 'a', 8 },
@@ -330,6 +332,7 @@ static struct action detail_update(void *state, const struct shared_state *share
 {
 	struct detail *detail = state;
 
+	detail->counts_cycles = shared->context->sampling.counts_cycles;
 	/* In the past the page stays open without its row, since a step may bring it back. */
 	if (showing(shared) == SHOWING_LIVE && !frame_find(shared->frame, detail->inspected))
 		return (struct action){ ACTION_CLOSE,

@@ -25,6 +25,7 @@ struct topdown_page {
 	/* These have an item for each node. */
 	struct topdown_choice *choices;
 	enum folding *foldings;
+	enum ptop_status *refusals; /* PTOP_IDLE, or why the node is no longer counted */
 	uint64_t judged_frame;
 	size_t cursor;     /* a node */
 	bool cursor_moved; /* until then it stays on the end of the path */
@@ -33,7 +34,7 @@ struct topdown_page {
 
 static const struct button buttons[] = {
 	{ "Esc", "Back", ESCAPE, 0 },  { "Enter", "Functions", '\r', 0 }, { "+", "Open", '+', 44 },
-	{ "-", "Close", '-', 50 },     { "F", "Follow worst", 'F', 60 },  { "Z", "Pause", 'Z', 84 },
+	{ "-", "Close", '-', 50 },     { "F", "Follow worst", 'f', 60 },  { "Z", "Pause", 'Z', 84 },
 	{ "F1", "Help", F_KEY(1), 0 }, { "F10", "Quit", F_KEY(10), 70 },  { 0 },
 };
 
@@ -78,6 +79,7 @@ static void topdown_close(void *state)
 
 	free(page->choices);
 	free(page->foldings);
+	free(page->refusals);
 	vec_free(&page->request.nodes);
 }
 
@@ -102,7 +104,7 @@ static void list_counted(struct topdown_page *page)
 	page->request.nodes.len = 0;
 	for (size_t node = 0; node < tree->nodes.len;
 	     node = is_open(page, node) ? node + 1 : tree->nodes.items[node].end)
-		if (tree->nodes.items[node].level)
+		if (tree->nodes.items[node].level && !page->refusals[node])
 			*vec_push(&page->request.nodes) = node;
 }
 
@@ -152,12 +154,28 @@ static void place_cursor(struct topdown_page *page)
 	vec_free(&lines);
 }
 
+/* A deep node that lacks one event gives up its others, which would only take turns from the rest.
+ */
+static struct value *values_of(struct topdown_page *page, const struct frame *frame,
+			       const struct row *row)
+{
+	struct value *values = topdown_values(page->tree, frame->plan, row->figures);
+
+	for (size_t i = 0; i < page->tree->nodes.len; i++) {
+		if (page->tree->nodes.items[i].level > 2 && values[i].status >= PTOP_DENIED)
+			page->refusals[i] = values[i].status;
+		if (page->refusals[i])
+			values[i] = value_unknown(page->refusals[i]);
+	}
+	return values;
+}
+
 static void judge(struct topdown_page *page, const struct frame *frame, const struct row *row)
 {
 	if (frame->number == page->judged_frame || !row ||
 	    row->figures->measures[INPUT_CPU_TIME].count.value < LEAST_RUN_NS)
 		return;
-	struct value *values = topdown_values(page->tree, frame->plan, row->figures);
+	struct value *values = values_of(page, frame, row);
 
 	page->judged_frame = frame->number;
 	topdown_judge(page->tree, values, page->choices);
@@ -176,6 +194,7 @@ static struct action topdown_update(void *state, const struct shared_state *shar
 		page->tree = shared->context->topdown;
 		page->choices = xcalloc(page->tree->nodes.len + 1, sizeof(*page->choices));
 		page->foldings = xcalloc(page->tree->nodes.len + 1, sizeof(*page->foldings));
+		page->refusals = xcalloc(page->tree->nodes.len + 1, sizeof(*page->refusals));
 	}
 	if (!page->tree)
 		return HANDLED;
@@ -262,6 +281,7 @@ static struct action topdown_key(void *state, const struct shared_state *shared,
 	case '-':
 	case SPECIAL(KEY_LEFT):
 		return fold(page, false);
+	case 'f':
 	case 'F':
 		memset(page->foldings, 0, page->tree->nodes.len * sizeof(*page->foldings));
 		page->cursor_moved = false;
@@ -283,13 +303,16 @@ static void topdown_draw(void *state, const struct shared_state *shared, struct 
 	if (!row || !page->tree)
 		return;
 	topdown_lines lines = list_lines(page);
+	struct value *values = values_of(page, shared->frame, row);
 	struct topdown_view view = { .tree = page->tree,
+				     .values = values,
 				     .choices = page->choices,
 				     .lines = &lines,
 				     .cursor = line_of(&lines, page->cursor),
 				     .top = &page->top };
 
 	topdown_tree_draw(&view, shared, row, pen, area);
+	free(values);
 	vec_free(&lines);
 }
 

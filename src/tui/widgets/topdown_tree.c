@@ -240,13 +240,12 @@ void topdown_tree_draw(const struct topdown_view *view, const struct shared_stat
 {
 	const struct topdown *tree = view->tree;
 	const struct frame *frame = shared->frame;
-	struct value *values = topdown_values(tree, frame->plan, row->figures);
+	const struct value *values = view->values;
 	struct drawing drawing = { view, row, values };
 
 	if (!tree->nodes.len ||
 	    (values[1].status >= PTOP_UNRELIABLE && !shared->context->sampling.counts_cycles)) {
 		draw_without_nodes(shared->context, area);
-		free(values);
 		return;
 	}
 	if (frame_mode_of(frame, topdown_ref(&tree->nodes.items[1], frame->plan),
@@ -270,5 +269,4 @@ void topdown_tree_draw(const struct topdown_view *view, const struct shared_stat
 		area_take_top(&area, 1);
 		draw_explanation(&drawing, area);
 	}
-	free(values);
 }

@@ -14,6 +14,7 @@ typedef VEC(struct topdown_line) topdown_lines;
 
 struct topdown_view {
 	const struct topdown *tree;
+	const struct value *values; /* one for each node */
 	const struct topdown_choice *choices;
 	const topdown_lines *lines;
 	size_t cursor; /* a line */
