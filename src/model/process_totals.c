@@ -74,10 +74,8 @@ static struct task *process_of(const struct process_total *total, const struct t
 	return process;
 }
 
-static void drop(struct process_totals *totals, struct process_total *total)
+static void free_total(struct process_total *total)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
-	HASH_DEL(totals->table, total);
 	figures_done(&total->figures);
 	free(total->task.info.cmdline);
 	free(total);
@@ -124,7 +122,9 @@ void process_totals_make_room(struct process_totals *totals, struct task *tasks)
 			continue;
 		if (process)
 			process->total_has_gap = true;
-		drop(totals, total);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
+		HASH_DEL(totals->table, total);
+		free_total(total);
 	}
 	totals->kept = HASH_COUNT(totals->table);
 	vec_free(&sorted);
@@ -132,8 +132,13 @@ void process_totals_make_room(struct process_totals *totals, struct task *tasks)
 
 void process_totals_clear(struct process_totals *totals)
 {
-	while (totals->table)
-		drop(totals, totals->table);
+	struct process_total *total = totals->table;
+
+	HASH_CLEAR(hh, totals->table);
+	for (struct process_total *next; total; total = next) {
+		next = total->hh.next;
+		free_total(total);
+	}
 	totals->kept = 0;
 }
 

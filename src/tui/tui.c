@@ -549,18 +549,39 @@ static void toggle_baseline(struct tui *tui)
 		shared->baseline.frames, shared->baseline.frames == 1 ? "" : "s");
 }
 
+static struct action screen_of_digit(const struct tui_context *context, int digit)
+{
+	for (size_t i = 0; i < context->screens.len; i++)
+		if (header_screen_key(context, i) == digit)
+			return choose_screen(context, i);
+	return action_say("No screen has that digit. " TO_FIND_A_PID);
+}
+
+static void show_help(struct tui *tui)
+{
+	open_page(tui, PAGE_READER,
+		  (struct page_subject){ .title = "Help",
+					 .text = help_text(tui->shared.frame->plan,
+							   &tab_table(tui)->listing.columns,
+							   is_open(tui, LEVEL_PROFILE)) });
+}
+
+static struct action open_setup(const struct tui *tui)
+{
+	if (showing(&tui->shared) == SHOWING_RECORDING)
+		return action_say(
+			"Setup changes the live screen. To replay with other columns, use --config and --screen.");
+	return action_request((struct request){ REQUEST_SETUP, .setup.step = SETUP_OPEN });
+}
+
 /* Handles the keys that work on every tab and drill-down. */
 static struct action general_key(struct tui *tui, struct key key)
 {
 	const struct tui_context *context = tui->shared.context;
 	const struct frame *frame = tui->shared.frame;
-	size_t screens = context->screens.len;
 
-	for (size_t i = 0; key.code >= '0' && key.code <= '9' && i < screens; i++)
-		if (header_screen_key(context, i) == key.code)
-			return choose_screen(context, i);
 	if (key.code >= '0' && key.code <= '9')
-		return action_say("No screen has that digit. " TO_FIND_A_PID);
+		return screen_of_digit(context, key.code);
 	switch (key.code) {
 	case 'q':
 	case F_KEY(10):
@@ -600,10 +621,7 @@ static struct action general_key(struct tui *tui, struct key key)
 	case 'S':
 	case 'C':
 	case F_KEY(2):
-		if (showing(&tui->shared) == SHOWING_RECORDING)
-			return action_say(
-				"Setup changes the live screen. To replay with other columns, use --config and --screen.");
-		return action_request((struct request){ REQUEST_SETUP, .setup.step = SETUP_OPEN });
+		return open_setup(tui);
 	case '#':
 		tui->hides_meters = !tui->hides_meters;
 		break;
@@ -621,11 +639,7 @@ static struct action general_key(struct tui *tui, struct key key)
 	case 'h':
 	case '?':
 	case F_KEY(1):
-		open_page(tui, PAGE_READER,
-			  (struct page_subject){ .title = "Help",
-						 .text = help_text(frame->plan,
-								   &tab_table(tui)->listing.columns,
-								   is_open(tui, LEVEL_PROFILE)) });
+		show_help(tui);
 		break;
 	case 'n':
 		if (active_table(tui))
