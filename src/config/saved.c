@@ -324,5 +324,11 @@ void saved_apply(struct saved *saved, struct config *config)
 	config_forget_saved_screens(config);
 	each_section(section, &saved->document, SECTION_SCREEN)
 		apply_screen(saved, config, section);
+	const char *screen = text_of(&saved->document, SECTION_PTOP, "", KEY_SCREEN);
+
+	if (screen && !text_iequal(screen, "auto") && !config_screen(config, screen, &ignored) &&
+	    !*saved->notice.text)
+		error_set(&saved->notice,
+			  "The saved screen \"%.80s\" is not known here. Choose another.", screen);
 	parse_delay(saved_setting(saved, config, KEY_DELAY), &config->delay, &ignored);
 }

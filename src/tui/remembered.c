@@ -17,7 +17,7 @@ static const struct setting_of_screen {
 		KIND_SWITCH
 	} kind;
 	enum page_id tab;
-	size_t offset; /* of a switch in the tab's options */
+	unsigned offset; /* of a switch in the tab's options */
 	bool inverted;
 } settings[] = {
 	{ KEY_VIEW, KIND_VIEW, PAGE_TASKS },

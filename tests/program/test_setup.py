@@ -204,6 +204,13 @@ def test_saved_names_that_have_gone_do_not_stop_it(watch, state):
     assert "columns = pid, gone, ipc, cpu, command" in state.read_text()
 
 
+def test_a_saved_screen_that_has_gone_gives_way(watch, state):
+    state.parent.mkdir(parents=True)
+    state.write_text("[ptop]\nscreen = gone\n")
+    screen = watch()
+    screen.until(lambda: "IO%" in titles(screen) and 'screen "gone" is not known' in screen.text)
+
+
 def test_a_read_only_home_is_reported_once_and_tried_again(watch, scratch):
     home = scratch / "home"
     home.mkdir(0o555)
