@@ -6,6 +6,7 @@
 #include "pipeline/about.h"
 #include "pipeline/printer.h"
 #include "store/compressor.h"
+#include "util/clock.h"
 #include "util/message.h"
 #include "util/text.h"
 #include "view/firing_text.h"
@@ -70,6 +71,10 @@ static bool find_moment(struct replay *replay, const char *flag, const char *tex
 
 	if (replay->input.is_stream && (*text == '-' || text_iequal(text, "end")))
 		return fail(error, "%s: a stream's end is not known (give a time of day)", flag);
+	/* --to follows --from. In a folder of many days, 03:00 is last night's. */
+	known.since_ns = replay->source.from_ns;
+	if (!known.since_ns && replay->input.store.is_folder)
+		known.since_ns = excess(known.last_ns, (SECONDS_PER_DAY - 1) * NS_PER_S);
 	known.now_ns = *text == '-' ? known.last_ns : known.first_ns;
 	return parse_moment(text, known, time_ns, error) || fail_within(error, "%s: ", flag);
 }

@@ -147,6 +147,9 @@ static void target_typed_time(struct playback *playback, const char *text)
 	struct error error;
 	uint64_t time_ns;
 
+	known.since_ns = excess(known.now_ns, SECONDS_PER_DAY / 2 * NS_PER_S);
+	if (known.last_ns - known.first_ns < SECONDS_PER_DAY * NS_PER_S)
+		known.since_ns = 0;
 	if (!parse_moment(text, known, &time_ns, &error)) {
 		tui_say(playback->tui, true, "%s", error.text);
 		return;

@@ -45,7 +45,8 @@ static bool parse_clock(const char *text, struct moments known, uint64_t *time_n
 	static const char *const forms[] = { "%H:%M:%S",          "%H:%M",
 					     "%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M",
 					     "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M" };
-	time_t first = (time_t)(known.first_ns / NS_PER_S);
+	uint64_t since_ns = known.since_ns > known.first_ns ? known.since_ns : known.first_ns;
+	time_t first = (time_t)(since_ns / NS_PER_S);
 	time_t last = (time_t)(known.last_ns / NS_PER_S);
 
 	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {

@@ -36,7 +36,7 @@ def open_directory():
 def binaries():
     for directory in open_directory():
         for name in ("ptop", "tests/ptop-sim", "tests/workload", "tests/event-attrs", HOT_SPOTS,
-                     "tests/stretch-recording"):
+                     "tests/stretch-recording", "tests/repeat-recording"):
             shutil.copy(BUILD / name, directory)
         yield directory
 

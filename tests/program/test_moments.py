@@ -6,6 +6,7 @@ import re
 import signal
 import stat
 import subprocess
+import time
 
 import pytest
 
@@ -269,3 +270,16 @@ def test_one_key_saves_the_history_for_the_folder_s_owner(terminal, ptop, worklo
     assert (file.stat().st_uid, stat.S_IMODE(file.stat().st_mode)) == (home.stat().st_uid, 0o600)
     result = ptop.run("replay", file, "--format", "json")
     assert (len(rows(parse(result.stdout), command="target")), result.stderr) == (count, "")
+
+
+def test_a_time_of_day_in_a_folder_is_the_latest(ptop, record, binaries, scratch):
+    hour, folder = scratch / "hour.ptop", scratch / "days"
+    folder.mkdir()
+    with open(record()[0]) as source, open(hour, "w") as sink:
+        Program(binaries / "stretch-recording", {}).run(3600, stdin=source, stdout=sink)
+    with open(hour) as source:
+        Program(binaries / "repeat-recording", {}).run(26, folder, stdin=source)
+    start = frame_records(hour.read_bytes())[0].time // 10**9 + 86400 + 600
+    first, last = (time.strftime("%H:%M:%S", time.gmtime(start + step)) for step in (0, 5))
+    frames = replayed(ptop, folder, "--from", first, "--to", last, env={"TZ": "UTC"})
+    assert [int(frame["time"]) for frame in frames] == list(range(start, start + 6))
