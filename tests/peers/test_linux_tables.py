@@ -35,7 +35,8 @@ LAB_MODELS = {
 }
 CORE_TYPES = {"cpu": 4, "cpu_core": 4, "cpu_atom": 10, "armv8_pmuv3_0": 8}
 NAME = r"#?(?:[A-Za-z_]|\\.)(?:[\w.:@]|\\.|(?<=\w)-(?=\w))*"
-TOKEN = re.compile(rf"(?P<number>\d[\d.]*(?:e[-+]?\d+)?)|(?P<call>\w+)\((?P<of>{NAME}|0x\w+)\)|{NAME}")
+TOKEN = re.compile(
+    rf"(?P<number>\d[\d.]*(?:e[-+]?\d+)?)|(?P<call>\w+)\((?P<of>{NAME}|0x\w+)\)|{NAME}")
 
 
 @pytest.fixture(scope="module")
@@ -193,7 +194,8 @@ def value_of(formula, look_up):
         return f"look_up({found[0]!r})"
 
     try:
-        return eval(TOKEN.sub(replace, formula), {"look_up": look_up, "d_ratio": lambda a, b: a / b})
+        return eval(TOKEN.sub(replace, formula),
+                    {"look_up": look_up, "d_ratio": lambda a, b: a / b})
     except ZeroDivisionError:
         return math.nan
 
