@@ -285,15 +285,17 @@ static void forget_outdated(struct saved *saved, const struct config *config,
 
 /* An unknown name stays in the list, since it may be known again in another run. */
 static void take_list(struct saved *saved, const struct config *config, const char *text,
-		      string_list *names)
+		      bool of_cpus, string_list *names)
 {
 	struct error error;
 	bool any_known = false;
 
 	parse_list(text, names, &error);
 	vec_each(name, names) {
+		int field = config_field(config, *name);
+
 		if (config_check_column(config, *name, &error))
-			any_known = true;
+			any_known |= of_cpus || field < 0 || fields[field].for_tasks;
 		else if (!*saved->notice.text)
 			error_set(
 				&saved->notice,
@@ -311,7 +313,7 @@ static void apply_screen(struct saved *saved, struct config *config, const struc
 	for (int list = 0; list < COLUMN_LISTS; list++)
 		if (section_text(section, list_keys[list]))
 			take_list(saved, config, section_text(section, list_keys[list]),
-				  &lists[list]);
+				  list == SCOPE_CPU, &lists[list]);
 	config_save_screen(config, section->name, lists);
 }
 

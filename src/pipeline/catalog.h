@@ -39,7 +39,7 @@ void catalog_free(struct catalog *catalog);
 struct catalog_entry *catalog_find(struct catalog *catalog, const char *name);
 
 /* Lists the entries that have every word somewhere. Those that have them in their name lead. */
-void catalog_search(struct catalog *catalog, const char *words, catalog_entries *found);
+void catalog_search(struct catalog *catalog, const char *text, catalog_entries *found);
 
 /* Tries the entry's events the first time that it is asked about one of the COLUMN_LISTS. */
 enum column_state catalog_state(struct catalog *catalog, struct catalog_entry *entry,

@@ -104,7 +104,8 @@ def test_columns_are_added_moved_removed_and_remembered(watch, sim, state):
 
     screen = watch()
     screen.until(lambda: titles(screen)[:5] == wanted)
-    printed = sim.run("-b", "--screen", "time", "--", "true", env={"XDG_STATE_HOME": str(state.parents[1])}).stdout
+    printed = sim.run("-b", "--screen", "time", "--", "true",
+                      env={"XDG_STATE_HOME": str(state.parents[1])}).stdout
     assert re.search(r"PID +USER +CPU% +CPUWAIT%", printed)
     screen.press(F2, "left", "f9", "f9", "f10")
     screen.until(lambda: titles(screen)[:4] == ["PID", "USER", "S", "CPU%"])
