@@ -6,6 +6,7 @@ import pytest
 
 from support.machines import E_CORE_EVENTS, P_CORE_EVENTS, arm, pmu, x86
 from support.programs import rows
+from support.tables import import_tables, write_source
 
 LEVEL_2 = ["fetch_latency", "fetch_bandwidth", "branch_mispredicts", "machine_clears",
            "memory_bound", "core_bound", "heavy_operations", "light_operations"]
@@ -225,3 +226,35 @@ def test_the_tree_says_why_it_is_empty(terminal, sim, machine, busy, files, scen
     screen = open_tree(terminal, sim, busy)
     screen.until(lambda: "Top-down of" in screen.lines[1] and words in screen.lines[2])
     assert not nodes(screen)
+
+
+@pytest.mark.parametrize("metrics, watchdog, groups", [
+    ("ab,xy", 0, ["A B X Y"]),
+    ("ab,bc", 0, ["A B", "B C"]),
+    ("ab,abc", 0, ["A B", "C"]),
+    ("never", 0, ["X", "Y"]),
+    ("watched", 0, ["X Y"]),
+    ("watched", 1, ["X", "Y"]),
+    ("latencies", 0, ["L", "M"]),
+])
+def test_groups_respect_the_tables(sim, machine, scratch, busy, ini, metrics, watchdog, groups):
+    """A, B and C can use two of the four counters. L and M need one further register."""
+    events = [{"EventName": f"E.{name}", "EventCode": hex(0x10 + i),
+               "Counter": "0,1" if name in "ABC" else "0,1,2,3",
+               **({"MSRIndex": "0x3F6", "MSRValue": hex(i)} if name in "LM" else {})}
+              for i, name in enumerate("ABCXYLM")]
+    formulas = [{"MetricName": name, "MetricExpr": " + ".join(f"E.{each}" for each in used),
+                 "MetricConstraint": constraint} for name, used, constraint in [
+        ("ab", "AB", ""), ("bc", "BC", ""), ("abc", "ABC", ""), ("xy", "XY", ""),
+        ("latencies", "LM", ""), ("never", "XY", "NO_GROUP_EVENTS"),
+        ("watched", "XY", "NO_GROUP_EVENTS_NMI")]]
+    machine({**SAPPHIRE_RAPIDS, "proc/sys/kernel/nmi_watchdog": watchdog}, {}, ROOMY)
+    sim.env.update(XDG_DATA_HOME=str(scratch), PTOP_CPUID="GenuineIntel-6-8F-8")
+    import_tables(sim, write_source(scratch, {("GenuineIntel-6-8F", "made-up"): {
+        "events.json": events, "metrics.json": formulas}}))
+    [row] = rows(sim.frames("--config", ini(f"[screen own]\ncolumns = pid, {metrics}\n"),
+                            "--screen", "own", "-n", 1, "-d", 0.05, "-p", busy))
+    found = {}
+    for name, counter in row["counters"].items():
+        found.setdefault(counter["group"], []).append(name[2])
+    assert sorted(" ".join(sorted(names)) for names in found.values()) == groups

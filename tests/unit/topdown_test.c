@@ -99,7 +99,8 @@ TEST(a_lasting_change_moves_the_path_in_the_third_frame)
 	JUDGE(&watch, 30, 10, 60, 48, 5, 5, 30, 12);
 	for (int frame = 1; frame <= 3; frame++) {
 		JUDGE(&watch, 30, 60, 10, 8, 1, 1, 5, 2);
-		assert_int_equal(topdown_worst_child(watch.choices, ROOT), frame < 3 ? BACK : FRONT);
+		assert_int_equal(topdown_worst_child(watch.choices, ROOT),
+				 frame < 3 ? BACK : FRONT);
 	}
 }
 
