@@ -89,7 +89,8 @@ static void add_firings(struct span_summary *summary, const struct frame *frame)
 						 .alert = xstrdup(firing->alert),
 						 .name = xstrdup(firing->name),
 						 .pid = firing->pid,
-						 .value = firing->value.number };
+						 .value = firing->value.number,
+						 .status = (uint8_t)firing->value.status };
 	}
 }
 

@@ -41,6 +41,7 @@ struct summary_firing {
 	char *alert, *name;
 	pid_t pid;
 	double value;
+	uint8_t status;
 };
 
 /* A zeroed summary is empty. */

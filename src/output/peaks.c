@@ -26,7 +26,7 @@ static void put_firing(FILE *out, const struct series_firing *firing, int indent
 {
 	char time[MOMENT_SIZE], text[LIST_SIZE];
 	struct cell value =
-		cell_of_value((struct value){ firing->value, 1, PTOP_EXACT }, -1, UNLIMITED_WIDTH);
+		cell_of_value((struct value){ firing->value, 1, firing->status }, -1, UNLIMITED_WIDTH);
 
 	format_moment(time, firing->time_ms * NS_PER_MS, false);
 	snprintf(text, sizeof(text), "! %s fired at %s%s%s", firing->alert, time,
@@ -80,6 +80,8 @@ static void put_table(FILE *out, const struct peak_report *report)
 	vec_each(line, &report->lines) {
 		put_table_line(out, report, line, value_width);
 		statuses |= 1U << line->value.status;
+		for (size_t i = 0; i < line->firing_count; i++)
+			statuses |= 1U << line->firings[i].status;
 	}
 	for (enum ptop_status status = PTOP_SCALED; status < STATUS_COUNT; status++) {
 		if (statuses & 1U << status) {
@@ -141,6 +143,8 @@ static void write_firing(struct json *json, const struct series_firing *firing)
 	if (*firing->name)
 		json_string(json, firing->pid ? "command" : "cgroup", firing->name);
 	json_real(json, "value", firing->value);
+	if (firing->status > PTOP_EXACT)
+		json_string(json, "status", status_name(firing->status));
 	json_close(json, '}');
 }
 

@@ -60,7 +60,8 @@ static void add_summary(struct series_loader *loader, const struct span_summary 
 					(struct series_firing){ .alert = firings[firing].alert,
 								.name = firings[firing].name,
 								.pid = firings[firing].pid,
-								.value = firings[firing].value });
+								.value = firings[firing].value,
+								.status = firings[firing].status });
 	}
 }
 
@@ -105,11 +106,13 @@ static void decode_frame(struct series_loader *loader, uint64_t last)
 			frame_span_of(frame, loader->source.recorded->time_ns),
 			summary_value_of(series_loader_value(loader)));
 	vec_each(firing, &frame->fired.firings)
-		time_series_add_firing(&loader->series,
-				       (struct series_firing){ .alert = firing->alert,
-							       .name = firing->name,
-							       .pid = firing->pid,
-							       .value = firing->value.number });
+		time_series_add_firing(
+			&loader->series,
+			(struct series_firing){ .alert = firing->alert,
+						.name = firing->name,
+						.pid = firing->pid,
+						.value = firing->value.number,
+						.status = (uint8_t)firing->value.status });
 }
 
 bool series_loader_step(struct series_loader *loader, uint64_t first, uint64_t last,

@@ -142,7 +142,10 @@ static void code_firing(struct repetition *all, struct summary_firing *firing, s
 	code_text(&codec, 3, &firing->name, false);
 	CODE_NUMBER(&codec, 4, firing->pid);
 	code_real(&codec, 5, &firing->value);
+	CODE_NUMBER(&codec, 6, firing->status);
 	codec_leave(&codec);
+	if (!codec.out && firing->status >= STATUS_COUNT)
+		firing->status = PTOP_UNMONITORED;
 	if (!codec.out && firing->frame >= frames)
 		decoding_fail(codec.decoding, "an alert is outside its summary");
 }

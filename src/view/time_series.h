@@ -21,6 +21,7 @@ struct series_firing {
 	char *alert, *name;
 	pid_t pid;
 	double value;
+	uint8_t status;
 };
 
 /* A zeroed series is empty. Points are in the order of frames, in which times may go back. */

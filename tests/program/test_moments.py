@@ -124,6 +124,23 @@ def test_the_recording_of_the_first_release_has_a_graph(terminal, ptop):
                  and "reading" not in screen.text)
 
 
+def test_peaks_mark_an_alert_that_fired_on_an_estimate(sim, ptop, workload, ini, scratch):
+    file = scratch / "run.ptop"
+    sim.scenario("counters 2")
+    recorder = sim.start("record", file, *FAST_JSON, "-p", workload.start("say", "spin=60").said(),
+                         "-e", "cycles,instructions,branches,branch-misses",
+                         "--config", ini("[alert any]\nwhen = instructions > 0"))
+    while not (fired := recorder.frame().get("fired")):
+        pass
+    recorder.terminate()
+    recorder.remaining_frames()
+    assert fired[0]["status"] == "scaled"
+    for each in file, without_summaries(file):
+        assert [alert.get("status") for peak in replayed(ptop, each, "--peaks")
+                for alert in peak["fired"]][0] == "scaled"
+    assert re.search(r"any fired at .*: ~\d", ptop.run("replay", file, "--peaks").stdout)
+
+
 def test_alerts_are_listed_marked_and_found(terminal, ptop, record, ini):
     rule = ini("[alert some]\nwhen = page-faults > 2000 and page-faults < 5000\n")
     file, pids = record("--config", rule)
