@@ -1,5 +1,7 @@
 #include "config/alerts.h"
 
+#include <math.h>
+
 #include "config/values.h"
 #include "process/words.h"
 #include "util/clock.h"
@@ -70,6 +72,26 @@ static const char *find_outside(const char *text, const char *word, const char *
 	return text;
 }
 
+/* The units are those of the RSS column. A bare number is refused, since top's is in KiB. */
+static bool parse_size_threshold(const char *text, struct threshold *threshold, struct error *error)
+{
+	static const char letters[] = "kmgt";
+	const char *unit = text + strspn(text, "<>= \t.0123456789");
+	const char *letter = *unit ? strchr(letters, to_lower(*unit)) : NULL;
+	char *number = text_trim(xstrndup(text, (size_t)(unit - text)));
+	bool valid = letter &&
+		     (!unit[1] || text_iequal(unit + 1, "B") || text_iequal(unit + 1, "iB")) &&
+		     parse_threshold(number, threshold, error);
+
+	free(number);
+	if (!valid)
+		return fail(error,
+			    "expected a size such as \"> 500M\" or \"> 1.5G\", not \"%.40s\"",
+			    text);
+	threshold->limit = ldexp(threshold->limit, 10 * (int)(letter - letters + 1));
+	return true;
+}
+
 static bool check_condition(const struct config *config, struct alert_def *alert, const char *text,
 			    struct error *error)
 {
@@ -86,6 +108,10 @@ static bool check_condition(const struct config *config, struct alert_def *alert
 		return fail(error,
 			    "expected a comparison with <, <=, > or >=, such as \"cpu > 90\"");
 	condition->text = text_trim(xstrndup(text, (size_t)(comparison - text)));
+	if (field_find(condition->text) == FIELD_RSS)
+		return alert->scope == RULE_TASK
+			       ? parse_size_threshold(comparison, &condition->limit, error)
+			       : fail(error, "\"rss\" is a process's (write \"scope = task\")");
 	condition->is_load =
 		text_iequal(condition->text, LOAD_NAME) && !config_metric(config, LOAD_NAME);
 	if (condition->is_load && alert->scope != RULE_MACHINE)

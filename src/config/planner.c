@@ -487,6 +487,10 @@ static void plan_rule(struct planner *planner, const struct alert_def *def)
 		condition->limit = written->limit;
 		if (written->is_load)
 			continue;
+		if (field_find(written->text) == FIELD_RSS) {
+			*vec_push(&condition->value.operands[SCOPE_TASK]) = field_ref(FIELD_RSS);
+			continue;
+		}
 		copy_formula(&condition->value, written->text);
 		condition->value.operands[def->rows] =
 			bind_formula(planner, &written->formula, def->rows);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "model/memory_rule.h"
 #include "model/rollup.h"
 #include "util/text.h"
 
@@ -64,6 +65,18 @@ static struct value value_of(const struct frame *frame, const struct figures *fi
 				  : figures_evaluate(figures, frame->plan, &condition->value);
 }
 
+static struct value value_of_row(const struct frame *frame, const struct row *row,
+				 const struct plan_condition *condition)
+{
+	if (!row->task || !condition_reads_memory(condition))
+		return value_of(frame, row->figures, condition);
+	const struct task_info *info = &row->task->info;
+
+	return info->exited || info->kernel_thread
+		       ? value_unknown(PTOP_UNDEFINED)
+		       : (struct value){ (double)info->rss_bytes, 1, PTOP_EXACT };
+}
+
 /*
  * A partial count is a lower bound. So a comparison is decided only if it comes out the same when
  * any one of those counts is in truth far greater.
@@ -98,11 +111,12 @@ static bool is_decided(const struct frame *frame, const struct figures *figures,
 	return decided;
 }
 
-static enum outcome compare(const struct round *round, const struct figures *figures, size_t index)
+static enum outcome compare(const struct round *round, const struct row *row, size_t index)
 {
+	const struct figures *figures = row->figures;
 	const struct frame *frame = round->frame;
 	const struct plan_condition *condition = &round->rule->conditions.items[index];
-	struct value value = value_of(frame, figures, condition);
+	struct value value = value_of_row(frame, row, condition);
 	bool passed = threshold_passed(condition->limit, value.number);
 
 	if (value.status > PTOP_UNDEFINED) {
@@ -120,12 +134,12 @@ static enum outcome compare(const struct round *round, const struct figures *fig
 	return passed ? HOLDS : FAILS;
 }
 
-static enum outcome outcome_of(const struct round *round, const struct figures *figures)
+static enum outcome outcome_of(const struct round *round, const struct row *row)
 {
 	enum outcome outcome = HOLDS;
 
 	for (size_t i = 0; outcome != FAILS && i < round->rule->conditions.len; i++) {
-		enum outcome next = compare(round, figures, i);
+		enum outcome next = compare(round, row, i);
 
 		outcome = MIN(outcome, next);
 	}
@@ -143,7 +157,7 @@ static struct subject subject_of(const struct row *row)
 static void add_candidate(struct round *round, const struct row *row, uint64_t held_ns)
 {
 	const struct plan_condition *first = round->rule->conditions.items;
-	struct value value = value_of(round->frame, row->figures, first);
+	struct value value = value_of_row(round->frame, row, first);
 	struct candidate candidate = {
 		.row = row,
 		.value = value,
@@ -192,15 +206,16 @@ static void judge_rows(struct round *round, enum row_kind kind)
 		const struct figures *figures;
 		enum outcome outcome;
 	} known[REMEMBERED_OUTCOMES] = { { NULL } };
+	bool reads_memory = rule_reads_memory(round->rule);
 
 	vec_each(row, &round->frame->rows) {
 		if (row->kind != kind)
 			continue;
 		size_t slot = (uintptr_t)row->figures / sizeof(struct figures) % ARRAY_LEN(known);
 
-		if (known[slot].figures != row->figures) {
+		if (reads_memory || known[slot].figures != row->figures) {
 			known[slot].figures = row->figures;
-			known[slot].outcome = outcome_of(round, row->figures);
+			known[slot].outcome = outcome_of(round, row);
 		}
 		if (known[slot].outcome == HOLDS ||
 		    (known[slot].outcome == UNKNOWN && round->state->rows))
@@ -268,7 +283,7 @@ static void judge_rule(struct round *round, struct fired *fired)
 
 	round->state->tally.frames++;
 	if (round->rule->scope == RULE_MACHINE) {
-		enum outcome outcome = outcome_of(round, machine.figures);
+		enum outcome outcome = outcome_of(round, &machine);
 
 		if (outcome != FAILS)
 			note_outcome(round, &machine, outcome);

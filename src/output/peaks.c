@@ -25,8 +25,8 @@ static void join_commands(const struct peak_line *line, const char *separator, c
 static void put_firing(FILE *out, const struct series_firing *firing, int indent)
 {
 	char time[MOMENT_SIZE], text[LIST_SIZE];
-	struct cell value =
-		cell_of_value((struct value){ firing->value, 1, firing->status }, -1, UNLIMITED_WIDTH);
+	struct cell value = cell_of_value((struct value){ firing->value, 1, firing->status }, -1,
+					  UNLIMITED_WIDTH);
 
 	format_moment(time, firing->time_ms * NS_PER_MS, false);
 	snprintf(text, sizeof(text), "! %s fired at %s%s%s", firing->alert, time,

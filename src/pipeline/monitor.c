@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "config/planner.h"
+#include "model/memory_rule.h"
 #include "pipeline/about.h"
 #include "process/privilege.h"
 #include "util/clock.h"
@@ -378,6 +379,7 @@ int monitor_start(struct monitor *monitor, struct error *error)
 	const struct options *options = monitor->options;
 
 	monitor->wants.cgroups |= monitor_judges_cgroups(monitor);
+	monitor->wants.memory |= plan_judges_memory(monitor->plan);
 	vec_each(rule, &monitor->plan->rules)
 		monitor->wants.only_cgroups &=
 			rule->scope == RULE_CGROUP || rule->rows == SCOPE_CPU;

@@ -2,6 +2,7 @@
 
 #include "config/planner.h"
 #include "config/screen_use.h"
+#include "model/memory_rule.h"
 #include "util/text.h"
 
 static bool has_column(const struct plan *plan, const char *name)
@@ -51,6 +52,11 @@ bool replan_make(const struct replan *replan, const struct recorded_tick *record
 	request.extra_column = *replan->sort ? replan->sort : NULL;
 	*plan = plan_new(config, &request, error);
 	config_free(config);
+	if (*plan && recorded->about->memory_unread && plan_judges_memory(*plan)) {
+		plan_free(*plan);
+		*plan = NULL;
+		error_set(error, "an alert needs rss, which was not recorded (use `ptop record`)");
+	}
 	return *plan;
 }
 

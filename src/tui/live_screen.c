@@ -5,6 +5,7 @@
 
 #include "config/topdown.h"
 #include "config/values.h"
+#include "model/memory_rule.h"
 #include "pipeline/catalog.h"
 #include "pipeline/offers.h"
 #include "pipeline/printer.h"
@@ -87,7 +88,8 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	wants->fields = fields_in_use(columns, focus.view->sort);
 	if (focus.inspected)
 		wants->fields |= fields_in_use(&monitor->plan->columns[COLUMNS_OF_THREADS], "");
-	wants->memory = wants->fields & (FIELD_BIT(FIELD_RSS) | FIELD_BIT(FIELD_MEMORY_SHARE));
+	wants->memory = wants->fields & (FIELD_BIT(FIELD_RSS) | FIELD_BIT(FIELD_MEMORY_SHARE)) ||
+ plan_judges_memory(monitor->plan);
 	wants->cgroups = focus.view->cgroups || monitor_judges_cgroups(monitor);
 	monitor->pipeline.model_options.totals = focus.view->totals;
 	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
@@ -276,6 +278,11 @@ static void reload(struct live_screen *ui)
 	show_warning(ui);
 	remembered_reload(&ui->remembered);
 	rewind_set_budget(&ui->rewind, config->history_bytes);
+	/* A new rule must not judge the sizes that sleeping processes had long ago. */
+	if (!monitor->wants.memory && plan_judges_memory(plan)) {
+		monitor->wants.memory = true;
+		monitor_describe(monitor);
+	}
 	switch_plan(ui, plan);
 }
 

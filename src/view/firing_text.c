@@ -5,7 +5,6 @@
 
 #include "util/clock.h"
 #include "util/text.h"
-#include "view/cell.h"
 #include "view/moment.h"
 #include "view/profile_text.h"
 #include "view/short_name.h"
@@ -29,9 +28,18 @@ void firing_subject(const struct firing *firing, char text[FIRING_SUBJECT_SIZE])
 		text_copy(text, FIRING_SUBJECT_SIZE, "the machine");
 }
 
+/* A recorded firing has only its rule's text to say that the value is a size. */
+struct cell firing_value(const struct firing *firing, int width)
+{
+	const char *rest = text_iafter(firing->when, "rss");
+
+	return rest && strspn(rest, " \t<>") ? cell_of_bytes(firing->value)
+					     : cell_of_value(firing->value, -1, width);
+}
+
 void firing_describe(const struct firing *firing, char text[FIRING_TEXT_SIZE])
 {
-	struct cell value = cell_of_value(firing->value, -1, UNLIMITED_WIDTH);
+	struct cell value = firing_value(firing, UNLIMITED_WIDTH);
 	char subject[FIRING_SUBJECT_SIZE], held[MOMENT_SIZE];
 
 	firing_subject(firing, subject);

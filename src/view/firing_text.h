@@ -3,6 +3,7 @@
 
 #include "model/frame.h"
 #include "profile/result.h"
+#include "view/cell.h"
 
 #define FIRING_SUBJECT_SIZE 160
 #define FIRING_TEXT_SIZE 400
@@ -12,6 +13,8 @@
 
 /* Writes "4821 gzip", "CPU 3", "cgroup /web" or "the machine". All these texts are untrusted. */
 void firing_subject(const struct firing *firing, char text[FIRING_SUBJECT_SIZE]);
+
+struct cell firing_value(const struct firing *firing, int width);
 
 /* Writes, for example, "runaway: 4821 gzip has had cpu > 90 for 3.0s (now 99.5)". */
 void firing_describe(const struct firing *firing, char text[FIRING_TEXT_SIZE]);

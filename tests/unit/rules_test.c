@@ -136,6 +136,19 @@ TEST(a_partial_value_counts_only_where_the_rest_could_not_change_the_answer)
 	assert_string_equal(play("b1"), "-!");
 }
 
+TEST(sleepers_are_judged_each_by_its_own_resident_size)
+{
+	use_rules("[alert big]\nwhen = rss > 1.5G and cpu < 1", "software");
+	begin_tick();
+	for (pid_t pid = 1; pid <= 3; pid++) {
+		add_process(pid, '.');
+		rig.tick.tasks.items[pid - 1].rss_bytes = (UINT64_C(3) << 29) + (pid == 2);
+	}
+	assert_int_equal(end_tick(), 1);
+	assert_int_equal(rig.frame->fired.firings.items[0].pid, 2);
+	assert_near(rig.frame->fired.firings.items[0].value.number, 1610612737, 0);
+}
+
 TEST(an_estimate_fires_and_is_marked)
 {
 	use_rules("[alert a]\nwhen = page-faults > 150", "software");
@@ -270,6 +283,7 @@ int main(void)
 		RIGGED(intervals_that_are_a_little_short_still_add_up),
 		RIGGED(an_unknown_value_neither_fires_a_rule_nor_ends_it),
 		RIGGED(a_partial_value_counts_only_where_the_rest_could_not_change_the_answer),
+		RIGGED(sleepers_are_judged_each_by_its_own_resident_size),
 		RIGGED(an_estimate_fires_and_is_marked),
 		RIGGED(a_sleeper_has_a_rate_of_zero_but_no_ratio),
 		RIGGED(all_comparisons_must_hold),

@@ -266,7 +266,7 @@ static void draw_alert(const struct logged_alert *alert, struct pen pen, enum st
 		       struct widths widths)
 {
 	const struct firing *firing = &alert->kept.firing;
-	struct cell value = cell_of_value(firing->value, -1, VALUE_WIDTH);
+	struct cell value = firing_value(firing, VALUE_WIDTH);
 	char time[MOMENT_SIZE], subject[FIRING_SUBJECT_SIZE], more[CELL_SIZE] = "";
 
 	format_moment(time, firing->time_ns, widths.time > (int)strlen("00:00:00"));
