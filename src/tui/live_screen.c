@@ -41,6 +41,7 @@ struct live_screen {
 	bool delay_chosen;   /* The user set the interval, so a reload keeps it. */
 	bool skip_next_draw; /* The next frame has no numbers yet, so it is not drawn. */
 	bool screens_edited; /* in Setup, since the plan was made */
+	bool pause_rewound;  /* The user only paused, and rewind is holding the frame. */
 	bool closing;
 };
 
@@ -89,7 +90,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 	if (focus.inspected)
 		wants->fields |= fields_in_use(&monitor->plan->columns[COLUMNS_OF_THREADS], "");
 	wants->memory = wants->fields & (FIELD_BIT(FIELD_RSS) | FIELD_BIT(FIELD_MEMORY_SHARE)) ||
- plan_judges_memory(monitor->plan);
+			plan_judges_memory(monitor->plan);
 	wants->cgroups = focus.view->cgroups || monitor_judges_cgroups(monitor);
 	monitor->pipeline.model_options.totals = focus.view->totals;
 	if (wants->view == SCOPE_TASK && !focus.view->cgroups) {
@@ -367,6 +368,33 @@ static void save_profile(struct live_screen *ui)
 	free(path);
 }
 
+static void travel(struct live_screen *ui, const struct request *request)
+{
+	if (ui->pause_rewound && is_rewound(ui) && request->travel.how == TRAVEL_PLAY)
+		rewind_stop(&ui->rewind);
+	else
+		rewind_travel(&ui->rewind, request);
+	ui->pause_rewound = false;
+}
+
+/* A pause takes no frames, so no rule could fire. Rewind holds a frame while counting goes on. */
+static void keep_alerts_through_pause(struct live_screen *ui)
+{
+	struct tui_focus focus = tui_focus(ui->tui);
+	const struct request here = { REQUEST_TRAVEL,
+				      .travel = { .how = TRAVEL_POINT,
+						  .frame = ui->monitor->pipeline.frame->number } };
+
+	/* The past has neither samples nor the tree's counts, and its totals are cut short. */
+	if (!focus.sampling->number && !focus.topdown && !focus.view->totals)
+		rewind_travel(&ui->rewind, &here);
+	ui->pause_rewound = is_rewound(ui);
+	tui_say(ui->tui, !ui->pause_rewound, "%s",
+		ui->pause_rewound
+			? "Paused in rewind, so that alerts still fire. Z returns to live."
+			: "No alert can fire during this pause.");
+}
+
 static void handle_request(struct live_screen *ui, const struct request *request)
 {
 	switch (request->kind) {
@@ -390,7 +418,7 @@ static void handle_request(struct live_screen *ui, const struct request *request
 		change_tasks(ui, &request->change);
 		break;
 	case REQUEST_TRAVEL:
-		rewind_travel(&ui->rewind, request);
+		travel(ui, request);
 		break;
 	case REQUEST_SAVE_HISTORY:
 		rewind_save(&ui->rewind);
@@ -426,12 +454,17 @@ static void start_counting_cgroups(struct live_screen *ui)
 
 static void handle_input(struct live_screen *ui)
 {
+	bool was_paused = tui_focus(ui->tui).paused;
 	struct request request;
 
 	while (!ui->closing && (request = tui_read_input(ui->tui)).kind != REQUEST_NONE) {
 		bool had_cgroups = ui->monitor->wants.cgroups;
 
 		handle_request(ui, &request);
+		ui->pause_rewound &= is_rewound(ui);
+		if (!was_paused && tui_focus(ui->tui).paused && ui->monitor->plan->rules.len)
+			keep_alerts_through_pause(ui);
+		was_paused = tui_focus(ui->tui).paused;
 		apply_focus(ui, true);
 		if (ui->monitor->wants.cgroups && !had_cgroups)
 			start_counting_cgroups(ui);

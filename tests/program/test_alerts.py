@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -336,6 +337,24 @@ def test_the_screen_shows_a_firing_once_and_opens_its_profile(ptop, hot_spots, i
     screen.until(f"Functions of {pid} hot-spots, after alert always")
     screen.press("esc", "esc")
     screen.until("COMMAND")
+
+
+def test_a_process_that_grows_during_a_pause_fires_a_rule(ptop, ini, terminal):
+    grow = "print(flush=True); input(); memory = b'x' * (64 << 20); input()"
+    with subprocess.Popen([sys.executable, "-c", grow], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdout.readline()
+        screen = terminal(ptop, "-d", 0.1, "-p", process.pid, "--config",
+                          ini("[alert big]\nwhen = rss > 60M"))
+        screen.until("COMMAND")
+        screen.press("Z")
+        screen.until("alerts still fire")
+        process.stdin.write(b"\n")
+        screen.until(lambda: re.search(r"has had rss > 60M .*now [67]\d\.\dM", screen.text))
+        assert "REWIND" in screen.text
+        screen.press("Z")
+        screen.until(lambda: "REWIND" not in screen.text)
+        process.stdin.write(b"\n")
 
 
 def test_serve_exports_firings(ptop, ini, sleeper):
