@@ -56,7 +56,7 @@ def test_completion(installed, terminal, ptop, shell):
     screen.until("ready>")
     screen.press(f"source {find(installed, 'completions')}/ptop\r" if shell == "bash" else
                  f"fpath+={find(installed, '_ptop').parent}; autoload compinit; compinit -uD\r")
-    for typed, whole in [("doc", "doctor"), ("doctor --ver", "doctor --verify"),
+    for typed, whole in [("doc", "doctor"), ("doctor --veri", "doctor --verify"),
                          ("--scr", "--screen"), ("--view cg", "--view cgroups"),
                          ("--screen topd", "--screen topdown"), ("stat --per-so", "--per-socket"),
                          ("-e cs,instructi", "cs,instructions"), ("stat -M wast", "-M wasted"),
