@@ -1,5 +1,6 @@
 """Recording without end into a folder, and playing a folder or joined recordings as one."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -199,7 +200,13 @@ def test_a_full_disk_costs_frames_only_while_it_is_full(ptop, scratch, bulky):
         os.set_blocking(recorder.stderr.fileno(), False)
         assert not recorder.stderr.read()
 
+        held = []
+
         def is_starved():
+            # An open file keeps its room when it is deleted, so the recorder can free none.
+            for name in os.listdir(f"{inside}/kept"):
+                with contextlib.suppress(FileNotFoundError):
+                    held.append(open(f"{inside}/kept/{name}", "rb"))
             with pytest.raises(OSError), open(f"{inside}/hog", "ab", buffering=0) as hog:
                 while True:
                     hog.write(bytes(4096))
@@ -208,6 +215,8 @@ def test_a_full_disk_costs_frames_only_while_it_is_full(ptop, scratch, bulky):
 
         eventually(is_starved)
         os.unlink(f"{inside}/hog")
+        for file in held:
+            file.close()
         freed = recorder.frames_to_now()[-1]["time"]
         recorder.send_signal(signal.SIGSTOP)
         eventually(lambda: state_of(recorder.pid) == "T")

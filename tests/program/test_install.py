@@ -10,7 +10,7 @@ import pytest
 from support.programs import AS_NOBODY, PARANOID, Program, needs_root, rows, statuses
 
 COMMANDS = ["doctor", "list", "config", "stat", "compare", "profile", "record", "replay",
-            "serve"]
+            "serve", "tables"]
 
 
 def find(installed, name):
