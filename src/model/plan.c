@@ -108,7 +108,8 @@ bool metric_had_title(const char *metric, const char *title)
 {
 	static const char *const former[][2] = { { "run_wait", "WAIT%" },
 						 { "voluntary_rate", "VCSW/s" },
-						 { "forced_rate", "FCSW/s" } };
+						 { "forced_rate", "FCSW/s" },
+						 { "budget", "TIME" } };
 
 	for (size_t i = 0; i < ARRAY_LEN(former); i++)
 		if (!strcmp(metric, former[i][0]) && text_iequal(title, former[i][1]))

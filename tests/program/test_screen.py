@@ -104,7 +104,7 @@ def test_no_turns_are_taken_where_both_fit(terminal, sim, trio):
 def test_without_a_pmu_the_time_screen_says_why(watch, sim):
     sim.scenario("counters 0")
     screen = watch(columns=80, lines=24)
-    assert line_with(screen, "CPU%", "CPUWAIT%", "IO%", "LOCK%", "SLEEP%", "TIME", "COMMAND")
+    assert line_with(screen, "CPU%", "CPUWAIT%", "IO%", "LOCK%", "SLEEP%", "ACTIVITY", "COMMAND")
     screen.press("2")
     screen.until(lambda: line_with(screen, "CPU%", "FAULT/s", "SLEEPS/s", "PREEMPT/s", "CPUWAIT%",
                                    "RSS"))

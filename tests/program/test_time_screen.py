@@ -180,11 +180,11 @@ def test_the_drill_down_has_each_thread_s_past(terminal, ptop, waiter, engine):
     screen.until("waiter")
     screen.press("enter")
     stuck, pool = process.tids
-    screen.until(lambda: line_of(screen, "READ/s", "WRITE/s", "TIME", "HISTORY")
+    screen.until(lambda: line_of(screen, "READ/s", "WRITE/s", "ACTIVITY", "HISTORY")
                  and re.search(r"×{10} +×{4,} ..", line_of(screen, f" {stuck} ", "─ "))
                  and re.search(r"-{10} +-{4,} ..", line_of(screen, f" {pool} ", "─ ")))
     screen.press("/", str(stuck), "enter")
-    screen.until(lambda: f"TIME of thread {stuck}" in screen.text
+    screen.until(lambda: f"ACTIVITY of thread {stuck}" in screen.text
                  and "waits on a lock 100% of the time" in screen.text)
 
 
@@ -199,7 +199,7 @@ def test_it_has_the_key_0_and_the_others_keep_theirs(terminal, sim, workload):
 def test_printed_frames_have_the_bar_only_in_a_table(ptop, waiter):
     pool = start(waiter, "pool", "pool", "pool")
     arguments = (*TIME, "-n", 2, "-p", pool.pid)
-    table = ptop.run("-b", *arguments).stdout
+    table = ptop.run("-b", *arguments, "-o", "TIME").stdout  # the bar's former title
     assert " ---------------..... waiter" in table and "(- asleep on a futex; . asleep)" in table
     assert ptop.run("--format", "csv", *arguments).stdout.splitlines()[0] == (
         "time,pid,user,cpu,run_wait,io_wait,lock_wait,sleep,throttled,command,status")

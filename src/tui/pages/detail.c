@@ -124,7 +124,7 @@ static void draw_budget_graphs(const struct shared_state *shared, const struct r
 			      MIN(area.width - side - 2, TREND_LENGTH) };
 	struct pen pen = pen_in(area_take_top(&stack, 1), 0);
 
-	pen_put(&pen, STYLE_ACCENT, "TIME ");
+	pen_printf(&pen, STYLE_ACCENT, "%s ", fields[FIELD_BUDGET].title);
 	if (row->kind == ROW_THREAD)
 		pen_printf(&pen, STYLE_STRONG, "of thread %d", row->task->info.tid);
 	else
