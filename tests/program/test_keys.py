@@ -227,3 +227,15 @@ def test_the_other_keys_of_htop_say_why_not(watch, workload):
     for keys, answer in ("e", "never reads"), ("l", "lsof"), ("s", "Tracing"), ("9", "type /"):
         screen.press(*keys)
         screen.until(answer)
+
+
+def test_renicing_stays_with_a_row_that_moves(watch, workload):
+    processes = [sleeper(workload) for _ in range(2)]
+    before = nice(processes[0].pid)
+    screen = watch(processes, "-o", "nice")
+    top = int(rows(screen)[0][0])
+    screen.press(F8)
+    screen.until(lambda: [row[0] for row in rows(screen)][1:2] == [str(top)])
+    screen.press(F8)
+    screen.until("is now")
+    assert sorted(nice(each.pid) - before for each in processes) == [0, 2]

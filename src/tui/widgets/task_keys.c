@@ -36,7 +36,7 @@ static struct action tag(struct tags *tags, const struct shared_state *shared, s
 }
 
 static struct action act(const struct tags *tags, task_refs *targets,
-			 const struct shared_state *shared, const struct table *table, int key)
+			 const struct shared_state *shared, struct table *table, int key)
 {
 	bool signals = key == 'k' || key == F_KEY(9);
 
@@ -47,6 +47,12 @@ static struct action act(const struct tags *tags, task_refs *targets,
 	tags_list_targets(tags, shared->frame, table_row(table), signals, targets);
 	if (!targets->len)
 		return refuse("Select a process first.");
+	/* A renice moves the row, and the next press must not reach the one that takes its place.
+	 */
+	if (table_row(table)) {
+		table_select(table, table->cursor);
+		table->following |= !tags->ids.len && !signals && key != 'a';
+	}
 	if (signals || key == 'a')
 		return action_dialog(signals ? DIALOG_SIGNAL : DIALOG_AFFINITY);
 	return action_request((struct request){
