@@ -239,3 +239,13 @@ def test_renicing_stays_with_a_row_that_moves(watch, workload):
     screen.press(F8)
     screen.until("is now")
     assert sorted(nice(each.pid) - before for each in processes) == [0, 2]
+
+
+def test_totals_say_that_they_hold_every_user(watch, workload):
+    screen = watch([sleeper(workload)])
+    screen.press("u", "down", "enter")
+    screen.until("[user ")
+    screen.press("T")
+    screen.until("[all users]")
+    screen.press("u")
+    screen.until("A total sums every user's processes")

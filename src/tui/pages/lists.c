@@ -179,6 +179,9 @@ static struct action tasks_key(void *state, const struct shared_state *shared, s
 	case F_KEY(4):
 		return action_dialog(DIALOG_FILTER);
 	case 'u':
+		if (options->totals && options->totals != TOTALS_BY_PROCESS)
+			return action_say(
+				"A total sums every user's processes. Enter lists them with their users.");
 		return action_dialog(DIALOG_USER);
 	case 't':
 	case F_KEY(5):

@@ -168,6 +168,8 @@ static void describe_settings(const struct shared_state *shared, const struct ta
 	if (options->one_user && view_lists_tasks(options))
 		text_append(text, size, " [%s%.32s]", first ? "user " : "one user",
 			    first ? first->process->info.user : "");
+	else if (options->one_user && options->totals && options->totals != TOTALS_BY_PROCESS)
+		text_append(text, size, " [all users]");
 	if (table->tags && table->tags->ids.len && view_lists_tasks(options))
 		text_append(text, size, " [%zu tagged]", table->tags->ids.len);
 	text_append(text, size, "%s%s%s", options->hide_idle ? " [no idle]" : "",
