@@ -188,7 +188,6 @@ static void add_events(struct options *options, const char *events)
 static bool parse_choice(struct options *options, int option, struct error *error)
 {
 	static const char *const formats[] = { "table", "csv", "json", NULL };
-	static const char *const views[] = { "tasks", "cpus", "cgroups", "sockets", NULL };
 	static const char *const engines[] = { "auto", "task", "switch", NULL };
 	static const char *const totals[] = { "name", "subtree", "process", NULL };
 	int choice;
@@ -198,7 +197,7 @@ static bool parse_choice(struct options *options, int option, struct error *erro
 		options->format = (enum frame_format)choice;
 		options->batch = true;
 	} else if (option == OPTION_VIEW) {
-		choice = suggest_choice(optarg, views, "view", error);
+		choice = suggest_choice(optarg, view_names, "view", error);
 		options->view.scope = choice == 1 || choice == 3 ? SCOPE_CPU : SCOPE_TASK;
 		options->view.cgroups = choice == 2;
 		options->view.sockets = choice == 3;

@@ -146,7 +146,7 @@ const char *parse_order(const char *text, bool *reversed)
 	return *text && !text_iequal(text, "auto") ? text : NULL;
 }
 
-const char *const view_names[] = { "tasks", "cpus", "cgroups", NULL };
+const char *const view_names[] = { "tasks", "cpus", "cgroups", "sockets", NULL };
 
 bool check_choice_setting(enum key key, const char *text, struct error *error)
 {

@@ -36,7 +36,7 @@ static const struct setting_of_screen {
 	     setting < settings + ARRAY_LEN(settings); setting++)
 
 /* These are in the order of view_names. */
-static const enum page_id view_tabs[] = { PAGE_TASKS, PAGE_CPUS, PAGE_CGROUPS };
+static const enum page_id view_tabs[] = { PAGE_TASKS, PAGE_CPUS, PAGE_CGROUPS, PAGE_SOCKETS };
 
 static bool *switch_of(struct view_options *view, const struct setting_of_screen *setting)
 {

@@ -7,6 +7,7 @@ import resource
 
 import pytest
 
+from support.machines import sockets
 from support.programs import AS_NOBODY, NOBODY, eventually, needs_root, rows, state_of
 from support.tables import import_tables, write_source
 
@@ -274,3 +275,13 @@ def test_imported_tables_are_listed(watch, sim, scratch):
     screen.until('''the vendor's metric "made_rate" in ptop.ini''')
     screen.press("enter", "f10")
     screen.until(lambda: "made_rate" in titles(screen))
+
+
+def test_the_sockets_tab_is_remembered(watch, sim, tree):
+    stat = {"proc/stat": "\n".join(f"cpu{cpu} 1 0 1 1 0 0 0 0" for cpu in range(4))}
+    sim.scenario(f"root {tree(stat, sockets([0, 2], [1, 3]))}", "counters 0")
+    screen = watch("-d", 0.1)
+    screen.click("Sockets")
+    screen.until("SOCKET")
+    leave(screen)
+    watch("-d", 0.1).until("SOCKET")
