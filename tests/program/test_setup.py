@@ -285,3 +285,11 @@ def test_the_sockets_tab_is_remembered(watch, sim, tree):
     screen.until("SOCKET")
     leave(screen)
     watch("-d", 0.1).until("SOCKET")
+
+
+def test_the_drill_down_leaves_out_counters_if_none_exists(watch):
+    screen = watch()
+    screen.until("sleeper")
+    screen.press("enter")
+    screen.until("helper")
+    assert "not_supported" not in screen.text

@@ -234,6 +234,7 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	const struct frame *frame = shared->frame;
 	const struct row *row = frame_find(frame, detail->inspected);
 	refs counters = { 0 };
+	bool any_supported = false;
 
 	if (!row) {
 		struct pen pen = pen_in(area, 0);
@@ -245,11 +246,15 @@ static void detail_draw(void *state, const struct shared_state *shared, struct a
 	const struct row *chosen =
 		row->task && table_row(&detail->threads) ? table_row(&detail->threads) : row;
 
-	for (size_t i = 0; i < frame->plan->counters.len; i++)
-		if (is_counted_in(frame->plan, i, row->figures->scope))
-			*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
-	/* A CPU always has the header's counters, and without a PMU its threads need the room. */
-	if (!row->task && row->figures->coverage.status == PTOP_NOT_SUPPORTED)
+	for (size_t i = 0; i < frame->plan->counters.len; i++) {
+		if (!is_counted_in(frame->plan, i, row->figures->scope))
+			continue;
+		*vec_push(&counters) = (struct ref){ REF_COUNTER, i };
+		any_supported |=
+			figures_counter(row->figures, i)->count.status != PTOP_NOT_SUPPORTED;
+	}
+	/* Every screen has the header's counters, and without a PMU the threads need the room. */
+	if (!any_supported || (!row->task && row->figures->coverage.status == PTOP_NOT_SUPPORTED))
 		counters.len = 0;
 	detail->has_more_counters = false;
 	draw_identity(shared, row, &area);

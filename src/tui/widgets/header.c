@@ -84,8 +84,8 @@ void header_draw_title(const struct shared_state *shared, struct area *area)
 	put_item(&pen, STYLE_PLAIN, "%s", shared->context->watching);
 	put_item(&pen, STYLE_PLAIN, "%zu process%s", frame->processes,
 		 frame->processes == 1 ? "" : "es");
-	put_item(&pen, STYLE_PLAIN, "%s", shared->context->machine);
 	put_item(&pen, STYLE_PLAIN, "%zu thread%s", frame->threads, frame->threads == 1 ? "" : "s");
+	put_item(&pen, STYLE_PLAIN, "%s", shared->context->machine);
 }
 
 struct figure {
