@@ -30,11 +30,20 @@ struct job {
 	struct error *error;
 };
 
-/* With file capabilities the environment is hidden, and the list of users has to say. */
+/*
+ * With file capabilities the environment is hidden, and the list of users has to say. It is asked
+ * only once, at the start, because getpwuid is not safe in the thread that writes.
+ */
 static const char *find_home(void)
 {
-	const struct passwd *user = getauxval(AT_SECURE) ? getpwuid(getuid()) : NULL;
-	const char *home = user ? user->pw_dir : secure_getenv("HOME");
+	static char *listed;
+
+	if (!listed && getauxval(AT_SECURE)) {
+		const struct passwd *user = getpwuid(getuid());
+
+		listed = xstrdup(user ? user->pw_dir : "");
+	}
+	const char *home = listed ? listed : secure_getenv("HOME");
 
 	return home && *home == '/' ? home : NULL;
 }

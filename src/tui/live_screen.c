@@ -26,6 +26,7 @@
 #define FIRST_INTERVAL_OF_A_PLAN (100 * NS_PER_MS)
 #define FINDINGS_REFRESH_INTERVAL (2 * NS_PER_S)
 #define SECOND_INTERVAL (300 * NS_PER_MS)
+#define WRITER_CHECK_INTERVAL (50 * NS_PER_MS)
 
 struct live_screen {
 	struct sink sink;
@@ -509,7 +510,9 @@ static uint64_t prepare(struct sink *sink, struct pollfd *fds)
 	fds[FD_PAGE] = (struct pollfd){ .fd = tui_wait_fd(ui->tui), .events = POLLIN };
 	if (replanned)
 		return now_ns();
-	return paused ? NEVER : rewind_due(&ui->rewind);
+	uint64_t due = paused ? NEVER : rewind_due(&ui->rewind);
+
+	return ui->remembered.writing ? MIN(due, now_ns() + WRITER_CHECK_INTERVAL) : due;
 }
 
 static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struct signals signals)
@@ -528,6 +531,7 @@ static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struc
 	if (ui->closing)
 		return LOOP_STOP;
 	bool moved = rewind_advance(&ui->rewind);
+	bool said = remembered_check(&ui->remembered);
 
 	if (was_rewound || is_rewound(ui))
 		update_context(ui);
@@ -536,7 +540,7 @@ static enum loop_step on_wake(struct sink *sink, const struct pollfd *fds, struc
 		apply_focus(ui, false); /* The next frame is due, and it will be drawn. */
 		if (monitor->capture.stalled)
 			read_command_output(ui);
-	} else if (moved || fds[FD_KEYBOARD].revents || fds[FD_SAMPLES].revents ||
+	} else if (moved || said || fds[FD_KEYBOARD].revents || fds[FD_SAMPLES].revents ||
 		   fds[FD_PAGE].revents || signals.resized || signals.suspend) {
 		draw(ui);
 	}

@@ -1,6 +1,7 @@
 #include "tui/remembered.h"
 
 #include "config/values.h"
+#include "process/signals.h"
 #include "util/text.h"
 
 #define VALUE_SIZE (EVENT_NAME_SIZE + 1)
@@ -114,11 +115,62 @@ static void give_settings(struct remembered *remembered, bool at_start)
 	}
 }
 
+/* Moves the new changes behind any that could not be written. Gives whether there is work. */
+static bool take_changes(struct remembered *remembered)
+{
+	struct saved *saved = &remembered->monitor->saved, *batch = &remembered->batch;
+
+	vec_each(change, &saved->unwritten)
+		*vec_push(&batch->unwritten) = *change;
+	saved->unwritten.len = 0;
+	replace_string(&batch->path, saved->path);
+	batch->damaged |= saved->damaged;
+	saved->damaged = false;
+	return batch->unwritten.len || batch->damaged;
+}
+
+static void *write_batch(void *context)
+{
+	struct remembered *remembered = context;
+
+	remembered->failed = !saved_write(&remembered->batch, &remembered->failure);
+	return NULL;
+}
+
+/* Gives whether it had anything to say. */
+static bool report(struct remembered *remembered)
+{
+	struct error *notice = *remembered->batch.notice.text ? &remembered->batch.notice
+							      : &remembered->monitor->saved.notice;
+
+	if (remembered->failed && !remembered->failure_told) {
+		remembered->failure_told = true;
+		tui_say(remembered->tui, true, "%s. They last until ptop ends.",
+			remembered->failure.text);
+		return true;
+	}
+	if (!*notice->text)
+		return false;
+	tui_say(remembered->tui, false, "%s", notice->text);
+	*remembered->batch.notice.text = *remembered->monitor->saved.notice.text = '\0';
+	return true;
+}
+
+/* If no thread can be started, the changes wait for the next key or for the end. */
+static void start_writing(struct remembered *remembered)
+{
+	remembered->writing = take_changes(remembered) &&
+			      !start_thread(&remembered->writer, write_batch, remembered);
+}
+
 void remembered_start(struct remembered *remembered, struct monitor *monitor, struct tui *tui)
 {
 	*remembered = (struct remembered){ monitor, tui };
 	give_settings(remembered, true);
-	remembered_save(remembered);
+	/* No key is waiting yet, and the monitor must start with one thread. */
+	if (take_changes(remembered))
+		write_batch(remembered);
+	report(remembered);
 }
 
 void remembered_reload(struct remembered *remembered)
@@ -131,7 +183,6 @@ void remembered_save(struct remembered *remembered)
 	struct monitor *monitor = remembered->monitor;
 	struct saved *saved = &monitor->saved;
 	char value[VALUE_SIZE];
-	struct error error;
 
 	each_setting(setting)
 	{
@@ -142,17 +193,31 @@ void remembered_save(struct remembered *remembered)
 		replace_string(&remembered->shown[setting->key], value);
 		replace_string(&remembered->in_force[setting->key], value);
 	}
-	if (!saved_write(saved, &error) && !remembered->failure_told) {
-		remembered->failure_told = true;
-		tui_say(remembered->tui, true, "%s. They last until ptop ends.", error.text);
-	} else if (*saved->notice.text) {
-		tui_say(remembered->tui, false, "%s", saved->notice.text);
-		*saved->notice.text = '\0';
-	}
+	if (remembered->writing)
+		return;
+	report(remembered);
+	start_writing(remembered);
+}
+
+bool remembered_check(struct remembered *remembered)
+{
+	if (!remembered->writing || pthread_tryjoin_np(remembered->writer, NULL))
+		return false;
+	remembered->writing = false;
+	bool said = report(remembered);
+
+	if (remembered->monitor->saved.unwritten.len)
+		start_writing(remembered);
+	return said;
 }
 
 void remembered_done(struct remembered *remembered)
 {
+	if (remembered->writing)
+		pthread_join(remembered->writer, NULL);
+	if (take_changes(remembered))
+		write_batch(remembered);
+	saved_done(&remembered->batch);
 	for (int key = 0; key < KEY_COUNT; key++) {
 		free(remembered->shown[key]);
 		free(remembered->in_force[key]);

@@ -1,6 +1,8 @@
 /* Carries the view, the order and the like between the screen and the saved settings. */
 #pragma once
 
+#include <pthread.h>
+
 #include "pipeline/monitor.h"
 #include "tui/tui.h"
 
@@ -12,6 +14,11 @@ struct remembered {
 	char *shown[KEY_COUNT];
 	char *in_force[KEY_COUNT]; /* as last given to the screen */
 	bool failure_told;
+	bool writing; /* While it is set, the members below are the writer's. */
+	pthread_t writer;
+	struct saved batch; /* the changes that are on their way to the file */
+	bool failed;
+	struct error failure;
 };
 
 /* Gives the screen the settings in force, except where a flag has chosen. */
@@ -20,6 +27,11 @@ void remembered_start(struct remembered *remembered, struct monitor *monitor, st
 /* Gives the screen the settings that a new configuration has changed. */
 void remembered_reload(struct remembered *remembered);
 
-/* Saves what has changed, and shows any notice or failure. */
+/* Starts to save what has changed. A thread does that, so that no key waits for the disk. */
 void remembered_save(struct remembered *remembered);
+
+/* Call this now and then while `writing` is set. Gives whether there is a new message to draw. */
+bool remembered_check(struct remembered *remembered);
+
+/* Waits until all is written. */
 void remembered_done(struct remembered *remembered);

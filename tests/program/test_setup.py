@@ -1,5 +1,6 @@
 """Setup, the settings that the screen remembers, and the fields that htop's users look for."""
 
+import fcntl
 import os
 import pathlib
 import re
@@ -130,15 +131,16 @@ def test_a_screen_is_made_with_the_mouse_and_deleted(watch, state):
     screen.until('again to delete "mine"')
     screen.press("f9", "f10")
     screen.until(lambda: "CPUWAIT%" in titles(screen) and "page-faults:u" not in titles(screen))
-    assert "mine" not in state.read_text()
+    eventually(lambda: "mine" not in state.read_text())
 
 
 def test_choices_are_remembered_and_flags_win(watch, state):
     screen = watch()
     screen.press("2", "H", "N", "I", "d", "\x15", "0.2", "enter", "tab")
+    eventually(lambda: state.exists() and {
+        "screen = software", "threads = yes", "sort = -pid", "delay = 0.2",
+        "view = cpus"} <= set(state.read_text().splitlines()))
     screen.process.kill()  # So nothing can have waited for the end.
-    assert {"screen = software", "threads = yes", "sort = -pid", "delay = 0.2",
-            "view = cpus"} <= set(state.read_text().splitlines())
     before = state.read_text()
 
     screen = watch()
@@ -180,6 +182,21 @@ def test_two_at_once_keep_each_others_choices(watch, state):
         state.read_text().splitlines())
 
 
+def test_no_key_waits_for_the_file(watch, state):
+    state.parent.mkdir(parents=True)
+    screen = watch()
+    lock = os.open(state.parent, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    screen.press("H", "N")
+    screen.until(lambda: "TID" in titles(screen) and sorted_by(screen) == ["PID▲"])
+    screen.until("Cannot save the settings")
+    # Had a key waited for the lock, the failure would have been drawn before its effect.
+    assert screen.output.index(b"TID") < screen.output.index(b"Cannot save")
+    os.close(lock)
+    leave(screen)
+    assert {"threads = yes", "sort = pid"} <= set(state.read_text().splitlines())
+
+
 @pytest.mark.parametrize("damage, threads", [
     (b"[ptop]\ntree = perhaps\n\xff\xfe what\nthreads = yes\n[scr", True),
     (b"\0" * 100, False),
@@ -203,7 +220,7 @@ def test_saved_names_that_have_gone_do_not_stop_it(watch, state):
     assert '"gone" is not known here' in screen.text
     screen.press(F2, F8, "f10")
     screen.until(lambda: titles(screen) == ["PID", "IPC", "CPU%", "COMMAND"])
-    assert "columns = pid, gone, ipc, cpu, command" in state.read_text()
+    eventually(lambda: "columns = pid, gone, ipc, cpu, command" in state.read_text())
 
 
 def test_a_saved_screen_that_has_gone_gives_way(watch, state):
