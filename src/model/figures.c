@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "util/text.h"
+
 void figures_init(struct figures *figures, const struct plan *plan, enum scope scope)
 {
 	*figures = (struct figures){
@@ -129,11 +131,33 @@ struct evaluation {
 	const struct figures *figures;
 	const struct plan *plan;
 	const refs *operands;
+	bool adds_types; /* on a CPU's row, the events of other core types count as zero */
+	bool nested;
 };
 
-static bool is_elsewhere(const struct figures *figures, struct ref ref)
+/* Only a formula that names this CPU's type too can be a sum over the core types. */
+static bool names_own_core_type(const struct evaluation *evaluation)
 {
-	return ref.kind == REF_COUNTER && figures_counter(figures, ref.index)->elsewhere;
+	vec_each(operand, evaluation->operands)
+		if (operand->kind == REF_COUNTER &&
+		    !figures_counter(evaluation->figures, operand->index)->elsewhere &&
+		    text_after(evaluation->plan->counters.items[operand->index].event.pmu, "cpu_"))
+			return true;
+	return false;
+}
+
+static struct value look_up(size_t name, const void *context);
+
+/* A metric of another core type is unknown by itself, but may be a term of such a sum. */
+static struct value evaluate_term(struct evaluation evaluation, size_t metric)
+{
+	const struct bound_formula *bound = &evaluation.plan->metrics.items[metric].value;
+
+	evaluation.operands = &bound->operands[SCOPE_CPU];
+	evaluation.nested = true;
+	if (evaluation.operands->len != bound->formula.names.len)
+		return value_unknown(PTOP_NOT_SUPPORTED);
+	return formula_evaluate(&bound->formula, look_up, &evaluation);
 }
 
 static struct value look_up(size_t name, const void *context)
@@ -142,9 +166,13 @@ static struct value look_up(size_t name, const void *context)
 	struct ref operand = evaluation->operands->items[name];
 	struct value value = figures_value(evaluation->figures, evaluation->plan, operand);
 
-	/* As for a task, so that one formula can add up the core types. */
-	if (is_elsewhere(evaluation->figures, operand))
-		return (struct value){ .coverage = 1, .status = PTOP_EXACT };
+	if (evaluation->adds_types && value.status == PTOP_NOT_SUPPORTED) {
+		if (operand.kind == REF_METRIC && !evaluation->nested)
+			return evaluate_term(*evaluation, operand.index);
+		if (operand.kind == REF_COUNTER &&
+		    figures_counter(evaluation->figures, operand.index)->elsewhere)
+			return (struct value){ .coverage = 1, .status = PTOP_EXACT };
+	}
 	if (operand.kind == REF_COUNTER &&
 	    !count_suits_ratios(&figures_counter(evaluation->figures, operand.index)->count))
 		return value_unknown(PTOP_NOT_SUPPORTED);
@@ -162,12 +190,8 @@ struct value figures_evaluate(const struct figures *figures, const struct plan *
 
 	if (evaluation.operands->len != bound->formula.names.len)
 		return value_unknown(PTOP_NOT_SUPPORTED);
-	struct value value = formula_evaluate(&bound->formula, look_up, &evaluation);
-
-	for (size_t i = 0; value.status == PTOP_UNDEFINED && i < evaluation.operands->len; i++)
-		if (is_elsewhere(figures, evaluation.operands->items[i]))
-			value.status = PTOP_NOT_SUPPORTED;
-	return value;
+	evaluation.adds_types = figures->scope == SCOPE_CPU && names_own_core_type(&evaluation);
+	return formula_evaluate(&bound->formula, look_up, &evaluation);
 }
 
 /* A share of time spent waiting means something however little the row ran. */

@@ -109,6 +109,29 @@ def test_each_cpu_of_a_hybrid_has_its_own_types_shares(sim, machine):
     assert known_shares(small) == pytest.approx(E_SHARES, abs=1)
 
 
+ONE_TYPES_EVENT = """
+[events]
+misses = cpu_core/r20d1/
+[metric miss_rate]
+formula = misses / interval
+[metric twice]
+formula = 2 * miss_rate
+[metric per_cycle]
+formula = misses / cycles
+[screen own]
+columns = pid, ipc, miss_rate, twice, per_cycle
+"""
+
+
+def test_another_core_types_event_is_not_zero_on_a_cpu(sim, machine, ini):
+    machine(hybrid(0x97), {"r20d1": 0.25, "cycles": 1}, BOTH_TYPES)
+    frames = sim.frames("--config", ini(ONE_TYPES_EVENT), "--screen", "own", "--view", "cpus",
+                        "-n", 1, "-d", 0.05)
+    [big], [small] = rows(frames, core_type="P"), rows(frames, core_type="E")
+    for name in "miss_rate", "twice", "per_cycle":
+        assert big["metrics"][name] > 0 and small["metrics"][name] is None
+
+
 @pytest.mark.parametrize("files, rates, counters", [
     (x86("GenuineIntel", 6, 0x3f),
      {"r003c": 1, "r02c2": 0.8, "r010e": 1, "r100030d": 0.05, "r019c": 0.8}, 5),
