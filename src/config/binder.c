@@ -1,6 +1,7 @@
 #include "config/binder.h"
 
 #include "counter/group.h"
+#include "util/text.h"
 
 #define UNPLANNED SIZE_MAX
 #define NOT_FOUND SIZE_MAX
@@ -183,32 +184,6 @@ static void add_to_group(struct group_def *group, const struct named_event *even
 	*vec_push(&group->events) = (struct named_event){ xstrdup(event->name), event->event };
 }
 
-/*
- * If a core event is in no group, all of the formula's core events get a new group together. Any
- * other event that is in no group gets a group of its own.
- */
-static void make_missing_groups(struct binder *binder, struct search search)
-{
-	bool core_missing = false;
-	struct group_def *core = NULL;
-
-	for (size_t i = 0; i < search.count; i++) {
-		if (best_group_for_one(binder, search, i) != NOT_FOUND)
-			continue;
-		if (search.events[i].event.class == EVENT_CORE)
-			core_missing = true;
-		else
-			add_to_group(new_group(binder), &search.events[i]);
-	}
-	for (size_t i = 0; core_missing && i < search.count; i++) {
-		if (search.events[i].event.class != EVENT_CORE)
-			continue;
-		if (!core || core->events.len == GROUP_MAX_MEMBERS)
-			core = new_group(binder);
-		add_to_group(core, &search.events[i]);
-	}
-}
-
 /* Finds a group with all of the events, or else one with all of the core events. */
 static size_t best_shared_group(const struct binder *binder, struct search search)
 {
@@ -227,6 +202,55 @@ static size_t best_shared_group(const struct binder *binder, struct search searc
 	best = count ? best_group(binder, search) : NOT_FOUND;
 	free(core);
 	return best;
+}
+
+/* Whether some core events are for one core type of a hybrid CPU, and the others for any. */
+static bool mixes_core_types(struct search search)
+{
+	const char *type = NULL;
+	bool for_any = false;
+
+	for (size_t i = 0; i < search.count; i++) {
+		const struct event *event = &search.events[i].event;
+
+		if (event->class != EVENT_CORE)
+			continue;
+		if (!text_after(event->pmu, "cpu_"))
+			for_any = true;
+		else if (type && strcmp(type, event->pmu) != 0)
+			return false;
+		else
+			type = event->pmu;
+	}
+	return type && for_any;
+}
+
+/*
+ * If a core event is in no group, all of the formula's core events get a new group together. So
+ * they do if only a group keeps them to one core type. Any other event that is in no group gets a
+ * group of its own.
+ */
+static void make_missing_groups(struct binder *binder, struct search search)
+{
+	bool core_missing =
+		mixes_core_types(search) && best_shared_group(binder, search) == NOT_FOUND;
+	struct group_def *core = NULL;
+
+	for (size_t i = 0; i < search.count; i++) {
+		if (best_group_for_one(binder, search, i) != NOT_FOUND)
+			continue;
+		if (search.events[i].event.class == EVENT_CORE)
+			core_missing = true;
+		else
+			add_to_group(new_group(binder), &search.events[i]);
+	}
+	for (size_t i = 0; core_missing && i < search.count; i++) {
+		if (search.events[i].event.class != EVENT_CORE)
+			continue;
+		if (!core || core->events.len == GROUP_MAX_MEMBERS)
+			core = new_group(binder);
+		add_to_group(core, &search.events[i]);
+	}
 }
 
 bool binder_allows(const struct binder *binder, const struct named_event *events, size_t count)

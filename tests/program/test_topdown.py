@@ -132,6 +132,14 @@ def test_another_core_types_event_is_not_zero_on_a_cpu(sim, machine, ini):
         assert big["metrics"][name] > 0 and small["metrics"][name] is None
 
 
+def test_a_ratio_with_one_core_types_event_keeps_to_that_type(sim, machine, ini, busy):
+    """Earlier columns have put each of the ratio's events in a group without the other."""
+    machine(hybrid(0x97), {"r20d1": 0.25, "cycles": 1}, BOTH_TYPES)
+    [row] = rows(sim.frames("--config", ini(ONE_TYPES_EVENT), "--screen", "own", "-n", 1,
+                            "-d", 0.1, "-p", busy))
+    assert row["metrics"]["per_cycle"] == pytest.approx(0.25, abs=0.01)
+
+
 @pytest.mark.parametrize("files, rates, counters", [
     (x86("GenuineIntel", 6, 0x3f),
      {"r003c": 1, "r02c2": 0.8, "r010e": 1, "r100030d": 0.05, "r019c": 0.8}, 5),
