@@ -101,8 +101,14 @@ static void add_cause(const struct topdown *tree, const struct value *values, si
 	const char *bound = strstr(label, " bound");
 	double all = 0;
 
-	each_topdown_child(sibling, tree, tree->nodes.items[node].parent) all +=
-		has_share(values[sibling]) ? fmax(values[sibling].number, 0) : 0;
+	each_topdown_child(sibling, tree, tree->nodes.items[node].parent)
+	{
+		/* A sibling that cannot be counted could be of any size. */
+		if (values[sibling].status > PTOP_UNDEFINED)
+			all = HUGE_VAL;
+		else if (has_share(values[sibling]))
+			all += fmax(values[sibling].number, 0);
+	}
 	text_append(verdict, TOPDOWN_VERDICT_SIZE, ", %s%s %.*s", first ? "" : "and there ",
 		    2 * values[node].number > all ? "mostly" : "partly",
 		    (int)(bound ? (size_t)(bound - label) : strlen(label)), label);

@@ -76,6 +76,17 @@ TEST(no_child_is_chosen_while_one_is_uncounted)
 	assert_string_equal(FIRST(30, 10, 60, 48, 5, 9, -1, 12), "48% of slots wait for memory");
 }
 
+TEST(no_node_is_most_of_its_parent_beside_one_that_is_denied)
+{
+	struct watch watch = { .verdict = "" };
+
+	assert_string_equal(JUDGE(&watch, 30, 10, 60, 48, 1, 5, 0, 12),
+			    "48% of slots wait for memory, mostly L3");
+	watch.values[DRAM] = value_unknown(PTOP_DENIED);
+	assert_true(topdown_verdict(&tree, watch.values, watch.choices, ROOT, watch.verdict));
+	assert_string_equal(watch.verdict, "48% of slots wait for memory, partly L3");
+}
+
 TEST(noise_between_equals_never_moves_the_path)
 {
 	struct watch watch = { .verdict = "" };
@@ -120,6 +131,7 @@ int main(void)
 		cmocka_unit_test(the_verdict_names_the_worst_path),
 		cmocka_unit_test(useful_work_is_the_verdict_only_when_little_is_lost),
 		cmocka_unit_test(no_child_is_chosen_while_one_is_uncounted),
+		cmocka_unit_test(no_node_is_most_of_its_parent_beside_one_that_is_denied),
 		cmocka_unit_test(noise_between_equals_never_moves_the_path),
 		cmocka_unit_test(a_lasting_change_moves_the_path_in_the_third_frame),
 		cmocka_unit_test(a_node_is_over_its_limit_only_with_its_ancestors),
