@@ -124,8 +124,8 @@ static bool is_cheap(struct collector *collector, struct engine *switch_engine)
 			    ", %s counters on each thread take %.0f ns", cheap ? "but" : "and",
 			    other_ns);
 	}
-	snprintf(choice->brief, sizeof(choice->brief), cheap ? "%.0f ns each" : "BPF too costly",
-		 cost.ns_each);
+	snprintf(choice->brief, sizeof(choice->brief),
+		 cheap ? "%.0f ns per switch" : "BPF too costly", cost.ns_each);
 	return cheap;
 }
 

@@ -47,8 +47,7 @@ static struct action act(const struct tags *tags, task_refs *targets,
 	tags_list_targets(tags, shared->frame, table_row(table), signals, targets);
 	if (!targets->len)
 		return refuse("Select a process first.");
-	/* A renice moves the row, and the next press must not reach the one that takes its place.
-	 */
+	/* A renice can move the row, and the next press must not reach its neighbour. */
 	if (table_row(table)) {
 		table_select(table, table->cursor);
 		table->following |= !tags->ids.len && !signals && key != 'a';
