@@ -72,6 +72,9 @@ static void add(struct branch *branch, const struct row *row, const struct plan 
 	branch->row.descendants++;
 	sum->threads += info->threads;
 	sum->rss_bytes += info->rss_bytes;
+	/* The time of a process that has ended can no longer be read. */
+	if (info->exited)
+		return;
 	sum->total_ns += info->total_ns;
 	sum->has_total &= info->has_total;
 }

@@ -145,6 +145,19 @@ def test_a_closed_branch_has_the_ratio_of_its_sums(terminal, sim, workload):
     screen.wait()
 
 
+def test_a_closed_branch_keeps_its_time_while_children_end(terminal, ptop, bpf):
+    screen = terminal(ptop, *FAST, "--engine", "switch", "--screen", "time", "--", "sh", "-c",
+                      "tail -f /dev/null & while sleep 0.01; do :; done", columns=160)
+    screen.press("t")
+    screen.until("tail")
+    screen.press("*")
+    # More than two descendants means that some have ended.
+    line = screen.until(lambda: re.search(r".* \+sh .*\+([3-9]|\d\d)", screen.text))[0]
+    assert re.search(r" \d:\d\d\.\d\d ", line)
+    screen.press("q")
+    screen.wait()
+
+
 def test_namesakes_are_told_apart_and_a_search_shows_its_match(watch, workload):
     folder = "/a/long/path/that/all/of/them/share"
     workers = [sleeper(workload, f"name={folder}/needle", "name=python3", f"naps={number}")
