@@ -65,7 +65,8 @@ enum parse_result table_parse(struct event *event, const char *name, const char 
 			codes[count++] = (struct pmu_code){ own.attr.type, own.attr.config,
 							    own.attr.config1 };
 	}
-	if (count > 1) {
+	/* The name asks for no type, so time on a type that lacks it must show as a gap. */
+	if (count > 1 || (count && text_after(event->pmu, "cpu_"))) {
 		memcpy(event->variants, codes, count * sizeof(*codes));
 		event->variant_count = count;
 		*event->pmu = '\0';

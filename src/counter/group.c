@@ -170,6 +170,13 @@ static bool belongs_to_core_type(const struct opening *opening, const struct mem
 			 core_type_is_wanted(opening, core));
 }
 
+/* The member is meant for every core type, and this one has no code for it. */
+static bool is_lacked(const struct opening *opening, const struct member *member)
+{
+	return !*member->event.pmu && !member_on_core(member, opening->core) &&
+	       core_type_is_wanted(opening, opening->core);
+}
+
 /* The order in which a part's members open. Top-down metrics need `slots` to lead their group. */
 enum rank {
 	RANK_SLOTS,
@@ -205,6 +212,9 @@ static void open_core_type(struct opening *opening, short core_type)
 			}
 		}
 	}
+	for (size_t i = 0; core_type != ANY_CORE_TYPE && i < opening->group->member_count; i++)
+		if (is_lacked(opening, &opening->members[i]))
+			opening->group->members[i].failed_types |= (uint8_t)(1U << core_type);
 }
 
 static bool sums_instances(const struct member *member, const char *prefix)

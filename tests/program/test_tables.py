@@ -182,6 +182,18 @@ def test_each_core_type_has_its_own_codes_and_metrics(sim, tree, scratch):
     assert lines["work"].value / lines["cycles"].value == pytest.approx(0.5, abs=0.02)
 
 
+def test_a_name_that_one_core_type_lacks_is_partial(sim, tree, scratch, workload):
+    sim.scenario(f"root {tree(ALDER_LAKE)}", "core 4 0.5 0", "core 10 0.5 1", "rate pmu4 r11 1")
+    import_tables(sim, write_source(scratch, {("GenuineIntel-6-97", "two"): {"a.json": [
+        {"EventName": "BIG", "EventCode": "0x11", "Unit": "cpu_core"},
+        {"EventName": "SMALL", "EventCode": "0x22", "Unit": "cpu_atom"}]}}))
+    busy = workload.start("say", "spin=100").said()
+    for name, status in ("big", "partial"), ("cpu_core/big/", "exact"):
+        [frame] = sim.frames("-e", name, "-n", 1, "-d", 0.1, "-p", busy)
+        [count] = frame["rows"][0]["counters"].values()
+        assert count["status"] == status and count["value"] > 0
+
+
 def test_each_arm_core_gets_the_tables_of_its_own_id(sim, tree, scratch, binaries):
     ids = {f"sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1": midr
            for cpu, midr in enumerate(["0x00000000412fd034", "0x00000000410fd083"])}
