@@ -24,7 +24,7 @@ struct facts {
 	char dmi_vendor[FACT_SIZE], dmi_product[FACT_SIZE], dmi_chassis_tag[FACT_SIZE];
 	char dmi_firmware[FACT_SIZE];
 	char acpi_maker[sizeof("FIRECK")]; /* only root may read it */
-	char hypervisor[FACT_SIZE]; /* its CPUID signature, or what its drivers give away */
+	char hypervisor[FACT_SIZE];        /* its CPUID signature, or what its drivers give away */
 	struct cpu_model cpu;
 	bool docker, podman, kubernetes;
 	char container_manager[FACT_SIZE];

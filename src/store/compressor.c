@@ -22,7 +22,8 @@ void compressor_pack(struct compressor *compressor, bytes *out, struct span plai
 		if (!compressor->packing)
 			abort();
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_compressionLevel, LEVEL);
-		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_windowLog, compressor->thorough ? THOROUGH_WINDOW_LOG : WINDOW_LOG);
+		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_windowLog,
+				       compressor->thorough ? THOROUGH_WINDOW_LOG : WINDOW_LOG);
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_checksumFlag, 1);
 	}
 	size_t room = ZSTD_compressBound(plain.len);

@@ -50,8 +50,8 @@ static struct ref counter_behind(const struct plan *plan, struct ref column)
 
 static bool is_wait(enum input input)
 {
-	static const char *const waits[] = { "run_delay", "throttled_time", "io_time", "lock_time",
-					     "sleep_time", "contended_time" };
+	static const char *const waits[] = { "run_delay", "throttled_time", "io_time",
+					     "lock_time", "sleep_time",     "contended_time" };
 
 	for (size_t i = 0; inputs[input].name && i < ARRAY_LEN(waits); i++)
 		if (!strcmp(inputs[input].name, waits[i]))

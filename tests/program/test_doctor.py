@@ -139,7 +139,7 @@ def test_pmus_are_sorted_into_kinds(doctor):
 def test_a_damaged_tree_is_only_text(sim, tree):
     root = tree({RELEASE: "\x1b[2J" + "x" * 9000, "proc/cpuinfo": "vendor_id:\x07\nmodel:",
                  "proc/self/limits": "Max open files", "etc/os-release": 'ID="'})
-    assert not re.search("[\x00-\x09\x0b-\x1f]", 
+    assert not re.search("[\x00-\x09\x0b-\x1f]",
                          sim.run("doctor", "--verbose", "--root", root).stdout)
     assert "not a directory" in sim.run("doctor", "--root", root / "none", status=2).stderr
 

@@ -16,8 +16,8 @@
 
 #define WAYS 4
 #define TIMED_ONE_IN 32
-#define SHORT_CMDLINE_SIZE 104 /* most fit this, and then take a quarter of the room in the ring \
-				*/
+/* Most command lines fit this, and then take a quarter of the room in the ring. */
+#define SHORT_CMDLINE_SIZE 104
 
 struct cpu_state {
 	__u64 since;                                 /* 0 until the first charge */
