@@ -13,6 +13,8 @@
 #include "profile/target.h"
 #include "util/text.h"
 
+#define PAUSE_BETWEEN_LOOKS (250 * NS_PER_MS)
+
 struct running {
 	const struct profile_run *run;
 	struct child child;
@@ -120,16 +122,22 @@ static bool is_over(struct running *running, struct signals signals)
 static void sample_to_end(struct running *running)
 {
 	const struct profile_run *run = running->run;
-	uint64_t began = running->began, ended = began;
+	uint64_t began = running->began, ended = began, look_due = 0;
 	uint64_t end = run->duration_ns ? began + run->duration_ns : NEVER;
 	struct pollfd ring = { sampler_fd(sample_source_sampler(running->source)), POLLIN, 0 };
 
 	drain(running);
 	for (bool over = false; !over && !running->sink_is_closed && ended < end;) {
 		uint64_t due = MIN(end, sample_source_next_drain(running->source));
+		struct signals signals = signals_wait(&ring, 1, due);
 
-		over = is_over(running, signals_wait(&ring, 1, due));
 		ended = now_ns();
+		/* Stacks fill a ring many times a second, which is no reason to read /proc. */
+		if (ring.revents != POLLIN || signals.ending || running->child.pid ||
+		    ended >= look_due) {
+			over = is_over(running, signals);
+			look_due = ended + PAUSE_BETWEEN_LOOKS;
+		}
 		drain(running);
 	}
 	waiters_add_time(&running->waiters, &running->histogram, ended);
