@@ -3,6 +3,7 @@
 
 #include "config/planner.h"
 #include "output/frames.h"
+#include "store/compressor.h"
 #include "store/payload.h"
 #include "store/recorder.h"
 #include "store/recording.h"
@@ -257,6 +258,8 @@ TEST(a_lost_revision_costs_only_the_cgroups_until_the_next_key)
 	struct byte_store store;
 	uint64_t frames = 0, without = 0;
 
+	if (!compressor_has_zstd)
+		skip(); /* Only zstd's checksum shows that a payload is damaged. */
 	record_world(&store, ROOMY);
 	while (record.kind != RECORD_REVISION)
 		assert_true(byte_store_find_record(&store, record.offset + 1, store.end, &record));
