@@ -12,6 +12,8 @@ build_packages=(gcc libc6-dev meson ninja-build pkg-config libncurses-dev libpfm
 	libcapstone-dev libjansson-dev libarchive-dev)
 test_packages=(libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist python3-pyte
 	ncurses-base util-linux procps g++ locales dwz patchelf strace)
+# shellcheck disable=SC2034 # Other scripts use it.
+lint_packages=(git clang-format clang-tidy shellcheck flake8 mypy)
 
 # The sanitizer of gcc 12 and clang 14 guesses where a loaded library's thread-local data lies, such
 # as libdw's, and its leak check crashes when the guess is wrong.
