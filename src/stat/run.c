@@ -276,7 +276,11 @@ struct run_outcome stat_run_once(struct stat_report *output, struct tally *tally
 		pipeline_step(&run.pipeline);
 		outcome.elapsed_ns = run.read_at - run.started_at;
 	} else {
-		report(&error, outcome.status);
+		/* Ctrl-C can end the command before its counters are open, which is no error. */
+		if (run.child.pid && signals_ending_seen())
+			outcome.status = STATUS_SIGNALLED + signals_ending_seen();
+		else
+			report(&error, outcome.status);
 		if (run.child.pid)
 			child_reap(&run.child);
 	}
