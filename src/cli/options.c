@@ -85,6 +85,7 @@ static const struct option long_options[] = {
 	{ "info", no_argument, NULL, OPTION_INFO },
 	{ "from", required_argument, NULL, OPTION_FROM },
 	{ "to", required_argument, NULL, OPTION_TO },
+	{ "t", required_argument, NULL, OPTION_TOTALS }, /* Its meaning from before --to. */
 	{ "speed", required_argument, NULL, OPTION_SPEED },
 	{ "peaks", no_argument, NULL, OPTION_PEAKS },
 	{ "save", required_argument, NULL, OPTION_SAVE },

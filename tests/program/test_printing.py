@@ -209,3 +209,8 @@ def test_a_process_that_execs_is_one_process_in_totals(ptop, workload):
     counted = {row["command"]: row["processes"] for row in ptop.frames(*command)[0]["rows"]}
     assert (counted["workload"], counted["later"]) == (None, 1)
     assert ptop.run("-b", *command).stdout.count("*1 ") == 1
+
+
+@pytest.mark.parametrize("flag", ["--t", "--to", "--tot"])
+def test_the_abbreviations_of_totals_still_work(ptop, flag):
+    assert "totals over" in ptop.run(flag, "name", "-b", "--", "true").stdout
