@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -153,7 +154,8 @@ def test_the_screen_folds_exited_processes_and_totals_them(terminal, ptop, workl
     screen.until("switch engine (chosen)")
     screen.click("Tasks")
     screen.press("T", "T")
-    screen.until(lambda: "PROCS" in screen.text and "└─ cc1" in screen.text)
+    # A child that a frame catches before it takes its name adds a row under its parent's name.
+    screen.until(lambda: "PROCS" in screen.text and re.search("[├└]─ cc1", screen.text))
     screen.press("q")
     screen.wait()
     assert b"workload > cc1" in screen.output
