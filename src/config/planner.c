@@ -537,13 +537,14 @@ struct plan *plan_new(const struct config *config, const struct plan_request *re
 
 	if (!screen && request->screen && !request->events)
 		return NULL;
-	struct plan *plan = xcalloc(1, sizeof(*plan));
+	struct plan *plan = plan_allocate();
 	struct planner planner = { .plan = plan,
 				   .config = config,
 				   .interactive = request->interactive,
 				   .for_topdown = request->topdown };
 
 	*plan = (struct plan){
+		.serial = plan->serial,
 		.screen = screen ? xstrdup(screen->section->name) : NULL,
 		.scopes = request->scopes,
 		.headline_scope = request->headline_scope,

@@ -43,6 +43,18 @@ static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
+/* Adding an empty reading or count changes no sum. Most of a task's are empty. */
+static inline bool reading_is_empty(const struct reading *reading)
+{
+	return reading->status == PTOP_IDLE &&
+	       !(reading->raw | reading->enabled | reading->running | reading->unwatched);
+}
+
+static inline bool count_is_empty(const struct count *count)
+{
+	return count->status == PTOP_IDLE && !(count->value | count->raw | count->total_ns);
+}
+
 /* The nearest count to an estimate. */
 static inline uint64_t count_round(long double estimate)
 {

@@ -3,10 +3,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "host/proc.h"
 #include "util/cpuset.h"
-#include "util/file.h"
 #include "util/text.h"
 
 #define FIRST_SIZE 8192
@@ -44,28 +45,42 @@ static void parse_cpu(struct load *load, const char *line)
 	};
 }
 
-static bool read_whole(struct load *load, const char *path)
+static bool read_whole(struct load *load)
 {
 	if (!load->text.len)
 		vec_extend(&load->text, FIRST_SIZE);
 	for (;;) {
 		size_t size = load->text.len;
-		ssize_t length = file_read_at(AT_FDCWD, path, load->text.items, size);
+		ssize_t length = pread(load->fd, load->text.items, size - 1, 0);
 
+		load->text.items[MAX(length, 0)] = '\0';
 		if (length < (ssize_t)size - 1 || size >= MAX_SIZE)
 			return length > 0;
 		vec_extend(&load->text, size);
 	}
 }
 
+static void close_file(struct load *load)
+{
+	if (load->is_open)
+		close(load->fd);
+	load->is_open = false;
+}
+
 bool load_read(struct load *load, const char *root)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/proc/stat", root);
+	/* Under another root it is an ordinary file, which may have been replaced. */
+	if (*root || !load->is_open) {
+		close_file(load);
+		snprintf(path, sizeof(path), "%s/proc/stat", root);
+		load->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		load->is_open = load->fd >= 0;
+	}
 	load->cpus.len = 0;
 	load->forks = 0;
-	if (!read_whole(load, path))
+	if (!load->is_open || !read_whole(load))
 		return false;
 	for (char *rest = load->text.items; rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -82,6 +97,7 @@ bool load_read(struct load *load, const char *root)
 
 void load_done(struct load *load)
 {
+	close_file(load);
 	vec_free(&load->cpus);
 	vec_free(&load->text);
 }

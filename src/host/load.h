@@ -18,6 +18,8 @@ struct load {
 	VEC(struct cpu_times) cpus; /* in rising order */
 	uint64_t forks;             /* tasks made since boot; 0 if the kernel does not say */
 	VEC(char) text;
+	bool is_open; /* The file is kept open, since opening costs more than reading. */
+	int fd;
 };
 
 bool load_read(struct load *load, const char *root);

@@ -22,11 +22,15 @@
 enum {
 	STAT_PPID = 4,
 	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
 	STAT_USER_TIME = 14,
 	STAT_SYSTEM_TIME = 15,
 	STAT_THREADS = 20,
 	STAT_START_TIME = 22,
+	STAT_VIRTUAL_SIZE = 23,
 	STAT_RSS = 24,
+	STAT_STACK = 28,
 	STAT_CPU = 39,
 };
 
@@ -69,7 +73,7 @@ struct proc_files *proc_files_new(void)
 {
 	struct proc_files *files = xcalloc(1, sizeof(*files));
 
-	files->schedstat = files->status = -1;
+	files->schedstat = files->status = files->stat = -1;
 	return files;
 }
 
@@ -79,6 +83,8 @@ void proc_files_free(struct proc_files *files)
 		close(files->schedstat);
 	if (files->status >= 0)
 		close(files->status);
+	if (files->stat >= 0)
+		close(files->stat);
 	free(files);
 }
 
@@ -139,6 +145,9 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 		.system_ns = proc_ticks_to_ns(fields[STAT_SYSTEM_TIME]),
 		.start_ns = proc_ticks_to_ns(fields[STAT_START_TIME]),
 		.rss_bytes = fields[STAT_RSS] * (uint64_t)getpagesize(),
+		.memory_mark = fields[STAT_MINOR_FAULTS] + fields[STAT_MAJOR_FAULTS] +
+			       ((fields[STAT_VIRTUAL_SIZE] + fields[STAT_RSS]) << 24),
+		.exec_mark = fields[STAT_STACK],
 	};
 	size_t name_size = (size_t)(close - open);
 
@@ -146,13 +155,23 @@ bool proc_parse_stat(const char *text, struct proc_stat *stat)
 	return true;
 }
 
-bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+static bool read_stat(int *kept, pid_t pid, pid_t tid, struct proc_stat *stat)
 {
 	char text[2048];
 
 	/* A task that is being reaped reads as dead, with no threads and no parent. */
-	return read_task_file(pid, tid, "stat", text, sizeof(text)) > 0 &&
+	return read_kept_file(kept, pid, tid, "stat", text, sizeof(text)) > 0 &&
 	       proc_parse_stat(text, stat) && stat->state != 'X' && stat->threads;
+}
+
+bool proc_read_stat(pid_t pid, pid_t tid, struct proc_stat *stat)
+{
+	return read_stat(NULL, pid, tid, stat);
+}
+
+bool proc_read_process_stat(struct proc_files *files, pid_t pid, struct proc_stat *stat)
+{
+	return read_stat(files ? &files->stat : NULL, pid, 0, stat);
 }
 
 bool proc_read_resident(pid_t pid, uint64_t *bytes)

@@ -39,6 +39,8 @@ void figures_add_readings(struct figures *figures, const struct plan *plan,
 	size_t counters = plan->counters.len;
 
 	for (size_t i = 0; i < plan_measures(plan); i++) {
+		if (reading_is_empty(&readings[i]))
+			continue;
 		struct count count = count_from_reading(&readings[i]);
 
 		count.starved &= core_index != NOT_POOLED && i >= INPUT_COUNT &&
@@ -60,7 +62,8 @@ void figures_add(struct figures *sum, const struct figures *term, const struct p
 		 size_t first)
 {
 	for (size_t i = first; i < plan_measures(plan); i++)
-		count_add(&sum->measures[i].count, &term->measures[i].count);
+		if (!count_is_empty(&term->measures[i].count))
+			count_add(&sum->measures[i].count, &term->measures[i].count);
 	extend_pools(sum, term->pools.len);
 	for (size_t i = 0; i < term->pools.len; i++)
 		pool_add(&sum->pools.items[i], &term->pools.items[i]);
@@ -73,7 +76,7 @@ void figures_add_waits(struct figures *figures, const struct waits *waits)
 	struct reading readings[INPUT_COUNT] = { 0 };
 
 	waits_to_readings(waits, readings);
-	for (int input = 0; input < INPUT_COUNT; input++) {
+	for (int input = FIRST_SUMMED_INPUT; input < INPUT_COUNT; input++) {
 		struct count count = count_from_reading(&readings[input]);
 
 		if (count.value || count.status > PTOP_SCALED)
@@ -81,7 +84,9 @@ void figures_add_waits(struct figures *figures, const struct waits *waits)
 	}
 }
 
-struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref)
+/* A metric must be ready. */
+static struct value value_at_hand(const struct figures *figures, const struct plan *plan,
+				  struct ref ref)
 {
 	switch (ref.kind) {
 	case REF_INPUT:
@@ -94,11 +99,6 @@ struct value figures_value(const struct figures *figures, const struct plan *pla
 	default:
 		return value_unknown(PTOP_NOT_SUPPORTED);
 	}
-}
-
-enum alert figures_alert(const struct figures *figures, struct ref ref)
-{
-	return ref.kind == REF_METRIC ? figures->metrics[ref.index].alert : ALERT_NONE;
 }
 
 /* A count over less than 1% of the time is dropped: scaled up, it is mostly a false zero. */
@@ -164,7 +164,7 @@ static struct value look_up(size_t name, const void *context)
 {
 	const struct evaluation *evaluation = context;
 	struct ref operand = evaluation->operands->items[name];
-	struct value value = figures_value(evaluation->figures, evaluation->plan, operand);
+	struct value value = value_at_hand(evaluation->figures, evaluation->plan, operand);
 
 	if (evaluation->adds_types && value.status == PTOP_NOT_SUPPORTED) {
 		if (operand.kind == REF_METRIC && !evaluation->nested)
@@ -183,8 +183,8 @@ static struct value look_up(size_t name, const void *context)
 	return value;
 }
 
-struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
-			      const struct bound_formula *bound)
+static struct value evaluate(const struct figures *figures, const struct plan *plan,
+			     const struct bound_formula *bound)
 {
 	struct evaluation evaluation = { figures, plan, &bound->operands[figures->scope] };
 
@@ -192,6 +192,28 @@ struct value figures_evaluate(const struct figures *figures, const struct plan *
 		return value_unknown(PTOP_NOT_SUPPORTED);
 	evaluation.adds_types = figures->scope == SCOPE_CPU && names_own_core_type(&evaluation);
 	return formula_evaluate(&bound->formula, look_up, &evaluation);
+}
+
+/* A metric refers only to earlier ones, so taking them in order needs no recursion. */
+struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
+			      const struct bound_formula *bound)
+{
+	vec_each(operand, &bound->operands[figures->scope])
+		for (size_t i = 0; operand->kind == REF_METRIC && i <= operand->index; i++)
+			if (!figures->metrics[i].is_ready)
+				figures->metrics[i] = (struct metric_result){
+					evaluate(figures, plan, &plan->metrics.items[i].value), true
+				};
+	return evaluate(figures, plan, bound);
+}
+
+struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref)
+{
+	if (ref.kind == REF_METRIC && !figures->metrics[ref.index].is_ready)
+		figures->metrics[ref.index] = (struct metric_result){
+			figures_evaluate(figures, plan, &plan->metrics.items[ref.index].value), true
+		};
+	return value_at_hand(figures, plan, ref);
 }
 
 /* A share of time spent waiting means something however little the row ran. */
@@ -208,9 +230,12 @@ static bool is_about_waiting(const struct figures *figures, const struct plan_me
 	return waits && figures->ran && !figures->never_judged;
 }
 
-static enum alert judge(const struct figures *figures, const struct plan *plan,
-			const struct plan_metric *metric, struct value value)
+enum alert figures_alert(const struct figures *figures, const struct plan *plan, struct ref ref)
 {
+	if (ref.kind != REF_METRIC || !figures->ran)
+		return ALERT_NONE;
+	const struct plan_metric *metric = &plan->metrics.items[ref.index];
+	struct value value = figures_value(figures, plan, ref);
 	enum alert alert = threshold_passed(metric->bad, value.number)    ? ALERT_BAD
 			   : threshold_passed(metric->warn, value.number) ? ALERT_WARN
 									  : ALERT_NONE;
@@ -244,6 +269,12 @@ static struct value least_coverage(const struct figures *figures, const struct p
 	return (struct value){ 100 * least, 1, figures->ran ? PTOP_EXACT : PTOP_IDLE };
 }
 
+void figures_forget_metrics(struct figures *figures, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->metrics.len; i++)
+		figures->metrics[i].is_ready = false;
+}
+
 void figures_finish(struct figures *figures, const struct plan *plan, uint64_t interval_ns)
 {
 	struct reading interval = reading_whole(interval_ns, interval_ns);
@@ -262,10 +293,5 @@ void figures_finish(struct figures *figures, const struct plan *plan, uint64_t i
 				  plan->counters.items[i].proc_fallback);
 	}
 	figures->coverage = least_coverage(figures, plan);
-	for (size_t i = 0; i < plan->metrics.len; i++)
-		figures->metrics[i].value =
-			figures_evaluate(figures, plan, &plan->metrics.items[i].value);
-	for (size_t i = 0; i < plan->metrics.len; i++)
-		figures->metrics[i].alert =
-			judge(figures, plan, &plan->metrics.items[i], figures->metrics[i].value);
+	figures_forget_metrics(figures, plan);
 }

@@ -16,9 +16,10 @@ struct measure {
 	bool elsewhere; /* the row is a CPU, and the event is another core type's */
 };
 
+/* A metric is worked out when it is first asked for, since most threads' are never shown. */
 struct metric_result {
 	struct value value;
-	enum alert alert;
+	bool is_ready;
 };
 
 struct figures {
@@ -52,14 +53,17 @@ void figures_add(struct figures *sum, const struct figures *term, const struct p
 /* Adds the waits of threads that had no sample. */
 void figures_add_waits(struct figures *figures, const struct waits *waits);
 
-/* Works out the metrics and their alerts, once all counts are in. */
+/* Call this once all counts are in, and before any value is asked for. */
 void figures_finish(struct figures *figures, const struct plan *plan, uint64_t interval_ns);
+
+/* For when a measure has changed after figures_finish. */
+void figures_forget_metrics(struct figures *figures, const struct plan *plan);
 
 /* The value of an input, a counter or a metric. */
 struct value figures_value(const struct figures *figures, const struct plan *plan, struct ref ref);
 struct value figures_evaluate(const struct figures *figures, const struct plan *plan,
 			      const struct bound_formula *bound);
-enum alert figures_alert(const struct figures *figures, struct ref ref);
+enum alert figures_alert(const struct figures *figures, const struct plan *plan, struct ref ref);
 
 static inline const struct measure *figures_counter(const struct figures *figures, size_t counter)
 {

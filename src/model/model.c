@@ -3,6 +3,7 @@
 #include "model/on_cpu.h"
 #include "model/sockets.h"
 #include "model/totals.h"
+#include "util/hash.h"
 
 /* Figures that are not one sample's. */
 enum {
@@ -30,7 +31,10 @@ struct model {
 	struct totals totals;
 	socket_sums sockets;
 	struct task *tasks;
-	struct resting_figures *resting;
+	VEC(struct task *) sampled; /* those that have figures */
+	bool any_gone;
+	struct resting_figures *resting, *latest_resting;
+	struct resting all_resting; /* the threads of the processes that have no sample */
 	size_t taskless_rows; /* these lead the frame's rows */
 	VEC(struct figures) figures;
 	VEC(struct measure) measures;
@@ -65,8 +69,13 @@ static void remove_tasks(struct model *model, bool all)
 {
 	struct task *task, *next;
 
+	vec_each(sampled, &model->sampled)
+		(*sampled)->figures = NULL;
+	vec_reuse(&model->sampled);
+	if (!all && !model->any_gone)
+		return;
+	model->any_gone = false;
 	HASH_ITER(hh, model->tasks, task, next) {
-		task->figures = NULL;
 		if (!all && !task->info.gone)
 			continue;
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
@@ -88,6 +97,7 @@ static void forget_resting(struct model *model)
 	struct resting_figures *shared = model->resting;
 
 	HASH_CLEAR(hh, model->resting);
+	model->latest_resting = NULL;
 	for (struct resting_figures *next; shared; shared = next) {
 		next = shared->hh.next;
 		figures_done(&shared->figures);
@@ -105,6 +115,7 @@ void model_free(struct model *model)
 	rollup_clear(&model->on_cpu);
 	vec_free(&model->frame.on_cpu.rows);
 	remove_tasks(model, true);
+	vec_free(&model->sampled);
 	forget_resting(model);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
 		vec_free(&model->frame.counters[scope]);
@@ -163,6 +174,7 @@ static struct task *update_task(struct model *model, const struct task_info *inf
 	if (info->cmdline && (*info->cmdline || !cmdline))
 		update_text(&cmdline, info->cmdline);
 	update_text(&cgroup, info->cgroup);
+	model->any_gone |= info->gone;
 	task->info = *info;
 	task->info.changed_in = frame_number;
 	task->info.cmdline = cmdline;
@@ -184,12 +196,14 @@ static void mark_unlisted_as_gone(struct model *model, const struct tick *tick)
 	}
 	for (struct task *task = model->tasks; task; task = task->hh.next)
 		task->info.gone = !task->listed || !task->process->listed;
+	model->any_gone = true;
 }
 
 static void mark_dropped_as_gone(struct model *model, const struct tick *tick)
 {
 	for (struct task *task = model->tasks; tick->last_dropped_id && task; task = task->hh.next)
 		task->info.gone |= task->info.id <= tick->last_dropped_id;
+	model->any_gone |= tick->last_dropped_id > 0;
 }
 
 static void take_tasks(struct model *model, const struct tick *tick)
@@ -298,6 +312,7 @@ static void take_target(struct model *model, const struct tick *tick, size_t ind
 		};
 	if (!task)
 		return;
+	*vec_push(&model->sampled) = task;
 	task->figures = figures;
 	task->last_ran = task->info.changed_in = model->frame.number;
 	if (task->process != task && task->process->figures)
@@ -317,32 +332,24 @@ static const struct figures *figures_without_sample(struct model *model, const s
 {
 	const struct frame *frame = &model->frame;
 	struct resting_key key = { task->info.resting, task->process->info.denied };
-	struct resting_figures *shared;
+	struct resting_figures *shared = model->latest_resting;
 
 	if (!(frame->plan->inputs & BUDGET_INPUTS) || frame->summary.some_unseen ||
 	    !memcmp(&key.resting, &(struct resting){ 0 }, sizeof(key.resting)))
 		return &model->figures.items[key.denied ? IDLE_DENIED_TASK : IDLE_TASK];
-	HASH_FIND(hh, model->resting, &key, sizeof(key), shared);
-	if (shared)
-		return &shared->figures;
-	shared = xcalloc(1, sizeof(*shared));
-	shared->key = key;
-	HASH_ADD(hh, model->resting, key, sizeof(key), shared);
-	figures_init(&shared->figures, frame->plan, SCOPE_TASK);
-	add_resting(frame, &shared->figures, &key.resting);
-	frame_finish_figures(frame, &shared->figures, key.denied, frame->summary.interval_ns);
+	if (!shared || memcmp(&shared->key, &key, sizeof(key)) != 0)
+		HASH_FIND(hh, model->resting, &key, sizeof(key), shared);
+	if (!shared) {
+		shared = xcalloc(1, sizeof(*shared));
+		shared->key = key;
+		HASH_ADD(hh, model->resting, key, sizeof(key), shared);
+		figures_init(&shared->figures, frame->plan, SCOPE_TASK);
+		add_resting(frame, &shared->figures, &key.resting);
+		frame_finish_figures(frame, &shared->figures, key.denied,
+				     frame->summary.interval_ns);
+	}
+	model->latest_resting = shared;
 	return &shared->figures;
-}
-
-static void add_all_resting(struct model *model)
-{
-	struct resting all = { 0 };
-
-	for (const struct task *task = model->tasks; task; task = task->hh.next)
-		if (task->process == task && !task->figures && !task->info.gone)
-			for (int i = 0; i < RESTING_KINDS; i++)
-				all.threads[i] += task->info.resting.threads[i];
-	add_resting(&model->frame, &model->figures.items[ALL_TASKS], &all);
 }
 
 static void sum_totals(struct model *model, const struct tick *tick)
@@ -362,8 +369,6 @@ static void sum_totals(struct model *model, const struct tick *tick)
 			figures_add(&figures[task ? ALL_TASKS : ALL_CPUS],
 				    &figures[SHARED_FIGURES + i], frame->plan, 0);
 	}
-	if (frame->plan->inputs & BUDGET_INPUTS)
-		add_all_resting(model);
 	frame->cpu_counts.len = 0;
 	for (size_t i = 0; i < frame->plan->counters.len; i++)
 		*vec_push(&frame->cpu_counts) = figures_counter(&figures[ALL_CPUS], i)->count;
@@ -384,6 +389,7 @@ static void list_task_rows(struct model *model)
 	frame->tasks = model->tasks;
 	frame->rows.len = model->taskless_rows;
 	frame->processes = frame->threads = 0;
+	model->all_resting = (struct resting){ 0 };
 	for (const struct task *task = model->tasks; task; task = task->hh.next) {
 		bool is_process = task->process == task;
 
@@ -395,10 +401,12 @@ static void list_task_rows(struct model *model)
 			.figures =
 				task->figures ? task->figures : figures_without_sample(model, task),
 		};
-		if (is_process && !task->info.gone) {
-			frame->processes++;
-			frame->threads += task->info.threads;
-		}
+		if (!is_process || task->info.gone)
+			continue;
+		frame->processes++;
+		frame->threads += task->info.threads;
+		for (int i = 0; !task->figures && i < RESTING_KINDS; i++)
+			model->all_resting.threads[i] += task->info.resting.threads[i];
 	}
 }
 
@@ -513,13 +521,15 @@ const struct frame *model_apply(struct model *model, const struct plan *plan,
 	model->taskless_rows = frame->rows.len;
 	sum_totals(model, tick);
 	sockets_sum(&model->sockets, frame);
+	list_task_rows(model);
+	if (plan->inputs & BUDGET_INPUTS)
+		add_resting(frame, &model->figures.items[ALL_TASKS], &model->all_resting);
 	vec_each(figures, &model->figures)
 		frame_finish_figures(frame, figures,
 				     figures == &model->figures.items[IDLE_DENIED_TASK],
 				     tick->summary.interval_ns);
-	list_task_rows(model);
 	on_cpu_sum(&model->on_cpu, frame, tick);
-	if (model->options->fold_exited)
+	if (model->options->fold_exited && model->any_gone)
 		fold_exited(model);
 	model->totals.listed = model->options->totals != TOTALS_NONE;
 	if (model->options->keep_totals)

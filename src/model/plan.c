@@ -10,6 +10,15 @@ static void bound_formula_done(struct bound_formula *bound)
 		vec_free(&bound->operands[scope]);
 }
 
+struct plan *plan_allocate(void)
+{
+	static _Atomic uint64_t last_serial;
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+
+	plan->serial = ++last_serial;
+	return plan;
+}
+
 void plan_free(struct plan *plan)
 {
 	if (!plan)

@@ -108,6 +108,7 @@ enum {
 #define TIME_SCREEN "time"
 
 struct plan {
+	uint64_t serial; /* Unlike its address, this is never another plan's. */
 	char *screen; /* NULL when the columns are a list of events */
 	VEC(struct plan_counter) counters;
 	VEC(struct plan_group) groups;
@@ -124,6 +125,8 @@ struct plan {
 	size_t max_descriptors;
 };
 
+/* An empty plan. */
+struct plan *plan_allocate(void);
 void plan_free(struct plan *plan);
 
 /* A row's measures are its inputs, and then the plan's counters. */

@@ -98,9 +98,7 @@ static bool is_decided(const struct frame *frame, const struct figures *figures,
 		if (figures->measures[i].count.status != PTOP_PARTIAL)
 			continue;
 		trial.measures[i].count.value = FAR_MORE;
-		for (size_t metric = 0; metric < plan->metrics.len; metric++)
-			trial.metrics[metric].value =
-				figures_evaluate(&trial, plan, &plan->metrics.items[metric].value);
+		figures_forget_metrics(&trial, plan);
 		struct value value = value_of(frame, &trial, condition);
 
 		decided = value_known(value) &&

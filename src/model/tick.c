@@ -114,6 +114,8 @@ void account_add(struct account **account, size_t core_type, const struct readin
 	struct reading *row = &(*account)->rows[core_type * measures];
 
 	for (size_t i = 0; readings && i < measures; i++) {
+		if (reading_is_empty(&readings[i]))
+			continue;
 		enum ptop_status status = status_weakest(row[i].status, readings[i].status);
 
 		reading_add(&row[i], &readings[i]);

@@ -100,18 +100,21 @@ static void write_metrics(struct json *json, const struct plan *plan, const stru
 
 	json_open(json, keys[part], '{');
 	for (size_t i = 0; i < plan->metrics.len; i++) {
-		const struct metric_result *result = &figures->metrics[i];
+		struct ref metric = { REF_METRIC, i };
 		const char *name = plan->metrics.items[i].name;
 
 		if (!(plan->metrics.items[i].scopes & SCOPE_BIT(figures->scope)))
 			continue;
+		struct value value = figures_value(figures, plan, metric);
+		enum alert alert =
+			part == METRIC_ALERTS ? figures_alert(figures, plan, metric) : ALERT_NONE;
+
 		if (part == METRIC_NUMBERS)
-			json_real(json, name,
-				  value_known(result->value) ? result->value.number : JSON_NULL);
+			json_real(json, name, value_known(value) ? value.number : JSON_NULL);
 		else if (part == METRIC_STATUSES)
-			json_string(json, name, status_name(result->value.status));
-		else if (result->alert)
-			json_string(json, name, result->alert == ALERT_BAD ? "bad" : "warn");
+			json_string(json, name, status_name(value.status));
+		else if (alert)
+			json_string(json, name, alert == ALERT_BAD ? "bad" : "warn");
 	}
 	json_close(json, '}');
 }

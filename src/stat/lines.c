@@ -40,12 +40,19 @@ static const char *cgroup_of_row(const struct tally *tally, const struct tally_r
 	return counted->row_cgroups.len ? counted->row_cgroups.items[row->name.cgroup] : NULL;
 }
 
+static struct value value_of_metric(const struct tally *tally, const struct tally_row *row,
+				    const struct shown_metric *shown)
+{
+	return figures_value(&row->figures, tally->setup->set.plan,
+			     (struct ref){ REF_METRIC, shown->metric });
+}
+
 static struct perf_figure figure_of_metric(const struct tally *tally, const struct tally_row *row,
 					   const struct shown_metric *shown)
 {
 	const struct plan_metric *metric = &tally->setup->set.plan->metrics.items[shown->metric];
 	struct perf_figure figure =
-		figure_of(row->figures.metrics[shown->metric].value, STYLE_METRIC, shown->label);
+		figure_of(value_of_metric(tally, row, shown), STYLE_METRIC, shown->label);
 
 	figure.decimals = MAX(metric->decimals, USUAL_DECIMALS);
 	return figure;
@@ -61,7 +68,7 @@ static void add_metrics(const struct tally *tally, const struct tally_row *row, 
 
 		*figure = figure_of_metric(tally, row, shown);
 		/* Only its line's percentage can mark a metric as partial. */
-		if (row->figures.metrics[shown->metric].value.status == PTOP_PARTIAL &&
+		if (value_of_metric(tally, row, shown).status == PTOP_PARTIAL &&
 		    figures_counter(&row->figures, counter)->count.status != PTOP_PARTIAL)
 			figure->known = false;
 	}

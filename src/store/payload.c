@@ -154,7 +154,7 @@ static void code_quotas(struct codec *codec, quota_notes *notes)
 		code_quota(&all, codec->out ? &notes->items[i] : vec_push(notes));
 }
 
-void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame)
+void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame, struct span plan)
 {
 	struct codec codec = { .out = out };
 	struct about own_about = *about;
@@ -165,10 +165,7 @@ void payload_put_key_start(bytes *out, const struct about *about, const struct f
 	for (unsigned input = 0; input < INPUT_COUNT; input++)
 		if (tick_inputs(frame->plan) & INPUT_BIT(input))
 			code_word(&codec, TAG_INPUT, input, &input_words);
-	size_t opened = field_open(out, TAG_PLAN);
-
-	plan_encode(out, frame->plan);
-	field_close(out, opened);
+	put_bytes_field(out, TAG_PLAN, plan);
 }
 
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups)

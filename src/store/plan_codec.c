@@ -244,7 +244,7 @@ static void drop_unknown_columns(refs *columns)
 
 struct plan *plan_decode(struct span message, struct decoding *decoding)
 {
-	struct plan *plan = xcalloc(1, sizeof(*plan));
+	struct plan *plan = plan_allocate();
 	struct codec codec = { .in = message, .decoding = decoding };
 
 	code_plan(&codec, plan);

@@ -5,6 +5,7 @@
 #include "store/alert_codec.h"
 #include "store/compressor.h"
 #include "store/payload.h"
+#include "store/plan_codec.h"
 #include "store/record.h"
 #include "store/summary_codec.h"
 
@@ -18,6 +19,8 @@ struct recorder {
 	struct recorder_options options;
 	struct compressor compressor;
 	bytes out, plain;
+	bytes plan; /* encoded */
+	uint64_t plan_serial;
 	struct record_header latest; /* the number and the time of the latest frame */
 	struct {
 		uint64_t number; /* 0 if the next frame needs a new key */
@@ -51,6 +54,7 @@ void recorder_free(struct recorder *recorder)
 	vec_free(&recorder->key.start);
 	vec_free(&recorder->key.cgroups.list);
 	summary_clear(&recorder->summary);
+	vec_free(&recorder->plan);
 	vec_free(&recorder->out);
 	vec_free(&recorder->plain);
 	free(recorder);
@@ -218,7 +222,12 @@ struct span recorder_add(struct recorder *recorder, const struct about *about,
 	recorder->plain.len = 0;
 	recorder->latest.number = frame->number;
 	recorder->latest.time_ns = MAX(frame->summary.time_ns, recorder->latest.time_ns + 1);
-	payload_put_key_start(&recorder->plain, about, frame);
+	if (recorder->plan_serial != frame->plan->serial) {
+		recorder->plan_serial = frame->plan->serial;
+		recorder->plan.len = 0;
+		plan_encode(&recorder->plan, frame->plan);
+	}
+	payload_put_key_start(&recorder->plain, about, frame, span_of(&recorder->plan));
 	cgroups_encode(&cgroups, tick);
 	if (summary_is_due(recorder, frame)) {
 		put_summary(recorder);

@@ -44,7 +44,7 @@ _Static_assert(ARRAY_LEN(statuses) == STATUS_COUNT, "a new status needs a code")
 
 /* The state for writing or reading all of the readings of a tick. */
 struct reading_coder {
-	bytes *out; /* for the low bits; NULL when reading */
+	uint8_t *out; /* where the next low bits go, with room enough; NULL when reading */
 	struct span in;
 	uint64_t pending;
 	unsigned pending_bits;
@@ -75,7 +75,7 @@ static uint64_t code_bits(struct reading_coder *coder, uint64_t bits, unsigned c
 		coder->pending |= (bits & mask) << coder->pending_bits;
 		for (coder->pending_bits += count; coder->pending_bits >= 8;
 		     coder->pending_bits -= 8) {
-			*vec_push(coder->out) = (uint8_t)coder->pending;
+			*coder->out++ = (uint8_t)coder->pending;
 			coder->pending >>= 8;
 		}
 		return bits & mask;
@@ -145,21 +145,25 @@ static void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *num
 		encode_number(coder, shape, *number, guess);
 }
 
+static uint8_t code_of_status(enum ptop_status status)
+{
+	uint8_t code = 0;
+
+	while (statuses[code] != status)
+		code++;
+	return code;
+}
+
 static void code_reading(struct reading_coder *coder, size_t measure, size_t index,
 			 struct reading *reading)
 {
 	size_t stride = coder->samples;
 	uint8_t *shapes = coder->shapes + measure * PART_COUNT * stride + index;
 
-	/* Most readings are empty. Their shapes are zero, as they are before anything is written.
-	 */
-	if (coder->out && reading->status == statuses[0] &&
-	    !(reading->enabled | reading->running | reading->raw | reading->unwatched))
-		return;
 	if (!coder->out)
 		reading->status = *shapes < STATUS_COUNT ? statuses[*shapes] : PTOP_UNMONITORED;
-	while (coder->out && statuses[*shapes] != reading->status)
-		++*shapes;
+	else
+		*shapes = code_of_status(reading->status);
 	code_part(coder, &shapes[PART_ENABLED * stride], &reading->enabled, coder->time);
 	code_part(coder, &shapes[PART_RUNNING * stride], &reading->running,
 		  reading->enabled == coder->time ? coder->running : reading->enabled);
@@ -216,11 +220,26 @@ static void take_socket(struct sample *cpu, struct span *sockets)
 	cpu->socket = cpu->has_socket ? (int)(number - 1) : 0;
 }
 
+static void encode_readings(struct reading_coder *coder, bytes *low_bits, size_t index,
+			    struct reading *readings, size_t measures, unsigned kept_inputs)
+{
+	coder->out = vec_extend(low_bits, measures * sizeof(*readings));
+	for (size_t measure = 0, place = 0; measure < measures; measure++) {
+		if (measure < INPUT_COUNT && !(kept_inputs & INPUT_BIT(measure)))
+			continue;
+		/* An empty reading's shapes are zero, as they are before anything is written. */
+		if (!reading_is_empty(&readings[measure]))
+			code_reading(coder, place, index, &readings[measure]);
+		place++;
+	}
+	low_bits->len = (size_t)(coder->out - low_bits->items);
+}
+
 void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsigned kept_inputs)
 {
 	size_t kept = tick->measures - INPUT_COUNT + (size_t)__builtin_popcount(kept_inputs);
 	uint64_t latest_ids[KIND_CODES] = { 0 };
-	struct reading_coder coder = { .out = low_bits };
+	struct reading_coder coder = { .out = NULL };
 	bytes codes = { 0 };
 	size_t opened = field_open(out, TAG_IDS);
 
@@ -252,12 +271,11 @@ void samples_encode(bytes *out, bytes *low_bits, const struct tick *tick, unsign
 	for (size_t i = 0; i < codes.len; i++) {
 		size_t index = coder.next_index[codes.items[i]]++;
 
-		for (size_t measure = 0, place = 0; measure < tick->measures; measure++)
-			if (measure >= INPUT_COUNT || kept_inputs & INPUT_BIT(measure))
-				code_reading(&coder, place++, index,
-					     &tick_readings(tick, i)[measure]);
+		encode_readings(&coder, low_bits, index, tick_readings(tick, i), tick->measures,
+				kept_inputs);
 	}
-	code_bits(&coder, 0, 7);
+	if (coder.pending_bits)
+		*vec_push(low_bits) = (uint8_t)coder.pending;
 	field_close(out, opened);
 	vec_free(&codes);
 }

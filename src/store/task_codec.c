@@ -207,7 +207,7 @@ size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const t
 			continue;
 		}
 		if (task->info.changed_in == info->changed_in) {
-			put_varint(&encoder.masks, 0);
+			*vec_push(&encoder.masks) = 0;
 			task = task->hh.next;
 			continue;
 		}

@@ -2,10 +2,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "tui/display_list.h"
+#include "tui/screen_buffer.h"
 #include "util/utf8.h"
 
 struct pen pen_in(struct area area, int line)
@@ -25,28 +24,7 @@ struct pen pen_take(struct pen *pen, int width)
 
 void pen_put(struct pen *pen, enum style style, const char *text)
 {
-	const char *end = text;
-	int room = pen_room(pen), cells = 0;
-
-	while (*end && cells < room) {
-		const char *next = end + 1;
-		int width = 1;
-
-		if (*end & 0x80) {
-			next = end;
-			display_next(&next, &width);
-		}
-		if (cells + width > room)
-			break;
-		cells += width;
-		end = next;
-	}
-	display_list_add(pen->y, (struct run){ pen->x, cells, style, .length = (int)(end - text) },
-			 text);
-	pen->x += cells;
-	/* A blank stands for a wide character of which only half would fit. */
-	if (*end)
-		pen_pad(pen, style, pen_room(pen));
+	pen->x = screen_buffer_put(pen->y, pen->x, pen->end, style, text);
 }
 
 void pen_printf(struct pen *pen, enum style style, const char *format, ...)
@@ -64,9 +42,7 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int cells)
 {
 	struct pen part = pen_take(pen, cells);
 
-	display_list_add(part.y,
-			 (struct run){ part.x, pen_room(&part), style, true, (int)strlen(glyph) },
-			 glyph);
+	screen_buffer_fill(part.y, part.x, part.end, style, glyph);
 }
 
 void pen_pad(struct pen *pen, enum style style, int cells)

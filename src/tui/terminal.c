@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <termcap.h>
 #include <termios.h>
 #include <unistd.h>
 
-#include "tui/display_list.h"
+#include "tui/screen_buffer.h"
 #include "tui/theme.h"
 #include "util/text.h"
+
+/* It comes last, because it makes macros of common words such as "columns". */
+#include <term.h>
 
 #define ESCAPE_DELAY_MS 25
 
@@ -65,6 +67,17 @@ static void start_buffering(void)
 	close(nowhere);
 }
 
+/*
+ * For each move of the cursor, ncurses spells out every way to make it, to save a byte or two.
+ * That costs more than all else that it does, so it is left with few ways.
+ */
+static void simplify_cursor_moves(void)
+{
+	column_address = row_address = NULL;
+	parm_left_cursor = parm_right_cursor = parm_up_cursor = parm_down_cursor = NULL;
+	idcok(stdscr, FALSE);
+}
+
 static void terminal_resize(void)
 {
 	struct winsize size;
@@ -73,7 +86,7 @@ static void terminal_resize(void)
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, TRUE);
-	display_list_forget();
+	screen_buffer_forget();
 	prepare_reset_sequence();
 }
 
@@ -103,6 +116,7 @@ bool terminal_open(int input, struct error *error)
 	/* Ask for every event: after one that is masked out, ncurses blocks until the next key. */
 	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	mouseinterval(0);
+	simplify_cursor_moves();
 	theme_start();
 	start_buffering();
 	terminal_resize();
@@ -122,7 +136,7 @@ void terminal_close(void)
 	if (screen)
 		delscreen(screen);
 	screen = NULL;
-	display_list_forget();
+	screen_buffer_forget();
 }
 
 bool terminal_handle_signals(struct signals signals, const struct pollfd *keyboard)

@@ -1,6 +1,6 @@
 /* The controller: it owns the pages, routes keys to them, and carries out their actions. */
 #include "tui/tui.h"
-#include "tui/display_list.h"
+#include "tui/screen_buffer.h"
 
 #include <stdarg.h>
 #include <sys/param.h>
@@ -461,7 +461,7 @@ void tui_draw(struct tui *tui)
 	draw_buttons(tui, pen_in(last_line, 0));
 	if (dialog_has_menu(&tui->dialog))
 		menu_draw(&tui->dialog.menu, above_footer);
-	display_list_show();
+	screen_buffer_show();
 }
 
 static struct action next_tab(const struct tui *tui, bool backward)

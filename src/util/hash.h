@@ -1,10 +1,18 @@
-/* A hash for keys of pointers and numbers. uthash's own, which reads bytes, is far slower. */
+/* For hash tables whose speed matters. */
 #pragma once
 
 #include <stdint.h>
 #include <string.h>
+#include <uthash.h>
 
-/* Bytes after the last whole 64-bit word are ignored. */
+/* Each step along a chain misses the cache, so a table grows sooner than uthash would have it. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 4U
+
+/*
+ * A hash for keys of pointers and numbers. uthash's own, which reads bytes, is far slower.
+ * Bytes after the last whole 64-bit word are ignored.
+ */
 static inline unsigned hash_words(const void *key, size_t size)
 {
 	uint64_t hash = 0, word;

@@ -67,15 +67,13 @@ bool utf8_locale(void)
 	return !strcmp(nl_langinfo(CODESET), "UTF-8");
 }
 
-uint32_t display_next(const char **text, int *cells)
+uint32_t display_next_special(const char **text, int *cells)
 {
 	uint32_t character = utf8_next(text);
 
 	*cells = 1;
 	if (utf8_is_control(character))
 		return '?';
-	if (character < 0x80)
-		return character;
 	int width = wcwidth((wchar_t)character);
 
 	if (width < 0 || character == UTF8_REPLACEMENT || !utf8_locale())

@@ -21,8 +21,21 @@ void utf8_copy_printable(char *buffer, size_t size, const char *text);
 /* Whether the locale's encoding is UTF-8. */
 bool utf8_locale(void);
 
+/* The part of display_next that is not inlined. */
+uint32_t display_next_special(const char **text, int *cells);
+
 /* These treat a character that this locale cannot show safely as '?'. Widths are in cells. */
-uint32_t display_next(const char **text, int *cells);
+static inline uint32_t display_next(const char **text, int *cells)
+{
+	unsigned char byte = (unsigned char)**text;
+
+	if (byte < ' ' || byte > '~')
+		return display_next_special(text, cells);
+	++*text;
+	*cells = 1;
+	return byte;
+}
+
 int display_width(const char *text);
 void display_print(FILE *out, const char *text);
 

@@ -159,7 +159,7 @@ static void append_cpu_wait(char *text, size_t size, const struct frame *frame,
 {
 	double all = share_of(row, INPUT_RUN_DELAY);
 	double rest = fmax(all - throttled_threads(frame, row), 0);
-	double shown = row->figures->metrics[metric - frame->plan->metrics.items].value.number;
+	double shown = figures_evaluate(row->figures, frame->plan, &metric->value).number;
 	const char *behind = row->task && row->task->figures ? row->task->info.behind : "";
 
 	/* What the quota does not explain must stand out by itself. */

@@ -49,6 +49,45 @@ static int three_figures(double number)
 	return fabs(number) < 9.995 ? 2 : fabs(number) < 99.95 ? 1 : 0;
 }
 
+/* Writes at least `least` digits, with zeros in front, and returns their end. */
+static char *put_digits(char *text, uint64_t number, int least)
+{
+	int count = 1;
+
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		count++;
+	char *end = text + MAX(count, least);
+
+	for (char *at = end; at > text; number /= 10)
+		*--at = (char)('0' + number % 10);
+	*end = '\0';
+	return end;
+}
+
+/*
+ * Gives what "%.*f" does. A screen has hundreds of numbers, so printf, which is slow, gets only
+ * those that are large, negative, or so near a half that the product could round otherwise.
+ */
+static int format_fixed(char *text, size_t size, double number, int decimals)
+{
+	static const uint64_t units[] = { 1, 10, 100, 1000 };
+	bool is_plain = (size_t)decimals < ARRAY_LEN(units) && !signbit(number) && number < 1e6;
+	double scaled = is_plain ? number * (double)units[decimals] : 0;
+	uint64_t below = (uint64_t)scaled;
+	double fraction = scaled - (double)below;
+
+	if (!is_plain || fabs(fraction - 0.5) < 1e-6 || size < sizeof("1000000.000"))
+		return snprintf(text, size, "%.*f", decimals, number);
+	uint64_t rounded = below + (fraction > 0.5);
+	char *end = put_digits(text, rounded / units[decimals], 1);
+
+	if (decimals) {
+		*end++ = '.';
+		end = put_digits(end, rounded % units[decimals], decimals);
+	}
+	return (int)(end - text);
+}
+
 static void format_scaled(char *text, size_t size, double number, double step, const char *prefixes)
 {
 	for (number /= step; fabs(number) >= 999.5 && prefixes[1]; prefixes++)
@@ -56,7 +95,8 @@ static void format_scaled(char *text, size_t size, double number, double step, c
 	if (fabs(number) >= 999.5)
 		snprintf(text, size, "%.0e", number * pow(step, 6));
 	else
-		snprintf(text, size, "%.*f%c", three_figures(number), number, *prefixes);
+		text_copy(text + format_fixed(text, size, number, three_figures(number)), 2,
+			  prefixes);
 }
 
 void format_bytes(char text[CELL_SIZE], double size)
@@ -69,11 +109,7 @@ void format_bytes(char text[CELL_SIZE], double size)
 
 static void format_number(char *text, size_t size, double number, int decimals, int width)
 {
-	/* Most cells are the zeros of sleeping tasks, so those skip printf, which is slow. */
-	if (number == 0 && decimals < MIN(width - 1, 7)) {
-		text_copy(text, decimals > 0 ? (size_t)decimals + 3 : 2, "0.000000");
-		return;
-	}
+	number += 0.0; /* This turns -0 to 0. */
 	if (decimals < 0 && number != 0 && fabs(number) < 0.01) {
 		snprintf(text, size, fabs(number) < 1e-4 ? "%.0e" : "%.4f", number);
 		return;
@@ -81,7 +117,7 @@ static void format_number(char *text, size_t size, double number, int decimals, 
 	if (decimals < 0)
 		decimals = number == rint(number) ? 0 : three_figures(number);
 	for (; decimals >= 0; decimals--)
-		if (snprintf(text, size, "%.*f", decimals, number) <= width)
+		if (format_fixed(text, size, number, decimals) <= width)
 			return;
 	if (fabs(number) >= 1000)
 		format_scaled(text, size, number, 1000, "kMGTPE");
@@ -91,13 +127,12 @@ static void format_number(char *text, size_t size, double number, int decimals, 
 static void format_total_time(char *text, size_t size, double seconds, int width)
 {
 	uint64_t hundredths = (uint64_t)llrint(seconds * 100), minutes = hundredths / 6000;
-	unsigned second = (unsigned)(hundredths / 100 % 60);
+	char *end = put_digits(stpcpy(put_digits(text, minutes, 1), ":"), hundredths / 100 % 60, 2);
 
-	if (snprintf(text, size, "%" PRIu64 ":%02u.%02u", minutes, second,
-		     (unsigned)(hundredths % 100)) > width &&
-	    snprintf(text, size, "%" PRIu64 ":%02u", minutes, second) > width &&
-	    snprintf(text, size, "%" PRIu64 "h%02um", minutes / 60, (unsigned)(minutes % 60)) >
-		    width)
+	if (end - text + (int)strlen(".00") <= width)
+		put_digits(stpcpy(end, "."), hundredths % 100, 2);
+	else if (end - text > width && snprintf(text, size, "%" PRIu64 "h%02um", minutes / 60,
+						(unsigned)(minutes % 60)) > width)
 		snprintf(text, size, "%" PRIu64 "d", minutes / 60 / 24);
 }
 
@@ -169,8 +204,8 @@ struct cell cell_of(const struct frame *frame, const struct row *row, struct ref
 		/* Coverage is rounded down, so that 100% means all of the time. */
 		snprintf(cell.number, sizeof(cell.number), "%.0f%%", floor(datum.value.number));
 	} else if (datum.type == DATUM_REAL || !value_known(datum.value) ||
-		   (snprintf(cell.number, sizeof(cell.number), "%s%" PRIu64,
-			     status_mark(cell.status), datum.whole) > width &&
+		   (put_digits(stpcpy(cell.number, status_mark(cell.status)), datum.whole, 1) >
+			    cell.number + MIN(width, CELL_SIZE) &&
 		    column_is_measured(column))) {
 		/* A long title leaves room for more digits of a metric than anyone can read. */
 		if (column.kind == REF_METRIC && width < UNLIMITED_WIDTH &&
@@ -178,7 +213,7 @@ struct cell cell_of(const struct frame *frame, const struct row *row, struct ref
 			width = MIN(width, 7);
 		cell = cell_of_value(datum.value, column_decimals(frame->plan, column), width);
 	}
-	cell.alert = figures_alert(row->figures, column);
+	cell.alert = figures_alert(row->figures, frame->plan, column);
 	return cell;
 }
 

@@ -8,10 +8,19 @@
 
 #define MAX_DRAWN_DEPTH 63
 
+/* It holds all that a comparison usually needs, so that sorting does not visit the rows. */
 struct sortable {
 	const struct row *row;
-	struct datum key;
-	int direction;
+	enum {
+		RANK_KNOWN,
+		RANK_UNKNOWN,
+		RANK_IDLE = 2
+	} rank;
+	bool descending;
+	const char *text;
+	uint64_t whole;
+	double number;
+	uint64_t last_ran, place; /* 0 unless the row is a task's */
 };
 
 typedef VEC(struct sortable) sortable_list;
@@ -244,39 +253,47 @@ static bool has_content(const struct datum *datum)
 	       (datum->type != DATUM_NONE && value_known(datum->value));
 }
 
-static int compare_keys(const struct datum *a, const struct datum *b)
-{
-	if (a->type == DATUM_TEXT)
-		return strcmp(a->text, b->text);
-	return a->type == DATUM_WHOLE ? ORDER(a->whole, b->whole)
-				      : ORDER(a->value.number, b->value.number);
-}
-
-static uint64_t cpu_time_of(const struct row *row)
-{
-	return row->figures->measures[INPUT_CPU_TIME].count.value;
-}
-
 /* Unknowns and idle time come last in either direction. In a tie, the latest to run is first. */
 static int compare_sortables(const void *left, const void *right)
 {
 	const struct sortable *a = left, *b = right;
-	const struct task *first = a->row->task, *second = b->row->task;
-	int order = ORDER(a->row->kind == ROW_IDLE, b->row->kind == ROW_IDLE);
 
-	if (!order)
-		order = ORDER(has_content(&b->key), has_content(&a->key));
-	if (!order && has_content(&a->key))
-		order = a->direction * compare_keys(&a->key, &b->key);
-	else if (!order)
-		order = ORDER(cpu_time_of(b->row), cpu_time_of(a->row));
-	if (!order && first && second)
-		order = first->last_ran != second->last_ran
-				? ORDER(second->last_ran, first->last_ran)
-			: first->info.kernel_thread != second->info.kernel_thread
-				? ORDER(first->info.kernel_thread, second->info.kernel_thread)
-				: ORDER(first->info.tid, second->info.tid);
+	if (a->rank != b->rank)
+		return ORDER(a->rank, b->rank);
+	int order = a->text && b->text     ? strcmp(a->text, b->text)
+		    : a->whole != b->whole ? ORDER(a->whole, b->whole)
+					   : ORDER(a->number, b->number);
+
+	if (order)
+		return a->descending ? -order : order;
+	if (a->place && b->place)
+		order = a->last_ran != b->last_ran ? ORDER(b->last_ran, a->last_ran)
+						   : ORDER(a->place, b->place);
 	return order ? order : ORDER(row_key_of(a->row), row_key_of(b->row));
+}
+
+static void sort_unless_sorted(sortable_list *sortables)
+{
+	size_t i = 1;
+
+	while (i < sortables->len &&
+	       compare_sortables(&sortables->items[i - 1], &sortables->items[i]) <= 0)
+		i++;
+	if (i < sortables->len)
+		vec_sort(sortables, compare_sortables);
+}
+
+static void merge_into_lines(struct listing *listing, const sortable_list *a,
+			     const sortable_list *b)
+{
+	listing->lines.len = 0;
+	struct line *line = vec_extend(&listing->lines, a->len + b->len);
+
+	for (size_t i = 0, j = 0; i < a->len || j < b->len; line++)
+		line->row = j == b->len || (i < a->len &&
+					    compare_sortables(&a->items[i], &b->items[j]) <= 0)
+				    ? a->items[i++].row
+				    : b->items[j++].row;
 }
 
 struct node {
@@ -386,18 +403,58 @@ static struct datum sort_key(const struct frame *frame, const struct row *row, s
 			       .value = { (double)budget_busy(&budget), 1, PTOP_EXACT } };
 }
 
+static struct sortable sortable_of(const struct listing *listing, const struct frame *frame,
+				   const struct row *row)
+{
+	struct datum key = sort_key(frame, row, listing->sort);
+	struct sortable sortable = { row, row->kind == ROW_IDLE ? RANK_IDLE : RANK_KNOWN,
+				     listing->descending };
+
+	if (!has_content(&key)) {
+		sortable.rank += RANK_UNKNOWN;
+		sortable.whole = row->figures->measures[INPUT_CPU_TIME].count.value;
+		sortable.descending = true;
+	} else if (key.type == DATUM_TEXT) {
+		sortable.text = key.text;
+	} else if (key.type == DATUM_WHOLE) {
+		sortable.whole = key.whole;
+	} else {
+		sortable.number = key.value.number;
+	}
+	return sortable;
+}
+
+/* Tasks that have never run mostly tie, and so come in order already. They are sorted apart. */
+struct sorting {
+	sortable_list sleepers, others;
+};
+
 /* A closed branch is shown, and sorted, as its sum. */
-static void add_sortable(sortable_list *sortables, const struct listing *listing,
+static void add_sortable(struct sorting *sorting, const struct listing *listing,
 			 const struct frame *frame, const struct row *row,
 			 const struct view_options *options)
 {
 	if (listing->branches.table)
 		row = branches_row(&listing->branches, row);
-	if (is_shown(row, options))
-		*vec_push(sortables) =
-			(struct sortable){ .row = row,
-					   .key = sort_key(frame, row, listing->sort),
-					   .direction = listing->descending ? -1 : 1 };
+	if (!is_shown(row, options))
+		return;
+	const struct task *task = row->task;
+	sortable_list *list = task && !task->last_ran && !task->info.kernel_thread
+				      ? &sorting->sleepers
+				      : &sorting->others;
+	const struct sortable *previous = list->len ? &list->items[list->len - 1] : NULL;
+	/* Tasks that rest alike share their figures. */
+	bool is_like_previous = previous && previous->row->figures == row->figures &&
+				previous->row->kind == row->kind &&
+				(listing->sort.kind != REF_FIELD ||
+				 (column_is_budget(listing->sort) && !row->figures->ran));
+	struct sortable sortable = is_like_previous ? *previous : sortable_of(listing, frame, row);
+
+	sortable.row = row;
+	sortable.last_ran = task ? task->last_ran : 0;
+	sortable.place =
+		task ? (uint64_t)(1 + task->info.kernel_thread) << 32 | (uint32_t)task->info.tid : 0;
+	*vec_push(list) = sortable;
 }
 
 void listing_build(struct listing *listing, const struct frame *frame,
@@ -405,7 +462,7 @@ void listing_build(struct listing *listing, const struct frame *frame,
 {
 	const struct row *parent =
 		options->members_of ? frame_find(frame, options->members_of) : NULL;
-	sortable_list sortables = { 0 };
+	struct sorting sorting = { 0 };
 
 	choose_columns(&listing->columns, frame, options);
 	choose_sort(listing, frame->plan, options);
@@ -418,15 +475,15 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		     options->tree && view_lists_tasks(options) ? options->collapsed.len : 0);
 	if (options->members_of || lists_single_totals(options))
 		vec_each(row, &listing->members)
-			add_sortable(&sortables, listing, frame, row, options);
+			add_sortable(&sorting, listing, frame, row, options);
 	else
 		vec_each(row, options->sockets ? &frame->sockets : &frame->rows)
-			add_sortable(&sortables, listing, frame, row, options);
-	vec_sort(&sortables, compare_sortables);
-	listing->lines.len = 0;
-	vec_each(sortable, &sortables)
-		vec_push(&listing->lines)->row = sortable->row;
-	vec_free(&sortables);
+			add_sortable(&sorting, listing, frame, row, options);
+	sort_unless_sorted(&sorting.sleepers);
+	sort_unless_sorted(&sorting.others);
+	merge_into_lines(listing, &sorting.others, &sorting.sleepers);
+	vec_free(&sorting.sleepers);
+	vec_free(&sorting.others);
 	if (options->scope == SCOPE_TASK &&
 	    (options->tree || options->process_id || options->cgroups ||
 	     options->totals == TOTALS_BY_SUBTREE))

@@ -160,6 +160,14 @@ static void add_thread(struct trends *trends, const struct frame *frame, const s
 		trend->last_ran = 0;
 }
 
+/* Most tasks have slept for long, and this saves looking for each. Inspected ones are kept too. */
+static bool may_have_history(const struct trends *trends, const struct frame *frame,
+			     const struct task *task)
+{
+	return frame->number <= trends->sleepers_until ||
+	       (task->last_ran && task->last_ran + TREND_LENGTH >= frame->number);
+}
+
 void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected)
 {
 	const struct plan *plan = frame->plan;
@@ -167,11 +175,15 @@ void trends_add(struct trends *trends, const struct frame *frame, bool new_plan,
 	if (new_plan)
 		set_plan(trends, plan);
 	recent_add(&trends->recent, frame, new_plan);
+	if (inspected)
+		trends->sleepers_until = frame->number + TREND_LENGTH;
 	series_add(&trends->load, frame->load);
 	for (int i = 0; i < HEADLINE_COUNT; i++)
 		series_add(&trends->headlines[i], figures_value(frame->totals[plan->headline_scope],
 								plan, plan->headlines[i]));
 	vec_each(row, &frame->rows) {
+		if (row->task && !row->figures->ran && !may_have_history(trends, frame, row->task))
+			continue;
 		if (row->task && row->task->info.gone && find(trends, row_key_of(row)))
 			find(trends, row_key_of(row))->last_ran = 0;
 		else if (row->kind == ROW_PROCESS || row->kind == ROW_CPU)

@@ -59,7 +59,7 @@ static enum alert append_alerts(char *text, size_t size, const struct frame *fra
 	/* Go right to left: causes follow their symptom, and a narrow line should keep them. */
 	for (enum alert level = ALERT_BAD; level > ALERT_NONE; level--) {
 		for (size_t i = columns->len; i--;) {
-			if (figures_alert(row->figures, columns->items[i]) != level)
+			if (figures_alert(row->figures, frame->plan, columns->items[i]) != level)
 				continue;
 			append_alert(text, size, frame, row, columns->items[i]);
 			worst = worst ? worst : level;

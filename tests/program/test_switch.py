@@ -199,7 +199,7 @@ def test_descriptors_do_not_grow_with_tasks_and_a_kill_unloads_it(ptop, workload
     assert len(os.listdir(directory)) <= os.cpu_count() + 34
     programs = {line.split()[1] for name in os.listdir(directory)
                 for line in open(f"{directory}/{name}") if line.startswith("prog_id")}
-    assert len(programs) == 9
+    assert len(programs) == 8
     stream.kill()
     stream.wait()
     assert workload.run(*(f"unloaded={program}" for program in programs))

@@ -105,11 +105,17 @@ static struct count count(const char *name)
 	abort();
 }
 
-static struct metric_result metric(const char *name)
+struct judged {
+	struct value value;
+	enum alert alert;
+};
+
+static struct judged metric(const char *name)
 {
-	for (size_t i = 0; i < rig.plan->metrics.len; i++)
-		if (!strcmp(rig.plan->metrics.items[i].name, name))
-			return rig.process->metrics[i];
+	for (struct ref ref = { REF_METRIC, 0 }; ref.index < rig.plan->metrics.len; ref.index++)
+		if (!strcmp(rig.plan->metrics.items[ref.index].name, name))
+			return (struct judged){ figures_value(rig.process, rig.plan, ref),
+						figures_alert(rig.process, rig.plan, ref) };
 	fail_msg("no metric %s", name);
 	abort();
 }

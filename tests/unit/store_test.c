@@ -5,6 +5,7 @@
 #include "output/frames.h"
 #include "store/compressor.h"
 #include "store/payload.h"
+#include "store/plan_codec.h"
 #include "store/recorder.h"
 #include "store/recording.h"
 #include "util/clock.h"
@@ -300,7 +301,11 @@ TEST(spoilt_payloads_are_refused_or_shown_safely)
 	world_init(&world);
 	for (uint64_t number = 1; number < 5; number++)
 		world_step(&world, number);
-	payload_put_key_start(&key, &world.about, world.frame);
+	bytes plan = { 0 };
+
+	plan_encode(&plan, world.frame->plan);
+	payload_put_key_start(&key, &world.about, world.frame, span_of(&plan));
+	vec_free(&plan);
 	cgroups_encode(&cgroups, &world.tick);
 	payload_put_tables(&key, world.frame, span_of(&cgroups));
 	task_list_copy(&base, world.frame);

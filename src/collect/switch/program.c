@@ -3,7 +3,9 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -23,7 +25,7 @@ extern const unsigned char switch_object[];
 extern const size_t switch_object_size;
 
 struct program {
-	struct bpf_object *object;
+	struct bpf_object *object; /* only while it is being loaded */
 	VEC(struct bpf_link *) links;
 	struct bpf_link *survey;
 	struct ring_buffer *execs;
@@ -31,7 +33,7 @@ struct program {
 	struct switch_settings settings;
 	unsigned cpus, drains;
 	size_t slot_size, ring_size, ring_used;
-	int flush, slots, counters;
+	int flush, locate, slots, counters, ring;
 };
 
 static struct bpf_map *map_named(const struct program *program, const char *name)
@@ -81,6 +83,13 @@ static bool size_maps(const struct program *program)
 					 MAX(cpus * settings->counters, 1));
 }
 
+/* The kernel keeps what a descriptor or a link holds, so the object itself can be closed. */
+static bool keep(int *kept, int fd)
+{
+	*kept = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return *kept >= 0;
+}
+
 static bool start(struct program *program)
 {
 	const struct switch_settings *settings = &program->settings;
@@ -110,12 +119,14 @@ static bool start(struct program *program)
 		errno = EPERM;
 		return false;
 	}
-	program->flush = bpf_program__fd(entry_named(program, "ptop_flush"));
-	program->slots = bpf_map__fd(map_named(program, "slots"));
-	program->counters = bpf_map__fd(map_named(program, "counters"));
+	if (!keep(&program->flush, bpf_program__fd(entry_named(program, "ptop_flush"))) ||
+	    !keep(&program->locate, bpf_program__fd(entry_named(program, "ptop_locate"))) ||
+	    !keep(&program->slots, bpf_map__fd(map_named(program, "slots"))) ||
+	    !keep(&program->counters, bpf_map__fd(map_named(program, "counters"))) ||
+	    !keep(&program->ring, bpf_map__fd(map_named(program, "execs"))))
+		return false;
 	program->ring_size = bpf_map__max_entries(map_named(program, "execs"));
-	program->execs = ring_buffer__new(bpf_map__fd(map_named(program, "execs")), take_exec,
-					  program, NULL);
+	program->execs = ring_buffer__new(program->ring, take_exec, program, NULL);
 	for (size_t i = 0; program->execs && i < ARRAY_LEN(hooks); i++) {
 		struct bpf_link *link =
 			hooks[i].wanted ? bpf_program__attach(entry_named(program, hooks[i].name))
@@ -166,6 +177,18 @@ static void explain_refusal(struct error *error, int cause)
 				  : "");
 }
 
+/* libbpf has parsed megabytes of the kernel's types, and has copied what it needs of the object. */
+static void close_object(struct program *program)
+{
+	size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)switch_object % page;
+
+	bpf_object__close(program->object);
+	program->object = NULL;
+	alloc_trim();
+	madvise((void *)(switch_object + skipped), excess(switch_object_size, skipped) / page * page,
+		MADV_DONTNEED);
+}
+
 struct program *program_load(struct switch_settings settings, unsigned cpus, struct error *error)
 {
 	if (!file_exists("/sys/kernel/btf/vmlinux")) {
@@ -177,6 +200,7 @@ struct program *program_load(struct switch_settings settings, unsigned cpus, str
 	settings.slots = MIN(MAX(SLOTS_IN_ALL / cpus, LEAST_SLOTS), MOST_SLOTS);
 	program->settings = settings;
 	program->cpus = cpus;
+	program->flush = program->locate = program->slots = program->counters = program->ring = -1;
 	program->slot_size = sizeof(struct switch_slot) +
 			     (size_t)settings.counters * sizeof(struct switch_count);
 	if (!secure_getenv("PTOP_BPF_LOG"))
@@ -185,7 +209,7 @@ struct program *program_load(struct switch_settings settings, unsigned cpus, str
 	bool started = program->object && start(program);
 	int cause = errno;
 
-	alloc_trim(); /* libbpf has parsed, and freed, megabytes of the kernel's types */
+	close_object(program);
 	if (started)
 		return program;
 	program_free(program);
@@ -201,7 +225,12 @@ void program_free(struct program *program)
 		bpf_link__destroy(*link);
 	vec_free(&program->links);
 	ring_buffer__free(program->execs);
-	bpf_object__close(program->object);
+	const int fds[] = { program->flush, program->locate, program->slots, program->counters,
+			    program->ring };
+
+	for (size_t i = 0; i < ARRAY_LEN(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
 	free(program);
 }
 
@@ -209,7 +238,7 @@ static void locate(const struct program *program, struct switch_location locatio
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &location, .ctx_size_in = sizeof(location));
 
-	bpf_prog_test_run_opts(bpf_program__fd(entry_named(program, "ptop_locate")), &run);
+	bpf_prog_test_run_opts(program->locate, &run);
 }
 
 bool program_set_counter(struct program *program, unsigned cpu, unsigned counter, int fd,

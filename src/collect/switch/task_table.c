@@ -6,6 +6,7 @@
 #include "process/program.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 /* Bounds the memory that a paused screen can gather. Past it, new processes are unattributed. */
@@ -42,14 +43,19 @@ static void unlist(struct task_table *table, struct table_process *process)
 	process->current = false;
 }
 
+static void free_thread(struct table_thread *thread)
+{
+	free(thread->pending);
+	free(thread->behind);
+	free(thread);
+}
+
 static void free_process(struct task_table *table, struct table_process *process)
 {
 	if (process->current)
 		unlist(table, process);
-	vec_each(thread, &process->threads) {
-		free((*thread)->pending);
-		free(*thread);
-	}
+	vec_each(thread, &process->threads)
+		free_thread(*thread);
 	vec_free(&process->threads);
 	sleepers_remove(&table->sleepers, &process->sleepers);
 	free(process->info.cmdline);
@@ -274,7 +280,7 @@ static void list_threads(struct task_table *table, struct table_process *process
 			continue;
 		text_copy(thread->name, sizeof(thread->name), stat.name);
 		thread->state = stat.state;
-		thread->cpu = stat.cpu;
+		thread->cpu = (uint16_t)stat.cpu;
 	}
 	vec_free(&entries);
 	process->listed = true;
@@ -370,12 +376,14 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	if (!thread)
 		return NULL;
 	thread->kernel_tid = slot->kernel_tid;
-	thread->process->memory_is_old |= thread->memory_mark != slot->memory_mark;
-	thread->memory_mark = slot->memory_mark;
+	uint32_t memory_mark = hash_words(&slot->memory_mark, sizeof(slot->memory_mark));
+
+	thread->process->memory_is_old |= thread->memory_mark != memory_mark;
+	thread->memory_mark = memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
 		thread->seen_ns = slot->closed_ns;
 		thread->gone = slot->flags & SLOT_DEAD;
-		thread->cpu = cpu_of(slot);
+		thread->cpu = (uint16_t)cpu_of(slot);
 		thread->state = state_letter(slot->state);
 		memcpy(thread->name, slot->name, sizeof(thread->name) - 1);
 	}
@@ -468,7 +476,8 @@ static void announce_thread(struct table_thread *thread, struct tick *tick)
 	/* A kernel thread is a process of its own, whose name may be longer. */
 	text_copy(info.name, sizeof(info.name),
 		  process->kernel_thread ? process->name : thread->name);
-	memcpy(info.behind, thread->behind, sizeof(info.behind));
+	if (thread->behind)
+		text_copy(info.behind, sizeof(info.behind), thread->behind);
 	resting_count(&info.resting, thread->rests_in);
 	tick_add_task(tick, &info);
 	thread->announced = true;
@@ -510,7 +519,7 @@ static void report_threads(struct table_process *process, struct tick *tick)
 		free(thread->pending);
 		thread->pending = NULL;
 		if (thread->gone)
-			free(thread);
+			free_thread(thread);
 		else
 			process->threads.items[kept++] = thread;
 	}

@@ -16,13 +16,11 @@ struct table_process;
 
 /* thread_waits.c keeps this. Its times are by the program's clock. */
 struct followed_wait {
-	enum wait_kind kind; /* the wait that the thread is in */
+	uint8_t kind; /* the enum wait_kind that the thread is in */
 	bool throttled;      /* when that began */
-	uint32_t cpu;        /* the one that it last waited for */
+	uint16_t cpu;        /* the one that it last waited for */
 	uint32_t sums;       /* its place in thread_waits.sums, from 1; 0 if it has none */
 	uint64_t since_ns;   /* 0 if its state is not known */
-	uint64_t born_ns;    /* 0 if that was not seen */
-	uint64_t drain;      /* the latest in which it had a slot */
 	uint64_t cgroup, parent_cgroup;
 };
 
@@ -32,14 +30,15 @@ struct table_thread {
 	uint64_t id, start_ns;
 	pid_t tid;
 	uint32_t kernel_tid;
-	int cpu;
 	char name[SWITCH_NAME_SIZE];
-	char behind[SHORT_NAME_SIZE];
-	enum wait_kind rests_in; /* WAIT_NONE if it is not at rest */
+	char *behind; /* as in struct task_info; NULL if there is none */
 	uint64_t seen_ns;        /* the end of its latest slot */
-	uint64_t memory_mark;
 	struct account *pending; /* this interval's; NULL if it has not run */
 	struct followed_wait wait;
+	uint32_t drain; /* the latest in which it had a slot, if waits are followed */
+	uint32_t memory_mark;
+	uint16_t cpu;
+	uint8_t rests_in; /* an enum wait_kind; WAIT_NONE if it is not at rest */
 	char state;
 	bool gone, announced;
 	bool restated; /* it rests in another wait than was announced */

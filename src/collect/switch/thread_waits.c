@@ -102,10 +102,10 @@ void thread_waits_post(struct thread_waits *waits, struct table_thread *thread,
 
 	/* The program leaves out a wait that began before the drain: the first slot ends it. */
 	if (slot->flags & SLOT_BORN)
-		wait->born_ns = slot->opened_ns;
-	else if (wait->drain != waits->drains)
+		sums->born_ns = slot->opened_ns;
+	else if (thread->drain != waits->drains)
 		continue_wait(waits, wait, slot->opened_ns);
-	wait->drain = waits->drains;
+	thread->drain = waits->drains;
 	for (int kind = WAIT_CPU; kind < WAIT_KINDS; kind++)
 		sums->waits.ns[kind] += slot->wait_ns[kind];
 	sums->waits.ns[WAIT_NONE] += slot->time_ns;
@@ -113,10 +113,10 @@ void thread_waits_post(struct thread_waits *waits, struct table_thread *thread,
 	sums->throttled_ns += slot->throttled_ns;
 	if (slot->changed_ns < wait->since_ns)
 		return;
-	wait->kind = slot->wait_kind;
+	wait->kind = (uint8_t)slot->wait_kind;
 	wait->since_ns = slot->changed_ns;
 	wait->throttled = slot->wait_is_throttled;
-	wait->cpu = slot->wait_cpu;
+	wait->cpu = (uint16_t)slot->wait_cpu;
 	wait->cgroup = slot->cgroup;
 	wait->parent_cgroup = slot->parent_cgroup;
 }
@@ -138,7 +138,7 @@ static void rank_users(struct closing *closing)
 	}
 }
 
-/* The name that had most of what the thread left of its CPU, or "". */
+/* The name that had most of what the thread left of its CPU, or NULL. */
 static const char *find_rival(const struct closing *closing, const struct table_thread *thread,
 			      const struct waits *sums)
 {
@@ -147,7 +147,7 @@ static const char *find_rival(const struct closing *closing, const struct table_
 
 	if (behind_ns < closing->interval_ns / NOTABLE_DIVISOR ||
 	    thread->wait.cpu >= closing->cpus.len)
-		return "";
+		return NULL;
 	const struct cpu_ranking *cpu = &closing->cpus.items[thread->wait.cpu];
 
 	for (size_t i = 0; i < ARRAY_LEN(cpu->busiest) && cpu->busiest[i]; i++) {
@@ -159,7 +159,7 @@ static const char *find_rival(const struct closing *closing, const struct table_
 		    MAX(excess(cpu->time_ns, own_ns), behind_ns))
 			return user->key.name;
 	}
-	return "";
+	return NULL;
 }
 
 /* The kernel tells how much of a wait was throttling only when the wait ends. */
@@ -180,7 +180,7 @@ static const struct waits *finish_sums(const struct closing *closing, struct tab
 	struct followed_wait *wait = &thread->wait;
 	struct wait_sums *sums = sums_of(closing->waits, wait);
 	struct waits *waits = &sums->waits;
-	uint64_t from_ns = MAX(wait->born_ns, closing->waits->began_ns);
+	uint64_t from_ns = MAX(sums->born_ns, closing->waits->began_ns);
 	uint64_t to_ns = thread->gone ? wait->since_ns : closing->ended_ns;
 	uint64_t lived_ns = (uint64_t)((double)excess(to_ns, from_ns) * closing->stretch);
 
@@ -208,7 +208,7 @@ static void post_to_cgroup(const struct closing *closing, uint64_t cgroup, uint6
 /* Without this check, a thread whose end was missed would wait for ever. */
 static void confirm_held(const struct closing *closing, struct table_thread *thread)
 {
-	if (thread->wait.drain + TABLE_REFRESH_TICKS > closing->waits->drains ||
+	if (closing->waits->drains - thread->drain < TABLE_REFRESH_TICKS ||
 	    (closing->table->ticks + thread->id) % TABLE_REFRESH_TICKS)
 		return;
 	thread->gone |= !file_exists("/proc/%d/task/%d", thread->process->info.pid, thread->tid);
@@ -223,7 +223,7 @@ static uint64_t close_thread(const struct closing *closing, struct table_thread 
 	if (!thread->pending)
 		account_add(&thread->pending, 0, NULL, closing->measures);
 	waits_to_readings(sums, thread->pending->rows);
-	text_copy(thread->behind, sizeof(thread->behind), find_rival(closing, thread, sums));
+	replace_string(&thread->behind, find_rival(closing, thread, sums));
 	if (wait->kind == WAIT_CPU)
 		thread->state = 'R';
 	if (closing->with_cgroups)
@@ -255,7 +255,7 @@ static void close_process(const struct closing *closing, struct table_process *p
 				resting_count(&process->unsampled, wait->kind);
 		}
 		thread->restated = rests_in != thread->rests_in;
-		thread->rests_in = rests_in;
+		thread->rests_in = (uint8_t)rests_in;
 		process->held |= held;
 		if (!held && !thread->pending)
 			continue;
@@ -264,7 +264,7 @@ static void close_process(const struct closing *closing, struct table_process *p
 		if (queued_ns <= longest_ns)
 			continue;
 		longest_ns = queued_ns;
-		memcpy(process->info.behind, thread->behind, sizeof(process->info.behind));
+		text_copy(process->info.behind, sizeof(process->info.behind), thread->behind ? thread->behind : "");
 		if (thread->tid == process->info.pid)
 			process->info.state = thread->state;
 	}

@@ -8,6 +8,7 @@ struct cpu_user;
 
 /* What one thread has waited in this interval. */
 struct wait_sums {
+	uint64_t born_ns; /* 0 unless it was seen to be born in this interval */
 	struct waits waits;
 	uint64_t queued_ns, throttled_ns; /* as in a slot */
 };
@@ -15,7 +16,7 @@ struct wait_sums {
 struct thread_waits {
 	struct quotas *quotas;
 	bool followed, classified; /* as in the program's settings */
-	uint64_t drains;
+	uint32_t drains;
 	uint64_t began_ns; /* the interval's start, by the program's clock */
 	/* The CPUs are drained one after another, so an interval's ends are a little uncertain. */
 	uint64_t drain_began_ns, drain_ended_ns, earlier_drain_ended_ns, start_skew_ns;

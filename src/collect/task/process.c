@@ -8,6 +8,7 @@
 
 /* Looking for woken threads costs a file for each, so it is done only in small processes. */
 #define MOST_THREADS_TO_CHECK 32
+#define RUNS_FOR_A_CMDLINE 8
 
 struct process *process_new(struct tracking *tracking, pid_t pid, bool may_be_new)
 {
@@ -42,14 +43,28 @@ void process_free(struct process *process, struct tracking *tracking)
 	free(process);
 }
 
+/* Its own file is kept open among those of its first thread that has any. */
+static struct proc_files *files_of(const struct process *process)
+{
+	vec_each(thread, &process->threads)
+		if ((*thread)->files)
+			return (*thread)->files;
+	return NULL;
+}
+
 bool process_refresh(struct process *process)
 {
 	struct proc_stat stat;
 
-	if (!proc_read_stat(process->pid, 0, &stat) || stat.start_ns != process->stat.start_ns)
+	if (!proc_read_process_stat(files_of(process), process->pid, &stat) ||
+	    stat.start_ns != process->stat.start_ns)
 		return false;
+	process->has_memory &= stat.memory_mark == process->stat.memory_mark;
+	if (process->has_memory)
+		stat.rss_bytes = process->stat.rss_bytes;
+	process->may_have_executed |= stat.exec_mark != process->stat.exec_mark ||
+				      strcmp(stat.name, process->stat.name) != 0;
 	process->stat = stat;
-	process->has_memory = false;
 	process->ever_threaded |= stat.threads > 1;
 	return true;
 }
@@ -112,6 +127,7 @@ void process_announce(struct process *process, bool with_cmdline, bool with_cgro
 	if (with_cgroup && !info.exited && proc_read_cgroup(process->pid, text))
 		info.cgroup = xstrdup(text);
 	process->has_cmdline |= with_cmdline;
+	process->may_have_executed &= !with_cmdline;
 	process->has_cgroup = with_cgroup;
 	process->announced = true;
 	tick_add_task(tick, &info);
@@ -399,6 +415,20 @@ static void add_unsampled(struct process *process, const struct resting *unsampl
 	waits_add(&process->waits, &rested);
 }
 
+/*
+ * Reading a command line can block behind a thread that is stuck in the kernel, so the process
+ * must have run. On a screen that lists names, a line that is rewritten in place may lag a little.
+ */
+static bool cmdline_is_due(struct process *process, const struct tracking *tracking, bool ran)
+{
+	const struct collector_wants *wants = tracking->wants;
+	bool may_lag = wants->shown.len && !wants->all_cmdlines && !process->target &&
+		       wants->inspected != process->id && !process->may_have_executed;
+
+	return !process->has_cmdline ||
+	       (ran && (!may_lag || ++process->runs % RUNS_FOR_A_CMDLINE == 1));
+}
+
 bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,
 		    struct tick *tick)
 {
@@ -411,8 +441,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	size_t index = tick->samples.len, described = tick->tasks.len;
 
 	process_read_memory(process, tracking->wants);
-	/* Reading a command line can block behind a thread that is stuck in the kernel. */
-	process_announce(process, ran_ns || !process->has_cmdline, with_cgroup, tick);
+	process_announce(process, cmdline_is_due(process, tracking, ran_ns), with_cgroup, tick);
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
 	struct thread_totals totals = sample_threads(process, tracking, &owner, tick);
 	struct reading *readings = tick_readings(tick, index);

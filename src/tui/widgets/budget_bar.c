@@ -25,7 +25,8 @@ void budget_draw_bar(struct pen pen, const struct budget *budget)
 
 	budget_divide(budget, pen_room(&pen), counts);
 	for (int part = 0; part < BUDGET_PARTS; part++)
-		draw_cells(&pen, part, counts[part]);
+		if (counts[part])
+			draw_cells(&pen, part, counts[part]);
 	pen_pad(&pen, STYLE_PLAIN, pen_room(&pen));
 }
 

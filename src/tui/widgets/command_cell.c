@@ -57,6 +57,22 @@ struct command command_cells_find(const struct command_cells *cells, const struc
 				 .with_arguments = cells->with_arguments };
 }
 
+const char *command_cells_fit(struct command_cells *cells, const struct row *row, bool whole,
+			      int width)
+{
+	struct command command = command_cells_find(cells, row);
+	const struct command *latest = &cells->latest.command;
+
+	command.whole = whole;
+	if (!latest->cmdline || !command.cmdline || width != cells->latest.width ||
+	    whole != latest->whole || command.namesakes != latest->namesakes ||
+	    strcmp(command.name, latest->name) != 0 || strcmp(command.cmdline, latest->cmdline) != 0)
+		cells->latest.fitted = command_fit(&command, width, cells->latest.text);
+	cells->latest.command = command;
+	cells->latest.width = width;
+	return cells->latest.fitted;
+}
+
 void draw_with_match(struct pen *pen, enum style style, const char *text, const char *sought)
 {
 	struct match match = search_text(text, sought);

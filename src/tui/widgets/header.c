@@ -170,7 +170,7 @@ static int gather_figures(const struct shared_state *shared, struct figure *figu
 			.metric = metric.kind == REF_METRIC ? &plan->metrics.items[metric.index]
 							    : NULL,
 		};
-		figure->cell.alert = figures_alert(total, metric);
+		figure->cell.alert = figures_alert(total, plan, metric);
 		text_append(figure->title, sizeof(figure->title), "%s%s",
 			    plan_title_of(plan, metric),
 			    mode_suffix(frame_mode_of(frame, metric, plan->headline_scope)));

@@ -327,7 +327,7 @@ static void describe_row(const struct row *row, char *text, size_t size)
 		snprintf(text, size, " +%u", row->descendants);
 }
 
-static void draw_name(const struct table *table, const struct command_cells *commands,
+static void draw_name(const struct table *table, struct command_cells *commands,
 		      struct pen *pen, const struct row *row, const char *text, enum style style)
 {
 	bool has_ended = row->kind == ROW_EXITED || (row->task && row->task->info.exited);
@@ -344,10 +344,8 @@ static void draw_name(const struct table *table, const struct command_cells *com
 	} else if (table->command_skipped) {
 		text = skip_cells(text, table->command_skipped);
 	} else if (row->task) {
-		struct command command = command_cells_find(commands, row);
-
-		command.whole = text != command.name;
-		text = command_fit(&command, pen_room(pen) - display_width(count), name);
+		text = command_cells_fit(commands, row, text != row->task->info.name,
+					 pen_room(pen) - display_width(count));
 	}
 	draw_with_match(pen, style, text, commands->sought);
 	pen_put(pen, style, count);
@@ -380,7 +378,7 @@ static bool shows_budget(const struct table *table)
 }
 
 static void draw_line(const struct table *table, const struct frame *frame,
-		      const struct command_cells *commands, const struct line *line, bool selected,
+		      struct command_cells *commands, const struct line *line, bool selected,
 		      struct pen pen)
 {
 	const struct row *row = line->row;
