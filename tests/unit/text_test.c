@@ -131,6 +131,23 @@ TEST(cells_shorten_numbers_and_keep_their_marks)
 	assert_cell(0, PTOP_DENIED, 1, "denied");
 }
 
+TEST(cells_round_as_printf_does)
+{
+	uint64_t seed = 7;
+	char expected[CELL_SIZE];
+
+	for (int i = 0; i < 100000; i++) {
+		/* Many of these lie as near to a half as a double can. */
+		double number = (double)random_below(&seed, 20000000) /
+				pow(10, (double)random_below(&seed, 7));
+		int decimals = (int)random_below(&seed, 6);
+		struct value value = { i % 8 ? number : 0 - number, 1, PTOP_EXACT };
+
+		snprintf(expected, sizeof(expected), "%.*f", decimals, value.number);
+		assert_string_equal(cell_of_value(value, decimals, UNLIMITED_WIDTH).number, expected);
+	}
+}
+
 TEST(every_status_looks_different)
 {
 	for (enum ptop_status a = PTOP_EXACT; a < STATUS_COUNT; a++)
@@ -163,6 +180,7 @@ int main(void)
 		cmocka_unit_test(each_format_escapes_names_in_the_c_locale),
 		cmocka_unit_test(a_printable_copy_ends_on_a_whole_character),
 		cmocka_unit_test(cells_shorten_numbers_and_keep_their_marks),
+		cmocka_unit_test(cells_round_as_printf_does),
 		cmocka_unit_test(every_status_looks_different),
 		cmocka_unit_test(printed_numbers_read_back_the_same),
 	};

@@ -61,17 +61,23 @@ static double cpu_time(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* By the clock and not by turns, since a turn takes longer when a sibling CPU is busy. */
+/*
+ * By the clock and not by turns, since a turn takes longer when a sibling CPU is busy. The calls
+ * vary in length, or their rhythm could fall into step with the samples.
+ */
 APART void split(double seconds)
 {
 	double in_seventy = 0, in_thirty = 0, now = cpu_time();
+	uint32_t random = 1;
 
 	KEEP_FRAME();
 	while (in_seventy + in_thirty < seconds) {
 		double before = now,
 		       *spent = 3 * in_seventy <= 7 * in_thirty ? &in_seventy : &in_thirty;
 
-		(spent == &in_seventy ? seventy : thirty)(isinf(seconds) ? ULONG_MAX : 10 * TURNS);
+		random = random * 1664525 + 1013904223;
+		(spent == &in_seventy ? seventy : thirty)(
+			isinf(seconds) ? ULONG_MAX : 5 * TURNS + (random >> 8) % (10 * TURNS));
 		now = cpu_time();
 		*spent += now - before;
 	}
