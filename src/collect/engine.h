@@ -6,6 +6,9 @@
 /* The most that the kernel's CPU times trail a running thread: a timer tick, and a margin. */
 #define CLOCK_LAG_NS (12 * UINT64_C(1000000))
 
+/* A task's memory, cgroup or command line can change with no other sign, so these are polled. */
+#define POLL_TICKS 8
+
 /* What to count. With neither pids nor a command, it is every process. */
 struct targets {
 	VEC(pid_t) pids;

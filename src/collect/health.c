@@ -62,6 +62,7 @@ void health_done(struct health *health)
 static bool opens_differently(const struct health *health, const struct counter_set *set)
 {
 	const struct plan *plan = set->plan;
+	bool tried_software = false;
 
 	for (size_t i = 0; i < plan->counters.len; i++) {
 		const struct plan_counter *counter = &plan->counters.items[i];
@@ -74,6 +75,14 @@ static bool opens_differently(const struct health *health, const struct counter_
 		     counter->event.class == EVENT_SOFTWARE &&
 		     counter->event.attr.type != PERF_TYPE_SOFTWARE))
 			continue;
+		/* The kernel's own events that count everywhere are lost, or narrowed, together. */
+		if (counter->event.attr.type == PERF_TYPE_SOFTWARE &&
+		    known->opens[set->scope] == PTOP_EXACT &&
+		    known->modes[set->scope] == MODE_ALL) {
+			if (tried_software)
+				continue;
+			tried_software = !event_is_clock(&counter->event); /* It has no modes. */
+		}
 		member_prepare(&member, &counter->event, set->scope, set->cores);
 		if (member.status != PTOP_UNMONITORED &&
 		    (member.status != known->opens[set->scope] ||

@@ -23,23 +23,25 @@ static uint64_t number_after(const char *text, const char *key)
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
-/* "max" in v2 and -1 in v1 mean no limit. */
-static void read_limit(const struct cgroup_mount *cpu, const char *below,
+/* "max" in v2 and -1 in v1 mean no limit. Gives whether the file is there. */
+static bool read_limit(const struct cgroup_mount *cpu, const char *below,
 		       struct cgroup_quota *quota)
 {
 	bool v2 = cpu->kind == CGROUP_V2;
 	char text[64], *period = text;
 
 	if (!file_read_text(text, sizeof(text), "%s%s/%s", cpu->directory, below,
-			    v2 ? "cpu.max" : "cpu.cfs_quota_us") ||
-	    !is_digit(*text))
-		return;
+			    v2 ? "cpu.max" : "cpu.cfs_quota_us"))
+		return false;
+	if (!is_digit(*text))
+		return true;
 	uint64_t quota_us = strtoull(text, v2 ? &period : NULL, 10);
 
 	if (!v2)
 		file_read_text(text, sizeof(text), "%s%s/cpu.cfs_period_us", cpu->directory, below);
 	quota->period_ns = NS_PER_US * strtoull(period, NULL, 10);
 	quota->quota_ns = quota->period_ns ? NS_PER_US * quota_us : 0;
+	return true;
 }
 
 bool cgroup_read_quota(const struct cgroup_mount *cpu, const char *path, struct cgroup_quota *quota)
@@ -50,9 +52,10 @@ bool cgroup_read_quota(const struct cgroup_mount *cpu, const char *path, struct 
 	*quota = (struct cgroup_quota){ 0 };
 	if (!below)
 		return false;
-	read_limit(cpu, below, quota);
+	bool has_file = read_limit(cpu, below, quota);
+
 	if (!quota->quota_ns)
-		return file_exists("%s%s", cpu->directory, below);
+		return has_file || file_exists("%s%s", cpu->directory, below);
 	if (!file_read_text(text, sizeof(text), "%s%s/cpu.stat", cpu->directory, below))
 		return false;
 	quota->throttled_periods = number_after(text, "\nnr_throttled ");

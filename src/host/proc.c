@@ -73,18 +73,17 @@ struct proc_files *proc_files_new(void)
 {
 	struct proc_files *files = xcalloc(1, sizeof(*files));
 
-	files->schedstat = files->status = files->stat = -1;
+	files->schedstat = files->status = files->stat = files->directory = -1;
 	return files;
 }
 
 void proc_files_free(struct proc_files *files)
 {
-	if (files->schedstat >= 0)
-		close(files->schedstat);
-	if (files->status >= 0)
-		close(files->status);
-	if (files->stat >= 0)
-		close(files->stat);
+	const int fds[] = { files->schedstat, files->status, files->stat, files->directory };
+
+	for (size_t i = 0; i < ARRAY_LEN(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
 	free(files);
 }
 
@@ -286,6 +285,20 @@ bool proc_read_owner(pid_t pid, uid_t *uid)
 	snprintf(path, sizeof(path), "/proc/%d", pid);
 	if (stat(path, &status))
 		return false;
+	*uid = status.st_uid;
+	return true;
+}
+
+/* Once the process has gone, its kept directory is root's. */
+bool proc_read_process_owner(struct proc_files *files, pid_t pid, uid_t *uid)
+{
+	char path[TASK_PATH_SIZE];
+	struct stat status;
+
+	if (files && files->directory < 0)
+		files->directory = open(task_path(path, pid, 0, ""), O_PATH | O_CLOEXEC);
+	if (!files || files->directory < 0 || fstat(files->directory, &status))
+		return proc_read_owner(pid, uid);
 	*uid = status.st_uid;
 	return true;
 }

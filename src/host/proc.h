@@ -18,10 +18,10 @@ struct proc_stat {
 	int cpu;
 	unsigned threads;
 	uint64_t user_ns, system_ns;
-	uint64_t start_ns;  /* since boot */
-	uint64_t rss_bytes; /* rough: see proc_read_resident */
+	uint64_t start_ns;    /* since boot */
+	uint64_t rss_bytes;   /* rough: see proc_read_resident */
 	uint64_t memory_mark; /* changes when it faults, maps or unmaps */
-	uint64_t exec_mark; /* changes at an exec, if addresses are random and may be seen */
+	uint64_t exec_mark;   /* changes at an exec, if addresses are random and may be seen */
 };
 
 struct proc_entry {
@@ -46,7 +46,8 @@ bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_d
 
 /* One thread's files, kept open because opening costs more than reading. NULL keeps none. */
 struct proc_files {
-	int schedstat, status, stat;
+	int schedstat, status;
+	int stat, directory; /* its process's */
 };
 
 struct proc_files *proc_files_new(void);
@@ -54,6 +55,7 @@ void proc_files_free(struct proc_files *files);
 bool proc_has_schedstat(void);
 
 bool proc_read_process_stat(struct proc_files *files, pid_t pid, struct proc_stat *stat);
+bool proc_read_process_owner(struct proc_files *files, pid_t pid, uid_t *uid);
 
 /* These also give how often it has been given a CPU, and the letter of its state. */
 bool proc_read_turns(struct proc_files *files, pid_t pid, pid_t tid, uint64_t *cpu_ns,

@@ -4,6 +4,9 @@
 #include "model/sockets.h"
 #include "model/totals.h"
 #include "util/hash.h"
+#include "util/prefetch.h"
+
+#define TASKS_AHEAD 12
 
 /* Figures that are not one sample's. */
 enum {
@@ -31,11 +34,12 @@ struct model {
 	struct totals totals;
 	socket_sums sockets;
 	struct task *tasks;
-	VEC(struct task *) sampled; /* those that have figures */
+	VEC(struct task *) in_order; /* the same tasks; unlike a list, this can be read ahead */
+	VEC(struct task *) sampled;  /* those that have figures */
 	bool any_gone;
 	struct resting_figures *resting, *latest_resting;
 	struct resting all_resting; /* the threads of the processes that have no sample */
-	size_t taskless_rows; /* these lead the frame's rows */
+	size_t taskless_rows;       /* these lead the frame's rows */
 	VEC(struct figures) figures;
 	VEC(struct measure) measures;
 	VEC(struct metric_result) metrics;
@@ -67,7 +71,7 @@ void model_forget_totals(struct model *model)
 
 static void remove_tasks(struct model *model, bool all)
 {
-	struct task *task, *next;
+	size_t kept = 0;
 
 	vec_each(sampled, &model->sampled)
 		(*sampled)->figures = NULL;
@@ -75,15 +79,20 @@ static void remove_tasks(struct model *model, bool all)
 	if (!all && !model->any_gone)
 		return;
 	model->any_gone = false;
-	HASH_ITER(hh, model->tasks, task, next) {
-		if (!all && !task->info.gone)
+	vec_each(item, &model->in_order) {
+		struct task *task = *item;
+
+		if (!all && !task->info.gone) {
+			model->in_order.items[kept++] = task;
 			continue;
+		}
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
 		HASH_DEL(model->tasks, task);
 		free(task->info.cmdline);
 		free(task->info.cgroup);
 		free(task);
 	}
+	model->in_order.len = kept;
 }
 
 static void free_pools(struct model *model)
@@ -115,6 +124,7 @@ void model_free(struct model *model)
 	rollup_clear(&model->on_cpu);
 	vec_free(&model->frame.on_cpu.rows);
 	remove_tasks(model, true);
+	vec_free(&model->in_order);
 	vec_free(&model->sampled);
 	forget_resting(model);
 	for (int scope = 0; scope < SCOPE_COUNT; scope++)
@@ -166,6 +176,7 @@ static struct task *update_task(struct model *model, const struct task_info *inf
 		task->info.id = info->id;
 		task->process = process ? process : task;
 		HASH_ADD(hh, model->tasks, info.id, sizeof(info->id), task);
+		*vec_push(&model->in_order) = task;
 	}
 	char *cmdline = task->info.cmdline;
 	char *cgroup = task->info.cgroup;
@@ -390,9 +401,13 @@ static void list_task_rows(struct model *model)
 	frame->rows.len = model->taskless_rows;
 	frame->processes = frame->threads = 0;
 	model->all_resting = (struct resting){ 0 };
-	for (const struct task *task = model->tasks; task; task = task->hh.next) {
+	for (size_t i = 0; i < model->in_order.len; i++) {
+		const struct task *task = model->in_order.items[i];
 		bool is_process = task->process == task;
 
+		if (i + TASKS_AHEAD < model->in_order.len)
+			prefetch(model->in_order.items[i + TASKS_AHEAD],
+				 offsetof(struct task, info.uid));
 		if (task->info.gone && !task->figures && !task->info.target)
 			continue;
 		*vec_push(&frame->rows) = (struct row){
@@ -405,8 +420,8 @@ static void list_task_rows(struct model *model)
 			continue;
 		frame->processes++;
 		frame->threads += task->info.threads;
-		for (int i = 0; !task->figures && i < RESTING_KINDS; i++)
-			model->all_resting.threads[i] += task->info.resting.threads[i];
+		for (int kind = 0; !task->figures && kind < RESTING_KINDS; kind++)
+			model->all_resting.threads[kind] += task->info.resting.threads[kind];
 	}
 }
 

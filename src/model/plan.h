@@ -109,7 +109,7 @@ enum {
 
 struct plan {
 	uint64_t serial; /* Unlike its address, this is never another plan's. */
-	char *screen; /* NULL when the columns are a list of events */
+	char *screen;    /* NULL when the columns are a list of events */
 	VEC(struct plan_counter) counters;
 	VEC(struct plan_group) groups;
 	VEC(struct plan_metric) metrics; /* each after those that it refers to */

@@ -14,28 +14,31 @@
 #define TASK_NAME_SIZE 64
 #define SHORT_NAME_SIZE 16
 
-/* What is known of a task, sent when it is first seen and when that changes. */
+/*
+ * What is known of a task, sent when it is first seen and when that changes. What each frame reads
+ * of every task comes first, in few cache lines.
+ */
 struct task_info {
-	uint64_t id;         /* never reused, unlike a pid */
-	uint64_t process_id; /* of a thread's process; 0 for a process */
-	pid_t pid, tid, ppid;
-	uid_t uid;
-	int cpu;
-	unsigned threads;
+	uint64_t id; /* never reused, unlike a pid */
 	/* The model sets this to the first frame that has the task as it is now. */
 	uint64_t changed_in;
 	struct resting resting; /* its threads' waits, which go on until it next has a sample */
-	uint64_t rss_bytes;
-	uint64_t start_ns; /* since boot */
-	uint64_t total_ns; /* its CPU time since then */
-	char state;
-	int8_t nice;
-	bool has_total, has_nice; /* each is read only while it is wanted */
+	pid_t pid, tid, ppid;
+	unsigned threads;
 	bool kernel_thread;
 	bool target; /* named by the user, so shown even when idle */
 	bool denied; /* the kernel refused to count it */
 	bool exited;
 	bool gone; /* reaped: this is its last tick */
+	char state;
+	int8_t nice;
+	bool has_total, has_nice; /* each is read only while it is wanted */
+	uid_t uid;
+	int cpu;
+	uint64_t process_id; /* of a thread's process; 0 for a process */
+	uint64_t rss_bytes;
+	uint64_t start_ns; /* since boot */
+	uint64_t total_ns; /* its CPU time since then */
 	char name[TASK_NAME_SIZE];
 	/* The program that mostly had the CPU while it waited for one; only if it has a sample. */
 	char behind[SHORT_NAME_SIZE];

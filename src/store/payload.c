@@ -154,7 +154,8 @@ static void code_quotas(struct codec *codec, quota_notes *notes)
 		code_quota(&all, codec->out ? &notes->items[i] : vec_push(notes));
 }
 
-void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame, struct span plan)
+void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame,
+			   struct span plan)
 {
 	struct codec codec = { .out = out };
 	struct about own_about = *about;

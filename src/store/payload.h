@@ -20,7 +20,8 @@ struct key_payload {
 };
 
 /* Writes the first part of a key, which is everything but its tasks and cgroups. */
-void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame, struct span plan);
+void payload_put_key_start(bytes *out, const struct about *about, const struct frame *frame,
+			   struct span plan);
 void payload_put_tables(bytes *out, const struct frame *frame, struct span cgroups);
 
 struct frame_sizes {

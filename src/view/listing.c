@@ -453,7 +453,8 @@ static void add_sortable(struct sorting *sorting, const struct listing *listing,
 	sortable.row = row;
 	sortable.last_ran = task ? task->last_ran : 0;
 	sortable.place =
-		task ? (uint64_t)(1 + task->info.kernel_thread) << 32 | (uint32_t)task->info.tid : 0;
+		task ? (uint64_t)(1 + task->info.kernel_thread) << 32 | (uint32_t)task->info.tid
+		     : 0;
 	*vec_push(list) = sortable;
 }
 

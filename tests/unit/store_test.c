@@ -111,7 +111,11 @@ static void run_process(struct world *world, int slot)
 	info.cmdline = random_below(seed, 2) ? NULL : xasprintf("line %d", (int)(*seed % 3));
 	tick_add_task(&world->tick, &info);
 	add_sample(world, (struct sample){ ROW_PROCESS, *id });
-	info = (struct task_info){ *id + 1, *id, info.pid, info.pid, .gone = info.gone };
+	info = (struct task_info){ .id = *id + 1,
+				   .process_id = *id,
+				   .pid = info.pid,
+				   .tid = info.pid,
+				   .gone = info.gone };
 	tick_add_task(&world->tick, &info);
 	add_sample(world, (struct sample){ ROW_THREAD, *id + 1 });
 	*id = info.gone ? 0 : *id;

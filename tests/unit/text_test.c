@@ -144,7 +144,8 @@ TEST(cells_round_as_printf_does)
 		struct value value = { i % 8 ? number : 0 - number, 1, PTOP_EXACT };
 
 		snprintf(expected, sizeof(expected), "%.*f", decimals, value.number);
-		assert_string_equal(cell_of_value(value, decimals, UNLIMITED_WIDTH).number, expected);
+		assert_string_equal(cell_of_value(value, decimals, UNLIMITED_WIDTH).number,
+				    expected);
 	}
 }
 

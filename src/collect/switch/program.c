@@ -185,8 +185,8 @@ static void close_object(struct program *program)
 	bpf_object__close(program->object);
 	program->object = NULL;
 	alloc_trim();
-	madvise((void *)(switch_object + skipped), excess(switch_object_size, skipped) / page * page,
-		MADV_DONTNEED);
+	madvise((void *)(switch_object + skipped),
+		excess(switch_object_size, skipped) / page * page, MADV_DONTNEED);
 }
 
 struct program *program_load(struct switch_settings settings, unsigned cpus, struct error *error)

@@ -544,7 +544,7 @@ static bool report_process(struct task_table *table, struct table_process *proce
 		info->state = 'X';
 		info->rss_bytes = 0;
 	}
-	if ((table->ticks + info->id) % TABLE_REFRESH_TICKS == 0) {
+	if ((table->ticks + info->id) % POLL_TICKS == 0) {
 		process->has_cmdline = false;
 		process->memory_is_old = true;
 	}
@@ -600,14 +600,30 @@ static bool wants_more(const struct collector_wants *wants)
 	return wants->all_threads || wants->all_cmdlines || wants->all_cgroups || wants->inspected;
 }
 
+/* A sleeper that has been described needs nothing more until something else is wanted. */
+static bool wants_have_changed(struct task_table *table)
+{
+	const struct collector_wants *wants = table->wants;
+	struct details_wanted before = table->wanted;
+
+	table->wanted =
+		(struct details_wanted){ wants->inspected, wants->all_threads, wants->all_cmdlines,
+					 wants->all_cgroups, wants->memory };
+	return wants->inspected != before.inspected || wants->all_threads > before.threads ||
+	       wants->all_cmdlines > before.cmdlines || wants->all_cgroups > before.cgroups ||
+	       wants->memory > before.memory;
+}
+
 static void refresh_sleepers(struct task_table *table, bool any_gone, struct tick *tick)
 {
 	const struct collector_wants *wants = table->wants;
 	bool all_memory = wants->memory && wants->all_shown;
-	pid_t own_pid = getpid();
+	bool visits_all =
+		(wants_have_changed(table) && wants_more(wants)) || any_gone || all_memory;
+	pid_t own_pid = any_gone ? getpid() : 0;
 
-	for (struct table_process *process = table->processes;
-	     process && (any_gone || all_memory || wants_more(wants)); process = process->hh.next) {
+	for (struct table_process *process = table->processes; process && visits_all;
+	     process = process->hh.next) {
 		bool orphaned = any_gone && process->info.ppid && !process->info.target &&
 				process->info.ppid != own_pid &&
 				!find_process(table, process->info.ppid);
@@ -616,14 +632,14 @@ static void refresh_sleepers(struct task_table *table, bool any_gone, struct tic
 			refresh_parent(process);
 			announce_process(table, process, false, tick);
 		}
-		if (all_memory && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0)
+		if (all_memory && (table->ticks + process->info.id) % POLL_TICKS == 0)
 			refresh_sleeper(table, process, tick);
 		describe_process(table, process, tick);
 	}
 	vec_each(pid, &wants->shown) {
 		struct table_process *process = wants->memory ? find_process(table, *pid) : NULL;
 
-		if (process && (table->ticks + process->info.id) % TABLE_REFRESH_TICKS == 0)
+		if (process && (table->ticks + process->info.id) % POLL_TICKS == 0)
 			refresh_sleeper(table, process, tick);
 	}
 }
@@ -638,9 +654,12 @@ void task_table_report(struct task_table *table, struct tick *tick)
 		if (!report_process(table, *item, tick)) {
 			free_process(table, *item);
 			any_gone = true;
-		} else if ((*item)->ending || (*item)->held) {
-			*vec_push(&unsettled) = *item;
+			continue;
 		}
+		if (wants_more(table->wants))
+			describe_process(table, *item, tick);
+		if ((*item)->ending || (*item)->held)
+			*vec_push(&unsettled) = *item;
 	}
 	vec_free(&table->changed);
 	refresh_sleepers(table, any_gone, tick);

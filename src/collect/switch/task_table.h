@@ -9,18 +9,15 @@
 #include "collect/target_groups.h"
 #include "host/proc.h"
 
-/* A command line or reclaimed memory can change with no sign in a slot, so both are polled. */
-#define TABLE_REFRESH_TICKS 8
-
 struct table_process;
 
 /* thread_waits.c keeps this. Its times are by the program's clock. */
 struct followed_wait {
-	uint8_t kind; /* the enum wait_kind that the thread is in */
-	bool throttled;      /* when that began */
-	uint16_t cpu;        /* the one that it last waited for */
-	uint32_t sums;       /* its place in thread_waits.sums, from 1; 0 if it has none */
-	uint64_t since_ns;   /* 0 if its state is not known */
+	uint8_t kind;      /* the enum wait_kind that the thread is in */
+	bool throttled;    /* when that began */
+	uint16_t cpu;      /* the one that it last waited for */
+	uint32_t sums;     /* its place in thread_waits.sums, from 1; 0 if it has none */
+	uint64_t since_ns; /* 0 if its state is not known */
 	uint64_t cgroup, parent_cgroup;
 };
 
@@ -31,7 +28,7 @@ struct table_thread {
 	pid_t tid;
 	uint32_t kernel_tid;
 	char name[SWITCH_NAME_SIZE];
-	char *behind; /* as in struct task_info; NULL if there is none */
+	char *behind;            /* as in struct task_info; NULL if there is none */
 	uint64_t seen_ns;        /* the end of its latest slot */
 	struct account *pending; /* this interval's; NULL if it has not run */
 	struct followed_wait wait;
@@ -60,9 +57,15 @@ struct table_process {
 	UT_hash_handle hh;
 };
 
+struct details_wanted {
+	uint64_t inspected;
+	bool threads, cmdlines, cgroups, memory;
+};
+
 struct task_table {
 	const struct targets *targets;
 	const struct collector_wants *wants;
+	struct details_wanted wanted; /* at the last tick */
 	struct cgroups *cgroups;
 	struct table_process *processes;
 	VEC(struct table_process *) changed;

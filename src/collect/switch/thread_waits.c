@@ -208,8 +208,8 @@ static void post_to_cgroup(const struct closing *closing, uint64_t cgroup, uint6
 /* Without this check, a thread whose end was missed would wait for ever. */
 static void confirm_held(const struct closing *closing, struct table_thread *thread)
 {
-	if (closing->waits->drains - thread->drain < TABLE_REFRESH_TICKS ||
-	    (closing->table->ticks + thread->id) % TABLE_REFRESH_TICKS)
+	if (closing->waits->drains - thread->drain < POLL_TICKS ||
+	    (closing->table->ticks + thread->id) % POLL_TICKS)
 		return;
 	thread->gone |= !file_exists("/proc/%d/task/%d", thread->process->info.pid, thread->tid);
 }
@@ -264,7 +264,8 @@ static void close_process(const struct closing *closing, struct table_process *p
 		if (queued_ns <= longest_ns)
 			continue;
 		longest_ns = queued_ns;
-		text_copy(process->info.behind, sizeof(process->info.behind), thread->behind ? thread->behind : "");
+		text_copy(process->info.behind, sizeof(process->info.behind),
+			  thread->behind ? thread->behind : "");
 		if (thread->tid == process->info.pid)
 			process->info.state = thread->state;
 	}

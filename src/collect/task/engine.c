@@ -16,16 +16,14 @@
 #include "collect/task/wait_sampler.h"
 #include "counter/probe_switch.h"
 #include "util/clock.h"
+#include "util/prefetch.h"
 
 #define QUICK_LOOK (5 * NS_PER_MS)
 #define SLOW_LOOK (100 * NS_PER_MS)
 
-/* A sleeping process's memory and cgroup can change, so shown ones are read every Nth tick. */
-#define SLEEPER_REFRESH_TICKS 8
-
 /* A thread's open files take kernel memory, and at most a quarter of the spare descriptors. */
 #define MOST_THREADS_WITH_FILES 256
-#define SPARE_DESCRIPTORS_FOR_A_THREAD 8
+#define SPARE_DESCRIPTORS_FOR_A_THREAD 16
 #define LEAST_SAMPLES_TO_KEEP_FILES 32
 
 struct task_engine {
@@ -200,7 +198,7 @@ static void describe_process(struct followed_tasks *tasks, struct process *proce
 
 static bool is_due(const struct followed_tasks *tasks, const struct process *process)
 {
-	return (tasks->ticks + process->id) % SLEEPER_REFRESH_TICKS == 0;
+	return (tasks->ticks + process->id) % POLL_TICKS == 0;
 }
 
 static void refresh_sleepers(struct followed_tasks *tasks, bool any_ended, struct tick *tick)
@@ -255,8 +253,11 @@ static bool advance_all(struct followed_tasks *tasks, struct tick *tick)
 	bool any_ended = false;
 
 	/* All clocks first, so that every process has the same interval. */
-	for (process = tasks->processes; process; process = process->hh.next)
+	for (process = tasks->processes; process; process = process->hh.next) {
+		/* The next one comes into the cache during the system call. */
+		prefetch(process->hh.next, sizeof(*process));
 		process->gone = !proc_cpu_clock(process->pid, &process->next_clock_ns);
+	}
 	HASH_ITER(hh, tasks->processes, process, next)
 		any_ended |= !advance(tasks, process, tick) ||
 			     (process->ran_last_time && process_has_exited(process));

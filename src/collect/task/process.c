@@ -8,7 +8,6 @@
 
 /* Looking for woken threads costs a file for each, so it is done only in small processes. */
 #define MOST_THREADS_TO_CHECK 32
-#define RUNS_FOR_A_CMDLINE 8
 
 struct process *process_new(struct tracking *tracking, pid_t pid, bool may_be_new)
 {
@@ -390,11 +389,13 @@ static void mark_unseen_time(const struct tracking *tracking, uint64_t unseen_ns
 static bool refresh_identity(struct process *process, struct process_state *owner)
 {
 	struct proc_stat before = process->stat;
-	uid_t uid = process->uid;
+	uid_t uid = process->uid, uid_now = uid;
 
+	/* The owner is read first, so that the refresh shows that the process was still there. */
+	proc_read_process_owner(files_of(process), process->pid, &uid_now);
 	if (!process_refresh(process))
 		return false;
-	proc_read_owner(process->pid, &process->uid);
+	process->uid = uid_now;
 	owner->process_id = process->id;
 	owner->renamed = strcmp(before.name, process->stat.name) != 0;
 	owner->changed_user = uid != process->uid;
@@ -425,8 +426,7 @@ static bool cmdline_is_due(struct process *process, const struct tracking *track
 	bool may_lag = wants->shown.len && !wants->all_cmdlines && !process->target &&
 		       wants->inspected != process->id && !process->may_have_executed;
 
-	return !process->has_cmdline ||
-	       (ran && (!may_lag || ++process->runs % RUNS_FOR_A_CMDLINE == 1));
+	return !process->has_cmdline || (ran && (!may_lag || ++process->runs % POLL_TICKS == 1));
 }
 
 bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,

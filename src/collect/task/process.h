@@ -32,7 +32,7 @@ struct process {
 	bool end_sampled; /* a tick has held the last of its work */
 	bool announced, has_cmdline, has_cgroup, has_memory;
 	bool may_have_executed; /* since its command line was read */
-	unsigned runs; /* ticks in which it ran while its command line was allowed to lag */
+	unsigned runs;       /* ticks in which it ran while its command line was allowed to lag */
 	char *early_cmdline; /* read between ticks, in case it ends before the next */
 	struct {
 		uint64_t clock_ns;

@@ -66,7 +66,8 @@ const char *command_cells_fit(struct command_cells *cells, const struct row *row
 	command.whole = whole;
 	if (!latest->cmdline || !command.cmdline || width != cells->latest.width ||
 	    whole != latest->whole || command.namesakes != latest->namesakes ||
-	    strcmp(command.name, latest->name) != 0 || strcmp(command.cmdline, latest->cmdline) != 0)
+	    strcmp(command.name, latest->name) != 0 ||
+	    strcmp(command.cmdline, latest->cmdline) != 0)
 		cells->latest.fitted = command_fit(&command, width, cells->latest.text);
 	cells->latest.command = command;
 	cells->latest.width = width;

@@ -206,7 +206,8 @@ static void draw_cells(const struct meters *meters, struct cursor *cursor,
 
 			first = first ? first : row;
 			busiest = demand_of(&split) > demand_of(&busiest) ? split : busiest;
-			worst = MAX(worst, figures_alert(row->figures, meters->frame->plan, meters->ipc));
+			worst = MAX(worst,
+				    figures_alert(row->figures, meters->frame->plan, meters->ipc));
 			for (int input = INPUT_CPU_TIME; input <= INPUT_STEAL_TIME; input++)
 				count_add(&times[input].count,
 					  &row->figures->measures[input].count);

@@ -327,8 +327,8 @@ static void describe_row(const struct row *row, char *text, size_t size)
 		snprintf(text, size, " +%u", row->descendants);
 }
 
-static void draw_name(const struct table *table, struct command_cells *commands,
-		      struct pen *pen, const struct row *row, const char *text, enum style style)
+static void draw_name(const struct table *table, struct command_cells *commands, struct pen *pen,
+		      const struct row *row, const char *text, enum style style)
 {
 	bool has_ended = row->kind == ROW_EXITED || (row->task && row->task->info.exited);
 	char name[COMMAND_TEXT_SIZE], count[32];
