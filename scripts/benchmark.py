@@ -172,10 +172,11 @@ def among_a_crowd(ptop: str, workload: str, options: argparse.Namespace, home: s
     if options.part == "alerts":
         with open(f"{home}/rules.ini", "w") as rules:
             rules.write(THREE_RULES)
-        commands = {"top": commands["top"],
-                    "ptop record": [ptop, "record", f"{home}/plain.ptop"],
-                    "ptop record, three rules": [ptop, "record", f"{home}/rules.ptop", "--config",
-                                                 f"{home}/rules.ini"]}
+        commands = {"top": commands["top"], "ptop record": [ptop, "record", f"{home}/plain.ptop"]}
+        for engine in ("switch", "task") if has_bpf else ("task",):
+            commands[f"into a folder, three rules, {engine} engine"] = [
+                ptop, "record", f"{home}/{engine}", "--keep", "1G", "--engine", engine,
+                "--config", f"{home}/rules.ini"]
     if options.part == "per-thread":
         commands = {"top": commands["top"], "perf stat --per-thread": [
             "perf", "stat", "-I", "1000", "--per-thread", "-e",

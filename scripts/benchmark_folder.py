@@ -9,7 +9,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from benchmark import WARM_UP_SECONDS, Monitor, drain, start_crowd
+from benchmark import Monitor
 from benchmark_peaks import search_week
 
 CGROUPS = 200
@@ -18,18 +18,6 @@ SHORT_PROCESSES = 5  # in each frame
 FRAMES = 120
 DELAY = 0.25  # a frame stands for a second
 DAY = 86400
-RULES = """
-[alert busy]
-when = cpu > 90
-for = 3s
-[alert starved]
-when = run_wait > 50
-for = 10s
-[alert overloaded]
-when = cpu > 95
-scope = machine
-for = 30s
-"""
 
 
 def cgroup_hierarchy() -> pathlib.Path:
@@ -159,28 +147,3 @@ def measure_folder(build: pathlib.Path, home: pathlib.Path) -> None:
     week = make_week(build, home / "load-1.ptop")
     open_week(build, week)
     search_week(build, week, forget_cached)
-
-
-def compare_with_top(build: pathlib.Path, home: pathlib.Path, seconds: int) -> None:
-    (home / "rules.ini").write_text(RULES)
-    crowd = start_crowd(str(build / "tests/workload"), 1000)
-    monitors = {f"ptop record, {engine} engine": Monitor(
-        [str(build / "ptop"), "record", str(home / engine), "--keep", "1G", "--engine", engine,
-         "--config", str(home / "rules.ini")], str(home)) for engine in ("switch", "task")}
-    monitors["top"] = Monitor(["top", "-d", "1"], str(home))
-    try:
-        drain(list(monitors.values()), WARM_UP_SECONDS)
-        before = {name: monitor.cpu_seconds() for name, monitor in monitors.items()}
-        drain(list(monitors.values()), seconds)
-        used = {name: monitor.cpu_seconds() - before[name] for name, monitor in monitors.items()}
-        print("| with three rules, among 1,000 processes | CPU ms each second "
-              "| share of top's (at most 0.04) | peak MB |\n|---|--:|--:|--:|")
-        for name, monitor in monitors.items():
-            print(f"| {name} | {1000 * used[name] / seconds:.2f} | {used[name] / used['top']:.3f} "
-                  f"| {monitor.megabytes('VmHWM'):.1f} |")
-    finally:
-        for monitor in monitors.values():
-            monitor.stop()
-        for process in crowd:
-            process.kill()
-            process.wait()

@@ -15,7 +15,7 @@ import time
 from typing import Any
 
 from benchmark import Monitor, drain, start_crowd
-from benchmark_folder import compare_with_top, forget_cached, measure_folder
+from benchmark_folder import forget_cached, measure_folder
 
 TASKS = 200
 DAY = 86400
@@ -125,8 +125,6 @@ def main() -> None:
                         help="instead, fill rewind's history among 5,000 threads")
     parser.add_argument("--folder", action="store_true",
                         help="instead, size a day with 200 cgroups, and open a week's folder")
-    parser.add_argument("--cost", action="store_true",
-                        help="instead, record with three rules beside top, among 1,000 processes")
     parser.add_argument("--seconds", type=int, default=60, help="how long to record")
     parser.add_argument("--frames", type=int, default=DAY, help="of the long recording")
     options = parser.parse_args()
@@ -137,8 +135,6 @@ def main() -> None:
             return fill_history(options.build, options.seconds, home)
         if options.folder:
             return measure_folder(options.build, pathlib.Path(home))
-        if options.cost:
-            return compare_with_top(options.build, pathlib.Path(home), options.seconds)
         tasks = start_tasks(options.build / "tests/workload")
         try:
             files = record_all(options.build, pathlib.Path(home), options.seconds)

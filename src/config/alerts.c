@@ -75,20 +75,16 @@ static const char *find_outside(const char *text, const char *word, const char *
 /* The units are those of the RSS column. A bare number is refused, since top's is in KiB. */
 static bool parse_size_threshold(const char *text, struct threshold *threshold, struct error *error)
 {
-	static const char letters[] = "kmgt";
 	const char *unit = text + strspn(text, "<>= \t.0123456789");
-	const char *letter = *unit ? strchr(letters, to_lower(*unit)) : NULL;
 	char *number = text_trim(xstrndup(text, (size_t)(unit - text)));
-	bool valid = letter &&
-		     (!unit[1] || text_iequal(unit + 1, "B") || text_iequal(unit + 1, "iB")) &&
-		     parse_threshold(number, threshold, error);
+	bool valid = text_size_unit(unit) > 0 && parse_threshold(number, threshold, error);
 
 	free(number);
 	if (!valid)
 		return fail(error,
 			    "expected a size such as \"> 500M\" or \"> 1.5G\", not \"%.40s\"",
 			    text);
-	threshold->limit = ldexp(threshold->limit, 10 * (int)(letter - letters + 1));
+	threshold->limit *= text_size_unit(unit);
 	return true;
 }
 

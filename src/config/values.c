@@ -48,16 +48,10 @@ bool means_none(const char *text)
 
 bool parse_size(const char *text, size_t *size, struct error *error)
 {
-	static const char *const units[][3] = { { "K", "KB", "KiB" },
-						{ "M", "MB", "MiB" },
-						{ "G", "GB", "GiB" } };
-	char *unit;
-	double amount = strtod(text, &unit), bytes = -1;
+	char *end;
+	double amount = strtod(text, &end), unit = text_size_unit(end + strspn(end, " "));
+	double bytes = end != text && unit > 0 ? amount * unit : -1;
 
-	for (size_t i = 0; unit != text && i < ARRAY_LEN(units); i++)
-		for (size_t j = 0; j < ARRAY_LEN(units[i]); j++)
-			if (text_iequal(unit + strspn(unit, " "), units[i][j]))
-				bytes = amount * (double)(1U << (10 * (i + 1)));
 	if (means_none(text) || !strcmp(text, "0"))
 		bytes = 0;
 	if (!(bytes >= 0 && bytes <= 1 << 30))

@@ -9,16 +9,6 @@
 #define LEAST_BYTES (1 << 20)
 #define MOST 4e18
 
-static double bytes_in(const char *unit)
-{
-	static const char letters[] = "kmgt";
-	const char *letter = *unit ? strchr(letters, to_lower(*unit)) : NULL;
-
-	if (!letter || (unit[1] && !text_iequal(unit + 1, "B") && !text_iequal(unit + 1, "iB")))
-		return 0;
-	return (double)(UINT64_C(1) << 10 * (letter - letters + 1));
-}
-
 /* A lone m is a minute, and a lone M is a megabyte. */
 static double seconds_in(const char *unit)
 {
@@ -42,7 +32,7 @@ bool keep_parse(struct keep *keep, const char *text, struct error *error)
 
 	unit += *unit == ' ';
 	double age_ns = amount * seconds_in(unit) * (double)NS_PER_S;
-	double size = seconds_in(unit) > 0 ? 0 : amount * bytes_in(unit);
+	double size = seconds_in(unit) > 0 ? 0 : amount * text_size_unit(unit);
 
 	if (!is_number || !(age_ns >= (double)NS_PER_S || size >= LEAST_BYTES) ||
 	    age_ns + size > MOST)

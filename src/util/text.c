@@ -74,6 +74,16 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 	va_end(args);
 }
 
+double text_size_unit(const char *unit)
+{
+	static const char letters[] = "kmgt";
+	const char *letter = *unit ? strchr(letters, to_lower(*unit)) : NULL;
+
+	if (!letter || (unit[1] && !text_iequal(unit + 1, "B") && !text_iequal(unit + 1, "iB")))
+		return 0;
+	return (double)(UINT64_C(1) << 10 * (letter - letters + 1));
+}
+
 bool text_to_double(const char *text, double *number)
 {
 	char *end;

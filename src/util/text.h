@@ -42,6 +42,9 @@ char *text_trim(char *text);
 void text_copy(char *buffer, size_t size, const char *text);
 void text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* The bytes in a unit from K to T, which may be written as K, KB or KiB. Any other text gives 0. */
+double text_size_unit(const char *unit);
+
 /* These fail unless the whole text is the number. */
 bool text_to_double(const char *text, double *number);
 bool text_to_long(const char *text, long least, long most, long *number);

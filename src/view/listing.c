@@ -8,23 +8,6 @@
 
 #define MAX_DRAWN_DEPTH 63
 
-/* It holds all that a comparison usually needs, so that sorting does not visit the rows. */
-struct sortable {
-	const struct row *row;
-	enum {
-		RANK_KNOWN,
-		RANK_UNKNOWN,
-		RANK_IDLE = 2
-	} rank;
-	bool descending;
-	const char *text;
-	uint64_t whole;
-	double number;
-	uint64_t last_ran, place; /* 0 unless the row is a task's */
-};
-
-typedef VEC(struct sortable) sortable_list;
-
 static bool lists_single_totals(const struct view_options *options)
 {
 	return options->scope == SCOPE_TASK && options->totals == TOTALS_BY_PROCESS;
@@ -247,55 +230,6 @@ static void choose_sort(struct listing *listing, const struct plan *plan,
 	listing->descending = is_amount != options->reversed;
 }
 
-static bool has_content(const struct datum *datum)
-{
-	return datum->type == DATUM_TEXT ||
-	       (datum->type != DATUM_NONE && value_known(datum->value));
-}
-
-/* Unknowns and idle time come last in either direction. In a tie, the latest to run is first. */
-static int compare_sortables(const void *left, const void *right)
-{
-	const struct sortable *a = left, *b = right;
-
-	if (a->rank != b->rank)
-		return ORDER(a->rank, b->rank);
-	int order = a->text && b->text     ? strcmp(a->text, b->text)
-		    : a->whole != b->whole ? ORDER(a->whole, b->whole)
-					   : ORDER(a->number, b->number);
-
-	if (order)
-		return a->descending ? -order : order;
-	if (a->place && b->place)
-		order = a->last_ran != b->last_ran ? ORDER(b->last_ran, a->last_ran)
-						   : ORDER(a->place, b->place);
-	return order ? order : ORDER(row_key_of(a->row), row_key_of(b->row));
-}
-
-static void sort_unless_sorted(sortable_list *sortables)
-{
-	size_t i = 1;
-
-	while (i < sortables->len &&
-	       compare_sortables(&sortables->items[i - 1], &sortables->items[i]) <= 0)
-		i++;
-	if (i < sortables->len)
-		vec_sort(sortables, compare_sortables);
-}
-
-static void merge_into_lines(struct listing *listing, const sortable_list *a,
-			     const sortable_list *b)
-{
-	listing->lines.len = 0;
-	struct line *line = vec_extend(&listing->lines, a->len + b->len);
-
-	for (size_t i = 0, j = 0; i < a->len || j < b->len; line++)
-		line->row = j == b->len || (i < a->len &&
-					    compare_sortables(&a->items[i], &b->items[j]) <= 0)
-				    ? a->items[i++].row
-				    : b->items[j++].row;
-}
-
 struct node {
 	const struct row *row;
 	struct node *parent, *first_child, *next_sibling;
@@ -393,69 +327,14 @@ static void tree_arrange(struct listing *listing, const struct view_options *opt
 	free(nodes);
 }
 
-static struct datum sort_key(const struct frame *frame, const struct row *row, struct ref column)
-{
-	if (!column_is_budget(column))
-		return datum_of(frame, row, column);
-	struct budget budget = row->figures->ran ? budget_of(frame, row) : (struct budget){ { 0 } };
-
-	return (struct datum){ DATUM_REAL,
-			       .value = { (double)budget_busy(&budget), 1, PTOP_EXACT } };
-}
-
-static struct sortable sortable_of(const struct listing *listing, const struct frame *frame,
-				   const struct row *row)
-{
-	struct datum key = sort_key(frame, row, listing->sort);
-	struct sortable sortable = { row, row->kind == ROW_IDLE ? RANK_IDLE : RANK_KNOWN,
-				     listing->descending };
-
-	if (!has_content(&key)) {
-		sortable.rank += RANK_UNKNOWN;
-		sortable.whole = row->figures->measures[INPUT_CPU_TIME].count.value;
-		sortable.descending = true;
-	} else if (key.type == DATUM_TEXT) {
-		sortable.text = key.text;
-	} else if (key.type == DATUM_WHOLE) {
-		sortable.whole = key.whole;
-	} else {
-		sortable.number = key.value.number;
-	}
-	return sortable;
-}
-
-/* Tasks that have never run mostly tie, and so come in order already. They are sorted apart. */
-struct sorting {
-	sortable_list sleepers, others;
-};
-
 /* A closed branch is shown, and sorted, as its sum. */
-static void add_sortable(struct sorting *sorting, const struct listing *listing,
-			 const struct frame *frame, const struct row *row,
-			 const struct view_options *options)
+static void add_if_shown(struct row_order *order, const struct listing *listing,
+			 const struct row *row, const struct view_options *options)
 {
 	if (listing->branches.table)
 		row = branches_row(&listing->branches, row);
-	if (!is_shown(row, options))
-		return;
-	const struct task *task = row->task;
-	sortable_list *list = task && !task->last_ran && !task->info.kernel_thread
-				      ? &sorting->sleepers
-				      : &sorting->others;
-	const struct sortable *previous = list->len ? &list->items[list->len - 1] : NULL;
-	/* Tasks that rest alike share their figures. */
-	bool is_like_previous = previous && previous->row->figures == row->figures &&
-				previous->row->kind == row->kind &&
-				(listing->sort.kind != REF_FIELD ||
-				 (column_is_budget(listing->sort) && !row->figures->ran));
-	struct sortable sortable = is_like_previous ? *previous : sortable_of(listing, frame, row);
-
-	sortable.row = row;
-	sortable.last_ran = task ? task->last_ran : 0;
-	sortable.place =
-		task ? (uint64_t)(1 + task->info.kernel_thread) << 32 | (uint32_t)task->info.tid
-		     : 0;
-	*vec_push(list) = sortable;
+	if (is_shown(row, options))
+		row_order_add(order, row);
 }
 
 void listing_build(struct listing *listing, const struct frame *frame,
@@ -463,10 +342,11 @@ void listing_build(struct listing *listing, const struct frame *frame,
 {
 	const struct row *parent =
 		options->members_of ? frame_find(frame, options->members_of) : NULL;
-	struct sorting sorting = { 0 };
 
 	choose_columns(&listing->columns, frame, options);
 	choose_sort(listing, frame->plan, options);
+	struct row_order order = { frame, listing->sort, listing->descending };
+
 	listing->members.len = 0;
 	if (lists_single_totals(options))
 		process_totals_list(frame, NULL, &listing->members);
@@ -476,15 +356,11 @@ void listing_build(struct listing *listing, const struct frame *frame,
 		     options->tree && view_lists_tasks(options) ? options->collapsed.len : 0);
 	if (options->members_of || lists_single_totals(options))
 		vec_each(row, &listing->members)
-			add_sortable(&sorting, listing, frame, row, options);
+			add_if_shown(&order, listing, row, options);
 	else
 		vec_each(row, options->sockets ? &frame->sockets : &frame->rows)
-			add_sortable(&sorting, listing, frame, row, options);
-	sort_unless_sorted(&sorting.sleepers);
-	sort_unless_sorted(&sorting.others);
-	merge_into_lines(listing, &sorting.others, &sorting.sleepers);
-	vec_free(&sorting.sleepers);
-	vec_free(&sorting.others);
+			add_if_shown(&order, listing, row, options);
+	row_order_finish(&order, &listing->lines);
 	if (options->scope == SCOPE_TASK &&
 	    (options->tree || options->process_id || options->cgroups ||
 	     options->totals == TOTALS_BY_SUBTREE))

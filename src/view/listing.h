@@ -4,6 +4,7 @@
 #include "model/branches.h"
 #include "model/model.h"
 #include "view/datum.h"
+#include "view/row_order.h"
 
 #define FILTER_SIZE 128
 #define CGROUP_FILTER_SIZE 4096
@@ -36,15 +37,8 @@ struct view_options {
 	bool reversed;
 };
 
-struct line {
-	const struct row *row;
-	int depth;
-	uint64_t continuing; /* bit d: the branch at depth d + 1 has more lines below */
-	bool collapsed;
-};
-
 struct listing {
-	VEC(struct line) lines;
+	line_list lines;
 	refs columns;
 	struct ref sort;
 	bool descending;

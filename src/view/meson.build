@@ -8,4 +8,4 @@ sources += files(
   'profile_text.c',
   'sample_choice.c', 'topdown_path.c', 'trends.c', 'verdict.c')
 sources += files('peak_report.c', 'peaks.c', 'time_series.c')
-sources += files('command_text.c', 'members.c', 'search.c', 'tags.c')
+sources += files('command_text.c', 'members.c', 'row_order.c', 'search.c', 'tags.c')

@@ -114,6 +114,17 @@ def test_a_branch_is_tagged_and_signalled(terminal, ptop, workload):
     assert other.poll() is None
 
 
+def test_a_long_menu_shows_that_it_scrolls(watch, workload):
+    screen = watch([sleeper(workload)], lines=12)
+
+    def arrows():
+        return re.findall("│ .* ([▲▼])", screen.text)
+    screen.press("k", "home")
+    screen.until(lambda: arrows() == ["▼"])
+    screen.press("end")
+    screen.until(lambda: arrows() == ["▲"])
+
+
 def test_an_ended_process_and_a_past_frame_are_left_alone(watch, workload):
     kept, ended = sleeper(workload), sleeper(workload)
     before = nice(kept.pid)

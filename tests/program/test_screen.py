@@ -330,6 +330,40 @@ def test_awkward_names_keep_columns_aligned(terminal, sim, workload, ini):
     assert b"\x1b]0" not in screen.output and b"\x07" not in screen.output
 
 
+@pytest.mark.parametrize("columns", [40, 42])
+def test_a_menu_leaves_no_half_of_a_wide_character(terminal, ptop, workload, ini, columns):
+    pids = [workload.start("name=" + "日" * 5, "say", "pause").said() for _ in range(12)]
+    config = ini("[screen s]\ncolumns = pid, command, cmdline, state\n")
+    screen = terminal(ptop, *FAST, "--config", config, "--screen", "s", "-o", "pid", "-p",
+                      ",".join(map(str, pids)), columns=columns, lines=20)
+    screen.until(lambda: screen.text.count("日" * 5) >= 12)
+    before = table(screen)
+    screen.press("k")
+    screen.until("SIGTERM")
+    edges = {tuple(x for x in range(columns) if screen.screen.buffer[y][x].data in set("│▲▼"))
+             for y, line in enumerate(screen.lines) if " SIG" in line and "日" in line}
+    assert [len(edge) for edge in edges] == [2]
+    screen.press("esc")
+    screen.until(lambda: table(screen) == before)
+
+
+@needs_isolation
+def test_an_exec_that_keeps_the_name_shows_in_the_next_frame(terminal, ptop, workload):
+    """The task engine reads the command lines of busy processes only now and then."""
+    steps = "thread=wake=200", "wait", "exec", workload.path, "sleep=0.0042", "wake=200"
+    changing = workload.start("say", *steps)
+    changing.said()
+    workload.start("say", "wake=201").said()
+    screen = terminal(ptop, "--engine", "task", "--screen", "software", "-d", "1", columns=200)
+    screen.until(lambda: "wake=201" in screen.text and "wait exec" in screen.text)
+    frame = screen.lines[0]
+    screen.until(lambda: screen.lines[0] != frame)
+    changing.go()
+    clocks = set()
+    screen.until(lambda: clocks.add(screen.lines[0].split()[-1]) or "wait exec" not in screen.text)
+    assert "sleep=0.0042 wake=200" in screen.text and len(clocks) <= 4
+
+
 def test_any_size_and_any_keys(watch):
     screen = watch(env={"COLUMNS": "100", "LINES": "30"})
     chance = random.Random(1)

@@ -51,6 +51,14 @@ static void draw_edge(struct pen pen, const char *left, const char *title, const
 	pen_put(&pen, STYLE_ACCENT, right);
 }
 
+/* An arrow at either end shows that there are more items that way. */
+static const char *right_edge(const struct menu *menu, size_t item, size_t height)
+{
+	if (item == menu->top + height - 1 && item + 1 < menu->items.len)
+		return theme_glyphs()->down;
+	return item == menu->top && item ? theme_glyphs()->up : theme_glyphs()->rule;
+}
+
 void menu_draw(struct menu *menu, struct area within)
 {
 	const struct glyphs *glyphs = theme_glyphs();
@@ -79,6 +87,6 @@ void menu_draw(struct menu *menu, struct area within)
 
 		pen_printf(&label, style, " %s", menu->items.items[i].label);
 		pen_pad(&label, style, pen_room(&label));
-		pen_put(&pen, STYLE_ACCENT, glyphs->rule);
+		pen_put(&pen, STYLE_ACCENT, right_edge(menu, i, height));
 	}
 }
