@@ -3,11 +3,13 @@
 #include <sys/param.h>
 
 #include "store/bounds.h"
+#include "util/prefetch.h"
 
 /* Both columns have 0 for unknown, which is what a recording without them gives. */
 #define NICE_OFFSET 21
 #define TOTAL_TIME_UNIT_NS UINT64_C(10000000)
 
+#define TASKS_AHEAD 16
 #define MASKS_TAG 1
 #define TAG_OF_COLUMN(column) ((unsigned)(column) + 1)
 
@@ -202,6 +204,8 @@ size_t tasks_encode(bytes *out, unsigned tag, const struct frame *frame, const t
 
 	/* The model keeps its tasks in order of arrival, so one pass pairs them with the base's. */
 	vec_each(info, base) {
+		if (base->items + base->len - info > TASKS_AHEAD)
+			prefetch(info + TASKS_AHEAD, offsetof(struct task_info, resting));
 		if (!task || task->info.id != info->id) {
 			put_varint(&encoder.masks, 1U << COLUMN_REMOVED);
 			continue;

@@ -138,7 +138,7 @@ static struct account **special_account(struct accounts *accounts, const struct 
 
 static void set_waits(struct reading *readings, struct reading reading)
 {
-	for (int input = 0; input < INPUT_COUNT; input++)
+	for (int input = FIRST_SUMMED_INPUT; input < INPUT_COUNT; input++)
 		if (WAIT_INPUTS & INPUT_BIT(input))
 			readings[input] = reading;
 }
