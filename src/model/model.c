@@ -86,7 +86,7 @@ static void remove_tasks(struct model *model, bool all)
 			model->in_order.items[kept++] = task;
 			continue;
 		}
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misreads uthash's links */
+		/* NOLINTNEXTLINE(clang-analyzer-*): the hash holds every task of the array */
 		HASH_DEL(model->tasks, task);
 		free(task->info.cmdline);
 		free(task->info.cgroup);

@@ -16,8 +16,7 @@ struct sortable {
 	const char *text;
 	uint64_t whole;
 	double number;
-	/* These two are 0 unless the row is a task's. The place puts kernel threads last, by tid.
-	 */
+	/* Both are 0 unless it is a task. The place is its tid, with kernel threads last. */
 	uint64_t last_ran, place;
 };
 

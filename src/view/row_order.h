@@ -17,7 +17,7 @@ struct row_order {
 	const struct frame *frame;
 	struct ref column;
 	bool descending;
-	/* Tasks that have never run mostly tie, and so come in order. They are sorted apart. */
+	/* Tasks that were never seen to run mostly come in order, so they are sorted apart. */
 	sortable_list sleepers, others;
 };
 

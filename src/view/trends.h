@@ -31,8 +31,7 @@ struct trends {
 	refs columns[SCOPE_COUNT]; /* those that have a series */
 	bool has_budgets;
 	struct row_trend *rows;
-	uint64_t sleepers_until; /* the last frame in which an inspected sleeper may have a history
-				  */
+	uint64_t sleepers_until; /* the last frame with a history of inspected sleepers */
 	struct recent recent;
 };
 

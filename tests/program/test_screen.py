@@ -364,6 +364,15 @@ def test_an_exec_that_keeps_the_name_shows_in_the_next_frame(terminal, ptop, wor
     assert "sleep=0.0042 wake=200" in screen.text and len(clocks) <= 4
 
 
+@needs_isolation
+def test_a_title_that_is_rewritten_before_a_sleep_shows(terminal, ptop, workload):
+    workload.start("say", "pause").said()
+    screen = terminal(ptop, *FAST, "--engine", "task", "--screen", "software", columns=200)
+    screen.until("COMMAND")
+    workload.start("naps=2000", "retitle", "say", "pause").said()
+    screen.until("Retitle")
+
+
 def test_any_size_and_any_keys(watch):
     screen = watch(env={"COLUMNS": "100", "LINES": "30"})
     chance = random.Random(1)

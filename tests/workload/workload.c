@@ -12,6 +12,7 @@
  *   repeat=N:STEP                            exec PROGRAM...     exit=STATUS
  *   thread-exec PROGRAM...   say, wait and exec in another thread
  *   leave       end this thread only         unloaded=ID   fail unless that BPF program goes
+ *   retitle     change this word of its own command line to "Retitle"
  */
 #include <linux/bpf.h>
 #include <pthread.h>
@@ -252,6 +253,8 @@ static int run_bare_step(const char *step)
 		join();
 	else if (!strcmp(step, "pause"))
 		pause();
+	else if (!strcmp(step, "retitle"))
+		rest_of_arguments[-1][0] = 'R';
 	else if (!strcmp(step, "leave"))
 		pthread_exit(NULL);
 	else if (!strcmp(step, "exec"))

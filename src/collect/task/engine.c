@@ -174,9 +174,12 @@ static void describe_process(struct followed_tasks *tasks, struct process *proce
 	bool inspected = process->id == wants->inspected;
 	bool needs_cmdline = wants->all_cmdlines || inspected || process->target;
 	bool needs_cgroup = wants->all_cgroups;
-	bool changed = !process->announced || (needs_cmdline && !process->has_cmdline) ||
-		       (needs_cgroup && !process->has_cgroup) ||
-		       (shown && process_refresh(process));
+	/* A line that was left unread while the process was busy is read once it sleeps. */
+	bool catches_up = process->cmdline_is_old && process->stat.state != 'D' &&
+			  (needs_cmdline || !process->ran_last_time);
+	bool changed =
+		!process->announced || catches_up || (needs_cmdline && !process->has_cmdline) ||
+		(needs_cgroup && !process->has_cgroup) || (shown && process_refresh(process));
 	bool shows_threads = process_shows_threads(process, &tasks->tracking);
 
 	if (shown && process->stat.state == 'R' && !process->ran_last_time)
@@ -185,7 +188,7 @@ static void describe_process(struct followed_tasks *tasks, struct process *proce
 		process_list_threads(process, &tasks->tracking);
 	changed |= process_find_waits(process, &tasks->tracking);
 	if (process_read_memory(process, wants) || changed)
-		process_announce(process, needs_cmdline, needs_cgroup, tick);
+		process_announce(process, needs_cmdline || catches_up, needs_cgroup, tick);
 	vec_each(item, &process->threads) {
 		struct thread *thread = *item;
 		bool refreshed = (shows_threads || wants->inspects_cpu) && thread->stat_is_old &&

@@ -58,9 +58,7 @@ bool process_refresh(struct process *process)
 	if (!proc_read_process_stat(files_of(process), process->pid, &stat) ||
 	    stat.start_ns != process->stat.start_ns)
 		return false;
-	process->has_memory &= stat.memory_mark == process->stat.memory_mark;
-	if (process->has_memory)
-		stat.rss_bytes = process->stat.rss_bytes;
+	process->has_memory = false;
 	process->may_have_executed |= stat.exec_mark != process->stat.exec_mark ||
 				      strcmp(stat.name, process->stat.name) != 0;
 	process->stat = stat;
@@ -127,6 +125,7 @@ void process_announce(struct process *process, bool with_cmdline, bool with_cgro
 		info.cgroup = xstrdup(text);
 	process->has_cmdline |= with_cmdline;
 	process->may_have_executed &= !with_cmdline;
+	process->cmdline_is_old &= !with_cmdline;
 	process->has_cgroup = with_cgroup;
 	process->announced = true;
 	tick_add_task(tick, &info);
@@ -416,23 +415,37 @@ static void add_unsampled(struct process *process, const struct resting *unsampl
 	waits_add(&process->waits, &rested);
 }
 
-/*
- * Reading a command line can block behind a thread that is stuck in the kernel, so the process
- * must have run. On a screen that lists names, a line that is rewritten in place may lag a little.
- */
-static bool cmdline_is_due(struct process *process, const struct tracking *tracking, bool ran)
+/* On a screen that lists names, a busy process's command line and exact size are only polled. */
+static bool skips_details(struct process *process, const struct collector_wants *wants)
 {
-	const struct collector_wants *wants = tracking->wants;
-	bool may_lag = wants->shown.len && !wants->all_cmdlines && !process->target &&
-		       wants->inspected != process->id && !process->may_have_executed;
+	return wants->shown.len && !wants->all_cmdlines && !process->target &&
+	       wants->inspected != process->id && !process->may_have_executed &&
+	       ++process->runs % POLL_TICKS != 1;
+}
 
-	return !process->has_cmdline || (ran && (!may_lag || ++process->runs % POLL_TICKS == 1));
+static void announce_sampled(struct process *process, const struct collector_wants *wants,
+			     const struct proc_stat *exact_before, bool with_cgroup,
+			     struct tick *tick)
+{
+	bool skips = skips_details(process, wants);
+	/* Reading a command line can block behind a thread that is stuck in the kernel. */
+	bool ran = process->next_clock_ns != process->clock_ns;
+
+	if (skips && exact_before && exact_before->memory_mark == process->stat.memory_mark) {
+		process->stat.rss_bytes = exact_before->rss_bytes;
+		process->has_memory = true;
+	}
+	process_read_memory(process, wants);
+	process->cmdline_is_old |= ran;
+	process_announce(process, !process->has_cmdline || (ran && !skips), with_cgroup, tick);
 }
 
 bool process_sample(struct process *process, struct tracking *tracking, bool with_cgroup,
 		    struct tick *tick)
 {
 	struct process_state owner;
+	struct proc_stat before = process->stat;
+	bool had_memory = process->has_memory;
 
 	if (process->next_clock_ns < process->clock_ns || !refresh_identity(process, &owner))
 		return false;
@@ -440,8 +453,7 @@ bool process_sample(struct process *process, struct tracking *tracking, bool wit
 	int64_t departed_ns = survey_threads(process, tracking);
 	size_t index = tick->samples.len, described = tick->tasks.len;
 
-	process_read_memory(process, tracking->wants);
-	process_announce(process, cmdline_is_due(process, tracking, ran_ns), with_cgroup, tick);
+	announce_sampled(process, tracking->wants, had_memory ? &before : NULL, with_cgroup, tick);
 	tick_add_sample(tick, (struct sample){ ROW_PROCESS, process->id, NULL });
 	struct thread_totals totals = sample_threads(process, tracking, &owner, tick);
 	struct reading *readings = tick_readings(tick, index);

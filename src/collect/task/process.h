@@ -31,8 +31,8 @@ struct process {
 	bool gone;
 	bool end_sampled; /* a tick has held the last of its work */
 	bool announced, has_cmdline, has_cgroup, has_memory;
-	bool may_have_executed; /* since its command line was read */
-	unsigned runs;       /* ticks in which it ran while its command line was allowed to lag */
+	bool may_have_executed, cmdline_is_old; /* It did so, or ran, after its line was read. */
+	unsigned runs;       /* ticks in which its details could have been skipped */
 	char *early_cmdline; /* read between ticks, in case it ends before the next */
 	struct {
 		uint64_t clock_ns;
