@@ -219,7 +219,8 @@ def test_a_reused_pid_is_a_new_row(ptop, workload):
     second = workload.start("name=second", "say", "wake=100")
     assert second.said() == first.pid
     stream.send_signal(signal.SIGCONT)
-    frames = stream.frames_to_now()
+    # The task engine attaches just after the frame that finds it, so the next can be partial.
+    frames = [*stream.frames_to_now(), stream.frame()]
     assert rows(frames, command="first")[-1]["exited"]
     new = rows(frames, command="second")
     assert new[0]["start_time"] > old[-1]["start_time"] and not new[0]["exited"]
