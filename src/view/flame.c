@@ -6,11 +6,39 @@
 /* A frame that has to be zoomed into sight is given room for a part of its name. */
 #define REVEALED_WIDTH 8
 
+static void place_set(struct flame_place *place, const struct call_node *node)
+{
+	call_path_set(&place->path, node);
+	function_name_set(&place->function, node->function);
+}
+
+static void place_done(struct flame_place *place)
+{
+	vec_free(&place->path);
+	function_name_set(&place->function, NULL);
+}
+
+/*
+ * A frame's callers change when a library's symbols arrive, or when a second process puts a row of
+ * names on top. So a path that breaks off leads to its function, if that is below the break.
+ */
+static struct call_node *place_find(const struct flame_place *place, struct call_tree *tree)
+{
+	struct call_node *reached = call_path_follow(&place->path, tree);
+
+	if ((size_t)reached->depth == place->path.len)
+		return reached;
+	const struct function *function = function_name_find(&place->function, tree->profile);
+	struct call_node *moved = function ? call_tree_locate(tree, function) : NULL;
+
+	return call_is_within(moved, reached) ? moved : reached;
+}
+
 void flame_set_profile(struct flame *flame, const struct profile *profile, bool folds_kernel)
 {
 	call_tree_of_all(&flame->tree, profile, folds_kernel);
-	flame->zoom = call_path_follow(&flame->zoom_path, &flame->tree);
-	flame->cursor = call_path_follow(&flame->cursor_path, &flame->tree);
+	flame->zoom = place_find(&flame->zoom_place, &flame->tree);
+	flame->cursor = place_find(&flame->cursor_place, &flame->tree);
 	flame->boxes.len = 0;
 }
 
@@ -18,8 +46,8 @@ void flame_done(struct flame *flame)
 {
 	call_tree_done(&flame->tree);
 	vec_free(&flame->boxes);
-	vec_free(&flame->cursor_path);
-	vec_free(&flame->zoom_path);
+	place_done(&flame->cursor_place);
+	place_done(&flame->zoom_place);
 	vec_free(&flame->way_back);
 	*flame = (struct flame){ .cursor = NULL };
 }
@@ -88,13 +116,13 @@ void flame_lay_out(struct flame *flame, int width, int rows)
 void flame_zoom_to(struct flame *flame, struct call_node *node)
 {
 	flame->zoom = node;
-	call_path_set(&flame->zoom_path, node);
+	place_set(&flame->zoom_place, node);
 }
 
 static void put_cursor(struct flame *flame, struct call_node *node)
 {
 	flame->cursor = node;
-	call_path_set(&flame->cursor_path, node);
+	place_set(&flame->cursor_place, node);
 }
 
 void flame_select(struct flame *flame, struct call_node *node)

@@ -2,10 +2,17 @@
 #pragma once
 
 #include "view/call_tree.h"
+#include "view/function_search.h"
 
 struct flame_box {
 	struct call_node *node; /* NULL for siblings that are each narrower than a cell */
 	int depth, x, width;
+};
+
+/* It names a frame in later profiles. */
+struct flame_place {
+	call_path path;
+	struct function_name function;
 };
 
 struct flame {
@@ -17,7 +24,7 @@ struct flame {
 	int rows;                    /* that the boxes take */
 	bool has_more_rows;
 	/* These outlast a profile, and also one that lacks the frames. */
-	call_path cursor_path, zoom_path;
+	struct flame_place cursor_place, zoom_place;
 	call_path way_back; /* where the cursor began to go up */
 };
 

@@ -241,7 +241,9 @@ def test_the_graph_is_true_without_colour_or_frame_pointers(terminal, ptop, stac
 
 def test_keys_and_clicks_move_zoom_and_search(terminal, ptop, hot_spots):
     screen = open_graph(terminal, ptop, hot_spots.start("say", "split=600").said())
-    screen.until(lambda: sample_count(screen) > 300 and frame(screen, "thirty"))
+    # A library's symbols can add a row, which would move the frames from under the pointer.
+    screen.until(lambda: sample_count(screen) > 300 and frame(screen, "thirty")
+                 and "[reading symbols]" not in screen.text)
     screen.click("enty ")
     screen.press("right")
     screen.until(lambda: "% thirty in /" in footer(screen))

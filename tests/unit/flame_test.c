@@ -179,6 +179,25 @@ TEST(the_place_outlasts_a_profile_that_lacks_it)
 	profile_free(without);
 }
 
+TEST(the_place_outlasts_a_change_of_its_callers)
+{
+	struct profile *unnamed = PROFILE({ "start libc main a", 1 }, { "start libc main b", 3 });
+	struct profile *named =
+		PROFILE({ "start init call main a", 1 }, { "start init call main b", 3 });
+	struct flame flame = { .width = 10 };
+
+	flame_set_profile(&flame, unnamed, true);
+	flame_reveal(&flame, call_tree_locate(&flame.tree, function_of(unnamed, "main")), true);
+	flame_zoom_in(&flame);
+	flame_select(&flame, call_tree_locate(&flame.tree, function_of(unnamed, "a")));
+	flame_set_profile(&flame, named, true);
+	assert_string_equal(flame.zoom->name, "main");
+	assert_string_equal(flame.cursor->name, "a");
+	flame_done(&flame);
+	profile_free(unnamed);
+	profile_free(named);
+}
+
 static void assert_outline(const struct call_outline *outline, const char *expected)
 {
 	char text[512] = "";
@@ -358,6 +377,7 @@ int main(void)
 		cmocka_unit_test(cut_stacks_and_processes_stand_apart),
 		cmocka_unit_test(the_cursor_moves_and_zooms),
 		cmocka_unit_test(the_place_outlasts_a_profile_that_lacks_it),
+		cmocka_unit_test(the_place_outlasts_a_change_of_its_callers),
 		cmocka_unit_test(a_recursive_function_counts_once_among_its_callers),
 		cmocka_unit_test(a_long_name_keeps_what_tells_it_apart),
 		cmocka_unit_test(any_moves_leave_a_true_graph_with_the_cursor_in_it),
