@@ -426,11 +426,15 @@ static void start_first_interval(struct collector *collector, const struct plan 
 {
 	struct machine *machine = &collector->machine;
 	struct tick discarded = { 0 };
+	unsigned openings = machine->cpus.openings;
 
 	tick_reset(&discarded, plan);
 	load_read(&machine->load, kernel_root());
 	cpus_tick(&machine->cpus, &machine->load, &discarded);
 	tick_done(&discarded);
+	/* A reopened counter's first count is anyone's, so it is taken before a command runs. */
+	if (machine->cpus.openings != openings)
+		collector->engine->ops->service(collector->engine);
 	collector->ticked_at = counter_clock_ns();
 	collector->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }

@@ -62,6 +62,16 @@ def test_the_monitor(request, each_fault, workload, engine):
         assert_right_or_marked(rows(frames_of(result)), result)
 
 
+@alone
+@pytest.mark.parametrize("each_fault", ["once"], indirect=True)
+def test_a_reopened_counter_brings_no_neighbours_faults(each_fault, workload, bpf):
+    for cpu in sorted(os.sched_getaffinity(0))[:4]:
+        workload.start(f"pin={cpu}", "say", "storm=100").said()
+    for result in each_fault("--engine", "switch", "--format", "json", "-e", "page-faults", "--",
+                             workload.path, f"faults={FAULTS}"):
+        assert_right_or_marked(rows(frames_of(result)), result)
+
+
 @needs_root
 @pytest.mark.parametrize("view, wanted", [("cpus", {}), ("cgroups", {"cgroup": "/"})])
 @alone

@@ -179,13 +179,14 @@ static void take_tick(struct engine *engine, struct tick *tick)
 
 	drain(self, self->cpus->paused);
 	cpus_tick(self->cpus, &self->machine->load, tick);
+	/* What a reopened counter gathers until then goes to one task, so this comes at once. */
+	follow_reopened_counters(self);
 	/* Some counts are missing if a CPU's groups broke, or it was added beyond the tables. */
 	self->accounts.incomplete |=
 		self->cpus->broke || self->cpus->by_number.len > self->cpu_count;
 	accounts_close(&self->accounts, tick);
 	tick->summary.own_cpu_ns += self->cost_ns;
 	self->cost_ns = 0;
-	follow_reopened_counters(self);
 }
 
 static uint64_t service(struct engine *engine)
