@@ -23,6 +23,7 @@ static const struct {
 	[KEY_SORT] = { "sort", IN(PTOP) },
 	[KEY_CPU_SORT] = { "cpu_sort", IN(PTOP) },
 	[KEY_CGROUP_SORT] = { "cgroup_sort", IN(PTOP) },
+	[KEY_SOCKET_SORT] = { "socket_sort", IN(PTOP) },
 	[KEY_TREE] = { "tree", IN(PTOP) },
 	[KEY_THREADS] = { "threads", IN(PTOP) },
 	[KEY_KERNEL_THREADS] = { "kernel_threads", IN(PTOP) },

@@ -29,6 +29,7 @@ enum key {
 	KEY_SORT,
 	KEY_CPU_SORT,
 	KEY_CGROUP_SORT,
+	KEY_SOCKET_SORT,
 	KEY_TREE, /* from here to KEY_FULL_COMMAND, each is yes or no */
 	KEY_THREADS,
 	KEY_KERNEL_THREADS,

@@ -78,7 +78,7 @@ static bool check_view_settings(const struct config *config, const struct sectio
 
 	for (enum key key = KEY_VIEW; key <= KEY_FULL_COMMAND; key++)
 		if (!CHECK(section, key,
-			   key >= KEY_SORT && key <= KEY_CGROUP_SORT
+			   key >= KEY_SORT && key <= KEY_SOCKET_SORT
 				   ? check_order(config, value, error)
 				   : check_choice_setting(key, value, error)))
 			return false;

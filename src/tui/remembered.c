@@ -25,6 +25,7 @@ static const struct setting_of_screen {
 	{ KEY_SORT, KIND_SORT, PAGE_TASKS },
 	{ KEY_CPU_SORT, KIND_SORT, PAGE_CPUS },
 	{ KEY_CGROUP_SORT, KIND_SORT, PAGE_CGROUPS },
+	{ KEY_SOCKET_SORT, KIND_SORT, PAGE_SOCKETS },
 	SWITCH(KEY_TREE, tree, false),
 	SWITCH(KEY_THREADS, threads, false),
 	SWITCH(KEY_KERNEL_THREADS, hide_kernel, true),

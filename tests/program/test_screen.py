@@ -233,6 +233,7 @@ def test_filtering_and_drilling_keep_the_counters_open(terminal, ptop, trio, cou
 
 def test_the_mouse(watch):
     screen = watch()
+    screen.until(lambda: names(screen) == ["chase", "waker", "sleeper"])
     screen.click("sleeper")
     screen.until(lambda: selected(screen) == "sleeper")
     screen.mouse("waker", "64M")

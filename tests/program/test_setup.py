@@ -294,14 +294,15 @@ def test_imported_tables_are_listed(watch, sim, scratch):
     screen.until(lambda: "made_rate" in titles(screen))
 
 
-def test_the_sockets_tab_is_remembered(watch, sim, tree):
+def test_the_sockets_tab_and_its_order_are_remembered(watch, sim, tree):
     stat = {"proc/stat": "\n".join(f"cpu{cpu} 1 0 1 1 0 0 0 0" for cpu in range(4))}
     sim.scenario(f"root {tree(stat, sockets([0, 2], [1, 3]))}", "counters 0")
     screen = watch("-d", 0.1)
     screen.click("Sockets")
-    screen.until("SOCKET")
+    screen.until("SOCKET▲")
+    screen.press("I")
     leave(screen)
-    watch("-d", 0.1).until("SOCKET")
+    watch("-d", 0.1).until("SOCKET▼")
 
 
 def test_the_drill_down_leaves_out_counters_if_none_exists(watch):
