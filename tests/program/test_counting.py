@@ -312,6 +312,9 @@ def test_descriptors_return_when_tasks_end(ptop, workload):
     crowd.kill()
     crowd.wait()
     stream.frames_until(lambda frame: frame["threads_watched"] < 10)
+    # The survivors keep their files of /proc open for one frame after a crowded one.
+    stream.frame()
+    stream.frames_to_now()
     assert len(os.listdir(f"/proc/{stream.pid}/fd")) <= before + 5
 
 
