@@ -21,16 +21,11 @@ static const struct setting_of_screen {
 	unsigned offset; /* of a switch in the tab's options */
 	bool inverted;
 } settings[] = {
-	{ KEY_VIEW, KIND_VIEW, PAGE_TASKS },
-	{ KEY_SORT, KIND_SORT, PAGE_TASKS },
-	{ KEY_CPU_SORT, KIND_SORT, PAGE_CPUS },
-	{ KEY_CGROUP_SORT, KIND_SORT, PAGE_CGROUPS },
-	{ KEY_SOCKET_SORT, KIND_SORT, PAGE_SOCKETS },
-	SWITCH(KEY_TREE, tree, false),
-	SWITCH(KEY_THREADS, threads, false),
-	SWITCH(KEY_KERNEL_THREADS, hide_kernel, true),
-	SWITCH(KEY_IDLE_TASKS, hide_idle, true),
-	SWITCH(KEY_FULL_COMMAND, full_command, false),
+	{ KEY_VIEW, KIND_VIEW, PAGE_TASKS },          { KEY_SORT, KIND_SORT, PAGE_TASKS },
+	{ KEY_CPU_SORT, KIND_SORT, PAGE_CPUS },       { KEY_CGROUP_SORT, KIND_SORT, PAGE_CGROUPS },
+	{ KEY_SOCKET_SORT, KIND_SORT, PAGE_SOCKETS }, SWITCH(KEY_TREE, tree, false),
+	SWITCH(KEY_THREADS, threads, false),          SWITCH(KEY_KERNEL_THREADS, hide_kernel, true),
+	SWITCH(KEY_IDLE_TASKS, hide_idle, true),      SWITCH(KEY_FULL_COMMAND, full_command, false),
 };
 
 #define each_setting(setting)                                    \

@@ -9,6 +9,7 @@
 /* A cause that takes a tenth of the blocked time escapes this many looks once in 160 tries. */
 #define LOOKS_TO_SETTLE 48
 #define FEW_LOOKS_TO_SETTLE 2
+#define LOOKS_TO_WEIGH_AN_EXCEPTION 8
 #define ALL_SHARES 200
 #define NEGLIGIBLE_DIVISOR 100 /* of the interval */
 
@@ -17,6 +18,10 @@ void wait_estimate_note(struct wait_estimate *estimate, enum wait_kind kind)
 	if (kind <= WAIT_CPU || estimate->seen[kind] == UINT16_MAX)
 		return;
 	estimate->seen[kind]++;
+	if (kind != estimate->latest_cause && estimate->like_looks >= LOOKS_TO_SETTLE)
+		estimate->usual_cause = estimate->latest_cause;
+	else if (kind != estimate->usual_cause)
+		estimate->usual_cause = WAIT_NONE;
 	estimate->like_looks =
 		kind == estimate->latest_cause ? MIN(estimate->like_looks + 1, LOOKS_TO_SETTLE) : 0;
 	estimate->has_varied |= estimate->latest_cause && kind != estimate->latest_cause;
@@ -66,6 +71,10 @@ static void update_shares(struct wait_estimate *estimate)
 
 	for (int kind = WAIT_IO; kind < WAIT_KINDS; kind++)
 		looks += estimate->seen[kind];
+	/* A settled thread gets so few looks that one at a rare wait could claim a whole frame. */
+	for (; estimate->usual_cause && looks < LOOKS_TO_WEIGH_AN_EXCEPTION; looks++)
+		estimate->seen[estimate->usual_cause]++;
+	estimate->usual_cause = WAIT_NONE;
 	for (int kind = WAIT_IO; looks && kind < WAIT_KINDS; kind++)
 		estimate->shares[kind] =
 			(uint8_t)((ALL_SHARES * estimate->seen[kind] + looks / 2) / looks);

@@ -13,8 +13,9 @@ struct wait_estimate {
 	uint8_t shares[WAIT_KINDS]; /* the latest result, for an interval with no useful look */
 	uint16_t like_looks;        /* in a row, that found it blocked for one cause */
 	enum wait_kind latest_cause;
-	bool has_varied;     /* it has shown more than one cause */
-	bool hidden;         /* this user may not see where it sleeps */
+	enum wait_kind usual_cause; /* the settled one, if just one look has since found another */
+	bool has_varied;            /* it has shown more than one cause */
+	bool hidden;                /* this user may not see where it sleeps */
 	uint64_t sleeps;     /* its voluntary switches at the last tick, if it was ready then */
 	uint64_t advance_ns; /* the part of an unfinished wait for a CPU that has been reported */
 };

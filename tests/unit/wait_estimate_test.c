@@ -1,0 +1,56 @@
+/* How the task engine shares out a thread's blocked time among the causes that it has seen. */
+#include "collect/task/wait_estimate.h"
+#include "unit.h"
+#include "util/clock.h"
+
+#define INTERVAL (500 * NS_PER_MS)
+#define BLOCKED (400 * NS_PER_MS)
+
+/* The looks at both ends of the interval find the thread running, and so tell nothing. */
+static struct waits look(struct wait_estimate *estimate, enum wait_kind kind, int times)
+{
+	while (times--)
+		wait_estimate_note(estimate, kind);
+	return wait_estimate_close(estimate, &(struct wait_evidence){ .lived_ns = INTERVAL,
+								      .interval_ns = INTERVAL,
+								      .cpu_ns = INTERVAL - BLOCKED,
+								      .kind = WAIT_CPU,
+								      .sleeps = UINT64_MAX });
+}
+
+static struct wait_estimate settled_on(enum wait_kind kind)
+{
+	struct wait_estimate estimate = { .kind = WAIT_NONE };
+
+	assert_int_equal(look(&estimate, kind, 100).ns[kind], BLOCKED);
+	assert_true(wait_estimate_is_settled(&estimate, true));
+	return estimate;
+}
+
+TEST(one_odd_look_does_not_claim_a_frame)
+{
+	struct wait_estimate estimate = settled_on(WAIT_CONTENDED);
+	struct waits waits = look(&estimate, WAIT_SLEEP, 1);
+
+	assert_int_equal(waits.ns[WAIT_SLEEP], BLOCKED / 8);
+	assert_int_equal(waits.ns[WAIT_CONTENDED], BLOCKED / 8 * 7);
+	assert_false(wait_estimate_is_settled(&estimate, true));
+	assert_int_equal(look(&estimate, WAIT_SLEEP, 1).ns[WAIT_SLEEP], BLOCKED);
+}
+
+TEST(two_looks_at_a_new_cause_are_believed)
+{
+	struct wait_estimate estimate = settled_on(WAIT_SLEEP);
+
+	assert_int_equal(look(&estimate, WAIT_IO, 2).ns[WAIT_IO], BLOCKED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(one_odd_look_does_not_claim_a_frame),
+		cmocka_unit_test(two_looks_at_a_new_cause_are_believed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
