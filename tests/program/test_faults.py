@@ -84,6 +84,7 @@ def test_the_other_views(ptop, each_fault, workload, view, wanted):
         assert_right_or_marked(rows(frames_of(result), **wanted), result, most=1e9)
 
 
+@alone  # The target must get a CPU within each brief interval.
 def test_hardware_ratios(each_fault, workload):
     pid = workload.start("say", "spin=100").said()
     for result in each_fault("--format", "json", "-e", "{cycles,instructions}", "-p", pid,

@@ -16,8 +16,8 @@ import time
 
 import pytest
 
-from support.programs import (AS_NOBODY, HAS_PERF, IS_ROOT, PARANOID, Program, needs_isolation,
-                              needs_perf, needs_root, perf_stat)
+from support.programs import (AS_NOBODY, HAS_PERF, IS_ROOT, PARANOID, Program, alone,
+                              needs_isolation, needs_perf, needs_root, perf_stat)
 from support.stat import counts, rows, shape
 
 pytestmark = pytest.mark.usefixtures("counting")
@@ -173,6 +173,7 @@ def test_each_cgroup(ptop, assert_same_layout):
 
 @needs_root
 @needs_isolation
+@alone  # The kernel keeps one clock for all the events of a cgroup.
 def test_a_cgroups_time_starts_with_the_run(ptop):
     arguments = ["stat", "-aA", "-x,", "-e", "cs", "-G", "/", "true"]
     if ptop.run(*arguments, status=None).returncode:
