@@ -22,7 +22,7 @@ static bool is_stalled_terminal(int fd)
 	return isatty(fd) && !poll(&output, 1, STALL_SECONDS * 1000);
 }
 
-/* ncurses retries an interrupted write for ever, so a stalled terminal is replaced by /dev/null. */
+/* The screen retries an interrupted write, so a stalled terminal is replaced by /dev/null. */
 static void drop_stalled_output(int number)
 {
 	int saved_errno = errno;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "tui/terminal_output.h"
 #include "util/alloc.h"
 #include "util/utf8.h"
 
@@ -13,11 +14,12 @@ typedef uint32_t screen_cell;
 #define STYLE_SHIFT 24
 #define CHARACTER_MASK ((1U << STYLE_SHIFT) - 1)
 #define SECOND_HALF CHARACTER_MASK /* of a wide character */
-#define CHUNK 256
+#define KNOWN_GLYPHS 61
 
 static struct {
 	screen_cell *drawn, *shown;
 	int height, width;
+	bool needs_repaint;
 } screen;
 
 static screen_cell cell_of(enum style style, uint32_t character)
@@ -39,12 +41,12 @@ static void fit_terminal(void)
 {
 	if (screen.drawn && screen.height == LINES && screen.width == COLS)
 		return;
-	screen_buffer_forget();
+	screen_buffer_free();
 	screen.height = LINES;
 	screen.width = COLS;
 	screen.drawn = xcalloc((size_t)LINES * (size_t)COLS, sizeof(screen_cell));
 	screen.shown = xcalloc((size_t)LINES * (size_t)COLS, sizeof(screen_cell));
-	erase();
+	screen.needs_repaint = true;
 }
 
 /* NULL if that place is off the screen. */
@@ -93,14 +95,33 @@ int screen_buffer_put(int y, int x, int end, enum style style, const char *text)
 	return x;
 }
 
+/* Bars and graphs use a few glyphs hundreds of times, and decoding one is slow. */
+static uint32_t character_of_glyph(const char *glyph)
+{
+	static struct {
+		uint32_t bytes, character;
+	} known[KNOWN_GLYPHS];
+	uint32_t bytes = 0;
+	int width;
+
+	for (const char *at = glyph; *at; at++)
+		bytes = bytes << 8 | (unsigned char)*at;
+	__typeof__(*known) *entry = &known[bytes % KNOWN_GLYPHS];
+
+	if (entry->bytes != bytes) {
+		entry->bytes = bytes;
+		entry->character = display_next(&glyph, &width);
+	}
+	return entry->character;
+}
+
 void screen_buffer_fill(int y, int x, int end, enum style style, const char *glyph)
 {
 	screen_cell *line = x < end ? line_at(y, x) : NULL;
-	int width;
 
 	if (!line)
 		return;
-	screen_cell cell = cell_of(style, display_next(&glyph, &width));
+	screen_cell cell = cell_of(style, character_of_glyph(glyph));
 
 	blank_across(line, x);
 	for (end = MIN(end, screen.width); x < end; x++)
@@ -108,24 +129,31 @@ void screen_buffer_fill(int y, int x, int end, enum style style, const char *gly
 	blank_leftover(line, end);
 }
 
-/* Gives ncurses changed cells of one style from `x` on, and returns the column after them. */
-static int show_run(int y, int x, const screen_cell *drawn, const screen_cell *shown)
+static void show_line(int y, const screen_cell *drawn, const screen_cell *shown)
 {
-	enum style style = style_of(drawn[x]);
-	wchar_t characters[CHUNK];
-	int count = 0;
+	int blank_from = screen.width;
 
-	move(y, x);
-	for (; x < screen.width; x++) {
-		if (character_of(drawn[x]) == SECOND_HALF)
+	while (blank_from && !drawn[blank_from - 1])
+		blank_from--;
+	for (int x = 0; x < screen.width; x++) {
+		if (drawn[x] == shown[x] || character_of(drawn[x]) == SECOND_HALF)
 			continue;
-		if (drawn[x] == shown[x] || style_of(drawn[x]) != style || count == CHUNK)
-			break;
-		characters[count++] = (wchar_t)character_of(drawn[x]);
+		if (x >= blank_from && terminal_output_erase(y, x))
+			return;
+		bool wide = x + 1 < screen.width && character_of(drawn[x + 1]) == SECOND_HALF;
+
+		terminal_output_put(y, x, style_of(drawn[x]), character_of(drawn[x]), 1 + wide);
 	}
-	theme_use(style);
-	addnwstr(characters, count);
-	return x;
+}
+
+/* Curses' own window is blank. Refreshing it also takes the terminal back after a suspension. */
+static void clear_terminal(void)
+{
+	clearok(curscr, TRUE);
+	refresh();
+	memset(screen.shown, 0, (size_t)screen.height * (size_t)screen.width * sizeof(screen_cell));
+	terminal_output_start(screen.height, screen.width);
+	screen.needs_repaint = false;
 }
 
 void screen_buffer_show(void)
@@ -133,23 +161,46 @@ void screen_buffer_show(void)
 	fit_terminal();
 	size_t line_size = (size_t)screen.width * sizeof(screen_cell);
 
+	if (screen.needs_repaint)
+		clear_terminal();
 	for (int y = 0; y < screen.height; y++) {
 		screen_cell *drawn = screen.drawn + (ptrdiff_t)y * screen.width;
 		screen_cell *shown = screen.shown + (ptrdiff_t)y * screen.width;
 
 		if (memcmp(drawn, shown, line_size) != 0) {
-			for (int x = 0; x < screen.width;)
-				x = drawn[x] == shown[x] ? x + 1 : show_run(y, x, drawn, shown);
+			show_line(y, drawn, shown);
 			memcpy(shown, drawn, line_size);
 		}
 		memset(drawn, 0, line_size);
 	}
-	refresh();
+	terminal_output_flush();
 }
 
-void screen_buffer_forget(void)
+void screen_buffer_repaint(void)
+{
+	screen.needs_repaint = true;
+}
+
+/* The pens have already made the text safe, and fit for the locale. */
+void screen_buffer_print(FILE *file)
+{
+	for (int y = 0; screen.shown && y < screen.height; y++) {
+		const screen_cell *line = screen.shown + (ptrdiff_t)y * screen.width;
+		int length = screen.width;
+
+		while (length && character_of(line[length - 1]) == ' ')
+			length--;
+		for (int x = 0; x < length; x++)
+			if (character_of(line[x]) != SECOND_HALF)
+				fprintf(file, "%lc", (wint_t)character_of(line[x]));
+		putc('\n', file);
+	}
+}
+
+void screen_buffer_free(void)
 {
 	free(screen.drawn);
 	free(screen.shown);
 	screen.drawn = screen.shown = NULL;
+	terminal_output_done();
 }

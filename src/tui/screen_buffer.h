@@ -1,8 +1,7 @@
-/*
- * Keeps what the pens have drawn, and gives ncurses only the cells that differ from the last
- * drawing. Most rows are of sleeping tasks, and ncurses is slow to find that out itself.
- */
+/* Keeps what the pens have drawn, and sends only the cells that differ from the last drawing. */
 #pragma once
+
+#include <stdio.h>
 
 #include "tui/theme.h"
 
@@ -18,5 +17,9 @@ void screen_buffer_fill(int y, int x, int end, enum style style, const char *gly
 /* Updates the terminal, and starts the next drawing on a blank screen. */
 void screen_buffer_show(void);
 
-/* Call this when ncurses may have lost what it was given, as in a resize. It frees all memory. */
-void screen_buffer_forget(void);
+/* Makes the next drawing clear the terminal and send every cell, as it must after a resize. */
+void screen_buffer_repaint(void);
+
+/* Prints the text that is on the terminal, without the blanks that end its lines. */
+void screen_buffer_print(FILE *file);
+void screen_buffer_free(void);

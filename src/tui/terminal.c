@@ -1,7 +1,6 @@
 #include "tui/terminal.h"
 
 #include <curses.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -9,7 +8,7 @@
 #include <unistd.h>
 
 #include "tui/screen_buffer.h"
-#include "tui/theme.h"
+#include "tui/terminal_output.h"
 #include "util/text.h"
 
 /* It comes last, because it makes macros of common words such as "columns". */
@@ -21,13 +20,6 @@ static SCREEN *screen;
 static FILE *keys;
 static struct termios saved_modes;
 static char reset_sequence[256];
-
-static const char *capability(const char *name)
-{
-	const char *text = tigetstr(name);
-
-	return text && (intptr_t)text != -1 ? text : "";
-}
 
 static int add_to_reset_sequence(int byte)
 {
@@ -42,40 +34,19 @@ static int add_to_reset_sequence(int byte)
 static void prepare_reset_sequence(void)
 {
 	static const char *const names[] = { "sgr0", "el", "cnorm", "rmkx", "rmcup" };
-	const char *to_last_line = tiparm(capability("cup"), LINES - 1, 0);
+	const char *to_last_line = tiparm(terminal_capability("cup"), LINES - 1, 0);
 
 	text_copy(reset_sequence, sizeof(reset_sequence), has_mouse() ? "\033[?1006;1000l" : "");
 	if (to_last_line)
 		tputs(to_last_line, 1, add_to_reset_sequence);
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		tputs(capability(names[i]), 1, add_to_reset_sequence);
+		tputs(terminal_capability(names[i]), 1, add_to_reset_sequence);
 }
 
-/* Until it has been through endwin once, ncurses makes a system call for each cursor movement. */
-static void start_buffering(void)
+static int count_colours(void)
 {
-	int terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
-
-	refresh();
-	if (terminal >= 0 && nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0) {
-		endwin();
-		doupdate();
-		dup2(terminal, STDOUT_FILENO);
-	}
-	close(terminal);
-	close(nowhere);
-}
-
-/*
- * For each move of the cursor, ncurses spells out every way to make it, to save a byte or two.
- * That costs more than all else that it does, so it is left with few ways.
- */
-static void simplify_cursor_moves(void)
-{
-	column_address = row_address = NULL;
-	parm_left_cursor = parm_right_cursor = parm_up_cursor = parm_down_cursor = NULL;
-	idcok(stdscr, FALSE);
+	return *terminal_capability("setaf") && *terminal_capability("setab") ? tigetnum("colors")
+									      : 0;
 }
 
 static void terminal_resize(void)
@@ -85,8 +56,7 @@ static void terminal_resize(void)
 	/* Ask the terminal itself, because ncurses ignores resizes if COLUMNS is exported. */
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
-	clearok(curscr, TRUE);
-	screen_buffer_forget();
+	screen_buffer_repaint();
 	prepare_reset_sequence();
 }
 
@@ -97,7 +67,7 @@ bool terminal_open(int input, struct error *error)
 	tcgetattr(STDOUT_FILENO, &saved_modes);
 	keys = input == STDIN_FILENO ? stdin : fdopen(input, "r");
 	screen = keys && type && *type ? newterm(NULL, stdout, keys) : NULL;
-	if (!screen || !*capability("cup")) {
+	if (!screen || !*terminal_capability("cup")) {
 		terminal_close();
 		return fail(
 			error,
@@ -116,9 +86,8 @@ bool terminal_open(int input, struct error *error)
 	/* Ask for every event: after one that is masked out, ncurses blocks until the next key. */
 	mousemask(ALL_MOUSE_EVENTS | REPORT_MOUSE_POSITION, NULL);
 	mouseinterval(0);
-	simplify_cursor_moves();
-	theme_start();
-	start_buffering();
+	theme_start(count_colours());
+	refresh();
 	terminal_resize();
 	return true;
 }
@@ -136,7 +105,7 @@ void terminal_close(void)
 	if (screen)
 		delscreen(screen);
 	screen = NULL;
-	screen_buffer_forget();
+	screen_buffer_free();
 }
 
 bool terminal_handle_signals(struct signals signals, const struct pollfd *keyboard)

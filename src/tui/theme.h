@@ -47,9 +47,24 @@ struct glyphs {
 	const char *ramp[RAMP_STEPS];
 };
 
-void theme_start(void);
+#define DEFAULT_COLOUR (-1)
+
+enum {
+	LOOK_BOLD = 1 << 0,
+	LOOK_DIM = 1 << 1,
+	LOOK_UNDERLINE = 1 << 2,
+	LOOK_REVERSE = 1 << 3,
+};
+
+/* How a style is shown on this terminal. The colours have their ANSI numbers. */
+struct look {
+	int foreground, background;
+	unsigned attributes;
+};
+
+void theme_start(int terminal_colours);
 bool theme_has_colour(void);
-void theme_use(enum style style);
+struct look theme_look(enum style style);
 const struct glyphs *theme_glyphs(void);
 
 enum style style_of_figure(enum ptop_status status, enum alert alert);

@@ -650,7 +650,7 @@ static struct action general_key(struct tui *tui, struct key key)
 		tui->shared.paused = !tui->shared.paused;
 		break;
 	case CONTROL('l'):
-		clearok(curscr, TRUE);
+		screen_buffer_repaint();
 		break;
 	default:
 		return IGNORED;

@@ -40,7 +40,7 @@ void graph_draw(struct area area, const struct series *series, float peak,
 
 		/* Zero gets the lowest bar and an unknown gets none, so that they differ. */
 		if (isnan(point)) {
-			pen_put(&floor, STYLE_QUIET, glyphs->gap);
+			pen_repeat(&floor, STYLE_QUIET, glyphs->gap, 1);
 			continue;
 		}
 		float share = peak > 0 ? fminf(fmaxf(point / peak, 0), 1) : 0;
@@ -49,8 +49,8 @@ void graph_draw(struct area area, const struct series *series, float peak,
 		for (int line = area.height - 1; level > 0; line--, level -= RAMP_STEPS) {
 			struct pen pen = pen_in(column, line);
 
-			pen_put(&pen, style_of_point(metric, (double)point),
-				glyphs->ramp[MIN(level, RAMP_STEPS) - 1]);
+			pen_repeat(&pen, style_of_point(metric, (double)point),
+				   glyphs->ramp[MIN(level, RAMP_STEPS) - 1], 1);
 		}
 	}
 }

@@ -1,0 +1,23 @@
+/*
+ * Writes to the terminal with the control sequences that terminfo gives for its type. Curses would
+ * spell each sequence anew at every use, which took a seventh of a refresh, so these are kept.
+ */
+#pragma once
+
+#include "tui/theme.h"
+
+/* A sequence by its terminfo name. It is empty if the terminal has none. */
+const char *terminal_capability(const char *name);
+
+/* Call this first, and again when the terminal's size has changed. */
+void terminal_output_start(int height, int width);
+void terminal_output_done(void);
+
+/* Writes a character that is `width` cells wide. */
+void terminal_output_put(int y, int x, enum style style, uint32_t character, int width);
+
+/* Blanks the line from `x` on. Returns false if the terminal cannot. */
+bool terminal_output_erase(int y, int x);
+
+/* Sends what was written, and leaves the terminal in the plain style that curses expects. */
+void terminal_output_flush(void);
