@@ -73,13 +73,14 @@ struct proc_files *proc_files_new(void)
 {
 	struct proc_files *files = xcalloc(1, sizeof(*files));
 
-	files->schedstat = files->status = files->stat = files->directory = -1;
+	*files = (struct proc_files){ -1, -1, -1, -1, -1, -1 };
 	return files;
 }
 
 void proc_files_free(struct proc_files *files)
 {
-	const int fds[] = { files->schedstat, files->status, files->stat, files->directory };
+	const int fds[] = { files->schedstat, files->status,  files->stat,
+			    files->statm,     files->cmdline, files->directory };
 
 	for (size_t i = 0; i < ARRAY_LEN(fds); i++)
 		if (fds[i] >= 0)
@@ -173,15 +174,21 @@ bool proc_read_process_stat(struct proc_files *files, pid_t pid, struct proc_sta
 	return read_stat(files ? &files->stat : NULL, pid, 0, stat);
 }
 
-bool proc_read_resident(pid_t pid, uint64_t *bytes)
+bool proc_read_process_resident(struct proc_files *files, pid_t pid, uint64_t *bytes)
 {
 	char text[160];
-	const char *second_field =
-		read_task_file(pid, 0, "statm", text, sizeof(text)) > 0 ? strchr(text, ' ') : NULL;
+	ssize_t length =
+		read_kept_file(files ? &files->statm : NULL, pid, 0, "statm", text, sizeof(text));
+	const char *second_field = length > 0 ? strchr(text, ' ') : NULL;
 
 	if (second_field)
 		*bytes = (uint64_t)strtoull(second_field, NULL, 10) * (unsigned)getpagesize();
 	return second_field;
+}
+
+bool proc_read_resident(pid_t pid, uint64_t *bytes)
+{
+	return proc_read_process_resident(NULL, pid, bytes);
 }
 
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns)
@@ -303,9 +310,10 @@ bool proc_read_process_owner(struct proc_files *files, pid_t pid, uid_t *uid)
 	return true;
 }
 
-bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE])
+bool proc_read_process_cmdline(struct proc_files *files, pid_t pid, char text[PROC_TEXT_SIZE])
 {
-	ssize_t length = read_task_file(pid, 0, "cmdline", text, PROC_TEXT_SIZE);
+	ssize_t length = read_kept_file(files ? &files->cmdline : NULL, pid, 0, "cmdline", text,
+					PROC_TEXT_SIZE);
 
 	while (length > 0 && !text[length - 1])
 		length--;
@@ -313,6 +321,11 @@ bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE])
 		if (!text[i])
 			text[i] = ' ';
 	return length >= 0;
+}
+
+bool proc_read_cmdline(pid_t pid, char text[PROC_TEXT_SIZE])
+{
+	return proc_read_process_cmdline(NULL, pid, text);
 }
 
 bool proc_read_cgroup(pid_t pid, char text[PROC_TEXT_SIZE])

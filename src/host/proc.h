@@ -44,10 +44,10 @@ bool proc_read_resident(pid_t pid, uint64_t *bytes);
 bool proc_cpu_clock(pid_t pid, uint64_t *cpu_ns);
 bool proc_read_schedstat(pid_t pid, pid_t tid, uint64_t *cpu_ns, uint64_t *run_delay_ns);
 
-/* One thread's files, kept open because opening costs more than reading. NULL keeps none. */
+/* One task's files, kept open because opening costs more than reading. NULL keeps none. */
 struct proc_files {
 	int schedstat, status;
-	int stat, directory; /* its process's */
+	int stat, statm, cmdline, directory; /* its process's */
 };
 
 struct proc_files *proc_files_new(void);
@@ -55,6 +55,8 @@ void proc_files_free(struct proc_files *files);
 bool proc_has_schedstat(void);
 
 bool proc_read_process_stat(struct proc_files *files, pid_t pid, struct proc_stat *stat);
+bool proc_read_process_resident(struct proc_files *files, pid_t pid, uint64_t *bytes);
+bool proc_read_process_cmdline(struct proc_files *files, pid_t pid, char text[PROC_TEXT_SIZE]);
 bool proc_read_process_owner(struct proc_files *files, pid_t pid, uid_t *uid);
 
 /* These also give how often it has been given a CPU, and the letter of its state. */

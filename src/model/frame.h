@@ -11,13 +11,14 @@ struct totals;
 /* Each frame visits every task, so what it reads there comes first, in few cache lines. */
 struct task {
 	UT_hash_handle hh;
-	uint64_t rested_ns[RESTING_KINDS]; /* what the totals do not hold yet */
-	struct task *process;              /* itself, for a process */
-	struct figures *figures;           /* NULL if it did not run in this frame */
-	uint64_t last_ran;                 /* the number of that frame */
-	bool folded;                       /* it has exited, and a row for its name stands for it */
+	struct task *process;    /* itself, for a process */
+	struct figures *figures; /* NULL if it did not run in this frame */
+	uint64_t last_ran;       /* the number of that frame */
+	bool folded;             /* it has exited, and a row for its name stands for it */
 	struct task_info info;
-	struct rollup_node *lineage; /* its row in the totals by ancestry */
+	uint64_t rested_ns[RESTING_KINDS]; /* what the totals do not hold yet */
+	uint64_t rested_until_ns;          /* the totals' elapsed time that those cover */
+	struct rollup_node *lineage;       /* its row in the totals by ancestry */
 	uint64_t lineage_name;
 	bool total_has_gap; /* it has run with no sum of its own in the totals */
 	bool listed;        /* the whole tick that is being applied describes it */

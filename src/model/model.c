@@ -186,6 +186,8 @@ static struct task *update_task(struct model *model, const struct task_info *inf
 		update_text(&cmdline, info->cmdline);
 	update_text(&cgroup, info->cgroup);
 	model->any_gone |= info->gone;
+	if (task->process == task)
+		totals_put_aside(&model->totals, task);
 	task->info = *info;
 	task->info.changed_in = frame_number;
 	task->info.cmdline = cmdline;

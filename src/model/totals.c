@@ -210,11 +210,13 @@ static void make_room(struct adding *adding, struct totals_table *table)
 	vec_free(&nodes);
 }
 
-/* Most processes sleep, so their time is put aside until they run or the totals are shown. */
-static void put_aside(struct task *task, uint64_t interval_ns)
+/* Most processes sleep, so their time is added only when they run or the totals are shown. */
+void totals_put_aside(const struct totals *totals, struct task *task)
 {
 	for (int i = 0; i < RESTING_KINDS; i++)
-		task->rested_ns[i] += task->info.resting.threads[i] * interval_ns;
+		task->rested_ns[i] += task->info.resting.threads[i] *
+				      (totals->elapsed_ns - task->rested_until_ns);
+	task->rested_until_ns = totals->elapsed_ns;
 }
 
 static void add_rested(struct adding *adding, const struct frame *frame, struct task *task,
@@ -224,6 +226,9 @@ static void add_rested(struct adding *adding, const struct frame *frame, struct 
 	struct rollup_node *named =
 		node_under(&adding->totals->by_name, frame->plan, NULL, task->info.name);
 
+	totals_put_aside(adding->totals, task);
+	/* This frame's figures hold its own interval. */
+	task->rested_until_ns += frame->summary.interval_ns;
 	memcpy(&waits.ns[FIRST_RESTING_KIND], task->rested_ns, sizeof(task->rested_ns));
 	memset(task->rested_ns, 0, sizeof(task->rested_ns));
 	figures_add_waits(&named->figures, &waits);
@@ -237,16 +242,13 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 {
 	struct adding adding = { totals, frame->plan, tasks };
 
-	totals->elapsed_ns += frame->summary.interval_ns;
 	totals->by_process.keeps_all |= totals->listed;
 	vec_each(row, &frame->rows) {
 		bool is_process = row->kind == ROW_PROCESS;
 		bool has_budget = is_process && frame->plan->inputs & BUDGET_INPUTS;
 
-		if (has_budget && !row->figures->ran && !totals->listed) {
-			put_aside(row->task->process, frame->summary.interval_ns);
+		if (has_budget && !row->figures->ran && !totals->listed)
 			continue;
-		}
 		/* One that ran unseen is listed even if it now sleeps, with its sums unknown. */
 		bool has_gap = is_process && totals->listed && row->task->total_has_gap;
 
@@ -268,6 +270,7 @@ void totals_add(struct totals *totals, const struct frame *frame, struct task *t
 		if (has_budget)
 			add_rested(&adding, frame, row->task->process, own);
 	}
+	totals->elapsed_ns += frame->summary.interval_ns;
 	make_room(&adding, &totals->by_name);
 	make_room(&adding, &totals->by_lineage);
 	process_totals_make_room(&totals->by_process, tasks);
@@ -286,6 +289,7 @@ void totals_clear(struct totals *totals, struct task *tasks)
 	for (struct task *task = tasks; task; task = task->hh.next) {
 		task->lineage = NULL;
 		task->total_has_gap = false;
+		task->rested_until_ns = 0;
 		memset(task->rested_ns, 0, sizeof(task->rested_ns));
 	}
 	clear_table(&totals->by_name);

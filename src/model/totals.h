@@ -16,6 +16,9 @@ struct totals {
 	bool listed; /* they are on show, so even the sleepers' sums must be current */
 };
 
+/* Must precede each change in a task's description, and its first one. */
+void totals_put_aside(const struct totals *totals, struct task *task);
+
 /* Adds the frame's processes, and work that has none. `tasks` is the model's table. */
 void totals_add(struct totals *totals, const struct frame *frame, struct task *tasks);
 void totals_clear(struct totals *totals, struct task *tasks);

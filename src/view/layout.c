@@ -16,15 +16,7 @@
 
 static int id_width(const struct listing *listing)
 {
-	pid_t greatest = 0;
-
-	vec_each(line, &listing->lines) {
-		const struct task *task = line->row->task;
-
-		if (task)
-			greatest |= task->info.pid | task->info.tid | task->process->info.ppid;
-	}
-	return greatest > 999999 ? 7 : greatest > 99999 ? 6 : 5;
+	return listing->id_bits > 999999 ? 7 : listing->id_bits > 99999 ? 6 : 5;
 }
 
 static struct slot_layout natural_slot(const struct frame *frame, const struct listing *listing,

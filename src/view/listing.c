@@ -327,14 +327,29 @@ static void tree_arrange(struct listing *listing, const struct view_options *opt
 	free(nodes);
 }
 
-/* A closed branch is shown, and sorted, as its sum. */
-static void add_if_shown(struct row_order *order, const struct listing *listing,
-			 const struct row *row, const struct view_options *options)
+static void add_rows(struct row_order *order, struct listing *listing, const row_list *rows,
+		     const struct view_options *options)
 {
-	if (listing->branches.table)
-		row = branches_row(&listing->branches, row);
-	if (is_shown(row, options))
+	bool has_tasks =
+		view_lists_tasks(options) || options->process_id || rows == &listing->members;
+	pid_t id_bits = 0;
+
+	row_order_start(order, rows->len);
+	vec_each(each, rows) {
+		if (each->task && !has_tasks)
+			continue;
+		/* A closed branch is shown, and sorted, as its sum. */
+		const struct row *row =
+			listing->branches.table ? branches_row(&listing->branches, each) : each;
+
+		if (!is_shown(row, options))
+			continue;
 		row_order_add(order, row);
+		if (row->task)
+			id_bits |= row->task->info.pid | row->task->info.tid |
+				   row->task->process->info.ppid;
+	}
+	listing->id_bits = id_bits;
 }
 
 void listing_build(struct listing *listing, const struct frame *frame,
@@ -355,11 +370,10 @@ void listing_build(struct listing *listing, const struct frame *frame,
 	branches_sum(&listing->branches, frame, options->collapsed.items,
 		     options->tree && view_lists_tasks(options) ? options->collapsed.len : 0);
 	if (options->members_of || lists_single_totals(options))
-		vec_each(row, &listing->members)
-			add_if_shown(&order, listing, row, options);
+		add_rows(&order, listing, &listing->members, options);
 	else
-		vec_each(row, options->sockets ? &frame->sockets : &frame->rows)
-			add_if_shown(&order, listing, row, options);
+		add_rows(&order, listing, options->sockets ? &frame->sockets : &frame->rows,
+			 options);
 	row_order_finish(&order, &listing->lines);
 	if (options->scope == SCOPE_TASK &&
 	    (options->tree || options->process_id || options->cgroups ||

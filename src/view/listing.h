@@ -42,6 +42,8 @@ struct listing {
 	refs columns;
 	struct ref sort;
 	bool descending;
+	pid_t id_bits; /* those set in any id of the listed tasks, which tells how wide the ids are
+			*/
 	/* Lines may point to these rows, which are not among the frame's. */
 	row_list members;
 	struct branches branches;

@@ -54,25 +54,29 @@ static uint64_t first_recent(const struct frame *frame)
 	return excess(frame->number, RECENT_FRAMES) + 1;
 }
 
-static struct recent_row *find(const struct recent *recent, const struct frame *frame,
-			       const struct row *row)
+static bool ran_lately(const struct frame *frame, const struct row *row)
+{
+	return row->figures->ran || !row->task || row->task->last_ran >= first_recent(frame);
+}
+
+static struct recent_row *find(const struct recent *recent, const struct row *row)
 {
 	row_key key = row_key_of(row);
 	struct recent_row *kept;
 
-	/* Most tasks sleep, and this saves looking for each. */
-	if (!row->figures->ran && row->task && row->task->last_ran < first_recent(frame))
-		return NULL;
 	HASH_FIND(hh, recent->rows, &key, sizeof(key), kept);
 	return kept;
 }
 
-static void add_row(struct recent *recent, const struct frame *frame, const struct row *row)
+static void add_row(struct recent *recent, const struct frame *frame, const struct row *row,
+		    bool shows_threads)
 {
 	const refs *columns = &recent->columns[row->figures->scope];
-	struct recent_row *kept = find(recent, frame, row);
+	struct recent_row *kept = find(recent, row);
+	/* Most rows that run are threads that hardly do, and nothing else needs their metrics. */
+	bool matters = row->kind != ROW_THREAD || shows_threads || row->figures->active;
 
-	if (!kept && row->figures->ran) {
+	if (!kept && row->figures->ran && matters) {
 		kept = xcalloc(1, sizeof(*kept) + RECENT_FRAMES * columns->len * sizeof(float));
 		kept->key = row_key_of(row);
 		HASH_ADD(hh, recent->rows, key, sizeof(kept->key), kept);
@@ -87,7 +91,7 @@ static void add_row(struct recent *recent, const struct frame *frame, const stru
 		numbers[i] = (float)comparable_number(frame, row, columns->items[i]);
 }
 
-void recent_add(struct recent *recent, const struct frame *frame, bool new_plan)
+void recent_add(struct recent *recent, const struct frame *frame, bool new_plan, bool shows_threads)
 {
 	if (new_plan)
 		recent_done(recent);
@@ -97,7 +101,8 @@ void recent_add(struct recent *recent, const struct frame *frame, bool new_plan)
 				*vec_push(&recent->columns[scope]) = *column;
 	recent->frames = MIN(recent->frames + 1, RECENT_FRAMES);
 	vec_each(row, &frame->rows)
-		add_row(recent, frame, row);
+		if (ran_lately(frame, row))
+			add_row(recent, frame, row, shows_threads);
 	forget_rows(recent, first_recent(frame));
 }
 
@@ -105,11 +110,15 @@ void recent_moments(const struct recent *recent, const struct frame *frame, cons
 		    struct sample_moments *moments)
 {
 	const refs *columns = &recent->columns[row->figures->scope];
-	const struct recent_row *kept = find(recent, frame, row);
-	unsigned frames = kept ? MIN(kept->count, RECENT_FRAMES) : recent->frames;
+	const struct recent_row *kept = ran_lately(frame, row) ? find(recent, row) : NULL;
+	bool has_only_this_frame = row->kind == ROW_THREAD && ran_lately(frame, row);
+	unsigned frames = kept                  ? MIN(kept->count, RECENT_FRAMES)
+			  : has_only_this_frame ? 1
+						: recent->frames;
 
 	for (size_t i = 0; i < columns->len; i++) {
-		/* A row that is not kept did not run, so all its frames were like this one. */
+		/* Any other row that is not kept did not run, so all its frames were like this one.
+		 */
 		double resting = comparable_number(frame, row, columns->items[i]);
 
 		for (unsigned at = 0; at < frames; at++) {

@@ -15,7 +15,9 @@ struct recent {
 	struct recent_row *rows;
 };
 
-void recent_add(struct recent *recent, const struct frame *frame, bool new_plan);
+/* Unless threads are on show, a thread is kept only once it is busy enough to be highlighted. */
+void recent_add(struct recent *recent, const struct frame *frame, bool new_plan,
+		bool shows_threads);
 void recent_done(struct recent *recent);
 
 /* Fills one for each of the scope's columns. `frame` must be the last that was added. */

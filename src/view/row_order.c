@@ -3,23 +3,6 @@
 #include "view/budget.h"
 #include "view/datum.h"
 
-/* It holds all that a comparison usually needs, so that sorting does not visit the rows. */
-struct sortable {
-	const struct row *row;
-	enum {
-		RANK_KNOWN,
-		RANK_UNKNOWN,
-		RANK_IDLE,
-		RANK_UNKNOWN_IDLE
-	} rank;
-	bool descending;
-	const char *text;
-	uint64_t whole;
-	double number;
-	/* Both are 0 unless it is a task. The place is its tid, with kernel threads last. */
-	uint64_t last_ran, place;
-};
-
 static bool has_content(const struct datum *datum)
 {
 	return datum->type == DATUM_TEXT ||
@@ -45,17 +28,6 @@ static int compare_sortables(const void *left, const void *right)
 	return order ? order : ORDER(row_key_of(a->row), row_key_of(b->row));
 }
 
-static void sort_unless_sorted(sortable_list *sortables)
-{
-	size_t i = 1;
-
-	while (i < sortables->len &&
-	       compare_sortables(&sortables->items[i - 1], &sortables->items[i]) <= 0)
-		i++;
-	if (i < sortables->len)
-		vec_sort(sortables, compare_sortables);
-}
-
 static struct datum sort_key(const struct frame *frame, const struct row *row, struct ref column)
 {
 	if (!column_is_budget(column))
@@ -66,11 +38,18 @@ static struct datum sort_key(const struct frame *frame, const struct row *row, s
 			       .value = { (double)budget_busy(&budget), 1, PTOP_EXACT } };
 }
 
+static uint64_t place_of(const struct task *task)
+{
+	return task ? (uint64_t)(1 + task->info.kernel_thread) << 32 | (uint32_t)task->info.tid : 0;
+}
+
 static struct sortable sortable_of(const struct row_order *order, const struct row *row)
 {
 	struct datum key = sort_key(order->frame, row, order->column);
 	struct sortable sortable = { row, row->kind == ROW_IDLE ? RANK_IDLE : RANK_KNOWN,
-				     order->descending };
+				     order->descending,
+				     .last_ran = row->task ? row->task->last_ran : 0,
+				     .place = place_of(row->task) };
 
 	if (!has_content(&key)) {
 		sortable.rank = row->kind == ROW_IDLE ? RANK_UNKNOWN_IDLE : RANK_UNKNOWN;
@@ -94,38 +73,69 @@ static bool has_same_key(const struct row_order *order, const struct row *a, con
 		(column_is_budget(order->column) && !a->figures->ran));
 }
 
+void row_order_start(struct row_order *order, size_t most_rows)
+{
+	order->sleepers = xreallocarray(NULL, most_rows, sizeof(*order->sleepers));
+}
+
 void row_order_add(struct row_order *order, const struct row *row)
 {
-	const struct task *task = row->task;
-	bool is_kernels = task && task->info.kernel_thread;
-	sortable_list *list =
-		task && !task->last_ran && !is_kernels ? &order->sleepers : &order->others;
-	const struct sortable *previous = list->len ? &list->items[list->len - 1] : NULL;
-	struct sortable sortable = previous && has_same_key(order, previous->row, row)
-					   ? *previous
-					   : sortable_of(order, row);
+	struct sortable *last = &order->last_sleeper;
+	bool is_sleeper = row->task && !row->task->last_ran && !row->task->info.kernel_thread;
 
-	sortable.row = row;
-	sortable.last_ran = task ? task->last_ran : 0;
-	sortable.place = task ? (uint64_t)(1 + is_kernels) << 32 | (uint32_t)task->info.tid : 0;
-	*vec_push(list) = sortable;
+	if (is_sleeper && last->row && has_same_key(order, last->row, row) &&
+	    place_of(row->task) > last->place) {
+		last->row = row;
+		last->place = place_of(row->task);
+	} else {
+		struct sortable sortable = sortable_of(order, row);
+
+		if (!is_sleeper || (last->row && compare_sortables(last, &sortable) > 0)) {
+			*vec_push(&order->others) = sortable;
+			return;
+		}
+		*last = sortable;
+	}
+	order->sleepers[order->sleeper_count++] = row;
+}
+
+static bool sleeper_precedes(const struct row_order *order, size_t index,
+			     const struct sortable *other)
+{
+	struct sortable sleeper = sortable_of(order, order->sleepers[index]);
+
+	return compare_sortables(&sleeper, other) < 0;
+}
+
+/* The first sleeper from `low` on that follows the other row. It is usually the one at `low`. */
+static size_t find_sleeper_after(const struct row_order *order, size_t low,
+				 const struct sortable *other)
+{
+	for (size_t high = order->sleeper_count, middle = low; low < high;
+	     middle = (low + high) / 2) {
+		if (sleeper_precedes(order, middle, other))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 void row_order_finish(struct row_order *order, line_list *lines)
 {
-	sortable_list *a = &order->others, *b = &order->sleepers;
+	size_t listed = 0;
 
-	sort_unless_sorted(a);
-	sort_unless_sorted(b);
+	vec_sort(&order->others, compare_sortables);
 	lines->len = 0;
-	struct line *line = vec_extend(lines, a->len + b->len);
+	struct line *line = vec_extend(lines, order->others.len + order->sleeper_count);
 
-	for (size_t i = 0, j = 0; i < a->len || j < b->len; line++) {
-		bool takes_a = j == b->len ||
-			       (i < a->len && compare_sortables(&a->items[i], &b->items[j]) <= 0);
-
-		line->row = takes_a ? a->items[i++].row : b->items[j++].row;
+	vec_each(other, &order->others) {
+		for (size_t end = find_sleeper_after(order, listed, other); listed < end;)
+			line++->row = order->sleepers[listed++];
+		line++->row = other->row;
 	}
-	vec_free(a);
-	vec_free(b);
+	while (listed < order->sleeper_count)
+		line++->row = order->sleepers[listed++];
+	vec_free(&order->others);
+	free(order->sleepers);
 }

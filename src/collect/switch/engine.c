@@ -1,5 +1,6 @@
 /* The switch engine: a BPF program charges the per-CPU groups to tasks at each context switch. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "collect/machine.h"
 #include "collect/switch/accounts.h"
@@ -12,6 +13,10 @@
 #define SHORTEST_PAUSE (10 * NS_PER_MS)
 #define FIRST_PAUSE (100 * NS_PER_MS)
 #define AIMED_FULLNESS 0.25
+
+/* A polled process has two files open, and all take at most a quarter of the spare descriptors. */
+#define MOST_PROCESSES_WITH_FILES 64
+#define SPARE_DESCRIPTORS_FOR_A_PROCESS 8
 
 struct switch_engine {
 	struct engine engine;
@@ -173,6 +178,16 @@ static bool follow_reopened_counters(struct switch_engine *self)
 	return reopened;
 }
 
+/* A screen polls the same few processes again and again, so it keeps their files open. */
+static size_t most_with_files(const struct machine *machine)
+{
+	size_t spare = excess(machine->descriptors, machine->cpus.descriptors);
+
+	return machine->wants->shown.len
+		       ? MIN(spare / SPARE_DESCRIPTORS_FOR_A_PROCESS, MOST_PROCESSES_WITH_FILES)
+		       : 0;
+}
+
 static void take_tick(struct engine *engine, struct tick *tick)
 {
 	struct switch_engine *self = (struct switch_engine *)engine;
@@ -184,6 +199,7 @@ static void take_tick(struct engine *engine, struct tick *tick)
 	/* Some counts are missing if a CPU's groups broke, or it was added beyond the tables. */
 	self->accounts.incomplete |=
 		self->cpus->broke || self->cpus->by_number.len > self->cpu_count;
+	self->table.most_with_files = most_with_files(self->machine);
 	accounts_close(&self->accounts, tick);
 	tick->summary.own_cpu_ns += self->cost_ns;
 	self->cost_ns = 0;

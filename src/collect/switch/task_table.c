@@ -50,10 +50,31 @@ static void free_thread(struct table_thread *thread)
 	free(thread);
 }
 
+/* Closes the files of `leaving`, which may be NULL, and of processes that are polled no more. */
+static void close_files(struct task_table *table, const struct table_process *leaving)
+{
+	size_t kept = 0;
+
+	vec_each(item, &table->with_files) {
+		struct table_process *process = *item;
+
+		if (process != leaving && kept < table->most_with_files &&
+		    table->ticks - process->refreshed_at <= POLL_TICKS) {
+			table->with_files.items[kept++] = process;
+			continue;
+		}
+		proc_files_free(process->files);
+		process->files = NULL;
+	}
+	table->with_files.len = kept;
+}
+
 static void free_process(struct task_table *table, struct table_process *process)
 {
 	if (process->current)
 		unlist(table, process);
+	if (process->files)
+		close_files(table, process);
 	vec_each(thread, &process->threads)
 		free_thread(*thread);
 	vec_free(&process->threads);
@@ -190,6 +211,7 @@ void task_table_done(struct task_table *table)
 	HASH_ITER(hh, table->processes, process, next)
 		free_process(table, process);
 	vec_free(&table->changed);
+	vec_free(&table->with_files);
 }
 
 /* As /proc gives it, so that the two can be compared. */
@@ -412,12 +434,20 @@ bool task_table_take_exec(struct task_table *table, const struct switch_exec *ex
 
 /* The rest makes a tick from the table. It reads /proc only for what the slots do not hold. */
 
-static void refresh_memory(const struct task_table *table, struct table_process *process)
+static void refresh_memory(struct task_table *table, struct table_process *process)
 {
+	bool is_polled =
+		process->refreshed_at && table->ticks - process->refreshed_at <= POLL_TICKS;
+
 	process->memory_is_old = false;
 	process->refreshed_at = table->ticks;
-	if (!process->info.kernel_thread)
-		proc_read_resident(process->info.pid, &process->info.rss_bytes);
+	if (process->info.kernel_thread)
+		return;
+	if (is_polled && !process->files && table->with_files.len < table->most_with_files) {
+		process->files = proc_files_new();
+		*vec_push(&table->with_files) = process;
+	}
+	proc_read_process_resident(process->files, process->info.pid, &process->info.rss_bytes);
 }
 
 static void refresh_parent(struct table_process *process)
@@ -444,7 +474,8 @@ static void announce_process(struct task_table *table, struct table_process *pro
 	if (alive && !process->has_cmdline &&
 	    (ran || wants->all_cmdlines || inspected || info.target)) {
 		process->has_cmdline = true;
-		if (proc_read_cmdline(info.pid, text) && *text)
+		if (!info.kernel_thread &&
+		    proc_read_process_cmdline(process->files, info.pid, text) && *text)
 			replace_string(&info.cmdline, text);
 	}
 	if (wants->all_cgroups && !process->has_cgroup) {
@@ -663,6 +694,8 @@ void task_table_report(struct task_table *table, struct tick *tick)
 	}
 	vec_free(&table->changed);
 	refresh_sleepers(table, any_gone, tick);
+	if (table->ticks % POLL_TICKS == 0)
+		close_files(table, NULL);
 	vec_each(process, &unsettled)
 		mark_changed(table, *process);
 	vec_free(&unsettled);

@@ -47,6 +47,7 @@ struct table_process {
 	uint64_t cgroup;
 	uint64_t seen_ns;
 	uint64_t refreshed_at;    /* the tick in which its memory was read */
+	struct proc_files *files; /* NULL unless it is polled */
 	unsigned ending;          /* ticks since all its threads began to exit, from 1 */
 	bool changed;             /* it is on the task table's list */
 	bool current;             /* it is in the table, under its pid */
@@ -69,6 +70,8 @@ struct task_table {
 	struct cgroups *cgroups;
 	struct table_process *processes;
 	VEC(struct table_process *) changed;
+	VEC(struct table_process *) with_files;
+	size_t most_with_files;
 	struct cgroup_sleepers *sleepers;
 	uint64_t *last_id; /* the engine's: the highest task id so far */
 	uint64_t ticks;
