@@ -42,6 +42,7 @@ struct collector_wants {
 	uint64_t inspected;        /* the id of a process whose threads are shown, or 0 */
 	VEC(pid_t) shown;          /* processes with a row on the screen */
 	VEC(uint64_t) shown_tasks; /* the ids of those rows' tasks */
+	bool lacks_cmdlines;       /* Some of those have none yet. */
 	unsigned fields;           /* those that are shown or sorted by, each as its FIELD_BIT */
 	bool keeps_engine; /* for the next plan, since another engine would give tasks new ids */
 	bool inspects_cpu; /* the threads that ran on `inspected_cpu` are shown */

@@ -114,7 +114,7 @@ void task_fields_fill(struct task_fields *last, const struct collector_wants *wa
 	task_list again = { 0 };
 
 	*last = (struct task_fields){ wanted, wants->all_threads, wants->inspected };
-	if (wants->model)
+	if (wants->model && wants->lacks_cmdlines)
 		find_cmdlines(&again, wants, tick);
 	if (wants->model && wanted && wants_more)
 		find_unread(&again, wants, tick);

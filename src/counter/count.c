@@ -78,10 +78,11 @@ static bool was_counted(const struct count *count)
 
 void count_add(struct count *sum, const struct count *term)
 {
+	bool has_no_gaps = sum->status <= PTOP_SCALED && term->status <= PTOP_SCALED;
 	bool starved =
 		(sum->starved || term->starved) && !has_other_gaps(sum) && !has_other_gaps(term);
 
-	if (was_counted(sum) == was_counted(term))
+	if (has_no_gaps || was_counted(sum) == was_counted(term))
 		sum->status = status_weakest(sum->status, term->status);
 	else if (is_gap(sum) || is_gap(term))
 		sum->status = PTOP_PARTIAL;

@@ -223,12 +223,16 @@ static void add_rested(struct adding *adding, const struct frame *frame, struct 
 		       struct figures *own)
 {
 	struct waits waits = { .estimated = frame->summary.waits_sampled ? BLOCKED_INPUTS : 0 };
-	struct rollup_node *named =
-		node_under(&adding->totals->by_name, frame->plan, NULL, task->info.name);
+	static const uint64_t none[RESTING_KINDS];
 
 	totals_put_aside(adding->totals, task);
 	/* This frame's figures hold its own interval. */
 	task->rested_until_ns += frame->summary.interval_ns;
+	if (!memcmp(task->rested_ns, none, sizeof(none)))
+		return;
+	struct rollup_node *named =
+		node_under(&adding->totals->by_name, frame->plan, NULL, task->info.name);
+
 	memcpy(&waits.ns[FIRST_RESTING_KIND], task->rested_ns, sizeof(task->rested_ns));
 	memset(task->rested_ns, 0, sizeof(task->rested_ns));
 	figures_add_waits(&named->figures, &waits);

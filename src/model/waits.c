@@ -37,35 +37,37 @@ void waits_fit(struct waits *waits, uint64_t lived_ns, uint64_t tolerance_ns)
 			(uint64_t)((double)waits->ns[kind] * (double)off_ns / (double)known_ns);
 }
 
+/* `known_ns` and `unknown_ns` are of the waits that could have been of this input's kind. */
+static inline void set_reading(struct reading *readings, enum input input,
+			       const struct waits *waits, uint64_t amount_ns, uint64_t known_ns,
+			       uint64_t unknown_ns, uint64_t all_ns)
+{
+	uint64_t watched_ns = all_ns - unknown_ns;
+
+	if (unknown_ns && !known_ns)
+		readings[input] = (struct reading){ .unwatched = all_ns, .status = PTOP_EXACT };
+	else
+		readings[input] =
+			(struct reading){ amount_ns, watched_ns, watched_ns, unknown_ns,
+					  waits->estimated & INPUT_BIT(input) ? PTOP_SCALED
+									      : PTOP_EXACT };
+}
+
 void waits_to_readings(const struct waits *waits, struct reading *readings)
 {
 	const uint64_t *ns = waits->ns;
 	uint64_t lock_ns = ns[WAIT_CONTENDED] + ns[WAIT_LOCK] + ns[WAIT_ANY_FUTEX];
 	uint64_t named_ns = ns[WAIT_IO] + lock_ns + ns[WAIT_SLEEP];
-	uint64_t all_ns = ns[WAIT_NONE] + ns[WAIT_CPU] + named_ns + ns[WAIT_UNKNOWN];
-	const struct {
-		enum input input;
-		uint64_t amount_ns;
-		uint64_t known_ns, unknown_ns; /* of the waits that could have been of this kind */
-	} parts[] = {
-		{ INPUT_RUN_DELAY, ns[WAIT_CPU] },
-		{ INPUT_THROTTLED_TIME, waits->throttled_ns, waits->throttled_ns,
-		  waits->throttling_unknown ? ns[WAIT_CPU] : 0 },
-		{ INPUT_IO_TIME, ns[WAIT_IO], named_ns, ns[WAIT_UNKNOWN] },
-		{ INPUT_LOCK_TIME, lock_ns, named_ns, ns[WAIT_UNKNOWN] },
-		{ INPUT_SLEEP_TIME, ns[WAIT_SLEEP], named_ns, ns[WAIT_UNKNOWN] },
-		{ INPUT_CONTENDED_TIME, ns[WAIT_CONTENDED], named_ns - ns[WAIT_ANY_FUTEX],
-		  ns[WAIT_UNKNOWN] + ns[WAIT_ANY_FUTEX] },
-	};
+	uint64_t unknown_ns = ns[WAIT_UNKNOWN];
+	uint64_t all_ns = ns[WAIT_NONE] + ns[WAIT_CPU] + named_ns + unknown_ns;
 
-	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
-		struct reading *reading = &readings[parts[i].input];
-
-		*reading = reading_whole(parts[i].amount_ns, all_ns - parts[i].unknown_ns);
-		reading->unwatched = parts[i].unknown_ns;
-		if (parts[i].unknown_ns && !parts[i].known_ns)
-			*reading = (struct reading){ .unwatched = all_ns, .status = PTOP_EXACT };
-		else if (waits->estimated & INPUT_BIT(parts[i].input))
-			reading->status = PTOP_SCALED;
-	}
+	set_reading(readings, INPUT_RUN_DELAY, waits, ns[WAIT_CPU], 0, 0, all_ns);
+	set_reading(readings, INPUT_THROTTLED_TIME, waits, waits->throttled_ns, waits->throttled_ns,
+		    waits->throttling_unknown ? ns[WAIT_CPU] : 0, all_ns);
+	set_reading(readings, INPUT_IO_TIME, waits, ns[WAIT_IO], named_ns, unknown_ns, all_ns);
+	set_reading(readings, INPUT_LOCK_TIME, waits, lock_ns, named_ns, unknown_ns, all_ns);
+	set_reading(readings, INPUT_SLEEP_TIME, waits, ns[WAIT_SLEEP], named_ns, unknown_ns,
+		    all_ns);
+	set_reading(readings, INPUT_CONTENDED_TIME, waits, ns[WAIT_CONTENDED],
+		    named_ns - ns[WAIT_ANY_FUTEX], unknown_ns + ns[WAIT_ANY_FUTEX], all_ns);
 }

@@ -2,8 +2,11 @@
 
 #include <zstd.h>
 
-#define LEVEL 1
-#define WINDOW_LOG 15
+/* Rewind packs a frame in half the time with these, and only its keys get larger. */
+#define QUICK_LEVEL (-1)
+#define QUICK_WINDOW_LOG 15
+#define QUICK_HASH_LOG 10
+#define THOROUGH_LEVEL 1
 #define THOROUGH_WINDOW_LOG 18 /* a key names each cgroup twice, far apart */
 
 const bool compressor_has_zstd = true;
@@ -21,9 +24,13 @@ void compressor_pack(struct compressor *compressor, bytes *out, struct span plai
 		compressor->packing = ZSTD_createCCtx();
 		if (!compressor->packing)
 			abort();
-		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_compressionLevel, LEVEL);
+		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_compressionLevel,
+				       compressor->thorough ? THOROUGH_LEVEL : QUICK_LEVEL);
+		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_hashLog,
+				       compressor->thorough ? 0 : QUICK_HASH_LOG);
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_windowLog,
-				       compressor->thorough ? THOROUGH_WINDOW_LOG : WINDOW_LOG);
+				       compressor->thorough ? THOROUGH_WINDOW_LOG
+							    : QUICK_WINDOW_LOG);
 		ZSTD_CCtx_setParameter(compressor->packing, ZSTD_c_checksumFlag, 1);
 	}
 	size_t room = ZSTD_compressBound(plain.len);

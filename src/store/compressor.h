@@ -11,7 +11,7 @@ extern const bool compressor_has_zstd;
 
 /* A zeroed compressor is ready for use, and so is one after compressor_done. */
 struct compressor {
-	bool thorough; /* for files: smaller records are worth more memory */
+	bool thorough; /* for files: smaller records are worth more time and memory */
 	struct ZSTD_CCtx_s *packing;
 	struct ZSTD_DCtx_s *unpacking;
 };

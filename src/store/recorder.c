@@ -60,7 +60,7 @@ void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
-/* Incompressible bytes are packed separately, or they would skew zstd's statistics for the rest. */
+/* In a file, incompressible bytes are packed apart, or they would skew zstd's statistics. */
 static bool put_record(struct recorder *recorder, enum record_type kind, size_t incompressible_at)
 {
 	struct record_header record = recorder->latest;
@@ -69,7 +69,7 @@ static bool put_record(struct recorder *recorder, enum record_type kind, size_t 
 	size_t start = out->len;
 
 	vec_extend(out, RECORD_HEADER_SIZE);
-	if (rest.len - incompressible_at > MIN_SEPARATE_BYTES &&
+	if (recorder->compressor.thorough && rest.len - incompressible_at > MIN_SEPARATE_BYTES &&
 	    take_bytes(&rest, incompressible_at, &first))
 		compressor_pack(&recorder->compressor, out, first);
 	if (rest.len)

@@ -137,10 +137,13 @@ static uint64_t decode_number(struct reading_coder *coder, unsigned shape, uint6
 					   : number * CLOCK_STEP_NS;
 }
 
-static void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *number, uint64_t guess)
+static inline void code_part(struct reading_coder *coder, uint8_t *shape, uint64_t *number,
+			     uint64_t guess)
 {
 	if (!coder->out)
 		*number = *shape ? decode_number(coder, *shape, guess) : 0;
+	else if (*number == guess && length_of(guess) > MIN_BITS_SAVED) /* as most times do */
+		*shape = SHAPE_DIFFERENCE;
 	else if (*number)
 		encode_number(coder, shape, *number, guess);
 }

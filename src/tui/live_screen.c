@@ -103,6 +103,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 		wants->one_user &= focus.view->one_user && focus.view->user == wants->user;
 	}
 	wants->shown.len = wants->shown_tasks.len = 0;
+	wants->lacks_cmdlines = false;
 	for (size_t i = 0; i < focus.shown_count; i++) {
 		const struct task *task = focus.shown[i].row->task;
 
@@ -110,6 +111,7 @@ static void apply_focus(struct live_screen *ui, bool describe)
 			continue;
 		*vec_push(&wants->shown) = task->info.pid;
 		*vec_push(&wants->shown_tasks) = task->info.id;
+		wants->lacks_cmdlines |= !task->process->info.cmdline && !task->info.kernel_thread;
 	}
 	if (describe &&
 	    (wants->all_threads > before.all_threads || wants->inspected != before.inspected ||

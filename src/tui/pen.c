@@ -45,6 +45,13 @@ void pen_repeat(struct pen *pen, enum style style, const char *glyph, int cells)
 	screen_buffer_fill(part.y, part.x, part.end, style, glyph);
 }
 
+void pen_copy_above(struct pen *pen, int cells)
+{
+	struct pen part = pen_take(pen, cells);
+
+	screen_buffer_copy_above(part.y, part.x, part.end);
+}
+
 void pen_pad(struct pen *pen, enum style style, int cells)
 {
 	pen_repeat(pen, style, " ", cells);

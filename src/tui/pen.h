@@ -20,6 +20,7 @@ struct pen pen_take(struct pen *pen, int width);
 
 void pen_put(struct pen *pen, enum style style, const char *text);
 void pen_printf(struct pen *pen, enum style style, const char *format, ...) PRINTF_LIKE(3, 4);
+void pen_copy_above(struct pen *pen, int cells);
 void pen_pad(struct pen *pen, enum style style, int cells);
 
 /* Fills cells with one character, which must be one cell wide. */

@@ -129,6 +129,15 @@ void screen_buffer_fill(int y, int x, int end, enum style style, const char *gly
 	blank_leftover(line, end);
 }
 
+void screen_buffer_copy_above(int y, int x, int end)
+{
+	screen_cell *line = y > 0 && x < end ? line_at(y, x) : NULL;
+
+	if (line)
+		memcpy(line + x, line + x - screen.width,
+		       (size_t)(MIN(end, screen.width) - x) * sizeof(*line));
+}
+
 static void show_line(int y, const screen_cell *drawn, const screen_cell *shown)
 {
 	int blank_from = screen.width;

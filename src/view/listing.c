@@ -209,7 +209,8 @@ static struct ref find_column(const struct listing *listing, const struct plan *
 static void choose_sort(struct listing *listing, const struct plan *plan,
 			const struct view_options *options)
 {
-	struct ref sort = find_column(listing, plan, options->sort);
+	struct ref sort = *options->sort ? find_column(listing, plan, options->sort)
+					 : (struct ref){ REF_NONE, 0 };
 
 	if (sort.kind == REF_NONE && options->scope == SCOPE_TASK &&
 	    refs_hold(&listing->columns, field_ref(FIELD_BUDGET)))

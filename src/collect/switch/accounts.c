@@ -13,7 +13,9 @@ static const enum row_kind special_kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUT
 /* A column that is not read. */
 enum {
 	NOT_COUNTED_HERE = -1,
-	IS_THE_TIME = -2
+	IS_THE_TIME = -2,
+	ONLY_FOR_CPUS =
+		-3, /* The model marks it in every task's row, so its readings stay empty. */
 };
 
 /* A group with an event of any other PMU can be left waiting for a counter. */
@@ -47,8 +49,9 @@ bool accounts_plan(struct accounts *accounts, struct switch_settings *settings, 
 		bool multiplexed = can_be_multiplexed(plan, group);
 		int *column = vec_push(&accounts->columns);
 
-		if (!(group->scopes & SCOPE_BIT(SCOPE_TASK)) || member->status != PTOP_EXACT ||
-		    member->pmu.package) {
+		if (!(group->scopes & SCOPE_BIT(SCOPE_TASK))) {
+			*column = ONLY_FOR_CPUS;
+		} else if (member->status != PTOP_EXACT || member->pmu.package) {
 			*column = NOT_COUNTED_HERE;
 		} else if (event_is_clock(&member->event) && !multiplexed) {
 			*column = IS_THE_TIME;
@@ -116,7 +119,9 @@ static void read_slot(const struct accounts *accounts, const struct switch_slot 
 	readings[INPUT_FORCED_SWITCHES] = reading_whole(slot->forced, time);
 	readings[INPUT_MIGRATIONS] = reading_unknown(PTOP_NOT_SUPPORTED, 0);
 	for (size_t i = 0; i < accounts->columns.len; i++)
-		readings[INPUT_COUNT + i] = read_counter(accounts, slot, i, core_was_paused);
+		if (accounts->columns.items[i] != ONLY_FOR_CPUS)
+			readings[INPUT_COUNT + i] =
+				read_counter(accounts, slot, i, core_was_paused);
 }
 
 /* NULL for a task that is none of the targets. */

@@ -377,12 +377,32 @@ static bool shows_budget(const struct table *table)
 	return false;
 }
 
-static void draw_line(const struct table *table, const struct frame *frame,
-		      struct command_cells *commands, const struct line *line, bool selected,
-		      struct pen pen)
+static bool is_tagged(const struct table *table, const struct row *row)
 {
+	return table->tags && tags_hold(table->tags, row);
+}
+
+/* Most lines are of tasks that rest alike, whose shared figures need to be formatted only once. */
+static bool repeats_figures(const struct table *table, size_t index)
+{
+	if (index == table->top || index == table->cursor || index - 1 == table->cursor ||
+	    table->history || (table->baseline && table->baseline->frames))
+		return false;
+	const struct row *row = table->listing.lines.items[index].row;
+	const struct row *above = table->listing.lines.items[index - 1].row;
+
+	return row->figures == above->figures && row->kind == above->kind && row->task &&
+	       row->task->info.threads == above->task->info.threads &&
+	       is_tagged(table, row) == is_tagged(table, above);
+}
+
+static void draw_line(const struct table *table, const struct frame *frame,
+		      struct command_cells *commands, size_t index, struct pen pen)
+{
+	const struct line *line = &table->listing.lines.items[index];
 	const struct row *row = line->row;
-	bool tagged = table->tags && tags_hold(table->tags, row);
+	bool selected = index == table->cursor && !table->cursor_is_away;
+	bool tagged = is_tagged(table, row), repeats = repeats_figures(table, index);
 	/* The baseline holds neither the sums of branches nor the shares of members. */
 	const struct baseline *baseline =
 		row->descendants || table->options.members_of ? NULL : table->baseline;
@@ -390,6 +410,11 @@ static void draw_line(const struct table *table, const struct frame *frame,
 	if (selected)
 		pen_pad(&(struct pen){ pen.y, pen.x, pen.end }, STYLE_SELECTED, pen_room(&pen));
 	vec_each(slot, &table->layout.slots) {
+		if (repeats &&
+		    (column_is_measured(slot->column) || column_is_budget(slot->column))) {
+			pen_copy_above(&pen, slot->width + slot->suffix + 1);
+			continue;
+		}
 		if (column_is_budget(slot->column)) {
 			draw_budget(table, frame, row, slot, pen_take(&pen, slot->width));
 			pen_take(&pen, 1);
@@ -523,9 +548,7 @@ void table_draw(struct table *table, const struct frame *frame, struct area area
 	make_room_for_names(table, frame, &commands, end, area.width);
 	draw_titles(table, frame, titles);
 	for (size_t i = table->top; i < end; i++)
-		draw_line(table, frame, &commands, &table->listing.lines.items[i],
-			  i == table->cursor && !table->cursor_is_away,
-			  pen_in(area, (int)(i - table->top)));
+		draw_line(table, frame, &commands, i, pen_in(area, (int)(i - table->top)));
 	command_cells_done(&commands);
 	struct pen pen = pen_in(area, 0);
 
