@@ -23,7 +23,7 @@
 
 /* A thread's open files take kernel memory, and at most a quarter of the spare descriptors. */
 #define MOST_THREADS_WITH_FILES 256
-#define SPARE_DESCRIPTORS_FOR_A_THREAD 16
+#define SPARE_DESCRIPTORS_FOR_A_THREAD 24
 #define LEAST_SAMPLES_TO_KEEP_FILES 32
 
 struct task_engine {

@@ -72,7 +72,8 @@ bool process_read_memory(struct process *process, const struct collector_wants *
 		return false;
 	process->has_memory = true;
 	return !process->stat.kernel_thread &&
-	       proc_read_resident(process->pid, &process->stat.rss_bytes);
+	       proc_read_process_resident(files_of(process), process->pid,
+					  &process->stat.rss_bytes);
 }
 
 void process_snapshot(struct process *process)
@@ -119,7 +120,8 @@ void process_announce(struct process *process, bool with_cmdline, bool with_cgro
 	}
 	info.cmdline = process->early_cmdline;
 	process->early_cmdline = NULL;
-	if (with_cmdline && !info.exited && proc_read_cmdline(process->pid, text))
+	if (with_cmdline && !info.exited &&
+	    proc_read_process_cmdline(files_of(process), process->pid, text))
 		replace_string(&info.cmdline, text);
 	if (with_cgroup && !info.exited && proc_read_cgroup(process->pid, text))
 		info.cgroup = xstrdup(text);
@@ -290,10 +292,18 @@ void process_find_woken(struct process *process, struct tracking *tracking)
 	}
 }
 
+/* The process's clock is read again only if the earlier reading leaves doubt. */
+static bool outran_process(const struct process *process, const struct thread *thread)
+{
+	uint64_t ran_ns = thread->cpu_ns - thread->totals[INPUT_CPU_TIME];
+
+	return ran_ns > process->next_clock_ns - process->clock_ns + 2 * CLOCK_LAG_NS &&
+	       ran_ns > read_clock(process) - process->clock_ns + 2 * CLOCK_LAG_NS;
+}
+
 /* Measures the threads that ran last time, or the others. Gives whether all are alive. */
 static bool measure_threads(struct process *process, const struct tracking *tracking, bool recent)
 {
-	uint64_t most_ns = read_clock(process) - process->clock_ns + 2 * CLOCK_LAG_NS;
 	bool alive = true;
 
 	vec_each(item, &process->threads) {
@@ -305,7 +315,7 @@ static bool measure_threads(struct process *process, const struct tracking *trac
 		/* A thread that calls exec takes the first thread's id, but keeps its own totals.
 		 */
 		if (thread->tid == process->pid && thread->known && process->threads.len > 1 &&
-		    thread->cpu_ns - thread->totals[INPUT_CPU_TIME] > most_ns)
+		    outran_process(process, thread))
 			thread->dead = true;
 		alive &= !thread->dead;
 	}

@@ -263,13 +263,16 @@ static char sample_inputs(struct thread *thread, const struct tracking *tracking
 	uint64_t totals[INPUT_COUNT] = { 0 };
 	char state = (char)(thread->stat_is_old ? 0 : thread->stat.state);
 	unsigned read = thread->dead ? 0 : read_totals(thread, tracking, totals, &state);
+	/* The model marks the others in every task's row, so their readings stay empty. */
+	unsigned of_tasks =
+		tick_inputs(tracking->set->plan) & ~(INPUT_BIT(INPUT_STEAL_TIME) | CGROUP_INPUTS);
 
 	for (int input = INPUT_CPU_TIME; input < INPUT_COUNT; input++) {
 		if (read & thread->known & INPUT_BIT(input) &&
 		    totals[input] >= thread->totals[input])
 			readings[input] =
 				reading_whole(totals[input] - thread->totals[input], ran_ns);
-		else
+		else if (of_tasks & INPUT_BIT(input))
 			readings[input] = reading_unknown(PTOP_UNMONITORED, ran_ns);
 		thread->totals[input] = totals[input];
 	}
