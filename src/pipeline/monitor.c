@@ -13,7 +13,8 @@
 
 /* Long enough to find what is running, so that the first interval has counts. */
 #define FIRST_LOOK (50 * NS_PER_MS)
-#define FRAMES_FOR_A_TRIM 16
+#define FRAMES_FOR_A_TRIM 60
+#define FIRST_TRIM 3 /* by when the start is over */
 #define BURST_SAMPLES 256
 #define REVIEW_PAUSE (3 * NS_PER_S)
 
@@ -196,7 +197,7 @@ static void return_memory(struct monitor *monitor)
 	if (monitor->recent_peak > BURST_SAMPLES && samples < monitor->recent_peak / 2) {
 		alloc_trim();
 		monitor->recent_peak /= 2;
-	} else if (monitor->pipeline.frames % FRAMES_FOR_A_TRIM == FRAMES_FOR_A_TRIM - 1) {
+	} else if (monitor->pipeline.frames % FRAMES_FOR_A_TRIM == FIRST_TRIM) {
 		alloc_trim();
 	}
 	monitor->recent_peak = MAX(monitor->recent_peak, samples);

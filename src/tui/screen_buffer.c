@@ -37,22 +37,31 @@ static enum style style_of(screen_cell cell)
 	return (enum style)(cell >> STYLE_SHIFT);
 }
 
-static void fit_terminal(void)
+void screen_buffer_resize(int height, int width)
 {
-	if (screen.drawn && screen.height == LINES && screen.width == COLS)
+	screen.needs_repaint = true;
+	if (screen.drawn && screen.height == height && screen.width == width)
 		return;
 	screen_buffer_free();
-	screen.height = LINES;
-	screen.width = COLS;
-	screen.drawn = xcalloc((size_t)LINES * (size_t)COLS, sizeof(screen_cell));
-	screen.shown = xcalloc((size_t)LINES * (size_t)COLS, sizeof(screen_cell));
-	screen.needs_repaint = true;
+	screen.height = height;
+	screen.width = width;
+	screen.drawn = xcalloc((size_t)height * (size_t)width, sizeof(screen_cell));
+	screen.shown = xcalloc((size_t)height * (size_t)width, sizeof(screen_cell));
+}
+
+int screen_height(void)
+{
+	return screen.height;
+}
+
+int screen_width(void)
+{
+	return screen.width;
 }
 
 /* NULL if that place is off the screen. */
 static screen_cell *line_at(int y, int x)
 {
-	fit_terminal();
 	if (y < 0 || y >= screen.height || x < 0 || x >= screen.width)
 		return NULL;
 	return screen.drawn + (ptrdiff_t)y * screen.width;
@@ -160,6 +169,10 @@ static void clear_terminal(void)
 {
 	clearok(curscr, TRUE);
 	refresh();
+	/* Its windows hold nothing, and take 28 bytes a cell. It needs only to find the last line.
+	 */
+	resize_term(screen.height, 1);
+	refresh();
 	memset(screen.shown, 0, (size_t)screen.height * (size_t)screen.width * sizeof(screen_cell));
 	terminal_output_start(screen.height, screen.width);
 	screen.needs_repaint = false;
@@ -167,7 +180,6 @@ static void clear_terminal(void)
 
 void screen_buffer_show(void)
 {
-	fit_terminal();
 	size_t line_size = (size_t)screen.width * sizeof(screen_cell);
 
 	if (screen.needs_repaint)
@@ -193,7 +205,7 @@ void screen_buffer_repaint(void)
 /* The pens have already made the text safe, and fit for the locale. */
 void screen_buffer_print(FILE *file)
 {
-	for (int y = 0; screen.shown && y < screen.height; y++) {
+	for (int y = 0; y < screen.height; y++) {
 		const screen_cell *line = screen.shown + (ptrdiff_t)y * screen.width;
 		int length = screen.width;
 
@@ -211,5 +223,6 @@ void screen_buffer_free(void)
 	free(screen.drawn);
 	free(screen.shown);
 	screen.drawn = screen.shown = NULL;
+	screen.height = screen.width = 0;
 	terminal_output_done();
 }

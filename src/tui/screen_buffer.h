@@ -5,6 +5,10 @@
 
 #include "tui/theme.h"
 
+void screen_buffer_resize(int height, int width);
+int screen_height(void);
+int screen_width(void);
+
 /*
  * Writes the whole characters that fit before column `end`, and returns the column after them.
  * The text is untrusted. If it is cut, a blank stands for a wide character that only half fits.
@@ -21,7 +25,7 @@ void screen_buffer_copy_above(int y, int x, int end);
 /* Updates the terminal, and starts the next drawing on a blank screen. */
 void screen_buffer_show(void);
 
-/* Makes the next drawing clear the terminal and send every cell, as it must after a resize. */
+/* Makes the next drawing clear the terminal and send every cell. */
 void screen_buffer_repaint(void);
 
 /* Prints the text that is on the terminal, without the blanks that end its lines. */

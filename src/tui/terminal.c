@@ -34,7 +34,7 @@ static int add_to_reset_sequence(int byte)
 static void prepare_reset_sequence(void)
 {
 	static const char *const names[] = { "sgr0", "el", "cnorm", "rmkx", "rmcup" };
-	const char *to_last_line = tiparm(terminal_capability("cup"), LINES - 1, 0);
+	const char *to_last_line = tiparm(terminal_capability("cup"), screen_height() - 1, 0);
 
 	text_copy(reset_sequence, sizeof(reset_sequence), has_mouse() ? "\033[?1006;1000l" : "");
 	if (to_last_line)
@@ -55,7 +55,7 @@ static void terminal_resize(void)
 
 	/* Ask the terminal itself, because ncurses ignores resizes if COLUMNS is exported. */
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_row && size.ws_col)
-		resize_term(size.ws_row, size.ws_col);
+		screen_buffer_resize(size.ws_row, size.ws_col);
 	screen_buffer_repaint();
 	prepare_reset_sequence();
 }
@@ -88,6 +88,7 @@ bool terminal_open(int input, struct error *error)
 	mouseinterval(0);
 	theme_start(count_colours());
 	refresh();
+	screen_buffer_resize(LINES, COLS);
 	terminal_resize();
 	return true;
 }

@@ -447,7 +447,7 @@ void tui_draw(struct tui *tui)
 	const struct shared_state *shared = &tui->shared;
 	enum page_id id = top_page(tui);
 	bool has_header = pages[id]->level != LEVEL_FULL_SCREEN;
-	struct area area = { .height = LINES, .width = COLS };
+	struct area area = { .height = screen_height(), .width = screen_width() };
 
 	hotspots_clear();
 	bool has_buttons = area.height > 3 || tui->dialog.kind || is_open(tui, LEVEL_FULL_SCREEN);

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tui/pages/functions.h"
+#include "tui/screen_buffer.h"
 #include "tui/widgets/topdown_tree.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -260,7 +261,7 @@ static struct action show_functions(const struct topdown_page *page,
 static struct action topdown_key(void *state, const struct shared_state *shared, struct key key)
 {
 	struct topdown_page *page = state;
-	long steps = key_movement(key.code, LINES / 2);
+	long steps = key_movement(key.code, screen_height() / 2);
 
 	if (key.code == ESCAPE || key.code == SPECIAL(KEY_BACKSPACE) || key.code == 'D')
 		return (struct action){ .kind = ACTION_CLOSE };

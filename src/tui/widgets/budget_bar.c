@@ -55,7 +55,8 @@ void budget_draw_legend(struct pen pen)
 	for (int part = 0; part < BUDGET_PARTS; part++) {
 		pen_take(&pen, 1 + (full && part));
 		draw_cells(&pen, part, 1);
-		pen_printf(&pen, STYLE_QUIET, " %s",
-			   full ? budget_legend[part].full : budget_legend[part].brief);
+		pen_pad(&pen, STYLE_QUIET, 1);
+		pen_put(&pen, STYLE_QUIET,
+			full ? budget_legend[part].full : budget_legend[part].brief);
 	}
 }

@@ -67,7 +67,8 @@ void footer_draw_buttons(const struct button *buttons, struct pen *pen)
 		if (buttons->rank >= first_left_out || buttons->key == NO_KEY)
 			continue;
 		pen_put(pen, STYLE_STRONG, buttons->key_name);
-		pen_printf(pen, STYLE_BUTTON, " %s", buttons->label);
+		pen_pad(pen, STYLE_BUTTON, 1);
+		pen_put(pen, STYLE_BUTTON, buttons->label);
 		hotspot_add(pen, from, buttons->key, 0);
 		pen_take(pen, 1);
 	}

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "tui/screen_buffer.h"
 #include "tui/widgets/dialog.h"
 #include "util/text.h"
 #include "util/utf8.h"
@@ -20,7 +21,7 @@ static void update_graph(struct functions_pane *pane)
 {
 	struct flame *flame = &pane->graph.flame;
 
-	flame->width = COLS;
+	flame->width = screen_width();
 	/* The graph zooms by itself only for the user's own pick, and while it has the keys. */
 	if (pane->graph_is_behind)
 		flame_reveal(flame, call_tree_locate(&flame->tree, listed_function(pane)),

@@ -31,7 +31,9 @@ PRINTF_LIKE(3, 4) static void put_item(struct pen *pen, enum style style, const 
 	va_end(args);
 	if (!*text || display_width(text) + 3 > pen_room(pen))
 		return;
-	pen_printf(pen, STYLE_QUIET, " %s ", theme_glyphs()->dot);
+	pen_pad(pen, STYLE_QUIET, 1);
+	pen_repeat(pen, STYLE_QUIET, theme_glyphs()->dot, 1);
+	pen_pad(pen, STYLE_QUIET, 1);
 	pen_put(pen, style, text);
 }
 

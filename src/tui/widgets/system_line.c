@@ -52,8 +52,11 @@ static void format_load(char text[TEXT_SIZE], const struct system_state *system)
 	const uint64_t *load = system->load;
 
 	if (system->has_load)
-		snprintf(text, TEXT_SIZE, "%.2f %.2f %.2f", (double)load[0] / 100,
-			 (double)load[1] / 100, (double)load[2] / 100);
+		snprintf(text, TEXT_SIZE,
+			 "%" PRIu64 ".%02" PRIu64 " %" PRIu64 ".%02" PRIu64 " %" PRIu64
+			 ".%02" PRIu64,
+			 load[0] / 100, load[0] % 100, load[1] / 100, load[1] % 100, load[2] / 100,
+			 load[2] % 100);
 	else
 		text_copy(text, TEXT_SIZE, UNKNOWN);
 }

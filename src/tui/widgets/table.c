@@ -268,8 +268,9 @@ static void draw_titles(const struct table *table, const struct frame *frame, st
 		if (!column_is_text(slot->column))
 			pen_pad(&part, style,
 				slot->width - display_width(title) - (sorted && !slot->suffix));
-		pen_printf(&part, style, "%s%s%s", title, mode_suffix(slot->mode),
-			   sorted ? arrow : "");
+		pen_put(&part, style, title);
+		pen_put(&part, style, mode_suffix(slot->mode));
+		pen_put(&part, style, sorted ? arrow : "");
 		pen_pad(&part, style, pen_room(&part));
 	}
 	pen_pad(&pen, STYLE_HEADER, pen_room(&pen));
