@@ -59,7 +59,7 @@ executable('on-terminal', 'workload/on_terminal.c',
   dependencies: cc.find_library('util', required: false))
 
 foreach name : ['check', 'command_text', 'compare', 'count', 'estimate', 'flame', 'formula', 'cumulative', 'pattern', 'model', 'pipeline',
-                'rules', 'series', 'statistics', 'store', 'text', 'topdown', 'totals', 'wait_estimate']
+                'listing', 'rules', 'series', 'statistics', 'store', 'text', 'topdown', 'totals', 'wait_estimate']
   test(name, executable(name + '-test', 'unit' / name + '_test.c',
     include_directories: includes,
     link_whole: simulated_pmu,

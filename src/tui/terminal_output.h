@@ -1,6 +1,6 @@
 /*
- * Writes to the terminal with the control sequences that terminfo gives for its type. Curses would
- * spell each sequence anew at every use, which took a seventh of a refresh, so these are kept.
+ * Writes to the terminal with the control sequences that terminfo gives for its type. Spelling
+ * one out is slow, and curses would do so at every use, so here each is spelled once and kept.
  */
 #pragma once
 

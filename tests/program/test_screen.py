@@ -428,6 +428,37 @@ def test_a_fatal_signal_leaves_a_clean_terminal(watch, term):
     assert not screen.lines[29].strip()
 
 
+@pytest.mark.parametrize("term", ["xterm-256color", "screen", "linux", "vt100", "ansi"])
+def test_updates_leave_what_a_repaint_draws(watch, term):
+    def cells():
+        """The colour of a blank's text cannot be seen."""
+        return [[each if each.data != " " else (each.bg, each.reverse, each.underscore)
+                 for each in (screen.screen.buffer[y][x] for x in range(100))] for y in range(30)]
+
+    screen = watch(env={"TERM": term})
+    screen.press("Z")
+    screen.until("PAUSED")
+    for key in "Htp?q/名前\x7f\r":
+        before = len(screen.output)
+        screen.press(key)
+        screen.until(lambda: len(screen.output) > before)
+        updated = cells()
+        screen.screen.reset()
+        screen.resize(100, 30)
+        screen.process.send_signal(signal.SIGWINCH)
+        screen.until(lambda: cells() == updated)
+    assert "COMMAND" in screen.text and b"$<" not in screen.output
+
+
+def test_ctrl_l_repaints_what_another_program_overwrote(watch):
+    screen = watch()
+    screen.press("Z")
+    os.write(screen.slave, b"\x1b[20;1Hbroadcast")
+    screen.until("broadcast")
+    screen.press("\x0c")
+    screen.until(lambda: "broadcast" not in screen.text and len(table(screen)) >= 3)
+
+
 def test_ctrl_z_and_fg(terminal, sim, workload):
     shell = type(sim)("bash", {**sim.env, "PS1": "ready> ", "HISTFILE": ""})
     screen = terminal(shell, "--norc", "--noediting", "-i")

@@ -222,6 +222,33 @@ TEST(sleep_that_was_put_aside_appears_with_the_totals)
 			 2 * 4 * HOG_NS);
 }
 
+TEST(sleep_is_totalled_through_changes_in_the_number_of_sleepers)
+{
+	uint64_t seed = 1, slept_ns = 0;
+	uint32_t sleepers = 0;
+
+	start_on("time", TOTALS_NONE);
+	for (int frame = 0; frame < 200; frame++) {
+		bool runs = !frame || !random_below(&seed, 8);
+
+		if (runs || !random_below(&seed, 4)) {
+			sleepers = (uint32_t)random_below(&seed, 5);
+			add_process(1, 0, "sleeper", runs, false);
+			rig.tick.tasks.items[0].resting.threads[WAIT_SLEEP - FIRST_RESTING_KIND] =
+				sleepers;
+		}
+		/* In a frame in which it runs, its sample holds its sleep, and here has none. */
+		slept_ns += runs ? 0 : (uint64_t)sleepers * HOG_NS;
+		rig.options.totals =
+			sleepers && !random_below(&seed, 10) ? TOTALS_BY_NAME : TOTALS_NONE;
+		end_frame();
+		if (rig.options.totals)
+			assert_int_equal(
+				named("sleeper")->figures.measures[INPUT_SLEEP_TIME].count.value,
+				slept_ns);
+	}
+}
+
 /* The unknown part of the bar of four sleeping threads, of whose 100 frames some went unseen. */
 static float gap_with(int unseen_frames)
 {
@@ -336,6 +363,8 @@ int main(void)
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_names, stop),
 		cmocka_unit_test_teardown(hogs_keep_rows_among_many_subtrees, stop),
 		cmocka_unit_test_teardown(sleep_that_was_put_aside_appears_with_the_totals, stop),
+		cmocka_unit_test_teardown(
+			sleep_is_totalled_through_changes_in_the_number_of_sleepers, stop),
 		cmocka_unit_test_teardown(a_total_keeps_its_busiest_and_its_living_processes, stop),
 		cmocka_unit_test_teardown(a_process_that_ran_before_it_was_kept_is_marked, stop),
 		cmocka_unit_test_teardown(a_branch_holds_ended_descendants_and_their_gaps, stop),
