@@ -132,12 +132,18 @@ bool plan_column_has_title(const struct plan *plan, struct ref column, const cha
 	       metric_had_title(plan_name_of(plan, column), title);
 }
 
-bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope, size_t counter)
+static void mark_measure(struct ref ref, bool *used)
 {
+	if (ref.kind == REF_INPUT || ref.kind == REF_COUNTER)
+		used[ref.index + (ref.kind == REF_COUNTER ? INPUT_COUNT : 0)] = true;
+}
+
+void plan_mark_measures(const struct plan *plan, struct ref column, enum scope scope, bool *used)
+{
+	mark_measure(column, used);
 	if (column.kind != REF_METRIC)
-		return ref_equal(column, (struct ref){ REF_COUNTER, counter });
+		return;
 	bool *reached = xcalloc(column.index + 1, sizeof(*reached));
-	bool used = false;
 
 	reached[column.index] = true;
 	for (size_t i = column.index + 1; i--;) {
@@ -146,11 +152,21 @@ bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope sc
 		vec_each(operand, &plan->metrics.items[i].value.operands[scope]) {
 			if (operand->kind == REF_METRIC)
 				reached[operand->index] = true;
-			used |= ref_equal(*operand, (struct ref){ REF_COUNTER, counter });
+			mark_measure(*operand, used);
 		}
 	}
 	free(reached);
-	return used;
+}
+
+bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope, size_t counter)
+{
+	bool *used = xcalloc(plan_measures(plan), sizeof(*used));
+
+	plan_mark_measures(plan, column, scope, used);
+	bool uses = used[INPUT_COUNT + counter];
+
+	free(used);
+	return uses;
 }
 
 bool threshold_passed(struct threshold threshold, double number)

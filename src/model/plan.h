@@ -165,6 +165,9 @@ const char *plan_title_of(const struct plan *plan, struct ref column);
 bool plan_column_has_title(const struct plan *plan, struct ref column, const char *title);
 bool metric_had_title(const char *metric, const char *title);
 
+/* Sets the entry of `used` for each measure on which a column's value depends in this scope. */
+void plan_mark_measures(const struct plan *plan, struct ref column, enum scope scope, bool *used);
+
 /* Whether a column's value depends on this counter, in this scope. */
 bool plan_uses_counter(const struct plan *plan, struct ref column, enum scope scope,
 		       size_t counter);

@@ -11,7 +11,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 
-static const struct recorder_options recorder_options = { .spare_keys = true, .summaries = true };
+static const struct recorder_options recorder_options = { .for_file = true, .summaries = true };
 
 static bool open_standard_output(struct record_file *file, struct error *error)
 {

@@ -40,7 +40,7 @@ struct recorder *recorder_new(struct recorder_options options)
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 
 	recorder->options = options;
-	recorder->compressor.thorough = options.spare_keys;
+	recorder->compressor.thorough = options.for_file;
 	return recorder;
 }
 
@@ -141,7 +141,7 @@ static bool put_key(struct recorder *recorder, const struct frame *frame, const 
 	bool fits = put_record(recorder, RECORD_KEY, recorder->plain.len);
 	size_t size = out->len - start;
 
-	if (recorder->options.spare_keys && size <= SMALL_KEY) {
+	if (recorder->options.for_file && size <= SMALL_KEY) {
 		uint8_t *spare = vec_extend(out, size);
 
 		memcpy(spare, spare - size, size);

@@ -8,7 +8,7 @@ struct recorder;
 
 struct recorder_options {
 	size_t key_spacing; /* if not 0, the most bytes of frames between two keys */
-	bool spare_keys;    /* write small keys twice, in case one is damaged */
+	bool for_file;      /* pack thoroughly, and write small keys twice in case one is damaged */
 	bool summaries;     /* write a summary after every few minutes of frames */
 };
 

@@ -169,7 +169,10 @@ static void clear_terminal(void)
 {
 	clearok(curscr, TRUE);
 	refresh();
-	/* Its windows hold nothing, and take 28 bytes a cell. It needs only to find the last line.
+	/*
+	 * Curses' windows take 28 bytes a cell and hold nothing, so they are cut to one column.
+	 * COLS is therefore of no use. The height stays, so that endwin leaves the cursor on the
+	 * last line.
 	 */
 	resize_term(screen.height, 1);
 	refresh();

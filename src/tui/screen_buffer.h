@@ -18,8 +18,7 @@ int screen_buffer_put(int y, int x, int end, enum style style, const char *text)
 /* Fills the columns from `x` up to `end` with a character that is one cell wide. */
 void screen_buffer_fill(int y, int x, int end, enum style style, const char *glyph);
 
-/* Fills those columns as they are in the line above. No wide character may lie across either end.
- */
+/* Copies those columns from the line above. No wide character may lie across either end. */
 void screen_buffer_copy_above(int y, int x, int end);
 
 /* Updates the terminal, and starts the next drawing on a blank screen. */

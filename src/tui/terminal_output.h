@@ -1,6 +1,6 @@
 /*
- * Writes to the terminal with the control sequences that terminfo gives for its type. Spelling
- * one out is slow, and curses would do so at every use, so here each is spelled once and kept.
+ * Writes to the terminal with terminfo's control sequences. Spelling one out is slow, and curses
+ * would do so at every use, so here each is spelled once and kept.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 /* A sequence by its terminfo name. It is empty if the terminal has none. */
 const char *terminal_capability(const char *name);
 
-/* Call this first, and again when the terminal's size has changed. */
+/* Call this each time that the terminal has been cleared. */
 void terminal_output_start(int height, int width);
 void terminal_output_done(void);
 

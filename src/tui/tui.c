@@ -270,19 +270,13 @@ void tui_announce_alerts(struct tui *tui, const struct frame *frame)
 		frame->fired.firings.len > 1 ? ", and more fired" : "");
 }
 
-static void add_to_trends(const struct tui *tui, struct trends *trends, const struct frame *frame,
-			  bool new_plan)
-{
-	trends_add(trends, frame, new_plan, status_of(tui, base_page(tui)).inspected,
-		   status_of(tui, PAGE_TASKS).table->options.threads);
-}
-
 void tui_pass_frame(struct tui *tui, const struct frame *frame, bool new_plan, bool jumped)
 {
 	tui->shared.frame = frame;
 	if (jumped)
 		trends_done(&tui->shared.trends);
-	add_to_trends(tui, &tui->shared.trends, frame, new_plan || jumped);
+	trends_add(&tui->shared.trends, frame, new_plan || jumped,
+		   status_of(tui, base_page(tui)).inspected);
 }
 
 void tui_take_frame(struct tui *tui, const struct frame *frame, bool new_plan)
@@ -312,7 +306,7 @@ void tui_leave_live(struct tui *tui)
 void tui_note_live_frame(struct tui *tui, const struct frame *frame, bool new_plan)
 {
 	tui_announce_alerts(tui, frame);
-	add_to_trends(tui, &tui->live_trends, frame, new_plan);
+	trends_add(&tui->live_trends, frame, new_plan, status_of(tui, base_page(tui)).inspected);
 }
 
 void tui_return_to_live(struct tui *tui, const struct frame *frame)

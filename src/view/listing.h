@@ -42,8 +42,7 @@ struct listing {
 	refs columns;
 	struct ref sort;
 	bool descending;
-	pid_t id_bits; /* those set in any id of the listed tasks, which tells how wide the ids are
-			*/
+	pid_t id_bits; /* of all the listed tasks' ids, for the width of their columns */
 	/* Lines may point to these rows, which are not among the frame's. */
 	row_list members;
 	struct branches branches;

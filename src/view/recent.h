@@ -1,4 +1,7 @@
-/* Every column of every row that ran in the last few frames. A baseline is taken from these. */
+/*
+ * The counts behind the columns of every row that ran in the last few frames. The columns
+ * themselves are worked out only when a baseline is taken from them.
+ */
 #pragma once
 
 #include "model/statistics.h"
@@ -12,12 +15,11 @@ struct recent_row;
 struct recent {
 	unsigned frames; /* that it holds */
 	refs columns[SCOPE_COUNT];
+	VEC(size_t) measures[SCOPE_COUNT]; /* those that the columns need */
 	struct recent_row *rows;
 };
 
-/* Unless threads are on show, a thread is kept only once it is busy enough to be highlighted. */
-void recent_add(struct recent *recent, const struct frame *frame, bool new_plan,
-		bool shows_threads);
+void recent_add(struct recent *recent, const struct frame *frame, bool new_plan);
 void recent_done(struct recent *recent);
 
 /* Fills one for each of the scope's columns. `frame` must be the last that was added. */

@@ -168,14 +168,13 @@ static bool may_have_history(const struct trends *trends, const struct frame *fr
 	       (task->last_ran && task->last_ran + TREND_LENGTH >= frame->number);
 }
 
-void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected,
-		bool lists_threads)
+void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected)
 {
 	const struct plan *plan = frame->plan;
 
 	if (new_plan)
 		set_plan(trends, plan);
-	recent_add(&trends->recent, frame, new_plan, lists_threads || inspected);
+	recent_add(&trends->recent, frame, new_plan);
 	if (inspected)
 		trends->sleepers_until = frame->number + TREND_LENGTH;
 	series_add(&trends->load, frame->load);

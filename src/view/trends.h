@@ -35,8 +35,7 @@ struct trends {
 	struct recent recent;
 };
 
-void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected,
-		bool lists_threads);
+void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected);
 void trends_done(struct trends *trends); /* They are then empty, and can be used again. */
 
 /* Returns one series for each of the scope's `columns`, or NULL. */

@@ -1,4 +1,4 @@
-/* The order of a list's rows, and which rows a baseline has frames of. */
+/* The order of a list's rows, and the frames that a baseline is taken from. */
 #include "unit.h"
 
 #include "../sim/sim.h"
@@ -112,31 +112,52 @@ TEST(sleepers_are_merged_in_order_however_their_ids_arrive)
 	}
 }
 
-/* How many frames the baseline has of a thread that uses this much of a CPU in each of five. */
-static size_t frames_of_thread(uint64_t cpu_ns, bool shows_threads)
+static void add_random_readings(struct reading *readings, uint64_t *seed)
 {
-	struct sample_moments moments[32] = { 0 };
-	struct recent recent = { 0 };
-
-	for (int frame = 0; frame < 5; frame++) {
-		add_task((struct task_info){ .id = 1, .pid = 1, .tid = 1 }, cpu_ns);
-		add_task((struct task_info){ .id = 2, .process_id = 1, .pid = 1, .tid = 1 },
-			 cpu_ns);
-		end_frame();
-		recent_add(&recent, rig.frame, false, shows_threads);
+	for (size_t i = INPUT_CPU_TIME; i < rig.tick.measures; i++) {
+		readings[i] = reading_whole(random_below(seed, 3) * random_below(seed, INTERVAL_NS),
+					    INTERVAL_NS);
+		readings[i].running /= random_below(seed, 5) ? 1 : 2;
+		readings[i].unwatched = !random_below(seed, 5);
+		if (!random_below(seed, 8))
+			readings[i] = reading_unknown(PTOP_UNMONITORED, 1);
 	}
-	assert_string_equal(plan_name_of(rig.plan, recent.columns[SCOPE_TASK].items[0]), "cpu");
-	recent_moments(&recent, rig.frame, &rig.frame->rows.items[1], moments);
-	assert_near(moments[0].mean, 100.0 * (double)cpu_ns / INTERVAL_NS, 1e-4);
-	recent_done(&recent);
-	return moments[0].count;
 }
 
-TEST(only_a_hidden_quiet_thread_has_a_baseline_of_one_frame)
+TEST(a_baseline_has_the_numbers_that_its_frames_showed)
 {
-	assert_int_equal(frames_of_thread(INTERVAL_NS / 1000, false), 1);
-	assert_int_equal(frames_of_thread(INTERVAL_NS / 1000, true), 5);
-	assert_int_equal(frames_of_thread(INTERVAL_NS / 2, false), 5);
+	struct sample_moments shown[32] = { 0 }, kept[32] = { 0 };
+	struct recent recent = { 0 };
+	const refs *columns = &recent.columns[SCOPE_TASK];
+	uint64_t seed = 1;
+
+	for (int frame = 0; frame < 3 * RECENT_FRAMES; frame++) {
+		add_task(
+			(struct task_info){
+				.id = 1, .pid = 1, .tid = 1, .rss_bytes = random_below(&seed, 9) },
+			0);
+		add_task((struct task_info){ .id = 2, .process_id = 1, .pid = 1, .tid = 1 }, 0);
+		if (frame % 4)
+			add_random_readings(
+				tick_add_sample(&rig.tick, (struct sample){ ROW_THREAD, 2 }),
+				&seed);
+		end_frame();
+		recent_add(&recent, rig.frame, false);
+		for (size_t i = 0; frame >= 2 * RECENT_FRAMES && i < columns->len; i++) {
+			double number = comparable_number(rig.frame, &rig.frame->rows.items[1],
+							  columns->items[i]);
+
+			if (isfinite(number))
+				moments_add(&shown[i], number);
+		}
+	}
+	recent_moments(&recent, rig.frame, &rig.frame->rows.items[1], kept);
+	assert_true(columns->len > 3);
+	for (size_t i = 0; i < columns->len; i++) {
+		assert_true(kept[i].count > 0 && kept[i].count == shown[i].count);
+		assert_near(kept[i].mean, shown[i].mean, 1e-9 * shown[i].mean);
+	}
+	recent_done(&recent);
 }
 
 int main(void)
@@ -144,8 +165,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
 			sleepers_are_merged_in_order_however_their_ids_arrive, start, stop),
-		cmocka_unit_test_setup_teardown(
-			only_a_hidden_quiet_thread_has_a_baseline_of_one_frame, start, stop),
+		cmocka_unit_test_setup_teardown(a_baseline_has_the_numbers_that_its_frames_showed,
+						start, stop),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,7 +14,7 @@ static bool put(struct span span)
 static bool stretch(struct recording *recording, uint64_t frames)
 {
 	struct recorder *recorder =
-		recorder_new((struct recorder_options){ .spare_keys = true, .summaries = true });
+		recorder_new((struct recorder_options){ .for_file = true, .summaries = true });
 	struct model_options options = { .keep_totals = false };
 	struct model *model = model_new(&options);
 	uint64_t start_ns = 0;

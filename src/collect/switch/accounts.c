@@ -14,8 +14,8 @@ static const enum row_kind special_kinds[SPECIAL_ACCOUNTS] = { ROW_IDLE, ROW_OUT
 enum {
 	NOT_COUNTED_HERE = -1,
 	IS_THE_TIME = -2,
-	ONLY_FOR_CPUS =
-		-3, /* The model marks it in every task's row, so its readings stay empty. */
+	/* The model marks it in every task's row, so its readings stay empty. */
+	ONLY_FOR_CPUS = -3,
 };
 
 /* A group with an event of any other PMU can be left waiting for a counter. */

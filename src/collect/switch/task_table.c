@@ -50,15 +50,15 @@ static void free_thread(struct table_thread *thread)
 	free(thread);
 }
 
-/* Closes the files of `leaving`, which may be NULL, and of processes that are polled no more. */
-static void close_files(struct task_table *table, const struct table_process *leaving)
+/* Closes the files of the process with the id `leaving`, and of those that are polled no more. */
+static void close_files(struct task_table *table, uint64_t leaving)
 {
 	size_t kept = 0;
 
 	vec_each(item, &table->with_files) {
 		struct table_process *process = *item;
 
-		if (process != leaving && kept < table->most_with_files &&
+		if (process->info.id != leaving && kept < table->most_with_files &&
 		    table->ticks - process->refreshed_at <= POLL_TICKS) {
 			table->with_files.items[kept++] = process;
 			continue;
@@ -74,7 +74,7 @@ static void free_process(struct task_table *table, struct table_process *process
 	if (process->current)
 		unlist(table, process);
 	if (process->files)
-		close_files(table, process);
+		close_files(table, process->info.id);
 	vec_each(thread, &process->threads)
 		free_thread(*thread);
 	vec_free(&process->threads);
@@ -695,7 +695,7 @@ void task_table_report(struct task_table *table, struct tick *tick)
 	vec_free(&table->changed);
 	refresh_sleepers(table, any_gone, tick);
 	if (table->ticks % POLL_TICKS == 0)
-		close_files(table, NULL);
+		close_files(table, 0);
 	vec_each(process, &unsettled)
 		mark_changed(table, *process);
 	vec_free(&unsettled);
