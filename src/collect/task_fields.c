@@ -45,6 +45,7 @@ static void describe_again(task_list *again, const struct task *task, const stru
 
 	*info = task->info;
 	info->cmdline = info->cgroup = NULL;
+	info->has_total = false;
 }
 
 static void find_unread(task_list *again, const struct collector_wants *wants,
@@ -130,7 +131,7 @@ void task_fields_fill(struct task_fields *last, const struct collector_wants *wa
 			continue;
 		info->has_nice =
 			wanted & FIELD_BIT(FIELD_NICE) && read_nice(info->tid, &info->nice);
-		info->has_total =
-			wanted & FIELD_BIT(FIELD_TOTAL_TIME) && read_total(info, &info->total_ns);
+		info->has_total = wanted & FIELD_BIT(FIELD_TOTAL_TIME) &&
+				  (info->has_total || read_total(info, &info->total_ns));
 	}
 }

@@ -5,6 +5,8 @@ import os
 import pathlib
 import re
 import resource
+import signal
+import time
 
 import pytest
 
@@ -70,6 +72,21 @@ def test_the_fields_agree_with_the_kernel(ptop, workload, ini, engine, request):
     assert row["memory_share"] == pytest.approx(100 * pages * resource.getpagesize() / total)
 
 
+def test_total_time_from_the_switches_holds_threads_that_have_ended(ptop, workload, ini, bpf):
+    worker = workload.start("thread=loop=2e8", "join", "thread=wake=200", "say", "wake=200")
+    worker.said()
+    stream = ptop.stream("--engine", "switch", "--config", ini(FIELDS), "--screen", "a", "-d", 0.2,
+                         "-p", worker.pid)
+    stream.frames_to_now()
+    worker.send_signal(signal.SIGSTOP)
+    threads = [int(tid) for tid in os.listdir(f"/proc/{worker.pid}/task")]
+    eventually(lambda: all(state_of(tid) == "T" for tid in threads))
+    stream.frames_to_now()
+    row, = rows(stream.frames_to_now()[-1:], pid=worker.pid)
+    used = time.clock_gettime_ns(~worker.pid << 3 | 2)  # the process's CPU clock
+    assert row["total_time"] == used // 10**7 / 100 >= 0.02
+
+
 def test_a_recording_holds_fields_that_it_did_not_show(ptop, workload, ini, scratch, zstd):
     worker = workload.start("spin=0.1", "say", "pause")
     worker.asleep()
@@ -78,8 +95,8 @@ def test_a_recording_holds_fields_that_it_did_not_show(ptop, workload, ini, scra
     live, = rows(ptop.frames(*shown, "-n", 1, "-d", 0.05, "-p", worker.pid), pid=worker.pid)
     ptop.run("record", scratch / "r.ptop", "-n", 1, "-d", 0.05, "-p", worker.pid)
     replayed = ptop.run("replay", scratch / "r.ptop", *shown, "--format", "csv").stdout
-    state, nice, time, _, share = replayed.splitlines()[1].split(",")[2:7]
-    assert (state, int(nice), float(time)) == ("S", 19, live["total_time"])
+    state, nice, used, _, share = replayed.splitlines()[1].split(",")[2:7]
+    assert (state, int(nice), float(used)) == ("S", 19, live["total_time"])
     assert float(share) == pytest.approx(live["memory_share"], rel=1e-3)
 
 

@@ -273,6 +273,7 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 {
 	size_t first = tick->samples.len;
 
+	tick->summary.some_unseen = accounts->overflowed || accounts->incomplete;
 	/* The overflow slot also hid which tasks started and ended. */
 	if (accounts->overflowed)
 		task_table_scan(accounts->table);
@@ -299,7 +300,6 @@ void accounts_close(struct accounts *accounts, struct tick *tick)
 	if (!accounts->waits.followed)
 		tick->summary.missing_inputs |= INPUT_BIT(INPUT_RUN_DELAY);
 	tick->summary.overflowed = accounts->overflowed;
-	tick->summary.some_unseen = accounts->overflowed || accounts->incomplete;
 	accounts->overflowed = accounts->incomplete = false;
 }
 

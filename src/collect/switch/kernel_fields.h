@@ -43,6 +43,7 @@ typedef struct {
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
+	unsigned long long sum_sched_runtime;
 };
 struct cred {
 	kuid_t euid;
@@ -54,6 +55,7 @@ struct cfs_rq {
 };
 struct sched_entity {
 	struct cfs_rq *cfs_rq;
+	__u64 sum_exec_runtime;
 };
 struct pt_regs___x86_64 {
 	unsigned long orig_ax, di, si, dx, sp;

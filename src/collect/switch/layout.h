@@ -57,6 +57,7 @@ struct switch_slot {
 	__u64 gap_ns; /* time in which it may have run, and was not charged */
 	__u64 closed_ns;
 	__u64 memory_mark; /* changes when it faults, maps or unmaps */
+	__u64 total_ns;    /* its CPU time by the kernel's clock; 0 if it left the CPU unseen */
 	__u64 cred;        /* only ever compared: another one may mean another user */
 	__u32 voluntary, forced;
 	__u32 state, uid;
@@ -72,6 +73,7 @@ struct switch_slot {
 	/* Written once. */
 	__u64 opened_ns;
 	__u64 process_start_ns;
+	__u64 departed_ns; /* the CPU time of its process's threads that have ended */
 	__u64 cgroup, parent_cgroup;
 	__u32 tid, pid, ppid, threads;
 	char process_name[SWITCH_NAME_SIZE];

@@ -137,6 +137,7 @@ static __always_inline void describe(struct switch_slot *slot, struct task_struc
 	if (slot->cred != (__u64)task->real_cred)
 		slot->uid = BPF_CORE_READ(task, real_cred, euid.val);
 	slot->cred = (__u64)task->real_cred;
+	slot->total_ns = task->se.sum_exec_runtime;
 	slot->threads = (__u32)task->signal->nr_threads;
 	copy_name(slot->name, task);
 }
@@ -162,6 +163,7 @@ static __always_inline void identify(struct switch_slot *slot, struct task_struc
 	slot->pid = own_number(leader);
 	slot->ppid = own_number(BPF_CORE_READ(task, real_parent, group_leader));
 	slot->process_start_ns = leader->start_boottime;
+	slot->departed_ns = task->signal->sum_sched_runtime;
 	copy_name(slot->process_name, leader);
 }
 
@@ -273,6 +275,8 @@ static __always_inline void note_departure(struct cpu_state *state, __u64 now)
 {
 	struct switch_slot *slot = at(&slots, state->first + state->slot);
 
+	if (slot)
+		slot->total_ns = 0;
 	if (settings.with_waits && slot && slot->kernel_tid)
 		lose_wait(slot, state->drain, now);
 }

@@ -369,6 +369,7 @@ static void update_process(struct table_process *process, const struct table_thr
 	if (slot->closed_ns < process->seen_ns)
 		return;
 	process->seen_ns = slot->closed_ns;
+	process->departed_ns = slot->departed_ns;
 	process->has_cgroup &= process->cgroup == slot->cgroup;
 	process->cgroup = slot->cgroup;
 	if (info->uid != slot->uid)
@@ -404,6 +405,7 @@ struct table_thread *task_table_take_slot(struct task_table *table, const struct
 	thread->memory_mark = memory_mark;
 	if (slot->closed_ns >= thread->seen_ns) {
 		thread->seen_ns = slot->closed_ns;
+		thread->total_ns = slot->flags & SLOT_SURVEYED ? 0 : slot->total_ns;
 		thread->gone = slot->flags & SLOT_DEAD;
 		thread->cpu = (uint16_t)cpu_of(slot);
 		thread->state = state_letter(slot->state);
@@ -549,12 +551,25 @@ static void report_threads(struct table_process *process, struct tick *tick)
 			announce_thread(thread, tick);
 		free(thread->pending);
 		thread->pending = NULL;
+		thread->total_ns = 0;
 		if (thread->gone)
 			free_thread(thread);
 		else
 			process->threads.items[kept++] = thread;
 	}
 	process->threads.len = kept;
+}
+
+/* If all of a process's threads have just run, their slots save reading its clock. */
+static bool sum_total_time(const struct table_process *process, uint64_t *total_ns)
+{
+	*total_ns = process->departed_ns;
+	vec_each(thread, &process->threads) {
+		if (!(*thread)->total_ns || (*thread)->gone)
+			return false;
+		*total_ns += (*thread)->total_ns;
+	}
+	return process->threads.len == process->info.threads;
 }
 
 /* Gives whether the process is still there. */
@@ -580,6 +595,11 @@ static bool report_process(struct task_table *table, struct table_process *proce
 		process->memory_is_old = true;
 	}
 	announce_process(table, process, ran, tick);
+	struct task_info *announced = &tick->tasks.items[tick->tasks.len - 1];
+
+	announced->has_total = ran && !process->ending && !tick->summary.some_unseen &&
+			       table->wants->fields & FIELD_BIT(FIELD_TOTAL_TIME) &&
+			       sum_total_time(process, &announced->total_ns);
 	if (ran)
 		add_samples(process, tick);
 	report_threads(process, tick);

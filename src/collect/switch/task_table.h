@@ -30,6 +30,7 @@ struct table_thread {
 	char name[SWITCH_NAME_SIZE];
 	char *behind;            /* as in struct task_info; NULL if there is none */
 	uint64_t seen_ns;        /* the end of its latest slot */
+	uint64_t total_ns;       /* from that slot, until the tick ends; otherwise 0 */
 	struct account *pending; /* this interval's; NULL if it has not run */
 	struct followed_wait wait;
 	uint32_t drain; /* the latest in which it had a slot, if waits are followed */
@@ -46,6 +47,7 @@ struct table_process {
 	VEC(struct table_thread *) threads; /* by tid */
 	uint64_t cgroup;
 	uint64_t seen_ns;
+	uint64_t departed_ns;     /* as in its latest slot */
 	uint64_t refreshed_at;    /* the tick in which its memory was read */
 	struct proc_files *files; /* NULL unless it is polled */
 	unsigned ending;          /* ticks since all its threads began to exit, from 1 */
