@@ -147,6 +147,13 @@ void screen_buffer_copy_above(int y, int x, int end)
 		       (size_t)(MIN(end, screen.width) - x) * sizeof(*line));
 }
 
+/* Writing one cell between two that have changed is shorter than moving over it. */
+static bool is_small_gap(const screen_cell *drawn, const screen_cell *shown, int x)
+{
+	return x > 0 && x + 1 < screen.width && drawn[x - 1] != shown[x - 1] &&
+	       drawn[x + 1] != shown[x + 1] && style_of(drawn[x]) == style_of(drawn[x - 1]);
+}
+
 static void show_line(int y, const screen_cell *drawn, const screen_cell *shown)
 {
 	int blank_from = screen.width;
@@ -154,7 +161,8 @@ static void show_line(int y, const screen_cell *drawn, const screen_cell *shown)
 	while (blank_from && !drawn[blank_from - 1])
 		blank_from--;
 	for (int x = 0; x < screen.width; x++) {
-		if (drawn[x] == shown[x] || character_of(drawn[x]) == SECOND_HALF)
+		if ((drawn[x] == shown[x] && !is_small_gap(drawn, shown, x)) ||
+		    character_of(drawn[x]) == SECOND_HALF)
 			continue;
 		if (x >= blank_from && terminal_output_erase(y, x))
 			return;
