@@ -168,6 +168,14 @@ static bool may_have_history(const struct trends *trends, const struct frame *fr
 	       (task->last_ran && task->last_ran + TREND_LENGTH >= frame->number);
 }
 
+static void end_history(struct trends *trends, const struct row *row)
+{
+	struct row_trend *trend = find(trends, row_key_of(row));
+
+	if (trend)
+		trend->last_ran = 0;
+}
+
 void trends_add(struct trends *trends, const struct frame *frame, bool new_plan, row_key inspected)
 {
 	const struct plan *plan = frame->plan;
@@ -184,8 +192,8 @@ void trends_add(struct trends *trends, const struct frame *frame, bool new_plan,
 	vec_each(row, &frame->rows) {
 		if (row->task && !row->figures->ran && !may_have_history(trends, frame, row->task))
 			continue;
-		if (row->task && row->task->info.gone && find(trends, row_key_of(row)))
-			find(trends, row_key_of(row))->last_ran = 0;
+		if (row->task && row->task->info.gone)
+			end_history(trends, row);
 		else if (row->kind == ROW_PROCESS || row->kind == ROW_CPU)
 			add_row(trends, frame, row, row_key_of(row) == inspected);
 		else if (row->kind == ROW_THREAD && row->task && trends->has_budgets)
