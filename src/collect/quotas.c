@@ -1,5 +1,6 @@
 #include "collect/quotas.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "counter/kernel.h"
@@ -10,12 +11,29 @@
 #define LEAST_WAIT_DIVISOR 100
 #define NOTABLE_WAIT_DIVISOR 20
 #define INTERVALS_FOR_A_SWEEP 64
+#define LEAST_PERIODS_TO_FIT 4
+
+/*
+ * The kernel's sum grows at the end of each period, so it covers up to one period more or less than
+ * the time between two readings. If the cgroup had work throughout, this scales it to that time.
+ */
+static double fit_to_elapsed(const struct cgroup_quota *before, const struct cgroup_quota *now,
+			     uint64_t elapsed_ns)
+{
+	double elapsed = (double)elapsed_ns / (double)now->period_ns;
+	double counted = (double)excess(now->periods, before->periods);
+
+	/* A period's timer can be a little late. */
+	return elapsed >= LEAST_PERIODS_TO_FIT && fabs(counted - elapsed) < 1.1 ? elapsed / counted
+										: 1;
+}
 
 /*
  * The kernel adds up the throttled time of each CPU. In a period in which the cgroup kept n CPUs
  * busy, its quota and that sum together make n periods, which gives n.
  */
-static uint64_t held_between(const struct cgroup_quota *before, const struct cgroup_quota *now)
+uint64_t quota_held_between(const struct cgroup_quota *before, const struct cgroup_quota *now,
+			    uint64_t elapsed_ns)
 {
 	/* Counts that went back belong to a new cgroup of the same name. */
 	bool same = now->throttled_ns >= before->throttled_ns &&
@@ -25,7 +43,7 @@ static uint64_t held_between(const struct cgroup_quota *before, const struct cgr
 	double cpus =
 		(summed / (double)MAX(periods, 1) + (double)now->quota_ns) / (double)now->period_ns;
 
-	return (uint64_t)(summed / MAX(cpus, 1));
+	return (uint64_t)(summed / MAX(cpus, 1) * fit_to_elapsed(before, now, elapsed_ns));
 }
 
 struct quota *quotas_read(struct quotas *quotas, const char *path)
@@ -42,9 +60,13 @@ struct quota *quotas_read(struct quotas *quotas, const char *path)
 		return quota;
 	}
 	struct cgroup_quota before = quota->now;
+	uint64_t before_ns = quota->read_ns;
 
+	quota->read_ns = now_ns();
 	quota->exists = cgroup_read_quota(&quotas->mount, path, &quota->now);
-	quota->held_ns = quota->now.quota_ns ? held_between(&before, &quota->now) : 0;
+	quota->held_ns = quota->now.quota_ns ? quota_held_between(&before, &quota->now,
+								  quota->read_ns - before_ns)
+					     : 0;
 	quota->stale = quota->held_ns && quota->read_in + 1 != quotas->interval;
 	quota->read_in = quotas->interval;
 	/* The kernel keeps the counts while a limit is lifted. */

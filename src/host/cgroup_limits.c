@@ -58,6 +58,7 @@ bool cgroup_read_quota(const struct cgroup_mount *cpu, const char *path, struct 
 		return has_file || file_exists("%s%s", cpu->directory, below);
 	if (!file_read_text(text, sizeof(text), "%s%s/cpu.stat", cpu->directory, below))
 		return false;
+	quota->periods = number_after(text, "nr_periods ");
 	quota->throttled_periods = number_after(text, "\nnr_throttled ");
 	quota->throttled_ns = cpu->kind == CGROUP_V2
 				      ? NS_PER_US * number_after(text, "\nthrottled_usec ")

@@ -11,8 +11,8 @@ struct cgroup_quota {
 	uint64_t quota_ns; /* the CPU time that it may use in each period; 0 if there is no limit */
 	uint64_t period_ns;
 	/* These count from the cgroup's creation, and are read only if there is a limit. */
-	uint64_t throttled_ns; /* summed over the CPUs */
-	uint64_t throttled_periods;
+	uint64_t throttled_ns;               /* summed over the CPUs */
+	uint64_t periods, throttled_periods; /* Periods pass only while it has work. */
 };
 
 enum pressure_kind {

@@ -1,4 +1,5 @@
 /* How the task engine shares out a thread's blocked time among the causes that it has seen. */
+#include "collect/quotas.h"
 #include "collect/task/wait_estimate.h"
 #include "unit.h"
 #include "util/clock.h"
@@ -45,9 +46,29 @@ TEST(two_looks_at_a_new_cause_are_believed)
 	assert_int_equal(look(&estimate, WAIT_IO, 2).ns[WAIT_IO], BLOCKED);
 }
 
+/* A busy loop under a quota of 5 ms in each 100 ms. */
+static double share_held(uint64_t periods, uint64_t elapsed_ms)
+{
+	struct cgroup_quota before = { .quota_ns = 5000000, .period_ns = 100000000 }, now = before;
+
+	now.periods = now.throttled_periods = periods;
+	now.throttled_ns = periods * 95000000;
+	return (double)quota_held_between(&before, &now, elapsed_ms * 1000000) / 1e6 /
+	       (double)elapsed_ms;
+}
+
+TEST(throttling_does_not_depend_on_where_a_frame_cuts_the_periods)
+{
+	for (uint64_t periods = 4; periods <= 6; periods++)
+		assert_near(share_held(periods, 500), 0.95, 1e-6);
+	assert_near(share_held(4, 450), 0.95, 1e-6);
+	assert_near(share_held(5, 1000), 0.475, 1e-6); /* It had work for half of the frame. */
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(throttling_does_not_depend_on_where_a_frame_cuts_the_periods),
 		cmocka_unit_test(one_odd_look_does_not_claim_a_frame),
 		cmocka_unit_test(two_looks_at_a_new_cause_are_believed),
 	};
