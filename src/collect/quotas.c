@@ -12,6 +12,31 @@
 #define NOTABLE_WAIT_DIVISOR 20
 #define INTERVALS_FOR_A_SWEEP 64
 #define LEAST_PERIODS_TO_FIT 4
+#define LONGEST_TIMER_TICK_NS 1e7
+
+/*
+ * A thread can overrun its quota by a timer tick, and stays throttled until later periods have paid
+ * for that. The kernel's sum grows only then, so under a small quota one interval can get more than
+ * its periods hold. That surplus would be lost, so it is kept for the next interval that falls
+ * short.
+ */
+static double carry_over(double *surplus_ns, const struct cgroup_quota *quota, double summed,
+			 double periods)
+{
+	double period = (double)quota->period_ns, allowed = (double)quota->quota_ns;
+	double most_late = LONGEST_TIMER_TICK_NS / allowed * period;
+	double room = periods * (period - allowed) - summed;
+
+	/* A greater surplus means that several CPUs were throttled. */
+	if (periods == 0 || allowed >= period || -room > most_late) {
+		*surplus_ns = 0;
+		return summed;
+	}
+	double moved = fmin(room, *surplus_ns);
+
+	*surplus_ns = fmin(*surplus_ns - moved, most_late);
+	return summed + fmax(moved, 0);
+}
 
 /*
  * The kernel's sum grows at the end of each period, so it covers up to one period more or less than
@@ -33,13 +58,15 @@ static double fit_to_elapsed(const struct cgroup_quota *before, const struct cgr
  * busy, its quota and that sum together make n periods, which gives n.
  */
 uint64_t quota_held_between(const struct cgroup_quota *before, const struct cgroup_quota *now,
-			    uint64_t elapsed_ns)
+			    uint64_t elapsed_ns, double *surplus_ns)
 {
 	/* Counts that went back belong to a new cgroup of the same name. */
 	bool same = now->throttled_ns >= before->throttled_ns &&
 		    now->throttled_periods >= before->throttled_periods;
 	double summed = (double)(now->throttled_ns - (same ? before->throttled_ns : 0));
 	uint64_t periods = now->throttled_periods - (same ? before->throttled_periods : 0);
+
+	summed = carry_over(surplus_ns, now, summed, (double)periods);
 	double cpus =
 		(summed / (double)MAX(periods, 1) + (double)now->quota_ns) / (double)now->period_ns;
 
@@ -65,7 +92,8 @@ struct quota *quotas_read(struct quotas *quotas, const char *path)
 	quota->read_ns = now_ns();
 	quota->exists = cgroup_read_quota(&quotas->mount, path, &quota->now);
 	quota->held_ns = quota->now.quota_ns ? quota_held_between(&before, &quota->now,
-								  quota->read_ns - before_ns)
+								  quota->read_ns - before_ns,
+								  &quota->surplus_ns)
 					     : 0;
 	quota->stale = quota->held_ns && quota->read_in + 1 != quotas->interval;
 	quota->read_in = quotas->interval;

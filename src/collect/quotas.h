@@ -14,6 +14,7 @@ struct quota {
 	uint64_t held_ns; /* the clock time for which its quota was used up, in this interval */
 	bool stale; /* it was not read in the last interval, so held_ns may cover more than this one
 		     */
+	double surplus_ns; /* of throttled time that was reported late */
 	uint64_t read_ns;
 	uint64_t read_in, listed_in; /* the numbers of intervals */
 	VEC(pid_t) held;             /* the processes that it held back in this interval */
@@ -41,7 +42,7 @@ void quotas_read_all(struct quotas *quotas);
 
 /* The clock time for which a cgroup that has a limit was held back between two readings. */
 uint64_t quota_held_between(const struct cgroup_quota *before, const struct cgroup_quota *now,
-			    uint64_t elapsed_ns);
+			    uint64_t elapsed_ns, double *surplus_ns);
 
 /* 0 if there is no limit. */
 static inline double quota_cpus(const struct quota *quota)

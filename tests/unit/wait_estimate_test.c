@@ -53,8 +53,8 @@ static double share_held(uint64_t periods, uint64_t elapsed_ms)
 
 	now.periods = now.throttled_periods = periods;
 	now.throttled_ns = periods * 95000000;
-	return (double)quota_held_between(&before, &now, elapsed_ms * 1000000) / 1e6 /
-	       (double)elapsed_ms;
+	return (double)quota_held_between(&before, &now, elapsed_ms * 1000000, &(double){ 0 }) /
+	       1e6 / (double)elapsed_ms;
 }
 
 TEST(throttling_does_not_depend_on_where_a_frame_cuts_the_periods)
@@ -65,9 +65,26 @@ TEST(throttling_does_not_depend_on_where_a_frame_cuts_the_periods)
 	assert_near(share_held(5, 1000), 0.475, 1e-6); /* It had work for half of the frame. */
 }
 
+/* With 2.5 ms in each 50 ms, the sum is a period late in every second frame of ten periods. */
+TEST(only_the_first_late_sum_makes_a_dip_in_throttling)
+{
+	struct cgroup_quota now = { .quota_ns = 2500000, .period_ns = 50000000 };
+	double surplus_ns = 0;
+
+	for (uint64_t frame = 1; frame <= 10; frame++) {
+		struct cgroup_quota before = now;
+
+		now.periods = now.throttled_periods = 10 * frame;
+		now.throttled_ns = (now.periods - frame % 2) * 47500000;
+		assert_near(quota_held_between(&before, &now, 500000000, &surplus_ns),
+			    frame == 1 ? 427.5e6 : 475e6, 5e6);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_the_first_late_sum_makes_a_dip_in_throttling),
 		cmocka_unit_test(throttling_does_not_depend_on_where_a_frame_cuts_the_periods),
 		cmocka_unit_test(one_odd_look_does_not_claim_a_frame),
 		cmocka_unit_test(two_looks_at_a_new_cause_are_believed),
